@@ -1,0 +1,1 @@
+"""Answering people: search, classify and geocode, through HTTP, the command line and the page."""

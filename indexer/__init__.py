@@ -1,0 +1,1 @@
+"""A collection on disk: reading media, encoding, the catalogue, the indexes and their updates."""

@@ -1,0 +1,1 @@
+"""The methods, one concept a file: arrays in, arrays out."""

@@ -1,0 +1,25 @@
+"""Names for the arrays that pass between the methods, and the two operations that all of them need."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bytes = NDArray[np.uint8]
+Mask = NDArray[np.bool_]
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale the last axis to length one; a zero vector stays zero."""
+    scaled: Floats = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    return scaled
+
+
+def largest(values: Floats, count: int) -> Ints:
+    """Positions of the `count` largest of the (N,) values, largest first."""
+    if count >= len(values):
+        return np.argsort(-values, kind="stable")
+    chosen = np.sort(np.argpartition(-values, count)[:count])
+    return chosen[np.argsort(-values[chosen], kind="stable")]

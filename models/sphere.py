@@ -1,0 +1,32 @@
+"""Places on the Earth, and the distances between them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Floats
+
+EARTH_RADIUS_KM = 6371.0088
+
+
+@dataclass(frozen=True)
+class Location:
+    lat: float
+    lon: float
+
+
+def to_vectors(degrees: Floats) -> Floats:
+    """(..., 2) latitudes and longitudes as (..., 3) unit vectors, which know no pole or date line."""
+    lat, lon = np.moveaxis(np.radians(degrees, dtype=np.float64), -1, 0)
+    return np.stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)], axis=-1)
+
+
+def to_location(vector: Floats) -> Location:
+    x, y, z = vector
+    return Location(float(np.degrees(np.arctan2(z, np.hypot(x, y)))), float(np.degrees(np.arctan2(y, x))))
+
+
+def kilometres(a: Floats, b: Floats) -> Floats:
+    """Great-circle distances between (..., 3) unit vectors, which broadcast."""
+    distances: Floats = 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(np.linalg.norm(a - b, axis=-1) / 2, 1))
+    return distances
