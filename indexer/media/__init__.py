@@ -1,0 +1,87 @@
+"""The one decoder: from the bytes of an image or video to upright sRGB pictures.
+
+A file is judged by its content, never by its name. A fault in the file raises a MediaError; a fault of the drive
+raises the OSError itself.
+"""
+
+from typing import BinaryIO
+
+from indexer.media.errors import BadRegion, Damaged, MediaError, NeedsRoom, NotMedia, TooLarge
+from indexer.media.formats import HEAD_BYTES, RAW_SUFFIXES, SUFFIXES, VIDEO_FORMATS, format_of
+from indexer.media.picture import Media, Picture, Region, View, to_jpeg
+from indexer.media.source import decoding
+from indexer.media.stills import read_still
+from indexer.media.tiff import MOST_PAGES, is_camera_raw, read_tiff
+
+__all__ = [
+    "RAW_SUFFIXES",
+    "SUFFIXES",
+    "BadRegion",
+    "Damaged",
+    "Media",
+    "MediaError",
+    "NeedsRoom",
+    "NotMedia",
+    "Picture",
+    "Region",
+    "TooLarge",
+    "read_media",
+    "read_picture",
+    "to_jpeg",
+]
+
+
+def read_media(
+    file: BinaryIO,
+    side: int,
+    *,
+    region: Region | None = None,
+    most_frames: int = MOST_PAGES,
+    room: int | None = None,
+) -> Media:
+    """The pictures in a seekable file, or the `region` of each, no longer than `side`.
+
+    `most_frames` keeps a TIFF's first pages, and thins a video's samples. NeedsRoom is raised if decoding would hold
+    more than `room` pixels at once.
+    """
+    view = View(side, region, room)
+    with decoding(file) as source:
+        format_ = _identify(source)
+        if format_ in VIDEO_FORMATS:
+            from indexer.media.video import read_video
+
+            return read_video(source, format_, view, most_frames)
+        return _read_image(source, format_, view, slice(most_frames))
+
+
+def read_picture(file: BinaryIO, side: int, *, page: int = 0, time_s: float | None = None) -> Picture:
+    """One page of a TIFF, counted from zero, or one moment of a video. Other files have only one picture to give."""
+    with decoding(file) as source:
+        format_ = _identify(source)
+        if format_ in VIDEO_FORMATS:
+            from indexer.media.video import read_moment
+
+            return read_moment(source, format_, View(side), time_s or 0)
+        return _read_image(source, format_, View(side), slice(page, page + 1)).pictures[0]
+
+
+def _read_image(file: BinaryIO, format_: str, view: View, pages: slice) -> Media:
+    if format_ == "RAW":
+        from indexer.media.raw import read_raw
+
+        return read_raw(file, view)
+    return read_tiff(file, view, pages) if format_ == "TIFF" else read_still(file, format_, view)
+
+
+def _identify(file: BinaryIO) -> str:
+    file.seek(0)
+    head = file.read(HEAD_BYTES)
+    if not head:
+        raise NotMedia("The file is empty.")
+    format_ = format_of(head)
+    if format_ is None:
+        raise NotMedia(
+            "The file is not an image or video of a kind that is read: "
+            "JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP, TIFF, camera RAW, MP4, MOV, WebM or MKV."
+        )
+    return "RAW" if format_ == "TIFF" and is_camera_raw(file) else format_

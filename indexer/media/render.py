@@ -1,0 +1,88 @@
+"""From decoded pixels to a Picture: crop and shrink first, so that the other steps have little to do."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PIL import Image
+
+from indexer.media.colour import eight_bit_converter, to_srgb
+from indexer.media.picture import Picture, Size, View, scaled
+
+# A large image is converted this many pixels at a time, so that it is never held twice.
+BAND_PIXELS = 4_000_000
+
+Box = tuple[float, float, float, float]
+
+# By EXIF orientation. From 5 up, width and height change places.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+def turned(size: Size, orientation: int) -> Size:
+    return (size[1], size[0]) if orientation >= 5 else size
+
+
+def render(
+    image: Image.Image,
+    stored: Size,
+    orientation: int,
+    view: View,
+    extent: tuple[float, float] | None = None,
+) -> Picture:
+    """The view of an original whose size, before it is turned upright, is `stored`.
+
+    `image` may be a smaller copy. The original covers all of it, or just `extent` if its last pixels are padding.
+    """
+    upright = turned(stored, orientation)
+    left, top, right, bottom = _stored_box(view.box(upright), upright, orientation)
+    across, down = extent or image.size
+    box = (
+        left * across / stored[0],
+        top * down / stored[1],
+        right * across / stored[0],
+        bottom * down / stored[1],
+    )
+    size = scaled((right - left, bottom - top), min(view.scale(upright), max(across, down) / max(stored)))
+    small = to_srgb(_shrink(image, box, size), image.info.get("icc_profile"))
+    if orientation in _TURNS:
+        small = small.transpose(_TURNS[orientation])
+    return Picture(np.array(small), *upright)
+
+
+def _stored_box(box: Box, upright: Size, orientation: int) -> Box:
+    left, top, right, bottom = box
+    if orientation in (2, 3, 6, 7):
+        left, right = upright[0] - right, upright[0] - left
+    if orientation in (3, 4, 7, 8):
+        top, bottom = upright[1] - bottom, upright[1] - top
+    return (top, left, bottom, right) if orientation >= 5 else (left, top, right, bottom)
+
+
+def _shrink(image: Image.Image, box: Box, size: Size) -> Image.Image:
+    """The `box` of `image` at `size`, in 8-bit channels."""
+    if convert := eight_bit_converter(image):
+        image, box = _convert_in_bands(image, box, size, convert)
+    if size == image.size and box[0] + box[1] < 1 and box[2] + box[3] > sum(size) - 2:
+        return image
+    return image.resize(size, Image.Resampling.HAMMING, box, reducing_gap=2)
+
+
+def _convert_in_bands(
+    image: Image.Image, box: Box, size: Size, convert: Callable[[Image.Image], Image.Image]
+) -> tuple[Image.Image, Box]:
+    """Convert `image`, reducing it by a whole factor on the way; also gives where `box` then lies."""
+    factor = max(1, int(max(box[2] - box[0], box[3] - box[1]) / max(size) / 2))
+    rows = factor * max(1, BAND_PIXELS // (image.width * factor))
+    mode = convert(image.crop((0, 0, 1, 1))).mode
+    reduced = Image.new(mode, (-(-image.width // factor), -(-image.height // factor)))
+    for top in range(0, image.height, rows):
+        band = image.crop((0, top, image.width, min(top + rows, image.height)))
+        reduced.paste(convert(band).reduce(factor), (0, top // factor))
+    return reduced, (box[0] / factor, box[1] / factor, box[2] / factor, box[3] / factor)

@@ -1,0 +1,75 @@
+"""Telling a failing drive, which is worth another try, from a damaged file, which is not."""
+
+import errno
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO, cast
+
+from PIL import Image, UnidentifiedImageError
+
+from indexer.media.errors import Damaged, MediaError, NeedsRoom, TooLarge
+from indexer.media.picture import MOST_PIXELS
+
+
+class _WatchedFile:
+    """Remembers an I/O error, since decoders swallow it or report it as corruption."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._lent_descriptor = False
+        self.failure: OSError | None = None
+        self.tell = file.tell
+
+    def read(self, size: int = -1) -> bytes:
+        try:
+            return self._file.read(size)
+        except OSError as error:
+            self.failure = error
+            raise
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        try:
+            return self._file.seek(offset, whence)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.EOVERFLOW):  # these come of a corrupt offset
+                self.failure = error
+            raise
+
+    def fileno(self) -> int:
+        descriptor = self._file.fileno()
+        self._lent_descriptor = True
+        return descriptor
+
+    def repeat_unseen_reads(self) -> None:
+        """libtiff reads by descriptor, so only reading the file again shows whether the drive failed it."""
+        if self._lent_descriptor:
+            self.seek(0)
+            while self.read(1 << 20):
+                pass
+
+
+@contextmanager
+def decoding(file: BinaryIO) -> Iterator[BinaryIO]:
+    """Lend `file` to decoders. Whatever they raise becomes a MediaError, unless the file itself failed."""
+    watched = _WatchedFile(file)
+    try:
+        yield cast(BinaryIO, watched)
+    except (MediaError, NeedsRoom, MemoryError, ImportError):
+        raise
+    except Image.DecompressionBombError as error:
+        raise TooLarge(f"The picture is far past the limit of {MOST_PIXELS // 10**6} megapixels.") from error
+    except UnidentifiedImageError as error:
+        raise Damaged("The image's header is damaged, or describes pixels of an unknown kind.") from error
+    except Exception as error:  # on corrupt bytes, decoders raise nearly every kind there is
+        watched.repeat_unseen_reads()
+        raise Damaged(f"The file is damaged or cut short ({_cause(error)}).") from error
+    finally:
+        if watched.failure:
+            raise watched.failure
+
+
+def _cause(error: Exception) -> str:
+    cause = getattr(error, "strerror", None) or (error.args[0] if error.args else type(error).__name__)
+    text = cause.decode(errors="replace") if isinstance(cause, bytes) else str(cause)
+    return " ".join(text.split()).rstrip(".")

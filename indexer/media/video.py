@@ -1,0 +1,211 @@
+"""Sampling a video's frames with PyAV."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import BinaryIO
+
+import av
+import numpy as np
+from av.container import InputContainer
+from PIL import Image
+
+from indexer.media import gps
+from indexer.media.errors import Damaged, NotMedia, TooLarge
+from indexer.media.picture import Media, Picture, View, check_size, scaled
+from indexer.media.render import render, turned
+from models.arrays import Floats
+
+SECONDS_PER_SAMPLE = 4
+LEAST_SAMPLES = 5
+# Half an hour's worth, about 200 MB at 512 pixels. A longer video is sampled more thinly.
+MOST_SAMPLES = 450
+MOST_HOURS = 12
+# Two minutes of full HD. Beyond it, only keyframes are sampled: even spacing traded for bounded time.
+MOST_DECODED_PIXELS = 7_500_000_000
+# A decoder holds about this many frames' worth of memory, as references for the next ones.
+FRAMES_HELD = 4
+
+_ROUNDING_S = 0.0006  # Matroska keeps time in milliseconds
+
+# By the signs of the display matrix's a, b, c and d.
+_ORIENTATIONS = {
+    (-1, 0, 0, 1): 2,
+    (-1, 0, 0, -1): 3,
+    (1, 0, 0, -1): 4,
+    (0, 1, 1, 0): 5,
+    (0, 1, -1, 0): 6,
+    (0, -1, -1, 0): 7,
+    (0, -1, 1, 0): 8,
+}
+
+
+def read_video(file: BinaryIO, format_: str, view: View, most_frames: int) -> Media:
+    with _open(file, format_, view) as video:
+        pictures = video.sample(min(most_frames, MOST_SAMPLES))
+        return Media("video", pictures, gps.from_video_tags(video.tags))
+
+
+def read_moment(file: BinaryIO, format_: str, view: View, time_s: float) -> Picture:
+    with _open(file, format_, view) as video:
+        return video.picture_at(time_s)
+
+
+@contextmanager
+def _open(file: BinaryIO, format_: str, view: View) -> Iterator["_Video"]:
+    file.seek(0)
+    # With its demuxer fixed and no protocol allowed, FFmpeg can open no other file or address.
+    only_this_file = {"format_whitelist": format_, "protocol_whitelist": "none"}
+    with av.open(
+        file, "r", format_, container_options=only_this_file, metadata_errors="replace"
+    ) as container:
+        yield _Video(container, view)
+
+
+class _Video:
+    """The picture track of an open container. Times are seconds from the start, as a player shows them."""
+
+    def __init__(self, container: InputContainer, view: View) -> None:
+        tracks = [
+            s for s in container.streams.video if not s.disposition & av.stream.Disposition.attached_pic
+        ]
+        if not tracks:
+            raise NotMedia("The file holds no video track.")
+        self._container, self._stream, self._view = container, tracks[0], view
+        if self._stream.codec_context is None:
+            raise NotMedia("The video's codec is not one that can be decoded.")
+        size = self._stream.width, self._stream.height
+        check_size(size)
+        view.claim(FRAMES_HELD * math.prod(size))
+        self._stream.thread_count = 1  # the callers run a decoder on every core
+        self._affordable_frames = MOST_DECODED_PIXELS // max(math.prod(size), 640 * 360)
+        self._tick = float(self._stream.time_base or 1)
+        self._start = (container.start_time or 0) / av.time_base
+        self.tags = {**self._stream.metadata, **container.metadata}
+
+    def sample(self, most: int) -> list[Picture]:
+        times, rate = self._frame_times()
+        length = float(times[-1] - times[0]) + 1 / rate
+        count = min(max(math.ceil(length / SECONDS_PER_SAMPLE), LEAST_SAMPLES), most, len(times))
+        pictures = []
+        if len(times) > self._affordable_frames:
+            pictures = [self._picture(frame) for frame in self._keyframes(_spread(times, count))]
+        if len(pictures) < min(count, LEAST_SAMPLES):
+            moments = _spread(times[: self._affordable_frames], count)
+            pictures = [self._picture(frame) for frame in self._frames_near(moments)]
+        if not pictures:
+            raise Damaged("The video is damaged: none of its frames can be decoded.")
+        return pictures
+
+    def picture_at(self, time_s: float) -> Picture:
+        """The first frame from `time_s` on or, past the end, the last."""
+        time_s = min(max(0, time_s), MOST_HOURS * 3600)
+        frame = self._advance(self._decode_from(time_s), time_s)
+        if frame is None:
+            raise Damaged(f"The video is damaged: it has no frame at {time_s:g} seconds.")
+        return self._picture(frame)
+
+    def _frame_times(self) -> tuple[Floats, float]:
+        """When each frame is shown, and the frames a second: from the packets, or for a long video from its rate."""
+        stated = (self._container.duration or 0) / av.time_base
+        _check_length(stated)
+        is_long = stated > LEAST_SAMPLES * SECONDS_PER_SAMPLE
+        if is_long:
+            self._seek(stated - SECONDS_PER_SAMPLE)
+        times, end = self._scan_packets()
+        # Matroska counts its length from zero, wherever its first frame lies.
+        if not times or end + self._start < 0.9 * stated - 0.5:
+            raise Damaged("The video is cut short: its frames end before its stated length.")
+        rate = min(float(self._stream.average_rate or self._stream.guessed_rate or 30), 240)
+        return np.arange(0, max(times) + 0.5 / rate, 1 / rate) if is_long else np.unique(times), rate
+
+    def _scan_packets(self) -> tuple[list[float], float]:
+        """Without decoding, the times of the remaining frames, and when the last track ends."""
+        times, end = [], 0.0
+        for packet in self._container.demux():
+            if packet.pts is None or packet.is_discard:
+                continue
+            end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base) - self._start)
+            _check_length(end)
+            if packet.stream is self._stream:
+                times.append(packet.pts * self._tick - self._start)
+        return times, end
+
+    def _keyframes(self, moments: list[float]) -> Iterator[av.VideoFrame]:
+        last = -math.inf
+        for moment in moments:
+            frame = next(self._decode_from(moment), None)
+            if frame is not None and self._time(frame) > last:
+                last = self._time(frame)
+                yield frame
+
+    def _frames_near(self, moments: list[float]) -> Iterator[av.VideoFrame]:
+        """A frame for each moment: the keyframe just before it if there is one, since that costs least."""
+        slack = (moments[-1] - moments[0]) / len(moments) / 2
+        frames: Iterator[av.VideoFrame] = iter(())
+        last = -math.inf
+        longest_lead = 0.0  # how far short of its moment a seek has landed; a shorter gap is decoded through
+        for moment in moments:
+            if moment < last + _ROUNDING_S:
+                continue
+            frame = None
+            if moment - last > longest_lead:
+                frames = self._decode_from(moment)
+                if (frame := next(frames, None)) is None:
+                    continue
+                longest_lead = max(longest_lead, moment - self._time(frame))
+            if frame is None or self._time(frame) <= last or self._time(frame) < moment - slack - _ROUNDING_S:
+                frame = self._advance(frames, moment) or frame
+            if frame is not None and self._time(frame) > last:
+                last = self._time(frame)
+                yield frame
+
+    def _advance(self, frames: Iterator[av.VideoFrame], moment: float) -> av.VideoFrame | None:
+        frame = None
+        for frame in itertools.islice(frames, self._affordable_frames):
+            if self._time(frame) >= moment - _ROUNDING_S:
+                break
+        return frame
+
+    def _decode_from(self, moment: float) -> Iterator[av.VideoFrame]:
+        """Frames from the last keyframe at or before `moment`."""
+        self._seek(moment)
+        return (frame for frame in self._container.decode(self._stream) if frame.pts is not None)
+
+    def _seek(self, moment: float) -> None:
+        self._container.seek(round((moment + self._start) / self._tick), stream=self._stream)
+
+    def _time(self, frame: av.VideoFrame) -> float:
+        return (frame.pts or 0) * self._tick - self._start
+
+    def _picture(self, frame: av.VideoFrame) -> Picture:
+        pixel_shape = self._stream.sample_aspect_ratio or 1
+        stored = max(1, round(frame.width * pixel_shape)), frame.height
+        check_size(stored)
+        orientation = _orientation(frame)
+        width, height = scaled(stored, self._view.scale(turned(stored, orientation)))
+        pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA", threads=1)
+        picture = render(Image.fromarray(pixels), stored, orientation, self._view)
+        return replace(picture, time_s=max(0.0, round(self._time(frame), 6)))
+
+
+def _spread(times: Floats, count: int) -> list[float]:
+    """The middle of each of `count` equal runs of frames."""
+    return [float(times[int((run + 0.5) * len(times) / count)]) for run in range(count)]
+
+
+def _orientation(frame: av.VideoFrame) -> int:
+    """The EXIF orientation that the display matrix amounts to; `frame.rotation` would miss a mirroring."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return 1
+    corner = np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]].astype(float)
+    a, b, c, d = (np.sign(corner) * (abs(corner) > abs(corner).max() / 8)).astype(int).tolist()
+    return _ORIENTATIONS.get((a, b, c, d), 1)
+
+
+def _check_length(seconds: float) -> None:
+    if seconds > MOST_HOURS * 3600:
+        raise TooLarge(f"The video is longer than the limit of {MOST_HOURS} hours.")

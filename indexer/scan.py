@@ -1,0 +1,251 @@
+"""Listing the images and videos under a folder, with an account of everything else."""
+
+import fnmatch
+import heapq
+import os
+import re
+import stat
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from indexer.media.formats import HEAD_BYTES, HEIF_SUFFIXES, JPEG_SUFFIXES, RAW_SUFFIXES, SUFFIXES, is_image
+
+SYSTEM = "system and cache files"
+EXCLUDED = "excluded"
+RAW_TWINS = "RAW twins of a JPEG"
+SECOND_PATHS = "second paths to one file or folder"
+PLACEHOLDERS = "cloud placeholders"
+SPECIAL = "pipes, sockets and devices"
+
+_CATALOGUE_NAME = "lookalike.sqlite"
+
+# Matched against the end of a path, in any letter case.
+_SYSTEM_PATHS = re.compile(
+    r"""(?:^|/)(?:
+        \.[^/]*                                                     # hidden, ._IMG.JPG and .Trash among them
+      | @eaDir | @__thumb | @Recycle | @Recently-Snapshot | \#recycle | \#snapshot       # network drives
+      | \$RECYCLE\.BIN | RECYCLER | System[ ]Volume[ ]Information | (?:eh)?thumbs\.db | desktop\.ini
+      | __MACOSX | Network[ ]Trash[ ]Folder | lost\+found
+      | [^/]*\.lrdata | CaptureOne/Cache | iPod[ ]Photo[ ]Cache       # previews made by photo apps
+      | [^/]*\.(?:photoslibrary|photolibrary|aplibrary|cocatalog)/(?!(?:originals|masters)$)[^/]*
+    )$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_ICLOUD_STUB = re.compile(r"\.(.+)\.icloud", re.DOTALL)
+_MACOS_DATALESS = 0x40000000
+_WINDOWS_NOT_LOCAL = 0x1000 | 0x40000 | 0x400000  # offline, recall on open, recall on data access
+
+# Files with these suffixes are counted without being opened.
+_OTHER_SUFFIXES = frozenset(
+    f".{suffix}"
+    for kind in (
+        "aae cos dop lrcat lrv on1 pp3 thm xmp",  # sidecars; a .thm is a video's thumbnail
+        "crdownload download part partial tmp",  # still being written
+        "ai cr eps exr ico indd jp2 jxl psb psd svg tga xcf",
+        "avi flv m2ts mpeg mpg mts vob wmv aac flac m3u m3u8 m4a mp3 ogg wav",
+        "csv doc docx epub gpx htm html ini json kml log md ods odt pdf ppt pptx rtf tsv txt xls xlsx xml",
+        "7z bz2 db dll dmg exe gz iso lnk rar so sqlite tar xz zip",
+        "c css h java js mat npy npz parquet py pyc sh toml ts yaml yml",
+    )
+    for suffix in kind.split()
+)
+
+
+class Entry(NamedTuple):
+    """`path` is relative and has forward slashes; a name that is not UTF-8 keeps its surrogates."""
+
+    path: str
+    size: int
+    mtime_ns: int
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What a scan found. Nothing at or below an `unreadable` path ("" is the root), nor a placeholder, is gone."""
+
+    entries: list[Entry]
+    unreadable: dict[str, str]
+    passed_over: Counter[str]
+    placeholders: set[str]
+
+
+class _Folder(NamedTuple):
+    """Sorts so that a folder is first reached through the fewest links, then by name."""
+
+    links: int
+    path: str
+    real: Path
+
+
+class _File(NamedTuple):
+    links: int
+    entry: Entry
+    identity: object
+
+
+def scan(folder: Path, exclude: Sequence[str] = (), skip: Collection[Path] = ()) -> Listing:
+    """List `folder`, leaving out what matches a glob in `exclude` and never entering the directories in `skip`."""
+    return _Scan(folder, exclude, skip).run()
+
+
+class _Scan:
+    def __init__(self, folder: Path, exclude: Sequence[str], skip: Collection[Path]) -> None:
+        root = _real(folder)
+        self._excluded = _compile_globs(exclude)
+        self._skipped = {real for real in map(_real, skip) if real not in root.parents}
+        self._waiting = [_Folder(0, "", root)]
+        self._entered = set(root.parents)  # a link to a folder above the root is a loop too
+        self._files: list[_File] = []
+        self._listing = Listing([], {}, Counter(), set())
+
+    def run(self) -> Listing:
+        while self._waiting:
+            self._enter(heapq.heappop(self._waiting))
+        distinct: dict[object, Entry] = {}
+        for file in sorted(self._files):
+            distinct.setdefault(file.identity, file.entry)
+        self._pass_over(SECOND_PATHS, len(self._files) - len(distinct))
+        entries = _without_raw_twins(distinct.values(), self._listing.placeholders)
+        self._pass_over(RAW_TWINS, len(distinct) - len(entries))
+        self._listing.entries.extend(sorted(entries))
+        return self._listing
+
+    def _enter(self, folder: _Folder) -> None:
+        if folder.real in self._entered:
+            self._pass_over(SECOND_PATHS)
+            return
+        self._entered.add(folder.real)
+        try:
+            with os.scandir(folder.real) as listed:
+                items = list(listed)
+        except OSError as error:
+            self._listing.unreadable[folder.path] = _reason(error)
+            return
+        if folder.real in self._skipped or any(item.name == _CATALOGUE_NAME for item in items):
+            self._pass_over(SYSTEM)
+            if not folder.path:
+                self._listing.unreadable[""] = "It holds a Lookalike collection"
+            return
+        prefix = f"{folder.path}/" if folder.path else ""
+        for item in items:
+            try:
+                self._consider(item, prefix, folder)
+            except OSError as error:
+                broken = isinstance(error, FileNotFoundError) and item.is_symlink()
+                self._listing.unreadable[prefix + item.name] = "Broken link" if broken else _reason(error)
+
+    def _consider(self, item: os.DirEntry[str], prefix: str, parent: _Folder) -> None:
+        stub = _ICLOUD_STUB.fullmatch(item.name)
+        path = prefix + (stub[1] if stub else item.name)
+        if self._excluded and self._excluded.match(unicodedata.normalize("NFC", path)):
+            self._pass_over(EXCLUDED)
+        elif _SYSTEM_PATHS.search("/".join(path.rsplit("/", 2)[-2:])):
+            self._pass_over(SYSTEM)
+        elif stub:
+            self._note_placeholder(path)
+        elif item.is_symlink():
+            self._follow(item, path, parent.links + 1)
+        elif item.is_dir():
+            heapq.heappush(self._waiting, _Folder(parent.links, path, parent.real / item.name))
+        else:
+            self._consider_file(item, path, parent.links)
+
+    def _follow(self, link: os.DirEntry[str], path: str, links: int) -> None:
+        if not stat.S_ISDIR(link.stat().st_mode):
+            self._consider_file(link, path, links)
+        elif self._skipped.isdisjoint((real := _real(link.path)).parents):
+            heapq.heappush(self._waiting, _Folder(links, path, real))
+        else:
+            self._pass_over(SYSTEM)
+
+    def _consider_file(self, item: os.DirEntry[str], path: str, links: int) -> None:
+        suffix = _suffix(item.name)
+        if suffix in _OTHER_SUFFIXES:
+            if path.lower() not in ("manifest.csv", "manifest.xlsx"):
+                self._pass_over(_kind(suffix))
+            return
+        status = item.stat()
+        if not stat.S_ISREG(status.st_mode):
+            self._pass_over(SPECIAL)
+        elif _is_in_the_cloud(status):
+            self._note_placeholder(path)
+        elif suffix in SUFFIXES or (status.st_size and _begins_as_an_image(item.path)):
+            entry = Entry(path, status.st_size, status.st_mtime_ns)
+            # Windows lists no inode numbers, and some network drives repeat them.
+            identity = (status.st_dev, status.st_ino, *entry[1:]) if status.st_ino else _real(item.path)
+            self._files.append(_File(links, entry, identity))
+        else:
+            self._pass_over(_kind(suffix))
+
+    def _note_placeholder(self, path: str) -> None:
+        self._listing.placeholders.add(path)
+        self._pass_over(PLACEHOLDERS)
+
+    def _pass_over(self, kind: str, count: int = 1) -> None:
+        if count:
+            self._listing.passed_over[kind] += count
+
+
+def _without_raw_twins(entries: Collection[Entry], placeholders: set[str]) -> list[Entry]:
+    raws = {entry.path for entry in entries if _suffix(entry.path) in RAW_SUFFIXES}
+    if not raws:
+        return list(entries)
+    present = [entry.path for entry in entries if entry.size] + list(placeholders)
+    developed = {_shot(path) for path in present if _suffix(path) in JPEG_SUFFIXES | HEIF_SUFFIXES}
+    return [entry for entry in entries if entry.path not in raws or _shot(entry.path) not in developed]
+
+
+def _shot(path: str) -> tuple[str, str]:
+    folder, _, name = path.rpartition("/")
+    return folder, name.rpartition(".")[0].casefold()
+
+
+def _compile_globs(globs: Iterable[str]) -> re.Pattern[str] | None:
+    """A glob matches a relative path or any tail of it; one that begins with / or ./ matches from the root only."""
+    patterns = []
+    for typed in globs:
+        glob = unicodedata.normalize("NFC", typed).replace("\\", "/").rstrip("/")
+        anchor = "" if glob.startswith(("/", "./")) else "(?s:.*/)?"
+        glob = re.sub(r"^(\./|/|\*\*/)+", "", glob)
+        # "Photos [old]" is more likely a name than a pattern, and ** may stand for no folder at all.
+        forms = [
+            fnmatch.translate(glob),
+            fnmatch.translate(glob.replace("/**/", "/")),
+            re.escape(glob) + r"\Z",
+        ]
+        patterns += [anchor + form for form in forms]
+    return re.compile("|".join(patterns), re.IGNORECASE) if patterns else None
+
+
+def _is_in_the_cloud(status: os.stat_result) -> bool:
+    return bool(
+        getattr(status, "st_flags", 0) & _MACOS_DATALESS
+        or getattr(status, "st_file_attributes", 0) & _WINDOWS_NOT_LOCAL
+    )
+
+
+def _begins_as_an_image(path: str) -> bool:
+    with Path(path).open("rb", buffering=0) as file:
+        return is_image(file.read(HEAD_BYTES))
+
+
+def _suffix(name: str) -> str:
+    _, dot, ending = name.rpartition(".")
+    return dot + ending.lower() if dot else ""
+
+
+def _kind(suffix: str) -> str:
+    """Names end in dates and serial numbers too, which would each make a line of the summary."""
+    return f"{suffix} files" if re.fullmatch(r"\.(?!\d+$)[a-z0-9]{1,10}", suffix) else "other files"
+
+
+def _real(path: str | Path) -> Path:
+    return Path(os.path.realpath(path))  # unlike Path.resolve, it does not raise on a loop
+
+
+def _reason(error: OSError) -> str:
+    return error.strerror or str(error)
