@@ -1,0 +1,17 @@
+"""How the few loops that no library covers are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Loop = TypeVar("Loop", bound=Callable[..., Any])
+
+
+def compiled(loop: Loop) -> Loop:
+    """Compile on first use, free of the GIL, and keep the result on disk where there is room for it."""
+    options = {"nogil": True, "fastmath": True, "error_model": "numpy"}
+    try:
+        return cast(Loop, numba.njit(loop, cache=True, **options))
+    except RuntimeError:  # no cache folder is writable
+        return cast(Loop, numba.njit(loop, **options))
