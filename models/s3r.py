@@ -31,12 +31,12 @@ class Settings:
     """σ₂, likewise."""
     c: float = 100.0
     """C: the weight of an exemplar against one negative. The images of a sub-set share it."""
-    cost: float = 0.5
-    """The weight of a negative's loss against ‖w‖²/2. Equation 1 has 0.5."""
-    class_cost: float = 1.0
+    cost: float = 2.0
+    """The weight of a negative's loss against ‖w‖²/2. Lower gives wider margins, and blurs the classes."""
+    class_cost: float = 0.5
     """The same for the one-against-all classifier."""
-    normalised: bool = True
-    """Whether the Laplacian is scaled by the degrees. Equation 6 is not, and tends to cut off lone images."""
+    normalised: bool = False
+    """Whether the Laplacian is scaled by the degrees. Equation 6's is not, and so sets odd images apart."""
 
 
 # The two earlier methods that section 2.3 names as limiting cases.
