@@ -23,18 +23,18 @@ SPECIAL = "pipes, sockets and devices"
 
 _CATALOGUE_NAME = "lookalike.sqlite"
 
-# Matched against the end of a path, in any letter case.
-_SYSTEM_PATHS = re.compile(
-    r"""(?:^|/)(?:
-        \.[^/]*                                                     # hidden, ._IMG.JPG and .Trash among them
-      | @eaDir | @__thumb | @Recycle | @Recently-Snapshot | \#recycle | \#snapshot       # network drives
-      | \$RECYCLE\.BIN | RECYCLER | System[ ]Volume[ ]Information | (?:eh)?thumbs\.db | desktop\.ini
-      | __MACOSX | Network[ ]Trash[ ]Folder | lost\+found
-      | [^/]*\.lrdata | CaptureOne/Cache | iPod[ ]Photo[ ]Cache       # previews made by photo apps
-      | [^/]*\.(?:photoslibrary|photolibrary|aplibrary|cocatalog)/(?!(?:originals|masters)$)[^/]*
-    )$""",
-    re.IGNORECASE | re.VERBOSE,
+_SYSTEM_NAMES = re.compile(
+    r"""\..*                                                                    # hidden: ._IMG.JPG, .Trash
+    | @eaDir | @__thumb | @Recycle | @Recently-Snapshot | \#recycle | \#snapshot  # network drives
+    | \$RECYCLE\.BIN | RECYCLER | System[ ]Volume[ ]Information | (?:eh)?thumbs\.db | desktop\.ini
+    | __MACOSX | Network[ ]Trash[ ]Folder | lost\+found
+    | .*\.lrdata | iPod[ ]Photo[ ]Cache                                         # photo apps' previews
+    """,
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
+# A photo app's library is all previews and databases, but for one folder of originals.
+_LIBRARY_ENDINGS = (".photoslibrary", ".photolibrary", ".aplibrary", ".cocatalog")
+_ORIGINALS = ("originals", "masters")
 _ICLOUD_STUB = re.compile(r"\.(.+)\.icloud", re.DOTALL)
 _MACOS_DATALESS = 0x40000000
 _WINDOWS_NOT_LOCAL = 0x1000 | 0x40000 | 0x400000  # offline, recall on open, recall on data access
@@ -65,7 +65,7 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Listing:
-    """What a scan found. Nothing at or below an `unreadable` path ("" is the root), nor a placeholder, is gone."""
+    """A placeholder is not gone, nor is anything at or below an `unreadable` path ("" is the root)."""
 
     entries: list[Entry]
     unreadable: dict[str, str]
@@ -88,7 +88,7 @@ class _File(NamedTuple):
 
 
 def scan(folder: Path, exclude: Sequence[str] = (), skip: Collection[Path] = ()) -> Listing:
-    """List `folder`, leaving out what matches a glob in `exclude` and never entering the directories in `skip`."""
+    """List `folder`, without what matches a glob in `exclude`, and never entering a directory in `skip`."""
     return _Scan(folder, exclude, skip).run()
 
 
@@ -140,10 +140,11 @@ class _Scan:
 
     def _consider(self, item: os.DirEntry[str], prefix: str, parent: _Folder) -> None:
         stub = _ICLOUD_STUB.fullmatch(item.name)
-        path = prefix + (stub[1] if stub else item.name)
+        name = stub[1] if stub else item.name
+        path = prefix + name
         if self._excluded and self._excluded.match(unicodedata.normalize("NFC", path)):
             self._pass_over(EXCLUDED)
-        elif _SYSTEM_PATHS.search("/".join(path.rsplit("/", 2)[-2:])):
+        elif _is_system(parent.path, name):
             self._pass_over(SYSTEM)
         elif stub:
             self._note_placeholder(path)
@@ -205,7 +206,7 @@ def _shot(path: str) -> tuple[str, str]:
 
 
 def _compile_globs(globs: Iterable[str]) -> re.Pattern[str] | None:
-    """A glob matches a relative path or any tail of it; one that begins with / or ./ matches from the root only."""
+    """A glob matches a relative path or any tail of it; after / or ./ it matches from the root only."""
     patterns = []
     for typed in globs:
         glob = unicodedata.normalize("NFC", typed).replace("\\", "/").rstrip("/")
@@ -219,6 +220,13 @@ def _compile_globs(globs: Iterable[str]) -> re.Pattern[str] | None:
         ]
         patterns += [anchor + form for form in forms]
     return re.compile("|".join(patterns), re.IGNORECASE) if patterns else None
+
+
+def _is_system(folder: str, name: str) -> bool:
+    folder, name = folder.lower(), name.lower()
+    if folder.endswith(_LIBRARY_ENDINGS):
+        return name not in _ORIGINALS
+    return bool(_SYSTEM_NAMES.fullmatch(name)) or (name == "cache" and folder.endswith("captureone"))
 
 
 def _is_in_the_cloud(status: os.stat_result) -> bool:

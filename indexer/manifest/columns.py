@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from indexer.manifest.coordinates import parse_location
 from indexer.manifest.rows import Row, tidy_path
 
-# Without case, spaces, punctuation or a bracketed unit. The first that is present is taken; others are metadata.
+# Without case, spaces, punctuation or a bracketed unit. The first one present wins; the rest are metadata.
 _HEADINGS = {
     "path": ("path", "filepath", "relativepath", "imagepath", "filename", "file"),
     "label": ("label",),
@@ -49,7 +49,7 @@ class Columns:
         last_headed = max(*self.fields.values(), *self.metadata.values(), 0)
         if stray := next(filter(None, cells[last_headed + 1 :]), None):
             raise ValueError(
-                f"the cell {stray!r} is under no heading. Add one, or quote the value that holds the delimiter"
+                f"the cell {stray!r} is under no heading. Add one, or quote a value that holds the delimiter"
             )
         cells = cells + [""] * (len(self.headings) - len(cells))
         given = {field: cells[place] for field, place in self.fields.items()}

@@ -1,4 +1,4 @@
-"""Latitudes and longitudes as people type them: 51.5, 51,5, 51.5° N or 51°30′00″N."""
+"""Latitudes and longitudes as people type them: 51.5, 51,5, 51.5° N or 51°30'00" N."""
 
 import re
 
@@ -21,13 +21,9 @@ _PLAIN_SIGNS = str.maketrans({",": ".", "−": "-", "–": "-"})
 
 
 def parse_location(lat: str, lon: str) -> Location | None:
-    """None for two empty cells, or 0,0. Raises ValueError with the cause."""
+    """None if either is empty or NaN, or both are zero. Raises ValueError with the cause."""
     north, east = _degrees(lat, "latitude", "NS", 90), _degrees(lon, "longitude", "EW", 180)
-    if not north and not east:
-        return None
-    if north is None or east is None:
-        raise ValueError("it gives only one of latitude and longitude")
-    return Location(north, east)
+    return None if north is None or east is None or north == east == 0 else Location(north, east)
 
 
 def _degrees(text: str, name: str, hemispheres: str, limit: int) -> float | None:

@@ -56,7 +56,7 @@ def tidy_path(path: str) -> str:
 
 
 def _caseless(path: str) -> str:
-    return tidy_path(tidy_path(path).casefold())
+    return unicodedata.normalize("NFKC", tidy_path(path).casefold())
 
 
 def _grouped(pairs: Iterable[tuple[str, T]]) -> dict[str, list[T]]:

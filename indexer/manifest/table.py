@@ -9,13 +9,30 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 # Of the file, and of a workbook once unpacked: several million rows.
 MOST_BYTES = 1 << 30
 
-# Unicode, and what Excel on Windows saves in Western, Cyrillic, Greek and East Asian countries.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
+# Unicode, and what Excel on Windows saves in Western, Cyrillic, Japanese and Chinese editions.
+# Each one added makes a wrong guess likelier: Central European cannot be told from Western by a few names.
+ENCODINGS = [
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
+    "cp1251",
+    "cp932",
+    "gb18030",
+]
+# A few accents score the same as a few Cyrillic letters, and are far more often what was meant.
+ODDS: dict[str | None, float] = {"Windows-1252": 2}
+
+# Characters that pasting and exporting leave behind, and that nobody sees in a cell.
+_UNSEEN = str.maketrans({"\xa0": " ", "\0": None, "\u200b": None, "\ufeff": None})
 
 Cells = tuple[int, list[str]]  # a row's number, and its cells
 
@@ -25,19 +42,24 @@ class ManifestError(Exception):
 
 
 def readings(path: Path) -> Iterator[Iterator[Cells]]:
-    """Each table that the file might hold: one for each sheet of a workbook, or for each delimiter of a text."""
+    """Each table that the file might hold: one per sheet of a workbook, or per delimiter of a text."""
     _check_size(path.stat().st_size)
     data = path.read_bytes()
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise ManifestError("it is an old .xls workbook, or has a password. Save it as XLSX or CSV.")
     if data.startswith(b"PK\x03\x04"):
         return _sheets(data)
-    text = charset_normalizer.from_bytes(
-        data, cp_isolation=ENCODINGS, threshold=1, preemptive_behaviour=False
-    ).best()
-    if text is None:
-        raise ManifestError("it is neither a workbook nor text in a known encoding. Save it as CSV UTF-8.")
-    return (_delimited(str(text), delimiter) for delimiter in ",;\t|")
+    guesses = chardet.detect_all(
+        data, ignore_threshold=True, max_bytes=len(data) + 1, include_encodings=ENCODINGS
+    )
+    best = max(guesses, key=lambda guess: guess["confidence"] * ODDS.get(guess["encoding"], 1))
+    try:
+        text = data.decode(best["encoding"] or "utf-8").translate(_UNSEEN)
+    except UnicodeDecodeError as error:
+        raise ManifestError(
+            "it is not a workbook, nor text in a known encoding. Save it as CSV UTF-8."
+        ) from error
+    return (_delimited(text, delimiter) for delimiter in ",;\t|")
 
 
 def _delimited(text: str, delimiter: str) -> Iterator[Cells]:
@@ -83,7 +105,7 @@ def _as_shown(value: object, number_format: str | None) -> str:
             return str(int(value)).zfill(len(padded[0]) if padded else 0)
         case datetime.datetime() if value.time() == datetime.time():
             return value.date().isoformat()
-    return str(value).strip()
+    return str(value).translate(_UNSEEN).strip()
 
 
 def _check_size(size: int) -> None:

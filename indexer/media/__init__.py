@@ -1,14 +1,15 @@
 """The one decoder: from the bytes of an image or video to upright sRGB pictures.
 
-A file is judged by its content, never by its name. A fault in the file raises a MediaError; a fault of the drive
-raises the OSError itself.
+A file is judged by its content, never by its name. A fault in the file raises a MediaError; a fault of the
+drive raises the OSError itself.
 """
 
 from typing import BinaryIO
 
 from indexer.media.errors import BadRegion, Damaged, MediaError, NeedsRoom, NotMedia, TooLarge
 from indexer.media.formats import HEAD_BYTES, RAW_SUFFIXES, SUFFIXES, VIDEO_FORMATS, format_of
-from indexer.media.picture import Media, Picture, Region, View, to_jpeg
+from indexer.media.picture import Media, Picture, Region, View
+from indexer.media.render import to_jpeg
 from indexer.media.source import decoding
 from indexer.media.stills import read_still
 from indexer.media.tiff import MOST_PAGES, is_camera_raw, read_tiff
@@ -41,8 +42,8 @@ def read_media(
 ) -> Media:
     """The pictures in a seekable file, or the `region` of each, no longer than `side`.
 
-    `most_frames` keeps a TIFF's first pages, and thins a video's samples. NeedsRoom is raised if decoding would hold
-    more than `room` pixels at once.
+    `most_frames` keeps a TIFF's first pages, and thins a video's samples. NeedsRoom is raised if decoding
+    would hold more than `room` pixels at once.
     """
     view = View(side, region, room)
     with decoding(file) as source:
@@ -55,7 +56,7 @@ def read_media(
 
 
 def read_picture(file: BinaryIO, side: int, *, page: int = 0, time_s: float | None = None) -> Picture:
-    """One page of a TIFF, counted from zero, or one moment of a video. Other files have only one picture to give."""
+    """One page of a TIFF, counted from zero, one moment of a video, or the only picture of another file."""
     with decoding(file) as source:
         format_ = _identify(source)
         if format_ in VIDEO_FORMATS:

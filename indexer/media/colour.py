@@ -21,7 +21,7 @@ Levels = tuple[float, float]
 
 
 def eight_bit_converter(image: Image.Image) -> Callable[[Image.Image], Image.Image] | None:
-    """What turns any part of `image` into 8-bit channels that can be averaged; None if they are so already."""
+    """What turns any part of `image` into 8-bit channels that can be averaged; None if it has them."""
     if image.mode.startswith(("I", "F")):
         sample = image.resize((min(image.width, 1024), min(image.height, 1024)), Image.Resampling.NEAREST)
         return partial(_deep_grey, levels=levels_of(np.asarray(sample)), clear=image.info.get("transparency"))
@@ -95,7 +95,7 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     """None where the profile is corrupt, does not suit the pixels, or is sRGB under any of its names."""
     try:
         transform = ImageCms.buildTransform(
-            io.BytesIO(profile),  # type: ignore[arg-type]
+            io.BytesIO(profile),
             ImageCms.createProfile("sRGB"),
             mode,
             "RGB",

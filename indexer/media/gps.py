@@ -34,7 +34,7 @@ def from_video_tags(tags: Mapping[str, str]) -> Location | None:
     for key, text in tags.items():
         if "location" in key.lower() and (found := _ISO_6709.match(text.strip())):
             parts = found.groups("")
-            return _on_earth(_iso_degrees(*parts[:3], digits=2), _iso_degrees(*parts[3:], digits=3))
+            return _on_earth(_iso_degrees(2, *parts[:3]), _iso_degrees(3, *parts[3:]))
     return None
 
 
@@ -46,7 +46,7 @@ def _exif_degrees(value: Any, hemisphere: str | bytes | None, negative: str) -> 
     return -angle if float(degrees) < 0 or letter.upper().startswith(negative) else angle
 
 
-def _iso_degrees(sign: str, whole: str, fraction: str, digits: int) -> float:
+def _iso_degrees(digits: int, sign: str, whole: str, fraction: str) -> float:
     """ISO 6709 writes degrees in `digits` places; minutes and seconds may follow in two each."""
     parts = [whole[:digits], *re.findall("..?", whole[digits:])]
     parts[-1] += fraction

@@ -1,10 +1,7 @@
 """What is asked of a file, and what reading it gives."""
 
-import io
 from dataclasses import dataclass
 from typing import Literal
-
-from PIL import Image
 
 from indexer.media.errors import BadRegion, NeedsRoom, TooLarge
 from models.arrays import Bytes
@@ -12,13 +9,14 @@ from models.sphere import Location
 
 # Twice the largest phone photo; in colour, 1.6 GB while it is decoded.
 MOST_PIXELS = 400_000_000
+LONGEST_SIDE = 1_000_000
 
 Size = tuple[int, int]
 
 
 @dataclass(frozen=True)
 class Picture:
-    """One frame. `pixels` is (H, W, 3), upright and in sRGB; `width` and `height` are the whole original's."""
+    """One frame. `pixels` is (H, W, 3), upright and in sRGB; `width` and `height` are the original's."""
 
     pixels: Bytes
     width: int
@@ -75,21 +73,12 @@ class View:
 
 def check_size(size: Size) -> None:
     width, height = size
-    if width * height > MOST_PIXELS:
+    if width * height > MOST_PIXELS or max(size) > LONGEST_SIDE:
         raise TooLarge(
-            f"The picture is {width:,} × {height:,} pixels; the limit is {MOST_PIXELS // 10**6} megapixels."
+            f"The picture is {width:,} × {height:,} pixels; "
+            f"the limit is {MOST_PIXELS // 10**6} megapixels, and {LONGEST_SIDE:,} on a side."
         )
 
 
 def scaled(size: tuple[float, float], factor: float) -> Size:
     return max(1, round(size[0] * factor)), max(1, round(size[1] * factor))
-
-
-def to_jpeg(pixels: Bytes, side: int, quality: int = 80) -> bytes:
-    """The (H, W, 3) pixels as a JPEG without metadata, no longer than `side`."""
-    image = Image.fromarray(pixels)
-    if max(image.size) > side:
-        image = image.resize(scaled(image.size, side / max(image.size)), Image.Resampling.HAMMING)
-    jpeg = io.BytesIO()
-    image.save(jpeg, "JPEG", quality=quality)
-    return jpeg.getvalue()

@@ -4,7 +4,7 @@ import io
 from typing import BinaryIO
 
 import rawpy
-from PIL import Image
+from PIL import Image, UnidentifiedImageError
 
 from indexer.media import gps
 from indexer.media.errors import Damaged
@@ -40,7 +40,7 @@ def _preview(raw: rawpy.RawPy) -> Image.Image | None:
             if isinstance(embedded, bytes)
             else Image.fromarray(embedded)
         )
-    except (rawpy.LibRawNonFatalError, Image.UnidentifiedImageError):
+    except (rawpy.LibRawNonFatalError, UnidentifiedImageError):
         return None
 
 

@@ -1,5 +1,6 @@
 """From decoded pixels to a Picture: crop and shrink first, so that the other steps have little to do."""
 
+import io
 from collections.abc import Callable
 
 import numpy as np
@@ -7,6 +8,7 @@ from PIL import Image
 
 from indexer.media.colour import eight_bit_converter, to_srgb
 from indexer.media.picture import Picture, Size, View, scaled
+from models.arrays import Bytes
 
 # A large image is converted this many pixels at a time, so that it is never held twice.
 BAND_PIXELS = 4_000_000
@@ -38,7 +40,7 @@ def render(
 ) -> Picture:
     """The view of an original whose size, before it is turned upright, is `stored`.
 
-    `image` may be a smaller copy. The original covers all of it, or just `extent` if its last pixels are padding.
+    `image` may be a smaller copy. The original covers all of it, or `extent` where the rest is padding.
     """
     upright = turned(stored, orientation)
     left, top, right, bottom = _stored_box(view.box(upright), upright, orientation)
@@ -56,6 +58,15 @@ def render(
     return Picture(np.array(small), *upright)
 
 
+def to_jpeg(pixels: Bytes, side: int, quality: int = 80) -> bytes:
+    """The (H, W, 3) pixels as a JPEG without metadata, no longer than `side`."""
+    image = Image.fromarray(pixels)
+    jpeg = io.BytesIO()
+    size = scaled(image.size, min(1, side / max(image.size)))
+    _shrink(image, (0, 0, *image.size), size).save(jpeg, "JPEG", quality=quality)
+    return jpeg.getvalue()
+
+
 def _stored_box(box: Box, upright: Size, orientation: int) -> Box:
     left, top, right, bottom = box
     if orientation in (2, 3, 6, 7):
@@ -69,8 +80,14 @@ def _shrink(image: Image.Image, box: Box, size: Size) -> Image.Image:
     """The `box` of `image` at `size`, in 8-bit channels."""
     if convert := eight_bit_converter(image):
         image, box = _convert_in_bands(image, box, size, convert)
-    if size == image.size and box[0] + box[1] < 1 and box[2] + box[3] > sum(size) - 2:
+    is_whole = box[:2] == (0, 0) and box[2] > image.width - 1 and box[3] > image.height - 1
+    if is_whole and size == image.size:
         return image
+    if is_whole and image.mode in ("RGB", "L") and max(image.size) <= 2 * max(size):
+        import cv2
+
+        # Down to half size, bilinear sampling still draws on every pixel, and is five times as fast.
+        return Image.fromarray(cv2.resize(np.asarray(image), size, interpolation=cv2.INTER_LINEAR))
     return image.resize(size, Image.Resampling.HAMMING, box, reducing_gap=2)
 
 

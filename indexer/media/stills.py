@@ -2,11 +2,13 @@
 
 import math
 import warnings
+from dataclasses import replace
 from typing import BinaryIO
 
 from PIL import ExifTags, Image
 
 from indexer.media import gps
+from indexer.media.gamut import coded_to_srgb
 from indexer.media.picture import MOST_PIXELS, Media, Picture, Size, View, check_size
 from indexer.media.render import render, turned
 
@@ -22,6 +24,9 @@ warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 def read_still(file: BinaryIO, format_: str, view: View) -> Media:
     image = open_image(file, format_)
     picture = decode(image, view)
+    if (codes := image.info.get("nclx_profile")) and not image.info.get("icc_profile"):
+        pixels = coded_to_srgb(picture.pixels, codes["color_primaries"], codes["transfer_characteristics"])
+        picture = replace(picture, pixels=pixels)
     return Media("image", [picture], gps.from_exif(exif_of(image)))
 
 
@@ -31,7 +36,8 @@ def open_image(file: BinaryIO, format_: str) -> Image.Image:
     if format_ == "HEIF":
         from pillow_heif import HeifImageFile
 
-        return HeifImageFile(file)  # libheif turns it upright, and the plugin resets the EXIF orientation
+        # libheif turns it upright, and the plugin resets the EXIF orientation.
+        return HeifImageFile(file)  # type: ignore[no-untyped-call]
     return Image.open(file, formats=[format_])
 
 

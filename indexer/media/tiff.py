@@ -14,7 +14,7 @@ from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
 from indexer.media import gps
 from indexer.media.colour import levels_of, stretch
-from indexer.media.errors import BadRegion, Damaged, TooLarge
+from indexer.media.errors import BadRegion, Damaged, NotMedia, TooLarge
 from indexer.media.picture import Media, Picture, View, check_size
 from indexer.media.render import render
 from indexer.media.stills import decode, open_image
@@ -115,7 +115,7 @@ def _pictures(file: BinaryIO, pages: list[_Page], view: View) -> Iterator[Pictur
 
 def _top_bits_unused(image: Image.Image) -> bool:
     """Pillow keeps the high byte of 16-bit colour, which leaves 12-bit or 14-bit data nearly black."""
-    return not any(any(image.histogram()[band * 256 + 64 : band * 256 + 256]) for band in range(3))
+    return image.mode == "RGB" and not np.reshape(image.histogram(), (3, 256))[:, 64:].any()
 
 
 def _deep_colour(file: BinaryIO, page: _Page, view: View) -> Picture:
@@ -128,10 +128,14 @@ def _deep_colour(file: BinaryIO, page: _Page, view: View) -> Picture:
     done, decoded = cv2.imdecodemulti(np.frombuffer(file.read(), np.uint8), cv2.IMREAD_UNCHANGED, None, span)
     if not done:
         raise Damaged("The TIFF is damaged, or its samples are of an unknown kind.")
-    samples = decoded[0][..., 2::-1]  # upright already, but blue first
+    samples = decoded[0]  # upright already, but blue first
     step = max(1, max(samples.shape) // 1024)
-    levels = levels_of(samples[::step, ::step])
-    image = Image.fromarray(np.concatenate([stretch(band, levels) for band in np.array_split(samples, 16)]))
+    levels = levels_of(samples[::step, ::step, :3])
+    image = Image.fromarray(
+        np.concatenate([stretch(band[..., 2::-1], levels) for band in np.array_split(samples, 16)])
+    )
+    if samples.shape[2] == 4:
+        image.putalpha(Image.fromarray(stretch(samples[..., 3], levels_of(samples[::step, ::step, 3]))))
     image.info["icc_profile"] = page.tags.get(Tag.InterColorProfile)
     return render(image, image.size, 1, view)
 
@@ -158,6 +162,8 @@ def _directory(file: BinaryIO, offset: int) -> ImageFileDirectory_v2:
 def _blank_directory(file: BinaryIO) -> ImageFileDirectory_v2:
     file.seek(0)
     header = file.read(16)
+    if header[:4] == b"MM\0+":
+        raise NotMedia("A BigTIFF in big-endian byte order is not read. Save it in little-endian (PC) order.")
     if header[:4] == b"II+\0":
         return ImageFileDirectory_v2(header)
     # Olympus and Panasonic put a number of their own where TIFF has 42.

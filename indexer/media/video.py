@@ -14,6 +14,7 @@ from PIL import Image
 
 from indexer.media import gps
 from indexer.media.errors import Damaged, NotMedia, TooLarge
+from indexer.media.gamut import coded_to_srgb
 from indexer.media.picture import Media, Picture, View, check_size, scaled
 from indexer.media.render import render, turned
 from models.arrays import Floats
@@ -58,10 +59,13 @@ def _open(file: BinaryIO, format_: str, view: View) -> Iterator["_Video"]:
     file.seek(0)
     # With its demuxer fixed and no protocol allowed, FFmpeg can open no other file or address.
     only_this_file = {"format_whitelist": format_, "protocol_whitelist": "none"}
-    with av.open(
-        file, "r", format_, container_options=only_this_file, metadata_errors="replace"
-    ) as container:
-        yield _Video(container, view)
+    try:
+        with av.open(
+            file, "r", format_, container_options=only_this_file, metadata_errors="replace"
+        ) as container:
+            yield _Video(container, view)
+    except av.error.MemoryError as error:  # FFmpeg's answer to a corrupt size
+        raise Damaged("The video is damaged: it states an impossible size for one of its parts.") from error
 
 
 class _Video:
@@ -108,7 +112,7 @@ class _Video:
         return self._picture(frame)
 
     def _frame_times(self) -> tuple[Floats, float]:
-        """When each frame is shown, and the frames a second: from the packets, or for a long video from its rate."""
+        """When each frame is shown, and the frame rate. A long video's times are reckoned from the rate."""
         stated = (self._container.duration or 0) / av.time_base
         _check_length(stated)
         is_long = stated > LEAST_SAMPLES * SECONDS_PER_SAMPLE
@@ -188,7 +192,8 @@ class _Video:
         width, height = scaled(stored, self._view.scale(turned(stored, orientation)))
         pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA", threads=1)
         picture = render(Image.fromarray(pixels), stored, orientation, self._view)
-        return replace(picture, time_s=max(0.0, round(self._time(frame), 6)))
+        pixels = coded_to_srgb(picture.pixels, frame.color_primaries, frame.color_trc)
+        return replace(picture, pixels=pixels, time_s=max(0.0, round(self._time(frame), 6)))
 
 
 def _spread(times: Floats, count: int) -> list[float]:

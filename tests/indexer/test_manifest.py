@@ -1,0 +1,191 @@
+import csv
+import datetime
+import io
+import unicodedata
+from dataclasses import replace
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from indexer.manifest import Manifest, ManifestError, Row, read_manifest
+from models.sphere import Location
+
+CLEAN = "path,label,lat,lon,external_id,note\ncats/é.jpg,café,51.5,-0.25,007,Größe\nb.jpg,,,,,\n"
+ROWS = [
+    Row(0, "cats/é.jpg", "café", Location(51.5, -0.25), "007", {"note": "Größe"}),
+    Row(0, "b.jpg", None, None, None, {}),
+]
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    path = tmp_path_factory.mktemp("manifest") / "manifest.csv"
+
+    def write_and_read(content, encoding="utf-8"):
+        path.write_bytes(content.encode(encoding) if isinstance(content, str) else content)
+        return read_manifest(path)
+
+    return write_and_read
+
+
+def unnumbered(manifest):
+    return [replace(row, line=0) for row in manifest.rows]
+
+
+def saved(workbook):
+    file = io.BytesIO()
+    workbook.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", " , "),
+        CLEAN.replace("\n", ",,\n"),
+        CLEAN.replace(",,,,,", ""),
+        CLEAN.replace("cats/", ".\\cats\\"),
+        CLEAN.replace("path,label,lat,lon,external_id", "File Name,LABEL,Latitude (°),lng,External ID"),
+        "sep=;\n" + CLEAN.replace(",", ";").replace("51.5;-0.25", "51,5;-0,25"),
+        "Spring stock,,\n\n" + CLEAN.replace("\n", "\n,,,,,\n\n"),
+        CLEAN + CLEAN,
+    ],
+)
+def test_a_file_as_spreadsheets_save_it_reads_like_the_clean_one(text, encoding, read):
+    assert unnumbered(read(text, encoding)) == ROWS
+
+
+@pytest.mark.parametrize("plain_rows", [0, 3, 20_000])
+@pytest.mark.parametrize("label", ["España", "São João", "Ærø", "£5", "it’s", "élève", "Straße"])
+def test_one_accent_in_a_windows_file_is_read_rightly(label, plain_rows, read):
+    text = "path,label\n" + "\n".join(["a.jpg,cat"] * plain_rows + [f"z.jpg,{label}\n"])
+    assert read(text, "cp1252").rows[-1].label == label
+
+
+@pytest.mark.parametrize(("label", "encoding"), [("Москва река", "cp1251"), ("東京タワー", "cp932")])
+def test_other_windows_encodings_are_read(label, encoding, read):
+    assert read(f"path,label\na.jpg,{label}\n", encoding).rows[0].label == label
+
+
+texts = st.text(st.characters(categories=["L", "N", "P", "S"]) | st.sampled_from(' ,;\t"\n'), min_size=1)
+
+
+@given(
+    notes=st.lists(texts.map(str.strip).filter(bool), min_size=1, max_size=5),
+    lat=st.floats(-90, 90).filter(bool),
+    lon=st.floats(-180, 180),
+    delimiter=st.sampled_from(",;\t"),
+    point=st.sampled_from(".,"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_what_a_csv_writer_wrote_is_read_back(notes, lat, lon, delimiter, point, encoding, read):
+    file = io.StringIO()
+    writer = csv.writer(file, delimiter=delimiter)
+    writer.writerow(["note", "path", "lat", "lon"])
+    for number, note in enumerate(notes):
+        writer.writerow([note, f"{number}.jpg", *(str(angle).replace(".", point) for angle in (lat, lon))])
+    found = [(row.metadata["note"], row.location) for row in read(file.getvalue(), encoding).rows]
+    assert found == [(note, Location(lat, lon)) for note in notes]
+
+
+@given(st.binary(max_size=60), st.sampled_from([b"", b"path,lat,lon\n", b"PK\x03\x04"]))
+def test_any_bytes_give_a_manifest_or_a_message(read, junk, start):
+    try:
+        assert isinstance(read(start + junk), Manifest)
+    except ManifestError as error:
+        assert "manifest.csv" in str(error)
+
+
+def test_a_workbook_is_read_as_its_author_sees_it(read):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Notes on this workbook"])
+    sheet = workbook.create_sheet()
+    for cells in (
+        ["Spring stock"],
+        [],
+        ["path", "label", "lat", "lon", "external_id", "taken"],
+        ["a.jpg", 7.0, 51.5, -0.25, 42, datetime.date(2024, 3, 1)],
+        ["b.jpg", None, None, None, 4006381333931],
+    ):
+        sheet.append(cells)
+    sheet["E4"].number_format = "00000"
+    assert read(saved(workbook)).rows == [
+        Row(4, "a.jpg", "7", Location(51.5, -0.25), "00042", {"taken": "2024-03-01"}),
+        Row(5, "b.jpg", None, None, "4006381333931", {}),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ("0;0", None),
+        ("NaN;nan", None),
+        (";12", None),
+        ("51.5;0", Location(51.5, 0)),
+        ("−22.5;+43", Location(-22.5, 43)),
+        ("22.5° S;W 43", Location(-22.5, -43)),
+        ("22°30'S;43° 15' 0\" E", Location(-22.5, 43.25)),
+    ],
+)
+def test_coordinates_are_read_as_people_type_them(cells, expected, read):
+    assert read(f"path;lat;lon\na.jpg;{cells}").rows[0].location == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("name,label\na,b", "heading 'path'"),
+        ("", "heading 'path'"),
+        ("title\npath,lat\na,1", "row 2: .* only one of 'lat' and 'lon'"),
+        ("path,label,Label\na,b,c", "row 1: two columns"),
+        ("path,lat,lon\n\na,151.2,-33.8", "row 3: the latitude '151.2'"),
+        ("path,lat,lon\na,1,north", "row 2: the longitude 'north'"),
+        ("path,lat,lon\na,10 E,20 N", "row 2: .* compass letter"),
+        ("path,lat,lon\na,51,5,0,25", "row 2: the cell '0' is under no heading"),
+        ("path,label\na,cat\n./a,dog", "row 3: it disagrees with row 2"),
+        ("path,external_id\na,1\nb,1", "row 3: the external_id '1' is already that of row 2"),
+        ("path,external_id\na,4.00638E+12", "row 2: a spreadsheet has rounded"),
+        ('path,label\na,"cat\nb,dog', "row 2 .* quotation mark"),
+        (b"\xd0\xcf\x11\xe0", "Save it as XLSX or CSV"),
+        (saved(openpyxl.Workbook())[:900], "damaged"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "workbook",
+)
+def test_an_ambiguous_file_gets_a_message_with_the_row_and_cause(content, message, read):
+    with pytest.raises(ManifestError, match=message):
+        read(content)
+
+
+def test_a_missing_file_gets_a_message(tmp_path):
+    with pytest.raises(ManifestError, match="No such file"):
+        read_manifest(tmp_path / "gone.csv")
+
+
+def test_only_a_label_column_overrides_folder_names(read):
+    assert read("path,label\na.jpg,").has_labels
+    assert not read("path,colour\na.jpg,red").has_labels
+
+
+def test_rows_find_their_files_in_any_unambiguous_spelling(read):
+    decomposed = unicodedata.normalize("NFD", "Café/é.jpg")
+    manifest = read("path\nCafé\\é.jpg\nimg_1.jpg\na.jpg\nA.jpg\nb.JPG\ngone.jpg\nmy shot.png")
+    files = [decomposed, "IMG_1.JPG", "a.jpg", "A.jpg", "b.jpg", "B.jpg", "my\u202fshot.png"]
+    matched, unmatched = manifest.match(files)
+    lines = {path: row.line for path, row in matched.items()}
+    assert lines == {decomposed: 2, "IMG_1.JPG": 3, "a.jpg": 4, "A.jpg": 5, "my\u202fshot.png": 8}
+    assert [row.path for row in unmatched] == ["b.JPG", "gone.jpg"]
+
+
+@given(*[st.sets(st.text("aAé/", min_size=1, max_size=3))] * 2)
+def test_each_row_is_matched_once_or_reported(named, files):
+    rows = [Row(line, path, None, None, None, {}) for line, path in enumerate(sorted(named))]
+    matched, unmatched = Manifest(rows, False).match(files)
+    assert sorted([*matched.values(), *unmatched], key=lambda row: row.line) == rows
+    assert all(matched[path].path == path for path in named & files)
