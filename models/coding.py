@@ -48,7 +48,8 @@ def soft(descriptors: Floats, codebook: Codebook) -> Codes:
 def llc(descriptors: Floats, codebook: Codebook) -> Codes:
     """Each is rebuilt from its nearest words, by weights that sum to one (Wang et al., 2010)."""
     words, distances = nearest(descriptors, codebook, min(NEIGHBOURS, len(codebook)))
-    weights = _rebuild(codebook.words, np.ascontiguousarray(words), np.ascontiguousarray(distances))
+    weights = np.empty(words.shape, np.float32)
+    _rebuild(codebook.words, np.ascontiguousarray(words), np.ascontiguousarray(distances), weights)
     return Codes(words, weights, len(codebook))
 
 
@@ -56,7 +57,7 @@ CODINGS: dict[str, Coding] = {"hard": hard, "soft": soft, "llc": llc}
 
 
 @compiled
-def _rebuild(vectors: Floats, words: Ints, distances: Floats) -> Floats:
+def _rebuild(vectors: Floats, words: Ints, distances: Floats, solved: Floats) -> None:
     """Solve C·w = 1 for each descriptor x, where C holds the products (a − x)·(b − x) of its words."""
     points, count = words.shape
     # Descriptors lie along the last axis, so that vector instructions solve many systems at once.
@@ -84,5 +85,4 @@ def _rebuild(vectors: Floats, words: Ints, distances: Floats) -> Floats:
                 weights[b] -= factor * weights[a]
     for a in range(count):
         weights[a] /= systems[a, a]
-    solved: Floats = (weights / weights.sum(axis=0)).T.copy()
-    return solved
+    solved[:] = (weights / weights.sum(axis=0)).T

@@ -3,8 +3,6 @@
 Positions are (N, 2), x and y. A pyramid wants them as fractions of the picture's width and height.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from models import wsa
@@ -28,12 +26,12 @@ def maximum(codes: Codes) -> Floats:
     return pooled
 
 
-def pyramid(codes: Codes, positions: Floats, pool: Callable[[Codes], Floats] = maximum) -> Floats:
-    """(21, K): each cell pooled apart (Lazebnik et al., 2006). An average is over the picture's points."""
+def pyramid(codes: Codes, positions: Floats) -> Floats:
+    """(21, K): the maximum in each cell of each level (Lazebnik et al., 2006)."""
     levels = []
     for grid in GRIDS:
         words_by_cell = codes.words + codes.size * _cells(positions, grid)[:, None]
-        levels.append(pool(Codes(words_by_cell, codes.activations, codes.size * grid**2)))
+        levels.append(maximum(Codes(words_by_cell, codes.activations, codes.size * grid**2)))
     return np.concatenate(levels).reshape(-1, codes.size)
 
 

@@ -5,19 +5,26 @@ import numpy as np
 
 from models.arrays import Bytes, Floats, unit
 from models.codebook import Codebook
-from models.coding import llc
+from models.coding import Codes, llc
 from models.dense_sift import PATCH, dense_sift
-from models.pooling import pyramid
+from models.pooling import GRIDS, pyramid
 
 WORDS = 1024
 # The papers' pictures are about 300 × 250. Patches cover the same share of a larger one once it is shrunk.
 MOST_PIXELS = 300 * 300
 
+_CELL_WEIGHTS = np.array([[grid**-0.5] for grid in GRIDS for _ in range(grid**2)], np.float32)
+
 
 def pyramid_vector(pixels: Bytes, codebook: Codebook) -> Floats:
     """An (H, W, 3) RGB picture as a (21·K,) vector of unit length."""
     descriptors, positions = dense_points(small_grey(pixels))
-    return unit(pyramid(llc(descriptors, codebook), positions).ravel())
+    return pooled_vector(llc(descriptors, codebook), positions)
+
+
+def pooled_vector(codes: Codes, positions: Floats) -> Floats:
+    """The roots of the pyramid's maxima, as one unit vector. Fine cells, being many, weigh less each."""
+    return unit((np.sqrt(pyramid(codes, positions)) * _CELL_WEIGHTS).ravel())
 
 
 def dense_descriptors(pixels: Bytes) -> Floats:

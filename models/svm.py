@@ -9,9 +9,9 @@ from models.arrays import Floats, Ints
 from models.jit import compiled
 
 # Training stops when no margin is further than this from where it should be. Smaller is slower.
-TOLERANCE = 0.02
+TOLERANCE = 0.01
 # A bound on the time that contradictory labels under a very high cost can take.
-MOST_SWEEPS = 1000
+MOST_STEPS_A_POINT = 100
 
 
 @dataclass(frozen=True)
@@ -27,15 +27,15 @@ class Gram:
     """Points made ready for training: centred, and scaled to a mean squared length of one.
 
     A cost then means the same for every kind of feature. `matrix` holds the points' (N, N) inner products
-    plus one, which stands for a constant feature whose weight is the bias. `order` is the solver's
-    way through the points, shuffled because it is slow when those of one class follow each other.
+    plus one, which stands for a constant feature whose weight is the bias. At first every point
+    is equally wrong, so the solver's `start` is drawn at random.
     """
 
     points: Floats
     mean: Floats
     spread: float
     matrix: Floats
-    order: Ints
+    start: int
 
     @classmethod
     def of(cls, features: Floats, seed: int = 0) -> Self:
@@ -45,7 +45,7 @@ class Gram:
         points /= spread
         matrix = points @ points.T
         matrix += 1
-        return cls(points, mean, spread, matrix, np.random.default_rng(seed).permutation(len(points)))
+        return cls(points, mean, spread, matrix, int(np.random.default_rng(seed).integers(len(points))))
 
     def train(self, signs: Ints, cost: float, positive_weight: float = 1) -> Machines:
         """One SVM for each row of the (P, N) `signs`: 1 for a positive, −1 for a negative, 0 to leave out.
@@ -59,7 +59,7 @@ class Gram:
         for row, positive_cost, coefficients, outputs in zip(
             signs.astype(np.int8), positive_costs, machines.coefficients, machines.outputs, strict=True
         ):
-            _descend(self.matrix, self.order, row, positive_cost, float(cost), coefficients, outputs)
+            _descend(self.matrix, row, positive_cost, float(cost), self.start, coefficients, outputs)
         return machines
 
     def hyperplanes(self, machines: Machines) -> tuple[Floats, Floats]:
@@ -76,37 +76,38 @@ def one_against_all(labels: Ints) -> Ints:
 @compiled
 def _descend(
     gram: Floats,
-    order: Ints,
     signs: Ints,
     positive_cost: float,
     negative_cost: float,
+    point: int,
     coefficients: Floats,
     outputs: Floats,
 ) -> None:
-    """Dual coordinate descent (Hsieh et al., 2008), filling in `coefficients` and `outputs`.
+    """Dual coordinate descent (Hsieh et al., 2008) from `point`, filling in `coefficients` and `outputs`.
 
-    A look at a point is free and a step costs a row of the matrix, so each sweep steps only at points that
-    are nearly as wrong as the worst. Most points then never enter the solution.
+    Each step mends the point that is most wrong, so that most points never enter the solution.
     """
     size = len(signs)
-    targets = signs.astype(np.float32)
+    errors = signs.astype(np.float32)
     lowest = np.where(signs < 0, np.float32(-negative_cost), np.float32(0))
     highest = np.where(signs > 0, np.float32(positive_cost), np.float32(0))
-    threshold = 0.5
-    for _ in range(MOST_SWEEPS):
-        worst = 0.0
-        for point in order:
-            error = targets[point] - outputs[point]
-            room = (highest[point] if error > 0 else lowest[point]) - coefficients[point]
-            if room == 0:
-                continue
-            worst = max(worst, abs(error))
-            if abs(error) > threshold:
-                old, row = coefficients[point], gram[point]
-                coefficients[point] = min(max(old + error / row[point], lowest[point]), highest[point])
-                step = coefficients[point] - old
-                for other in range(size):
-                    outputs[other] += step * row[other]
-        if worst <= TOLERANCE:
-            return
-        threshold = max(min(threshold, worst / 2), TOLERANCE)
+    # 1 where a coefficient may still rise, and −1 where it may still fall.
+    up, down = np.sign(highest), np.sign(lowest)
+    # The bits of floats that are not negative sort as integers do. With the point's number in the lowest
+    # ones, the search for the next point is a plain maximum, which vector instructions can take.
+    number_bits = np.int32(2 ** np.ceil(np.log2(size)) - 1)
+    for _ in range(MOST_STEPS_A_POINT * size):
+        old, row = coefficients[point], gram[point]
+        new = min(max(old + errors[point] / row[point], lowest[point]), highest[point])
+        coefficients[point], step = new, new - old
+        up[point], down[point] = np.sign(highest[point] - new), np.sign(lowest[point] - new)
+        worst = np.int32(0)
+        for other in range(size):
+            error = errors[other] - step * row[other]
+            errors[other] = error
+            wrongness = np.float32(max(error * up[other], error * down[other])).view(np.int32)
+            worst = max(worst, np.int32(wrongness & ~number_bits | other))
+        point = int(worst & number_bits)
+        if max(errors[point] * up[point], errors[point] * down[point]) <= TOLERANCE:
+            break
+    outputs[:] = signs - errors

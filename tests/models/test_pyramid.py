@@ -24,4 +24,4 @@ def test_a_picture_of_any_shape_gives_a_unit_vector_from_a_bounded_number_of_pat
 def test_an_enlarged_copy_is_nearer_than_another_picture(codebook):
     pictures = astronaut(), cv2.resize(astronaut(), (1500, 1500)), coffee()
     original, enlarged, other = (pyramid_vector(pixels, codebook) for pixels in pictures)
-    assert original @ enlarged > 0.8 > original @ other
+    assert original @ enlarged > original @ other + 0.1
