@@ -1,18 +1,9 @@
-"""Places on the Earth, and the distances between them."""
-
-from dataclasses import dataclass
+"""Places as points on the unit sphere, and the distances between them."""
 
 import numpy as np
 
 from models.arrays import Floats
-
-EARTH_RADIUS_KM = 6371.0088
-
-
-@dataclass(frozen=True)
-class Location:
-    lat: float
-    lon: float
+from models.location import EARTH_RADIUS_KM, Location
 
 
 def to_vectors(degrees: Floats) -> Floats:

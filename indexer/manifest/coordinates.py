@@ -2,7 +2,7 @@
 
 import re
 
-from models.sphere import Location
+from models.location import Location
 
 _MISSING = frozenset({"", "-", "nan", "na", "n/a", "#n/a", "null", "none"})
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)"

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from models.sphere import Location
+from models.location import Location
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from typing import Any
 from PIL import Image
 from PIL.ExifTags import GPS, IFD
 
-from models.sphere import Location
+from models.location import Location
 
 _ISO_6709 = re.compile(r"([+-])(\d+)(\.\d*)?([+-])(\d+)(\.\d*)?")
 

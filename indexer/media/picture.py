@@ -5,7 +5,7 @@ from typing import Literal
 
 from indexer.media.errors import BadRegion, NeedsRoom, TooLarge
 from models.arrays import Bytes
-from models.sphere import Location
+from models.location import Location
 
 # Twice the largest phone photo; in colour, 1.6 GB while it is decoded.
 MOST_PIXELS = 400_000_000

@@ -11,7 +11,7 @@ from indexer.media.errors import Damaged
 from indexer.media.picture import Media, Picture, View, check_size, scaled
 from indexer.media.stills import decode, exif_of, open_image, orientation_of
 from indexer.media.tiff import location_in
-from models.sphere import Location
+from models.location import Location
 
 # A shorter preview is a mere thumbnail, so the sensor's data is developed instead: slower, but sharp.
 LEAST_PREVIEW_SIDE = 512

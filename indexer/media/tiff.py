@@ -18,7 +18,7 @@ from indexer.media.errors import BadRegion, Damaged, NotMedia, TooLarge
 from indexer.media.picture import Media, Picture, View, check_size
 from indexer.media.render import render
 from indexer.media.stills import decode, open_image
-from models.sphere import Location
+from models.location import Location
 
 # A thick book, scanned in A4 at 300 dpi. Every page's picture is held at once.
 MOST_PAGES = 1000

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from indexer.manifest import Manifest, ManifestError, Row, read_manifest
-from models.sphere import Location
+from models.location import Location
 
 CLEAN = "path,label,lat,lon,external_id,note\ncats/é.jpg,café,51.5,-0.25,007,Größe\nb.jpg,,,,,\n"
 ROWS = [

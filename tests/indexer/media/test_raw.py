@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from indexer.media import Damaged, Region, read_media, read_picture
-from models.sphere import Location
+from models.location import Location
 
 BYTE, TEXT, SHORT, LONG, RATIONAL = 1, 2, 3, 4, 5
 

@@ -25,7 +25,7 @@ from indexer.media import (
     read_picture,
     to_jpeg,
 )
-from models.sphere import Location
+from models.location import Location
 
 # The reader silences these too, but pytest resets the filters.
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.Image", "ignore:::PIL.TiffImagePlugin")

@@ -20,7 +20,7 @@ from indexer.media import (
     read_picture,
     video,
 )
-from models.sphere import Location
+from models.location import Location
 
 CODECS = {"mp4": "libx264", "mov": "mpeg4", "webm": "libvpx", "matroska": "libx264"}
 

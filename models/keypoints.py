@@ -1,0 +1,71 @@
+"""RootSIFT keypoints, and the 256-bit codes in which their descriptors are kept."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import cv2
+import numpy as np
+
+from models.arrays import Bytes, Floats, Ints, Mask, unit
+
+# Every picture is brought to this many pixels (288 × 216): more finds finer detail, and costs in step.
+AREA = 288 * 216
+# The strongest points kept: each costs 66 bytes on disk, and matching grows with their square.
+MOST_POINTS = 450
+# Half OpenCV's default, so that dim and hazy pictures fill their quota too.
+LEAST_CONTRAST = 0.02
+# A code says which of a descriptor's 128 values are above these two ranks.
+CODE_RANKS = [56, 102]
+
+# In a mirror the 4 × 4 cells swap sides about the point's own axis, and the 8 directions run backwards.
+_MIRRORED_BINS = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8)].ravel()
+
+
+@dataclass(frozen=True)
+class Keypoints:
+    """N points, strongest first, in units of the picture's longest side.
+
+    `positions` is (N, 2) as x and y, `scales` and `angles` (radians) are (N,), and `codes` is (N, 32).
+    """
+
+    positions: Floats
+    scales: Floats
+    angles: Floats
+    codes: Bytes
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, chosen: Ints | Mask | slice) -> Self:
+        return type(self)(self.positions[chosen], self.scales[chosen], self.angles[chosen], self.codes[chosen])
+
+    @property
+    def descriptors(self) -> Floats:
+        """(N, 128) RootSIFT descriptors, as near as the codes give them."""
+        bits = np.unpackbits(self.codes, axis=1)
+        return unit((bits[:, :128] + bits[:, 128:]).astype(np.float32) + 0.5)
+
+    def mirrored(self, width: float) -> Self:
+        """The points that the picture's mirror image would have."""
+        bits = np.unpackbits(self.codes, axis=1)[:, np.concatenate([_MIRRORED_BINS, 128 + _MIRRORED_BINS])]
+        positions = np.column_stack([width - self.positions[:, 0], self.positions[:, 1]])
+        return replace(self, positions=positions, angles=np.pi - self.angles, codes=np.packbits(bits, axis=1))
+
+
+def detect(pixels: Bytes, area: int = AREA) -> Keypoints:
+    """The keypoints of an (H, W, 3) picture; a blank one has none."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    zoom = (area / grey.size) ** 0.5
+    size = [max(1, round(side * zoom)) for side in grey.shape[::-1]]
+    scaled = cv2.resize(grey, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
+    sift = cv2.SIFT.create(MOST_POINTS, contrastThreshold=LEAST_CONTRAST)
+    points, found = sift.detectAndCompute(scaled, None)
+
+    table = np.array([(*p.pt, p.size, p.angle, p.response) for p in points], np.float32).reshape(-1, 5)
+    strongest = np.argsort(-table[:, 4], kind="stable")[:MOST_POINTS]
+    table, descriptors = table[strongest], (found[strongest] if points else np.zeros((0, 128)))
+    # Ranks survive RootSIFT's square root, so it need not be taken.
+    levels = np.sort(descriptors, axis=1)[:, CODE_RANKS]
+    codes = np.packbits(descriptors[:, None, :] > levels[:, :, None], axis=2).reshape(-1, 32)
+    # OpenCV doubles the picture first, which leaves its points a quarter of a pixel short of pixel edges.
+    return Keypoints((table[:, :2] + 0.25) / max(size), table[:, 2] / max(size), np.radians(table[:, 3]), codes)

@@ -1,0 +1,76 @@
+"""A selective match kernel over visual words and their spatial arrangement.
+
+Each word of a picture gets one 160-bit code: 128 signs of its summed residuals, as in ASMK (Tolias, Avrithis
+and Jégou, ICCV 2013), then its four WSA values. One Hamming distance compares appearance and arrangement.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Bytes, Floats, Ints
+from models.codebook import Codebook
+from models.keypoints import Keypoints
+from models.wsa import arrangement
+
+CODE_BITS = 160
+# Codes this far apart are no match. Wider finds more of a changed view, and far more chance matches.
+RADIUS = 56
+# A query's descriptor is looked up under this many words, as its match may lie over a word's border.
+QUERY_WORDS = 3
+
+_SELECTIVITY = (1 - np.arange(RADIUS) / 76) ** 4
+_THERMOMETER = ((np.arange(8) + 0.5) / 8) ** 2
+
+
+def _rotation() -> Floats:
+    """A Hadamard matrix with scrambled signs: it spreads a residual over all bits, alike on every machine."""
+    index = np.arange(128)
+    return np.where((np.bitwise_count(index[:, None] & index) + (index[:, None] ** 3 % 131)) % 2, -1, 1).astype(np.float32)
+
+
+_ROTATION = _rotation()
+
+
+@dataclass(frozen=True)
+class CodedWords:
+    """A picture's (W,) distinct `words` and their (W, 20) `codes`."""
+
+    words: Ints
+    codes: Bytes
+
+
+def code_words(keypoints: Keypoints, codebook: Codebook, words_each: int = 1) -> CodedWords:
+    if not len(keypoints):
+        return CodedWords(np.zeros(0, np.int64), np.zeros((0, CODE_BITS // 8), np.uint8))
+    descriptors = keypoints.descriptors
+    assigned, _ = codebook.nearest(descriptors, words_each)
+    words, counters = arrangement(keypoints.positions, assigned)
+
+    by_word = np.argsort(assigned, axis=None, kind="stable")
+    sorted_words = assigned.ravel()[by_word]
+    residuals = descriptors[by_word // words_each] - codebook.words[sorted_words]
+    summed = _sum_runs(residuals, np.searchsorted(sorted_words, words))
+    bits = np.hstack([summed @ _ROTATION > 0, (counters[:, :, None] > _THERMOMETER).reshape(len(words), -1)])
+    return CodedWords(words, np.packbits(bits, axis=1))
+
+
+def similarity(distances: Ints) -> Floats:
+    """What a pair of codes adds to a score, for distances within RADIUS."""
+    return _SELECTIVITY[distances]
+
+
+def word_weights(words: Ints, pictures_with: Ints, pictures: int) -> Floats:
+    """Rarer words weigh more. The weights sum alike in any collection, so scores can be compared."""
+    rarity = np.log((pictures + 2) / (pictures_with[words] + 0.5))
+    weights: Floats = rarity * np.sqrt(len(words)) / max(rarity.sum(), 1e-9)
+    return weights
+
+
+def _sum_runs(rows: Floats, starts: Ints) -> Floats:
+    """As `np.add.reduceat`, which is slow where most runs are one row long."""
+    sums, lengths = rows[starts], np.diff(starts, append=len(rows))
+    for offset in range(1, lengths.max()):
+        longer = np.flatnonzero(lengths > offset)
+        sums[longer] += rows[starts[longer] + offset]
+    return sums

@@ -1,0 +1,71 @@
+"""Patch-to-patch comparison: how much of one picture is found in another, in the same order and colours."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import cv2
+import numpy as np
+
+from models import hamming
+from models.arrays import Bytes, Floats
+
+CODE_BYTES = 48
+# A picture whose colours all lie this near grey, in Lab units, says nothing about colour.
+GREY_WITHIN = 3
+
+
+@dataclass(frozen=True)
+class Patches:
+    """A grid: `codes` (rows, columns, 48) are the signs of each patch's vector, `colours` (…, 3) its Lab."""
+
+    codes: Bytes
+    colours: Bytes
+
+    @classmethod
+    def of(cls, vectors: Floats, pixels: Bytes) -> Self:
+        """From the (rows, columns, 384) vectors of an (H, W, 3) picture."""
+        means = cv2.resize(pixels, vectors.shape[1::-1], interpolation=cv2.INTER_AREA)
+        return cls(np.packbits(vectors > 0, axis=2), np.asarray(cv2.cvtColor(means, cv2.COLOR_RGB2LAB), np.uint8))
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Each is (M,), a mean over the query's patches, each paired with its nearest in the other picture.
+
+    `resemblance` is their squared similarity, and `order` their similarity where neighbouring patches pair
+    with neighbours; both run from 0 to 1. `colour_gap` is how far their hues lie apart, in Lab units.
+    """
+
+    resemblance: Floats
+    order: Floats
+    colour_gap: Floats
+
+
+def compare(query: Patches, others: Sequence[Patches]) -> Agreement:
+    rows, columns = query.codes.shape[:2]
+    codes, hues = query.codes.reshape(-1, CODE_BYTES), _hues(query)
+    everyone = np.arange(len(codes))
+    nearest, bits = np.empty((2, len(others), len(codes)), np.intp)
+    paired_hues = np.empty(nearest.shape, np.complex64)
+    for index, other in enumerate(others):
+        distances = hamming.distances(codes, other.codes.reshape(-1, CODE_BYTES))
+        nearest[index] = distances.argmin(axis=1)
+        bits[index] = distances[everyone, nearest[index]]
+        paired_hues[index] = _hues(other)[nearest[index]]
+
+    similarity = (1 - bits / (4 * CODE_BYTES)).reshape(-1, rows, columns)
+    nearest = nearest.reshape(similarity.shape)
+    row_below = np.array([other.codes.shape[1] for other in others])[:, None, None]
+    across = (np.diff(nearest, axis=2) == 1) * similarity[:, :, 1:]
+    down = (np.diff(nearest, axis=1) == row_below) * similarity[:, 1:]
+    return Agreement(
+        resemblance=np.square(similarity).mean(axis=(1, 2)),
+        order=(across.mean(axis=(1, 2)) + down.mean(axis=(1, 2))) / 2,
+        colour_gap=np.abs(paired_hues - hues).mean(axis=1) * (np.abs(hues).max() > GREY_WITHIN),
+    )
+
+
+def _hues(patches: Patches) -> np.ndarray:
+    """Each patch's a and b, as one complex number."""
+    return (patches.colours[..., 1:].astype(np.float32) - 128).view(np.complex64).ravel()
