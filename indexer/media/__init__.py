@@ -26,6 +26,7 @@ __all__ = [
     "Picture",
     "Region",
     "TooLarge",
+    "View",
     "read_media",
     "read_picture",
     "to_jpeg",

@@ -1,0 +1,109 @@
+"""The SQLite catalogue: connections, short transactions, and the format's version."""
+
+import json
+import math
+import sqlite3
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from indexer.errors import CollectionError, Unavailable
+
+FORMAT_VERSION = 1
+# How long a writer waits for another. Transactions last a second or two at most.
+PATIENCE_S = 30
+
+_PASSING_FAULTS = {
+    sqlite3.SQLITE_BUSY: "Another program has kept the catalogue locked",
+    sqlite3.SQLITE_FULL: "The collection's disk is full",
+    sqlite3.SQLITE_IOERR: "The collection's disk is full or failing",
+}
+
+
+class Catalogue:
+    """Threads may share one: each gets a connection of its own."""
+
+    def __init__(self, file: Path) -> None:
+        self.file = file
+        self._local = threading.local()
+        # SQLite's own waiting polls, and can starve a thread. Within a process writers queue here.
+        self._writer = threading.Lock()
+        try:
+            version = self.value("PRAGMA user_version")
+        except sqlite3.DatabaseError as error:
+            raise CollectionError(f"The catalogue {file} cannot be opened: {error}.") from error
+        if version > FORMAT_VERSION:
+            raise CollectionError(
+                f"The collection in {file.parent} was written by a newer Lookalike (format {version}; "
+                f"this one reads format {FORMAT_VERSION}). Upgrade Lookalike to open it."
+            )
+        if version < 1:
+            raise CollectionError(f"{file} is not a Lookalike catalogue. Restore it from a backup.")
+
+    @staticmethod
+    def create(file: Path) -> None:
+        draft = file.with_suffix(".draft")
+        draft.unlink(missing_ok=True)
+        with closing(sqlite3.connect(draft)) as connection:
+            schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
+            connection.executescript(
+                f"BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT; PRAGMA journal_mode = WAL;"
+            )
+        draft.replace(file)
+
+    def execute(self, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> sqlite3.Cursor:
+        return self._connection.execute(sql, parameters)
+
+    def value(self, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.execute(sql, parameters).fetchall()
+        return rows[0][0] if rows else None
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """One transaction, which is on disk when the block ends."""
+        try:
+            with self._writer, self._connection:
+                self.execute("BEGIN IMMEDIATE")
+                yield
+        except sqlite3.OperationalError as error:
+            if cause := _PASSING_FAULTS.get(error.sqlite_errorcode & 0xFF):
+                raise Unavailable(f"{cause} ({error}). What was stored before is safe.") from error
+            raise
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Queries within the block see the catalogue as of one moment."""
+        with self._connection:
+            self.execute("BEGIN")
+            yield
+
+    def get(self, key: str) -> Any:
+        return json.loads(self.value("SELECT value FROM state WHERE key = ?", [key]) or "null")
+
+    def put(self, key: str, value: Any) -> None:
+        self.execute("REPLACE INTO state VALUES (?, ?)", [key, json.dumps(value)])
+
+    @property
+    def _connection(self) -> sqlite3.Connection:
+        if not hasattr(self._local, "connection"):
+            connection = sqlite3.connect(self.file, timeout=PATIENCE_S, isolation_level=None)
+            connection.executescript(
+                "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
+                "PRAGMA journal_size_limit = 67108864;"
+            )
+            connection.create_function("radians_between", 4, _radians_between, deterministic=True)
+            self._local.connection = connection
+        found: sqlite3.Connection = self._local.connection
+        return found
+
+
+def _radians_between(*degrees: float | None) -> float | None:
+    """Haversine, for filters: not every build of SQLite has trigonometry."""
+    if None in degrees:
+        return None
+    lat_a, lon_a, lat_b, lon_b = (math.radians(value or 0) for value in degrees)
+    across = math.cos(lat_a) * math.cos(lat_b) * math.sin((lon_b - lon_a) / 2) ** 2
+    return 2 * math.asin(min(1, math.sqrt(math.sin((lat_b - lat_a) / 2) ** 2 + across)))

@@ -1,0 +1,123 @@
+"""The collection's classes: S3R trained on its labels, and an index of every frame's S3R vector."""
+
+import json
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from indexer import contents, derived, records
+from indexer.catalogue import Catalogue
+from indexer.collection import Collection
+from indexer.segment import Hits
+from indexer.vector_index import VectorIndex
+from indexer.vocabulary import Vocabulary
+from models.arrays import Floats, Ints, Mask
+from models.classifier import MOST_CLASSES, MOST_IMAGES, Classifier, place_in_class
+from models.evidence import usual_cosine
+from models.projection import Projection
+from models.s3r import S3R
+
+_BATCH = 1024
+
+
+@dataclass(frozen=True)
+class ClassIndex:
+    """The S3R vectors of some (N,) frames."""
+
+    frames: Ints
+    vectors: VectorIndex
+
+    @classmethod
+    def build(cls, catalogue: Catalogue, classifier: Classifier, frames: Ints) -> Self | None:
+        """None if none of the frames is left."""
+        batches = (
+            contents.features(catalogue, frames[start : start + _BATCH])
+            for start in range(0, len(frames), _BATCH)
+        )
+        done = [(found, classifier.vectors(features)) for found, features in batches if len(found)]
+        if not done:
+            return None
+        found, vectors = (np.concatenate(column) for column in zip(*done, strict=True))
+        return cls(found, VectorIndex.build(vectors))
+
+    def search(self, vector: Floats, allowed: Mask, count: int) -> Hits:
+        rows, cosines = self.vectors.search(vector, allowed[self.frames], count)
+        return Hits(self.frames[rows], cosines)
+
+
+@dataclass(frozen=True)
+class Classes:
+    """`usual_cosine` is how near a labelled picture's nearest neighbour tends to be."""
+
+    labels: list[str]
+    usual_cosine: float
+    classifier: Classifier
+    index: ClassIndex
+
+    @classmethod
+    def train(cls, catalogue: Catalogue, vocabulary: Vocabulary, frames: Ints) -> Self | None:
+        """None where S3R cannot help, with under two classes or too many. Neighbours vote there."""
+        if len(records.label_counts(catalogue, MOST_CLASSES + 1)) > MOST_CLASSES:
+            return None
+        with catalogue.reading():
+            names, features = _balanced_sample(catalogue)
+        labels = sorted(set(names))
+        if len(labels) < 2:
+            return None
+        classifier = Classifier.fit(features, _numbered(names))
+        index = ClassIndex.build(catalogue, classifier, frames)
+        return cls(labels, usual_cosine(vocabulary.embed(features)), classifier, index) if index else None
+
+    @classmethod
+    def load(cls, directory: Path) -> Self:
+        with np.load(directory / "classifier.npz") as arrays:
+            s3r = S3R(*(arrays[field.name] for field in fields(S3R)))
+            projection = Projection(arrays["mean"], arrays["axes"]) if "axes" in arrays else None
+            classifier = Classifier(s3r, arrays["centre"], float(arrays["sharpness"]), projection)
+        index = ClassIndex(np.load(directory / "frames.npy"), VectorIndex.load(directory))
+        return cls(**json.loads((directory / "labels.json").read_bytes()), classifier=classifier, index=index)
+
+    def save(self, directory: Path) -> None:
+        model = self.classifier
+        arrays = vars(model.s3r) | (vars(model.projection) if model.projection else {})
+        np.savez(directory / "classifier.npz", centre=model.centre, sharpness=model.sharpness, **arrays)
+        np.save(directory / "frames.npy", self.index.frames)
+        self.index.vectors.save(directory)
+        (directory / "labels.json").write_text(
+            json.dumps({"labels": self.labels, "usual_cosine": self.usual_cosine})
+        )
+
+
+def publish_classes(collection: Collection) -> None:
+    catalogue = collection.catalogue
+    with derived.publishing(collection) as published:
+        edits, frames = catalogue.get("label_edits"), contents.frame_ids(catalogue)
+        vocabulary = (
+            Vocabulary.load(collection.derived / published.vocabulary) if published.vocabulary else None
+        )
+        classes = vocabulary and Classes.train(catalogue, vocabulary, frames)
+        name, last = (derived.write(collection, classes), int(frames[-1])) if classes else (None, 0)
+        derived.switch(collection, replace(published, classifier=name, label_edits=edits, classified_to=last))
+
+
+def _balanced_sample(catalogue: Catalogue) -> tuple[list[str], Floats]:
+    """Labels and features, as evenly as the classes allow. A video gives its first few frames."""
+    rows = catalogue.execute(
+        """SELECT DISTINCT label, frames.id, frames.content FROM files CROSS JOIN frames USING (content)
+           WHERE state = 'present' AND label IS NOT NULL AND position < 4 ORDER BY frames.content, position, label"""
+    ).fetchall()  # in order of hash: a shuffle that does not depend on how the collection grew
+    if not rows:
+        return [], np.zeros((0, 0))
+    chosen = np.sort(
+        np.argsort(place_in_class(_numbered([row[0] for row in rows])), kind="stable")[:MOST_IMAGES]
+    )
+    frames = np.array([rows[index][1] for index in chosen])
+    found, features = contents.features(catalogue, frames)
+    return [rows[index][0] for index in chosen], features[np.searchsorted(found, frames)]
+
+
+def _numbered(names: list[str]) -> Ints:
+    numbers = {name: number for number, name in enumerate(sorted(set(names)))}
+    return np.array([numbers[name] for name in names])

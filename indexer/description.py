@@ -1,0 +1,27 @@
+"""What people say of an image: its label, place, key and metadata."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from models.location import Location
+
+FIELDS = ("label", "location", "external_id", "metadata")
+
+
+@dataclass(frozen=True)
+class Description:
+    label: str | None = None
+    location: Location | None = None
+    external_id: str | None = None
+    metadata: dict[str, str] = field(default_factory=dict)
+
+    def to_json(self, fields: tuple[str, ...] | None = None) -> str:
+        """As the catalogue keeps it: the named fields even if empty, or else those that say something."""
+        said: dict[str, Any] = {
+            name: getattr(self, name) for name in fields or FIELDS if fields or getattr(self, name)
+        }
+        if "location" in said:
+            place = said.pop("location")
+            said |= {"lat": place and place.lat, "lon": place and place.lon}
+        return json.dumps(said, separators=(",", ":"))

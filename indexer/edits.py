@@ -1,0 +1,175 @@
+"""Changes made by hand: uploads, corrections and deletions. None of them touches a user's folder."""
+
+import errno
+import json
+import os
+import shutil
+import sqlite3
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from indexer import contents, records
+from indexer.collection import Collection
+from indexer.description import FIELDS, Description
+from indexer.durable import flush, move_into_place
+from indexer.encoding import Content
+from indexer.errors import Conflict, NotFound, Unavailable
+from indexer.records import Record
+
+
+def original(collection: Collection, record: Record) -> Path:
+    return record.folder / record.path if record.folder else _kept(collection, record.content)
+
+
+def add(
+    collection: Collection,
+    file: BinaryIO,
+    name: str,
+    content: Content,
+    description: Description,
+    replace: bool = False,
+) -> tuple[Record, bool]:
+    """Keep an upload. Returns its record, and whether that is new.
+
+    With `replace`, it takes the place of the image that has its key. Without, sending the same bytes and
+    description again finds the first record, so a retry does no harm.
+    """
+    catalogue, given = collection.catalogue, description.to_json()
+    with _drafted(collection, file) as draft, _editing(collection) as released:
+        before = _keyed(collection, description.external_id) if replace else None
+        repeat = catalogue.value(
+            "SELECT id FROM files WHERE folder IS NULL AND content = ? AND given = ? AND corrected = '{}'",
+            [content.hash, given],
+        )
+        if repeat:
+            return records.by_id(catalogue, repeat), False
+        if before and before.folder and before.content == content.hash:
+            _correct(
+                collection,
+                before.id,
+                description,
+                tuple(f for f in FIELDS if f != "location" or description.location),
+            )
+            return records.by_id(catalogue, before.id), False
+
+        released.append(content.hash)
+        contents.store(catalogue, content)
+        move_into_place(draft, _kept(collection, content.hash))
+        if before:
+            released.append(_remove(collection, before))
+        place = content.location
+        image_id = catalogue.execute(
+            """INSERT INTO files (id, path, size, content, state, gps_lat, gps_lon, given)
+               VALUES (?, ?, ?, ?, 'present', ?, ?, ?)""",
+            [
+                before.id
+                if before and not before.folder
+                else None,  # a folder's file keeps its own, as deleted
+                os.fsencode(name),
+                content.size,
+                content.hash,
+                place and place.lat,
+                place and place.lon,
+                given,
+            ],
+        ).lastrowid
+        return records.by_id(catalogue, image_id or 0), before is None
+
+
+def correct(
+    collection: Collection, image: int | str, description: Description, fields: tuple[str, ...]
+) -> Record:
+    """Set the named fields of the image with this id or key. They outlast whatever its folder says."""
+    with _editing(collection):
+        image_id = find(collection, image).id
+        if fields:
+            _correct(collection, image_id, description, fields)
+        return find(collection, image_id)
+
+
+def delete(collection: Collection, image: int | str) -> None:
+    with _editing(collection) as released:
+        released.append(_remove(collection, find(collection, image)))
+
+
+def find(collection: Collection, image: int | str) -> Record:
+    catalogue = collection.catalogue
+    return (
+        records.by_id(catalogue, image)
+        if isinstance(image, int)
+        else records.by_external_id(catalogue, image)
+    )
+
+
+def discard_unused_originals(collection: Collection, hashes: list[str]) -> None:
+    """Under the write lock, so that an upload of the same bytes cannot slip in between."""
+    catalogue = collection.catalogue
+    if kept := [content for content in hashes if _kept(collection, content).exists()]:
+        with catalogue.writing():
+            for content in kept:
+                if not catalogue.value("SELECT 1 FROM files WHERE content = ? AND folder IS NULL", [content]):
+                    _kept(collection, content).unlink(missing_ok=True)
+
+
+@contextmanager
+def _editing(collection: Collection) -> Iterator[list[str]]:
+    """A transaction. Contents put on the list are dropped, with their originals, if nothing uses them."""
+    released: list[str] = []
+    try:
+        with collection.catalogue.writing():
+            yield released
+            contents.release(collection.catalogue, released)
+    except sqlite3.IntegrityError as error:
+        raise Conflict(
+            "Another image has this external_id. PUT /api/external/{external_id} replaces it."
+        ) from error
+    finally:
+        discard_unused_originals(collection, released)
+
+
+@contextmanager
+def _drafted(collection: Collection, file: BinaryIO) -> Iterator[Path]:
+    """A copy on the collection's disk, made before the transaction so that no writer waits for it."""
+    draft = collection.originals / f".draft-{uuid.uuid4().hex}"
+    try:
+        draft.parent.mkdir(exist_ok=True)
+        file.seek(0)
+        with draft.open("wb") as copy:
+            shutil.copyfileobj(file, copy)
+        flush(draft)
+        yield draft
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise Unavailable("The collection's disk is full. The upload was not kept.") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _correct(
+    collection: Collection, image_id: int, description: Description, fields: tuple[str, ...]
+) -> None:
+    earlier = json.loads(collection.catalogue.value("SELECT corrected FROM files WHERE id = ?", [image_id]))
+    merged = json.dumps(earlier | json.loads(description.to_json(fields)))
+    collection.catalogue.execute("UPDATE files SET corrected = ? WHERE id = ?", [merged, image_id])
+
+
+def _remove(collection: Collection, record: Record) -> str:
+    forgotten = "given = '{}', corrected = '{}', gps_lat = NULL, gps_lon = NULL"
+    action = f"UPDATE files SET state = 'deleted', {forgotten}" if record.folder else "DELETE FROM files"
+    collection.catalogue.execute(f"{action} WHERE id = ?", [record.id])
+    return record.content
+
+
+def _keyed(collection: Collection, external_id: str | None) -> Record | None:
+    try:
+        return find(collection, external_id or "")
+    except NotFound:
+        return None
+
+
+def _kept(collection: Collection, content: str) -> Path:
+    return collection.originals / content[:2] / content

@@ -1,0 +1,88 @@
+"""The folders that a collection follows, and the options remembered for each."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from indexer.catalogue import Catalogue
+from indexer.errors import CollectionError
+from indexer.records import readable
+
+
+@dataclass(frozen=True)
+class FolderOptions:
+    manifest: str | None = None
+    """A path, absolute or within the folder. None looks for the default, and "" uses none."""
+    labels: Literal["folder", "none"] = "folder"
+    exclude: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Folder:
+    id: int
+    options: FolderOptions
+
+
+def known_folders(catalogue: Catalogue) -> dict[Path, Folder]:
+    rows = catalogue.execute("SELECT path, id, options FROM folders ORDER BY id")
+    return {
+        Path(os.fsdecode(path)): Folder(id_, FolderOptions(**json.loads(options)))
+        for path, id_, options in rows
+    }
+
+
+def remember(catalogue: Catalogue, folder: Path, options: FolderOptions) -> int:
+    """Within a transaction. Returns the folder's id."""
+    path, stored = os.fsencode(folder), json.dumps(vars(options))
+    if not catalogue.execute("UPDATE folders SET options = ? WHERE path = ?", [stored, path]).rowcount:
+        catalogue.execute("INSERT INTO folders VALUES (NULL, ?, ?)", [path, stored])
+    return int(catalogue.value("SELECT id FROM folders WHERE path = ?", [path]))
+
+
+def forget(catalogue: Catalogue, folder: Path) -> int:
+    """Drop a folder's images and corrections from the collection. Returns how many images went."""
+    from indexer.contents import release
+
+    with catalogue.writing():
+        folder_id = _find(catalogue, folder).id
+        present = "SELECT content FROM files WHERE folder = ? AND state = 'present'"
+        hashes = [row[0] for row in catalogue.execute(present, [folder_id])]
+        catalogue.execute("DELETE FROM files WHERE folder = ?", [folder_id])
+        catalogue.execute("DELETE FROM folders WHERE id = ?", [folder_id])
+        release(catalogue, hashes)
+    return len(hashes)
+
+
+def relink(catalogue: Catalogue, old: Path, new: Path) -> list[Path]:
+    """Follow every folder at or below `old` to the same place below `new`. Returns their new paths."""
+    old, new = old.resolve(), new.resolve()
+    with catalogue.writing():
+        folders = known_folders(catalogue)
+        moves = {path: new / path.relative_to(old) for path in folders if path.is_relative_to(old)}
+        if not moves:
+            _find(catalogue, old)
+        for path, target in moves.items():
+            if not target.is_dir():
+                raise CollectionError(f"{readable(target)} is not a folder.")
+            if target in folders and target != path:
+                raise CollectionError(
+                    f"{readable(target)} is in the collection already. `lookalike forget` one of the two."
+                )
+            options = vars(folders[path].options).copy()
+            if options["manifest"] and Path(options["manifest"]).is_relative_to(old):
+                options["manifest"] = str(new / Path(options["manifest"]).relative_to(old))
+            catalogue.execute(
+                "UPDATE folders SET path = ?, options = ? WHERE id = ?",
+                [os.fsencode(target), json.dumps(options), folders[path].id],
+            )
+    return list(moves.values())
+
+
+def _find(catalogue: Catalogue, folder: Path) -> Folder:
+    folders = known_folders(catalogue)
+    if found := folders.get(folder.resolve()):
+        return found
+    names = ", ".join(map(readable, folders)) or "none"
+    raise CollectionError(f"{readable(folder)} is not one of the collection's folders, which are: {names}.")

@@ -1,0 +1,90 @@
+"""Visual words in FAISS: for each word, the codes of the pictures that have it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import faiss
+import numpy as np
+from faiss.contrib.ivf_tools import add_preassigned
+
+from models.arrays import Bytes, Floats, Ints
+from models.match_kernel import CODE_BITS, RADIUS, CodedWords, similarity
+
+
+@dataclass(frozen=True)
+class Postings:
+    """(P,) `words`, the (P,) `rows` of the pictures that have them, and their (P, 20) `codes`."""
+
+    words: Ints
+    rows: Ints
+    codes: Bytes
+
+    @classmethod
+    def of(cls, pictures: Sequence[CodedWords], first_row: int) -> Self:
+        rows = np.repeat(first_row + np.arange(len(pictures)), [len(picture.words) for picture in pictures])
+        words = np.concatenate([picture.words for picture in pictures])
+        return cls(words, rows, np.concatenate([picture.codes for picture in pictures]))
+
+    def renumbered(self, new_rows: Ints) -> Self:
+        """Without the rows whose new number is −1."""
+        rows = new_rows[self.rows]
+        kept = rows >= 0
+        return type(self)(self.words[kept], rows[kept], self.codes[kept])
+
+
+@dataclass(frozen=True)
+class InvertedFile:
+    """`pictures_with` counts the pictures that have each word, and `words_in` the words of each picture."""
+
+    index: Any
+    pictures_with: Ints
+    words_in: Ints
+
+    @classmethod
+    def build(cls, batches: Iterable[Postings], codebook_size: int, most_rows: int) -> Self:
+        # Words are always assigned by the codebook, so FAISS's own quantizer stays empty.
+        index = faiss.IndexBinaryIVF(faiss.IndexBinaryFlat(CODE_BITS), CODE_BITS, codebook_size)
+        index.is_trained = True
+        pictures_with, words_in = np.zeros(codebook_size, np.int32), np.zeros(most_rows, np.int32)
+        for batch in batches:
+            # FAISS is handed bare pointers, so these arrays must have names until it returns.
+            words, rows = batch.words.astype(np.int64), batch.rows.astype(np.int64)
+            codes = np.ascontiguousarray(batch.codes)
+            add_preassigned(index, codes, words, rows)
+            pictures_with += np.bincount(words, minlength=codebook_size)
+            words_in += np.bincount(rows, minlength=most_rows)
+        return cls(index, pictures_with, words_in)
+
+    @classmethod
+    def load(cls, directory: Path) -> Self:
+        index = faiss.read_index_binary(
+            str(directory / "words.faiss"), faiss.IO_FLAG_MMAP | faiss.IO_FLAG_READ_ONLY
+        )
+        return cls(index, np.load(directory / "pictures_with.npy"), np.load(directory / "words_in.npy"))
+
+    def save(self, directory: Path) -> None:
+        with (directory / "words.faiss").open("wb") as file:
+            faiss.write_index_binary(self.index, faiss.PyCallbackIOWriter(file.write))
+        np.save(directory / "pictures_with.npy", self.pictures_with)
+        np.save(directory / "words_in.npy", self.words_in)
+
+    def scores(self, query: CodedWords, weights: Floats) -> Floats:
+        """The match kernel between the query, whose words have (W,) `weights`, and every row."""
+        limits, distances, rows = self.index.range_search_preassigned(
+            query.codes, RADIUS, query.words[:, None], None
+        )
+        votes = np.repeat(weights, np.diff(limits).astype(np.intp)) * similarity(distances.astype(np.intp))
+        return np.bincount(rows, votes, len(self.words_in)) / np.sqrt(np.maximum(self.words_in, 1))
+
+    def postings(self) -> Iterator[Postings]:
+        """All of them, a few thousand words at a time."""
+        lists, present = self.index.invlists, np.flatnonzero(self.pictures_with)
+        for start in range(0, len(present), 4096):
+            words = present[start : start + 4096]
+            sizes = self.pictures_with[words]
+            each = list(zip(words.tolist(), sizes.tolist(), strict=True))
+            rows = np.concatenate([faiss.rev_swig_ptr(lists.get_ids(word), size) for word, size in each])
+            codes = [faiss.rev_swig_ptr(lists.get_codes(word), size * lists.code_size) for word, size in each]
+            yield Postings(np.repeat(words, sizes), rows, np.concatenate(codes).reshape(len(rows), -1))

@@ -1,0 +1,66 @@
+"""Bringing the vocabulary and the segments up to date with the catalogue."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from indexer import contents, derived
+from indexer.collection import Collection
+from indexer.derived import Published
+from indexer.segment import MOST_FRAMES, Segment, merge_runs, rows_of
+from indexer.vocabulary import Vocabulary, outgrown
+from models.arrays import Ints
+
+# A segment is rewritten once this share of it is deleted frames, which searches have to mask.
+MOST_DEAD = 0.25
+
+
+def publish_segments(collection: Collection, still_to_come: int = 0, threads: int = 1) -> None:
+    """Readers go on with the old vocabulary and segments until the new ones are whole."""
+    with derived.publishing(collection) as before:
+        living = contents.frame_ids(collection.catalogue)
+        published = before
+        if not len(living):
+            published = replace(before, vocabulary=None, segments=[])
+        elif before.vocabulary is None or outgrown(before.trained_for, int(living[-1]) - before.trained_at):
+            expected = len(living) + still_to_come
+            name = derived.write(collection, Vocabulary.train(collection, living, expected))
+            at = int(living[-1]) + still_to_come
+            published = replace(
+                before, vocabulary=name, trained_for=expected, trained_at=at, segments=[], last_frame=0
+            )
+        if len(living):
+            published = _merged(collection, _extended(collection, published, living, threads), living)
+        if published != before:
+            derived.switch(collection, published)
+
+
+def _extended(collection: Collection, published: Published, living: Ints, threads: int) -> Published:
+    new = living[living > published.last_frame]
+    if not len(new):
+        return published
+    vocabulary = Vocabulary.load(collection.derived / str(published.vocabulary))
+    names = list(published.segments)
+    for start in range(0, len(new), MOST_FRAMES):
+        if segment := Segment.build(
+            collection.catalogue, vocabulary, new[start : start + MOST_FRAMES], threads
+        ):
+            names.append(derived.write(collection, segment))
+        del segment  # or two would be in memory while the next is built
+    return replace(published, segments=names, last_frame=int(new[-1]))
+
+
+def _merged(collection: Collection, published: Published, living: Ints) -> Published:
+    loaded = {name: Segment.load(collection.derived / name) for name in published.segments}
+    sizes = {name: int(np.count_nonzero(rows_of(living, each.frames) >= 0)) for name, each in loaded.items()}
+    kept = [name for name in published.segments if sizes[name]]
+    names = []
+    for run in merge_runs([sizes[name] for name in kept]):
+        first = kept[run.start]
+        if len(run) == 1 and sizes[first] >= (1 - MOST_DEAD) * len(loaded[first].frames):
+            names.append(first)
+        else:
+            names.append(
+                derived.write(collection, Segment.merge([loaded[kept[index]] for index in run], living))
+            )
+    return replace(published, segments=names)

@@ -1,0 +1,129 @@
+"""A segment: the embeddings and visual words of a run of frames. Once built it never changes."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from indexer import contents
+from indexer.catalogue import Catalogue
+from indexer.inverted_file import InvertedFile, Postings
+from indexer.vector_index import VectorIndex
+from indexer.vocabulary import Vocabulary
+from models.arrays import Floats, Ints, Mask, largest
+from models.match_kernel import CodedWords, code_words
+
+# Building or merging one holds about 25 KB a frame in memory.
+MOST_FRAMES = 50_000
+# A segment merges with the one before it once it is this share of it: lower keeps fewer, and rewrites more.
+MERGE_SHARE = 1 / 3
+_BATCH = 128
+
+
+@dataclass(frozen=True)
+class Hits:
+    """(N,) frames, best first, and their (N,) scores."""
+
+    frames: Ints
+    scores: Floats
+
+    @classmethod
+    def merge(cls, parts: Sequence["Hits"], count: int) -> Self:
+        frames = np.concatenate([np.zeros(0, np.int64), *(part.frames for part in parts)])
+        scores = np.concatenate([np.zeros(0), *(part.scores for part in parts)])
+        best = largest(scores, count)
+        return cls(frames[best], scores[best])
+
+    def scores_of(self, sorted_frames: Ints) -> Floats:
+        """For frames that include all of these. The others score zero."""
+        scores = np.zeros(len(sorted_frames))
+        scores[np.searchsorted(sorted_frames, self.frames)] = self.scores
+        return scores
+
+
+@dataclass(frozen=True)
+class Segment:
+    """`frames` (N,), in rising order, names the rows of both indexes. `allowed` masks are by frame id."""
+
+    frames: Ints
+    vectors: VectorIndex
+    words: InvertedFile
+
+    @classmethod
+    def build(
+        cls, catalogue: Catalogue, vocabulary: Vocabulary, frames: Ints, threads: int = 1
+    ) -> Self | None:
+        """None if all the frames have been deleted meanwhile."""
+        found: list[int] = []
+        embeddings: list[Floats] = []
+
+        def batches(pool: ThreadPoolExecutor) -> Iterator[Postings]:
+            for start in range(0, len(frames), _BATCH):
+                if batch := dict(contents.encodings(catalogue, frames[start : start + _BATCH])):
+                    coded = pool.map(
+                        lambda each: code_words(each.keypoints, vocabulary.codebook), batch.values()
+                    )
+                    yield Postings.of(list(coded), len(found))
+                    found.extend(batch)
+                    embeddings.append(
+                        vocabulary.embed(np.stack([each.appearance.features for each in batch.values()]))
+                    )
+
+        with ThreadPoolExecutor(threads) as pool:
+            words = InvertedFile.build(batches(pool), len(vocabulary.codebook), len(frames))
+        return cls(np.array(found), VectorIndex.build(np.concatenate(embeddings)), words) if found else None
+
+    @classmethod
+    def merge(cls, parts: Sequence["Segment"], living: Ints | None = None) -> Self:
+        """Neighbouring segments as one, with only the `living` frames, of which there must be some."""
+        frames = np.concatenate([part.frames for part in parts])
+        frames = frames if living is None else np.intersect1d(frames, living)
+        new_rows = [rows_of(frames, part.frames) for part in parts]
+        pairs = list(zip(parts, new_rows, strict=True))
+        vectors = np.concatenate([part.vectors[np.flatnonzero(rows >= 0)] for part, rows in pairs])
+        postings = (batch.renumbered(rows) for part, rows in pairs for batch in part.words.postings())
+        words = InvertedFile.build(postings, len(parts[0].words.pictures_with), len(frames))
+        return cls(frames, VectorIndex.build(vectors), words)
+
+    @classmethod
+    def load(cls, directory: Path) -> Self:
+        return cls(
+            np.load(directory / "frames.npy"), VectorIndex.load(directory), InvertedFile.load(directory)
+        )
+
+    def save(self, directory: Path) -> None:
+        np.save(directory / "frames.npy", self.frames)
+        self.vectors.save(directory)
+        self.words.save(directory)
+
+    def by_words(self, query: CodedWords, weights: Floats, allowed: Mask, count: int) -> Hits:
+        scores = self.words.scores(query, weights)[: len(self.frames)] * allowed[self.frames]
+        rows = np.flatnonzero(scores)
+        best = rows[largest(scores[rows], count)]
+        return Hits(self.frames[best], scores[best])
+
+    def by_embedding(self, embedding: Floats, allowed: Mask, count: int) -> Hits:
+        rows, cosines = self.vectors.search(embedding, allowed[self.frames], count)
+        return Hits(self.frames[rows], cosines)
+
+
+def rows_of(sorted_frames: Ints, frames: Ints) -> Ints:
+    """Where each of the frames stands among the sorted ones, or −1."""
+    rows = np.searchsorted(sorted_frames, frames).clip(max=len(sorted_frames) - 1)
+    return np.where(sorted_frames[rows] == frames, rows, -1)
+
+
+def merge_runs(sizes: Sequence[int]) -> list[range]:
+    """Which neighbouring segments should become one, so that there are few and a frame is seldom rewritten."""
+    runs: list[range] = []
+    for index in range(len(sizes)):
+        runs.append(range(index, index + 1))
+        while len(runs) > 1:
+            earlier, later = (sum(sizes[run.start : run.stop]) for run in runs[-2:])
+            if later < earlier * MERGE_SHARE or earlier + later > MOST_FRAMES:
+                break
+            runs[-2:] = [range(runs[-2].start, index + 1)]
+    return runs

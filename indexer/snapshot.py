@@ -1,0 +1,221 @@
+"""A collection as it stands at one moment, ready to be searched, and the reader that keeps up with it."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from indexer import contents, records
+from indexer.catalogue import Catalogue
+from indexer.classes import Classes, ClassIndex
+from indexer.collection import Collection
+from indexer.derived import Published
+from indexer.errors import CollectionError
+from indexer.inverted_file import InvertedFile, Postings
+from indexer.records import Filters
+from indexer.segment import Hits, Segment, merge_runs, rows_of
+from indexer.vocabulary import Vocabulary, outgrown
+from models.arrays import Floats, Ints, Mask
+from models.keypoints import Keypoints
+from models.location_vote import Calibration
+from models.match_kernel import QUERY_WORDS, CodedWords, code_words, word_weights
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """`segments` are the published ones and then the `tail`, which only this process has, in memory."""
+
+    catalogue: Catalogue
+    masks: "_Masks"
+    revision: int = -1
+    last_frame: int = 0
+    published: Published | None = None
+    vocabulary: Vocabulary | None = None
+    segments: tuple[Segment, ...] = ()
+    tail: tuple[Segment, ...] = ()
+    classes: Classes | None = None
+    class_tail: ClassIndex | None = None
+    calibration: Calibration | None = None
+
+    def mask(self, filters: Filters) -> Mask:
+        """By frame id, whether a present file that passes the filters has the frame. Do not change it."""
+        return self.masks.get(filters, self.revision, self.last_frame)[: self.last_frame + 1]
+
+    def embed(self, features: Floats) -> Floats:
+        return self.vocabulary.embed(features) if self.vocabulary else features
+
+    def by_words(self, keypoints: Keypoints, allowed: Mask, count: int) -> Hits:
+        if self.vocabulary is None or not self.segments or not len(keypoints):
+            return Hits.merge([], count)
+        query = code_words(keypoints, self.vocabulary.codebook, QUERY_WORDS)
+        weights = self._word_weights(query)
+        return Hits.merge([part.by_words(query, weights, allowed, count) for part in self.segments], count)
+
+    def words_between(self, a: Keypoints, b: Keypoints) -> float:
+        """The score that `b` would get from `by_words(a)`, were it in the collection."""
+        if self.vocabulary is None or not self.segments or not len(a):
+            return 0
+        codebook = self.vocabulary.codebook
+        query = code_words(a, codebook, QUERY_WORDS)
+        alone = InvertedFile.build([Postings.of([code_words(b, codebook)], 0)], len(codebook), 1)
+        return float(alone.scores(query, self._word_weights(query))[0])
+
+    def by_embedding(self, embedding: Floats, allowed: Mask, count: int) -> Hits:
+        return Hits.merge([part.by_embedding(embedding, allowed, count) for part in self.segments], count)
+
+    def by_class(self, features: Floats, allowed: Mask, count: int) -> Hits:
+        assert self.classes is not None
+        vector = self.classes.classifier.vectors(features[None])[0]
+        parts = [index for index in (self.classes.index, self.class_tail) if index]
+        return Hits.merge([part.search(vector, allowed, count) for part in parts], count)
+
+    def embeddings(self, frames: Ints) -> Floats:
+        """(N, D), for frames that a search of this snapshot gave."""
+        found = np.zeros((len(frames), self.segments[0].vectors.vectors.d), np.float32)
+        for part in self.segments:
+            rows = rows_of(part.frames, frames)
+            found[rows >= 0] = part.vectors[rows[rows >= 0]]
+        return found
+
+    def _word_weights(self, query: CodedWords) -> Floats:
+        return word_weights(query.words, self._pictures_with, sum(len(part.frames) for part in self.segments))
+
+    @cached_property
+    def _pictures_with(self) -> Ints:
+        counts: Ints = np.sum([part.words.pictures_with for part in self.segments], axis=0)
+        return counts
+
+
+class Reader:
+    """Threads may share one. It never waits for a writer."""
+
+    def __init__(self, collection: Collection) -> None:
+        self._collection = collection
+        self._lock = threading.Lock()
+        self._pieces: dict[str, Any] = {}
+        self._latest = Snapshot(collection.catalogue, _Masks(collection.catalogue))
+        self._provisional_for = 0
+
+    def snapshot(self) -> Snapshot:
+        """With every write that was acknowledged before the call."""
+        catalogue = self._collection.catalogue
+        with self._lock:
+            while True:
+                with catalogue.reading():
+                    published = Published.read(catalogue)
+                    revision = catalogue.value("SELECT max(revision) FROM changes") or 0
+                    if (revision, published) == (self._latest.revision, self._latest.published):
+                        return self._latest
+                    try:
+                        self._latest = self._caught_up(published, revision)
+                        return self._latest
+                    except (
+                        OSError,
+                        RuntimeError,
+                        ValueError,
+                        EOFError,
+                    ) as error:  # FAISS raises RuntimeError
+                        fault = error
+                if Published.read(catalogue) == published:  # or else a publisher replaced a piece meanwhile
+                    raise CollectionError(
+                        "The collection's indexes are missing or damaged. `lookalike check --repair` rebuilds them."
+                    ) from fault
+
+    def _caught_up(self, published: Published, revision: int) -> Snapshot:
+        catalogue, before = self._collection.catalogue, self._latest
+        stored = tuple(segment for name in published.segments if (segment := self._piece(name, Segment.load)))
+        classes = self._piece(published.classifier, Classes.load)
+        calibration = self._piece(published.calibration, Calibration.load)
+        vocabulary = self._piece(published.vocabulary, Vocabulary.load) or self._provisional_vocabulary(
+            published
+        )
+        self._pieces = {name: piece for name, piece in self._pieces.items() if name in published.names}
+
+        same_start = before.published and before.published.last_frame == published.last_frame
+        tail = before.tail if same_start and vocabulary is before.vocabulary else ()
+        new = contents.frame_ids(catalogue, int(tail[-1].frames[-1]) if tail else published.last_frame)
+        if vocabulary and len(new) and (segment := Segment.build(catalogue, vocabulary, new)):
+            tail = (*tail, segment)
+            runs = [tail[run.start : run.stop] for run in merge_runs([len(part.frames) for part in tail])]
+            tail = tuple(run[0] if len(run) == 1 else Segment.merge(run) for run in runs)
+
+        last_frame = catalogue.value("SELECT seq FROM sqlite_sequence WHERE name = 'frames'") or 0
+        class_tail = before.class_tail
+        if classes is not before.classes or last_frame != before.last_frame:
+            unclassified = contents.frame_ids(catalogue, published.classified_to if classes else last_frame)
+            class_tail = ClassIndex.build(catalogue, classes.classifier, unclassified) if classes else None
+        return Snapshot(
+            catalogue,
+            before.masks,
+            revision,
+            last_frame,
+            published,
+            vocabulary,
+            stored + tail,
+            tail,
+            classes,
+            class_tail,
+            calibration,
+        )
+
+    def _piece(self, name: str | None, load: Callable[[Path], T]) -> T | None:
+        if name is not None and name not in self._pieces:
+            self._pieces[name] = load(self._collection.derived / name)
+        return self._pieces.get(name or "")
+
+    def _provisional_vocabulary(self, published: Published) -> Vocabulary | None:
+        """Until the first is published, so that a new collection's images are found at once."""
+        frames = contents.frame_ids(self._collection.catalogue)
+        if not len(frames):
+            self._provisional_for = 0
+            return None
+        if self._provisional_for and not outgrown(self._provisional_for, len(frames) - self._provisional_for):
+            return self._latest.vocabulary
+        self._provisional_for = len(frames)
+        return Vocabulary.train(self._collection, frames, len(frames))
+
+
+class _Masks:
+    """The masks of recent filters. After a write, only the frames that it changed are looked at again."""
+
+    KEPT = 32
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._lock = threading.Lock()
+        self._kept: OrderedDict[Filters, tuple[int, Mask]] = OrderedDict()
+
+    def get(self, filters: Filters, revision: int, last_frame: int) -> Mask:
+        with self._lock:
+            since, old = self._kept.get(filters, (None, np.zeros(0, bool)))
+        mask = old
+        if since is None or since < revision:
+            mask = np.zeros(max(last_frame + 1, len(old)), bool)
+            mask[: len(old)] = old
+            with self._catalogue.reading():
+                if since is not None:
+                    changed = self._catalogue.value(
+                        "SELECT group_concat(frame) FROM changes WHERE revision > ?", [since]
+                    )
+                    _set(mask, changed or "", False)
+                _set(mask, records.frames_matching(self._catalogue, filters, since), True)
+            since = revision
+        with self._lock:
+            self._kept[filters] = since, mask
+            self._kept.move_to_end(filters)
+            if len(self._kept) > self.KEPT:
+                self._kept.popitem(last=False)
+        return mask
+
+
+def _set(mask: Mask, frames: str, value: bool) -> None:
+    """Frames newer than the mask are left for the next revision, whose changes will name them."""
+    ids = np.fromstring(frames, np.int64, sep=",")
+    mask[ids[ids < len(mask)]] = value

@@ -1,0 +1,106 @@
+"""Bringing a collection up to date with its folders: list, plan, encode what is new, and store it."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from indexer.collection import Collection
+from indexer.encoding import Content
+from indexer.jobs import Failure, Job, Outcome, encode_file
+from indexer.ledger import Ledger
+from indexer.media import NeedsRoom
+from indexer.plan import Arrival, Plan
+from indexer.publish import publish_segments
+from indexer.workers import Lost, map_in_workers, usable_cores
+
+# What the workers may decode at once between them, once files are larger than ordinary: about 1.6 GB.
+SHARED_PIXELS = 400_000_000
+# A file may take longer than the time limit by a second for every so many bytes.
+SLOWEST_BYTES_A_SECOND = 2_000_000
+# Work lost to a kill is at most this old.
+COMMIT_EVERY_S = 1.0
+# Frames beyond the last segment cost each new reader a millisecond or two.
+PUBLISH_EVERY = 4000
+
+
+@dataclass(frozen=True)
+class Workforce:
+    workers: int = field(default_factory=usable_cores)
+    patience_s: float = 180
+
+    def encode(
+        self, jobs: Sequence[Job], sizes: Sequence[int], at_once: int
+    ) -> Iterator[tuple[int, Outcome | Lost]]:
+        return map_in_workers(
+            encode_file,
+            jobs,
+            min(self.workers, at_once),
+            lambda index: self.patience_s + sizes[index] / SLOWEST_BYTES_A_SECOND,
+        )
+
+
+@dataclass
+class Result:
+    encoded: int = 0
+    skipped: dict[Path, str] = field(default_factory=dict)
+    keys_in_use: list[str] = field(default_factory=list)
+
+
+def carry_out(
+    collection: Collection,
+    plan: Plan,
+    workforce: Workforce,
+    progress: Callable[[int, int], None] = lambda *_: None,
+) -> Result:
+    """The caller holds the index lock, and publishes afterwards. `progress` gets files done and in all."""
+    ledger = Ledger(collection.catalogue)
+    result = Result(keys_in_use=ledger.keys_in_use)
+    twins = defaultdict(list)
+    for arrival in ledger.apply(plan):
+        twins[arrival.hash or arrival.file].append(arrival)
+
+    batch: list[tuple[Arrival, Content | Failure]] = []
+    committed_at, unpublished = time.monotonic(), 0
+    with closing(_encode_all(collection, list(twins.values()), workforce)) as outcomes:
+        for done, (copies, outcome) in enumerate(outcomes, start=1):
+            batch += [(arrival, outcome) for arrival in copies]
+            if isinstance(outcome, Content):
+                result.encoded += 1
+                unpublished += len(outcome.frames)
+            else:
+                result.skipped |= {arrival.file: outcome.reason for arrival in copies}
+            progress(done, len(twins))
+            if time.monotonic() - committed_at > COMMIT_EVERY_S or done == len(twins):
+                ledger.record(batch)
+                if unpublished >= PUBLISH_EVERY and done < len(twins):
+                    publish_segments(collection, len(twins) - done, workforce.workers)
+                    unpublished = 0
+                batch, committed_at = [], time.monotonic()
+    return result
+
+
+def _encode_all(
+    collection: Collection, groups: list[list[Arrival]], workforce: Workforce
+) -> Generator[tuple[list[Arrival], Content | Failure], None, None]:
+    """One file of each group of copies. Those too large to decode at will come last, a few at a time."""
+    pending = [(copies, Job(collection.model, copies[0].file)) for copies in groups]
+    at_once = len(pending)
+    while pending:
+        larger = []
+        sizes = [copies[0].entry.size for copies, _ in pending]
+        for index, outcome in workforce.encode([job for _, job in pending], sizes, at_once):
+            copies, job = pending[index]
+            if isinstance(outcome, NeedsRoom):
+                larger.append((copies, replace(job, room=outcome.pixels)))
+            elif isinstance(outcome, Lost):
+                yield (
+                    copies,
+                    Failure("Decoding it took too long." if outcome.hung else "It crashed the decoder."),
+                )
+            else:
+                yield copies, outcome
+        pending = larger
+        at_once = max(1, SHARED_PIXELS // max((job.room for _, job in pending), default=1))

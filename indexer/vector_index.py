@@ -1,0 +1,78 @@
+"""Unit vectors in FAISS, searched by cosine: exactly when they are few, through binary sketches when many."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+import faiss
+import numpy as np
+
+from models import hamming
+from models.arrays import Bytes, Floats, Ints, Mask, largest
+
+# Up to this many candidates, comparing every vector takes under a millisecond.
+EXACT_UP_TO = 4096
+# The nearest sketches whose vectors are compared exactly: more misses fewer, and reads more from disk.
+REFINED = 384
+SKETCH_BITS = 512
+
+
+@dataclass(frozen=True)
+class VectorIndex:
+    """Rows count from zero. `vectors` holds half-precision floats, and `sketches` their signs about `centre`."""
+
+    vectors: Any
+    sketches: Bytes
+    centre: Floats
+
+    @classmethod
+    def build(cls, vectors: Floats) -> Self:
+        index = faiss.IndexScalarQuantizer(
+            vectors.shape[1], faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
+        )
+        index.add(vectors)
+        centre = vectors.mean(axis=0)
+        return cls(index, _sketch(vectors - centre), centre)
+
+    @classmethod
+    def load(cls, directory: Path) -> Self:
+        vectors = faiss.read_index(str(directory / "vectors.faiss"), faiss.IO_FLAG_MMAP_IFC)
+        return cls(
+            vectors, np.load(directory / "sketches.npy", mmap_mode="r"), np.load(directory / "centre.npy")
+        )
+
+    def save(self, directory: Path) -> None:
+        with (directory / "vectors.faiss").open("wb") as file:
+            faiss.write_index(self.vectors, faiss.PyCallbackIOWriter(file.write))
+        np.save(directory / "sketches.npy", self.sketches)
+        np.save(directory / "centre.npy", self.centre)
+
+    def __getitem__(self, rows: Ints) -> Floats:
+        found: Floats = self.vectors.reconstruct_batch(rows)
+        return found
+
+    def search(self, vector: Floats, allowed: Mask, count: int) -> tuple[Ints, Floats]:
+        """The nearest rows among the allowed, and their cosines."""
+        refined = max(REFINED, 2 * count)
+        if np.count_nonzero(allowed) <= max(EXACT_UP_TO, refined):
+            rows = np.flatnonzero(allowed)
+        else:
+            bits = hamming.distances(_sketch(vector[None] - self.centre), self.sketches)[0]
+            bits[~allowed] = SKETCH_BITS + 1
+            rows = np.flatnonzero(bits <= np.searchsorted(np.bincount(bits).cumsum(), refined))
+        cosines = self[rows] @ vector
+        best = largest(cosines, count)
+        return rows[best], cosines[best]
+
+
+def _sketch(vectors: Floats) -> Bytes:
+    return np.packbits(vectors @ _directions(vectors.shape[1]) > 0, axis=1)
+
+
+@cache
+def _directions(dimension: int) -> Floats:
+    # RandomState's numbers are frozen across numpy's versions, as those of stored sketches must be.
+    drawn = np.random.RandomState(0).standard_normal((max(dimension, SKETCH_BITS), SKETCH_BITS))
+    q, r = np.linalg.qr(drawn)
+    return np.asarray(q * np.sign(r.diagonal()), np.float32)[:dimension]
