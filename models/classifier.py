@@ -82,7 +82,10 @@ def _sharpness(scores: Floats, labels: Ints) -> float:
     """Temperature scaling: the likeliest factor, drawn towards the usual one while evidence is thin."""
     steps = np.linspace(-3, 3, 61)
     losses = [
-        2 * step**2 - np.log(softmax(USUAL_SHARPNESS * np.exp(step) * scores)[np.arange(len(labels)), labels] + 1e-6).sum()
+        2 * step**2
+        - np.log(
+            softmax(USUAL_SHARPNESS * np.exp(step) * scores)[np.arange(len(labels)), labels] + 1e-6
+        ).sum()
         for step in steps
     ]
     return float(USUAL_SHARPNESS * np.exp(steps[np.argmin(losses)]))

@@ -34,7 +34,9 @@ class Dino:
         rows, columns = _grid(*pixels.shape[:2])
         shrinking = pixels.shape[0] > rows * PATCH
         method = cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
-        scaled = np.asarray(cv2.resize(pixels, (columns * PATCH, rows * PATCH), interpolation=method), np.uint8)
+        scaled = np.asarray(
+            cv2.resize(pixels, (columns * PATCH, rows * PATCH), interpolation=method), np.uint8
+        )
         patches = scaled.reshape(rows, PATCH, columns, PATCH, 3).swapaxes(1, 2).reshape(1, rows * columns, -1)
         inputs = {"patches": patches, "positions": self._positions(rows, columns)}
         summary, values = self._session.run(["summary", "values"], inputs)
@@ -48,5 +50,8 @@ def _grid(height: int, width: int) -> tuple[int, int]:
 
 
 def _resized(table: Floats, rows: int, columns: int) -> Floats:
-    planes = [cv2.resize(plane, (columns, rows), interpolation=cv2.INTER_CUBIC) for plane in table.transpose(2, 0, 1)]
+    planes = [
+        cv2.resize(plane, (columns, rows), interpolation=cv2.INTER_CUBIC)
+        for plane in table.transpose(2, 0, 1)
+    ]
     return np.stack(planes, axis=-1, dtype=np.float32).reshape(rows * columns, -1)

@@ -102,7 +102,9 @@ class _Graph:
             helper.make_tensor_value_info("patches", TensorProto.UINT8, [1, "patches", 588]),
             helper.make_tensor_value_info("positions", TensorProto.FLOAT, ["patches", WIDTH]),
         ]
-        results = [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, None, WIDTH]) for name in outputs]
+        results = [
+            helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, None, WIDTH]) for name in outputs
+        ]
         graph = helper.make_graph(self._nodes, "dinov2-small", inputs, results, self._constants)
         operators = [helper.make_opsetid("", 20), helper.make_opsetid(_CONTRIB, 1)]
         return bytes(helper.make_model(graph, opset_imports=operators, ir_version=9).SerializeToString())

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Floats, largest, unit
 from models.patches import Agreement
 
 # The match kernel's score between unrelated pictures. Only what rises well above it counts.
@@ -13,6 +13,10 @@ WORDS_BY_CHANCE = 0.0002
 INLIERS_BY_CHANCE = 3
 # Distinct inliers that confirm a shared region. Fewer verifies more true pairs, and some false ones.
 VERIFIED_FROM = 10
+# The best results, whose embeddings are added to the query's. More drifts towards look-alikes.
+EXPANDED_BY = 3
+# A query whose nearest picture is under this share of the usual cosine is taken for a stranger.
+STRANGER_BELOW = 0.55
 
 
 @dataclass(frozen=True)
@@ -37,9 +41,37 @@ class Weights:
         return shapes - self.colour * agreement.colour_gap
 
     def of_inliers(self, inliers: Floats) -> Floats:
-        return self.geometry * np.log1p(np.maximum(inliers - INLIERS_BY_CHANCE, 0) / 4)
+        worth: Floats = self.geometry * np.log1p(np.maximum(inliers - INLIERS_BY_CHANCE, 0) / 4)
+        return worth
 
     def score(self, total: Floats) -> Floats:
         """From 0 to 1, by one curve for every collection."""
         odds = (np.maximum(total, 0) / self.halfway) ** 4
         return odds / (1 + odds)
+
+
+def expansion(query: Floats, embeddings: Floats, totals: Floats) -> Floats:
+    """Query expansion: how much nearer each of (N, D) embeddings is to the query joined by its best results.
+
+    A result joins as strongly as it resembles the query, so unrelated ones change little. What the best
+    gain is taken off all, so that expansion orders the results without raising their scores.
+    """
+    best = largest(totals, EXPANDED_BY)
+    cosines = embeddings @ query
+    expanded = embeddings @ unit(query + np.maximum(cosines[best], 0) @ embeddings[best])
+    change: Floats = expanded - expanded[best].max()
+    return change
+
+
+def familiarity(nearest_cosine: float, usual_cosine: float) -> float:
+    """The chance that a picture is of one of the collection's kinds at all."""
+    return float(
+        1 / (1 + np.exp(-25 * np.clip(nearest_cosine / max(usual_cosine, 0.01) - STRANGER_BELOW, -2, 2)))
+    )
+
+
+def usual_cosine(embeddings: Floats) -> float:
+    """The median cosine between each of (N, D) embeddings and its nearest, within what is ever usual."""
+    cosines = embeddings @ embeddings.T
+    np.fill_diagonal(cosines, -1)
+    return float(np.median(cosines.max(axis=1)).clip(0.2, 0.7))

@@ -10,6 +10,8 @@ from models.arrays import Bytes, Floats, Ints, Mask, unit
 
 # Every picture is brought to this many pixels (288 × 216): more finds finer detail, and costs in step.
 AREA = 288 * 216
+# A small crop shows its original's keypoints much enlarged. At this area they have their old size again.
+CROP_AREA = AREA // 5
 # The strongest points kept: each costs 66 bytes on disk, and matching grows with their square.
 MOST_POINTS = 450
 # Half OpenCV's default, so that dim and hazy pictures fill their quota too.
@@ -37,7 +39,9 @@ class Keypoints:
         return len(self.codes)
 
     def __getitem__(self, chosen: Ints | Mask | slice) -> Self:
-        return type(self)(self.positions[chosen], self.scales[chosen], self.angles[chosen], self.codes[chosen])
+        return type(self)(
+            self.positions[chosen], self.scales[chosen], self.angles[chosen], self.codes[chosen]
+        )
 
     @property
     def descriptors(self) -> Floats:
@@ -45,10 +49,10 @@ class Keypoints:
         bits = np.unpackbits(self.codes, axis=1)
         return unit((bits[:, :128] + bits[:, 128:]).astype(np.float32) + 0.5)
 
-    def mirrored(self, width: float) -> Self:
-        """The points that the picture's mirror image would have."""
+    def mirrored(self) -> Self:
+        """The points that the picture would have if it were mirrored about its left edge."""
         bits = np.unpackbits(self.codes, axis=1)[:, np.concatenate([_MIRRORED_BINS, 128 + _MIRRORED_BINS])]
-        positions = np.column_stack([width - self.positions[:, 0], self.positions[:, 1]])
+        positions = self.positions * np.array([-1, 1], np.float32)
         return replace(self, positions=positions, angles=np.pi - self.angles, codes=np.packbits(bits, axis=1))
 
 
@@ -68,4 +72,6 @@ def detect(pixels: Bytes, area: int = AREA) -> Keypoints:
     levels = np.sort(descriptors, axis=1)[:, CODE_RANKS]
     codes = np.packbits(descriptors[:, None, :] > levels[:, :, None], axis=2).reshape(-1, 32)
     # OpenCV doubles the picture first, which leaves its points a quarter of a pixel short of pixel edges.
-    return Keypoints((table[:, :2] + 0.25) / max(size), table[:, 2] / max(size), np.radians(table[:, 3]), codes)
+    return Keypoints(
+        (table[:, :2] + 0.25) / max(size), table[:, 2] / max(size), np.radians(table[:, 3]), codes
+    )

@@ -26,7 +26,9 @@ _THERMOMETER = ((np.arange(8) + 0.5) / 8) ** 2
 def _rotation() -> Floats:
     """A Hadamard matrix with scrambled signs: it spreads a residual over all bits, alike on every machine."""
     index = np.arange(128)
-    return np.where((np.bitwise_count(index[:, None] & index) + (index[:, None] ** 3 % 131)) % 2, -1, 1).astype(np.float32)
+    return np.where(
+        (np.bitwise_count(index[:, None] & index) + (index[:, None] ** 3 % 131)) % 2, -1, 1
+    ).astype(np.float32)
 
 
 _ROTATION = _rotation()

@@ -26,7 +26,9 @@ class Patches:
     def of(cls, vectors: Floats, pixels: Bytes) -> Self:
         """From the (rows, columns, 384) vectors of an (H, W, 3) picture."""
         means = cv2.resize(pixels, vectors.shape[1::-1], interpolation=cv2.INTER_AREA)
-        return cls(np.packbits(vectors > 0, axis=2), np.asarray(cv2.cvtColor(means, cv2.COLOR_RGB2LAB), np.uint8))
+        return cls(
+            np.packbits(vectors > 0, axis=2), np.asarray(cv2.cvtColor(means, cv2.COLOR_RGB2LAB), np.uint8)
+        )
 
 
 @dataclass(frozen=True)

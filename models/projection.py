@@ -18,7 +18,9 @@ class Projection:
     @classmethod
     def fit(cls, vectors: Floats, size: int) -> Self:
         """At most `size` axes of (N, D) vectors."""
-        mean = vectors.sum(axis=0) / (len(vectors) + 1)  # as if the origin were one, so a lone vector keeps a direction
+        mean = vectors.sum(axis=0) / (
+            len(vectors) + 1
+        )  # as if the origin were one, so a lone vector keeps a direction
         centred = vectors - mean
         if len(centred) < centred.shape[1]:
             variances, mixes = np.linalg.eigh(centred @ centred.T)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
 from models import hamming
 from models.arrays import Floats, Ints, Mask
@@ -25,6 +26,8 @@ FEWEST_MATCHES = 4
 PERSPECTIVE_FROM = 10
 # The most that a transform may stretch one direction against the other.
 MOST_STRETCH = 3.0
+# The share of two pictures' overlap that inliers must span for all of it to count as shared.
+FILLS_FRAME = 0.3
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,20 @@ class Geometry:
     @property
     def inliers(self) -> int:
         return len(self.source)
+
+    def outline(self, source_extent: Floats, target_extent: Floats) -> tuple[Floats, Floats]:
+        """The (4, 2) corners of the shared region in each picture, given their (2,) widths and heights.
+
+        It is all that the pictures' frames have in common if the inliers fill enough of that, and otherwise
+        just the inliers' own box: a logo, say.
+        """
+        low, high = self.source.min(axis=0), self.source.max(axis=0)
+        theirs = project(np.linalg.pinv(self.transform), _corners(np.zeros(2), target_extent))
+        common = theirs.min(axis=0).clip(0, low), np.minimum(theirs.max(axis=0), source_extent).clip(high)
+        if (high - low).prod() > FILLS_FRAME * (common[1] - common[0]).prod():
+            low, high = common
+        inside = project(self.transform, _corners(low, high)).clip(0, target_extent)
+        return project(np.linalg.pinv(self.transform), inside).clip(0, source_extent), inside
 
 
 def verify(a: Keypoints, b: Keypoints) -> Geometry | None:
@@ -54,11 +71,21 @@ def verify(a: Keypoints, b: Keypoints) -> Geometry | None:
     return _fit(a.positions[agreeing], b.positions[agreeing])
 
 
+def verify_mirrored(a: Keypoints, b: Keypoints) -> Geometry | None:
+    """The same, supposing that one picture is mirrored."""
+    found = verify(a.mirrored(), b)
+    return found and Geometry(found.transform * [-1, 1, 1], found.source * [-1, 1], found.target)
+
+
 def project(transform: Floats, points: Floats) -> Floats:
     """Carry (N, 2) points through a (3, 3) transform."""
     moved = points @ transform[:, :2].T + transform[:, 2]
     projected: Floats = moved[:, :2] / np.maximum(moved[:, 2:], 1e-6)
     return projected
+
+
+def _corners(low: Floats, high: Floats) -> Floats:
+    return np.array([low, [high[0], low[1]], high, [low[0], high[1]]])
 
 
 def _matches(a: Keypoints, b: Keypoints) -> tuple[Ints, Ints]:
@@ -88,14 +115,18 @@ def _roughly_agreeing(a: Keypoints, b: Keypoints) -> Mask:
     expected = proposed * (source - source[:PROPOSALS, None])
     errors = np.abs(target - target[:PROPOSALS, None] - expected)
     # One match gives its transform only roughly, so the slack grows with the distance from it.
-    agree = (errors < TOLERANCE + 0.3 * np.abs(expected)) & (np.abs(turns - proposed) < 0.6 * np.abs(proposed))
+    agree = (errors < TOLERANCE + 0.3 * np.abs(expected)) & (
+        np.abs(turns - proposed) < 0.6 * np.abs(proposed)
+    )
     followers: Mask = agree[agree.sum(axis=1).argmax()]
     return followers
 
 
 def _fit(source: Floats, target: Floats) -> Geometry | None:
-    affine, inliers = cv2.estimateAffine2D(source, target, ransacReprojThreshold=TOLERANCE, maxIters=100, refineIters=0)
-    if affine is None or inliers.sum() < FEWEST_MATCHES or not _plausible(affine[:, :2]):
+    affine, inliers = cv2.estimateAffine2D(
+        source, target, ransacReprojThreshold=TOLERANCE, maxIters=100, refineIters=0
+    )
+    if affine is None or inliers.sum() < FEWEST_MATCHES or not _plausible(np.asarray(affine, float)[:, :2]):
         return None
     kept = inliers.ravel() > 0
     transform = np.eye(3)
@@ -103,13 +134,16 @@ def _fit(source: Floats, target: Floats) -> Geometry | None:
     if kept.sum() >= PERSPECTIVE_FROM and not kept.all():
         near = _errors(transform, source, target) < 2 * TOLERANCE
         perspective, _ = cv2.findHomography(source[near], target[near])
-        if perspective is not None and (more := _errors(perspective, source, target) < TOLERANCE).sum() > kept.sum():
-            transform, kept = perspective, more
+        if (
+            perspective is not None
+            and (more := _errors(perspective, source, target) < TOLERANCE).sum() > kept.sum()
+        ):
+            transform[:], kept = perspective, more
     return Geometry(transform, source[kept], target[kept])
 
 
-def _errors(transform: Floats, source: Floats, target: Floats) -> Floats:
-    errors: Floats = np.hypot(*(project(transform, source) - target).T)
+def _errors(transform: MatLike, source: Floats, target: Floats) -> Floats:
+    errors: Floats = np.hypot(*(project(np.asarray(transform, float), source) - target).T)
     return errors
 
 

@@ -1,7 +1,18 @@
+import os
+
+# As the command line does, before any numeric library loads.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+    os.environ.setdefault(variable, "1")
+
+import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
+
+from tests.photos import save, view
+from tests.running import lookalike
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -14,3 +25,37 @@ def data():
     if not DATA.is_dir():
         pytest.skip("the real image sets are not at ../shared/data")
     return DATA
+
+
+@pytest.fixture(scope="session")
+def indexed(data, tmp_path_factory):
+    """The collection of a real set's database, built once for the whole run. Do not change it."""
+    root = tmp_path_factory.mktemp("indexed")
+
+    def collection_of(name):
+        if not (root / name).exists():
+            lookalike("index", data / name / "database", "--collection", root / name)
+        return root / name
+
+    return collection_of
+
+
+@pytest.fixture(scope="session")
+def album(tmp_path_factory):
+    """A folder of 18 photos, `label/0.jpg` to `label/2.jpg`, with a manifest, and its collection. Read only."""
+    root = tmp_path_factory.mktemp("album")
+    places = {"china": "39.9996,116.2687", "rocket": "28.5621,-80.5772"}
+    rows = ["path,lat,lon,external_id,view"]
+    for name in ("astronaut", "camera", "chelsea", "china", "coffee", "rocket"):
+        for number in range(3):
+            save(view(name, number), root / "photos" / name / f"{number}.jpg", quality=90)
+            rows.append(f"{name}/{number}.jpg,{places.get(name, ',')},{name}-{number},{number}")
+    (root / "photos" / "manifest.csv").write_text("\n".join(rows))
+    lookalike("index", root / "photos", "--collection", root / "collection")
+    return SimpleNamespace(folder=root / "photos", collection=root / "collection")
+
+
+@pytest.fixture
+def album_collection(album, tmp_path):
+    """A copy of the album's collection, to change at will."""
+    return shutil.copytree(album.collection, tmp_path / "collection")

@@ -1,0 +1,53 @@
+"""Classification: S3R's probabilities, overruled by a labelled picture of the very same thing."""
+
+from collections import defaultdict
+from itertools import islice
+
+from app.query import Probe, Query
+from app.ranking import RECIPES, rank
+from app.schemas import Classification, Prediction
+from app.search import NO_LABELS
+from indexer import records
+from indexer.errors import Conflict
+from indexer.records import Filters
+from indexer.snapshot import Snapshot
+from models.evidence import familiarity
+from models.label_vote import VOTERS, same_thing, vote
+
+LABELLED = Filters(labelled=True)
+
+
+def classify(snapshot: Snapshot, query: Query, k: int = 5) -> Classification:
+    if not snapshot.mask(LABELLED).any():
+        raise Conflict(NO_LABELS)
+    chances: dict[str, float] = defaultdict(float)
+    for probe in query.probes:
+        for label, chance in _chances(snapshot, probe).items():
+            chances[label] += chance / len(query.probes)
+    # S3R remembers a label until it is trained again, though its last image may be gone.
+    likeliest = sorted(chances, key=lambda label: -chances[label])
+    in_use = (label for label in likeliest if records.any_match(snapshot.catalogue, Filters(labels=(label,))))
+    return Classification(
+        predictions=[
+            Prediction(label=label, probability=round(chances[label], 6)) for label in islice(in_use, k)
+        ]
+    )
+
+
+def _chances(snapshot: Snapshot, probe: Probe) -> dict[str, float]:
+    ranking = rank(snapshot, probe, snapshot.mask(LABELLED), RECIPES["auto"])
+    voters = records.by_frames(snapshot.catalogue, ranking.frames[:VOTERS].tolist(), LABELLED)
+    if not voters:
+        return {}
+    rows = [ranking.frames.tolist().index(voter.frame) for voter in voters]
+    by_vote = vote([voter.label or "" for voter in voters], ranking.totals[rows])
+    classes = snapshot.classes
+    if classes is None:
+        return {label: share * float(ranking.scores[0]) for label, share in by_vote.items()}
+
+    best = ranking.verified.get(voters[0].frame)
+    overruled = same_thing(best.inliers if best else 0)
+    known = (1 - overruled) * familiarity(ranking.cosines.max(), classes.usual_cosine)
+    by_s3r = classes.classifier.probabilities(probe.appearance().features[None])[0]
+    chances = dict(zip(classes.labels, (known * by_s3r).tolist(), strict=True))
+    return chances | {label: chances.get(label, 0) + overruled * share for label, share in by_vote.items()}

@@ -1,0 +1,74 @@
+"""One open collection, and the questions that it answers. HTTP, the command line and `evaluate` share it."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import BinaryIO
+
+import numpy as np
+
+from app.classify import classify
+from app.compare import compare
+from app.geocode import geocode
+from app.query import Probe, Query
+from app.schemas import Analysis, Classification, Comparison, Geocode, Search
+from app.search import SearchOptions, search
+from indexer import contents, records
+from indexer.collection import Collection
+from indexer.encoding import SIDE, Encoder
+from indexer.errors import Conflict, NotFound
+from indexer.media import Region, read_media
+from indexer.snapshot import Reader
+from indexer.workers import usable_cores
+
+# The frames or pages of a query that are looked at. Each costs as much as a photo.
+QUERY_FRAMES = 12
+# Past this, more threads no longer speed up one picture.
+MOST_MODEL_THREADS = 4
+
+
+class Engine:
+    """Threads may share one."""
+
+    def __init__(self, collection: Collection) -> None:
+        self.collection = collection
+        self.reader = Reader(collection)
+        self.encoder = Encoder(collection.model, min(usable_cores(), MOST_MODEL_THREADS))
+        self._helpers = ThreadPoolExecutor(usable_cores(), "appearance")
+
+    def read(self, file: BinaryIO, region: Region | None = None, frames: int = QUERY_FRAMES) -> Query:
+        asked_at = time.perf_counter()
+        media = read_media(file, SIDE, region=region, most_frames=frames)
+        probes = [
+            Probe.of_picture(picture, region, self.encoder, self._helpers) for picture in media.pictures
+        ]
+        return Query(probes, media.kind == "video", media.location, asked_at=asked_at)
+
+    def recall(self, image_id: int, frame: int = 0) -> Query:
+        """One of the collection's own images as a query. Its file is not read."""
+        catalogue = self.collection.catalogue
+        record = records.by_id(catalogue, image_id, frame)
+        for _, encoding in contents.encodings(catalogue, np.array([record.frame])):
+            return Query([Probe.of_encoding(encoding, record.width, record.height)], own_id=image_id)
+        raise NotFound(f"Image {image_id} has just been deleted.")
+
+    def search(self, query: Query, options: SearchOptions) -> Search:
+        results = search(self.reader.snapshot(), query, options)
+        return Search(results=results, took_ms=round(1000 * (time.perf_counter() - query.asked_at), 1))
+
+    def classify(self, query: Query, k: int = 5) -> Classification:
+        return classify(self.reader.snapshot(), query, k)
+
+    def geocode(self, query: Query) -> Geocode:
+        return geocode(self.reader.snapshot(), query)
+
+    def analyze(self, query: Query, options: SearchOptions) -> Analysis:
+        analysis = Analysis(search=self.search(query, options), classify=None, geocode=None)
+        with suppress(Conflict):
+            analysis.classify = self.classify(query)
+        with suppress(Conflict):
+            analysis.geocode = self.geocode(query)
+        return analysis
+
+    def compare(self, a: Query, b: Query) -> Comparison:
+        return compare(self.reader.snapshot(), a.probes[0], b.probes[0])

@@ -1,0 +1,73 @@
+"""Checking candidates by geometry, with a second look for the copies that a first one misses."""
+
+import numpy as np
+
+from app.query import Probe
+from indexer import contents
+from indexer.segment import Hits
+from indexer.snapshot import Snapshot
+from models.arrays import Floats, Ints, Mask, largest
+from models.evidence import VERIFIED_FROM, WORDS_BY_CHANCE
+from models.keypoints import AREA, CROP_AREA, Keypoints
+from models.verification import Geometry, verify, verify_mirrored
+
+# A word score so many times chance is checked, whatever the embedding says.
+STRONG_WORDS = 2
+# A mirror image keeps its embedding, so only the few neighbours nearer than this are checked for one.
+MIRROR_COSINE = 0.8
+MIRROR_CANDIDATES = 3
+# A picture with this many inliers as it stands is no mirror image, however symmetrical.
+BEYOND_DOUBT = 100
+
+
+class Verifier:
+    """Gathers what geometry says of one probe. Each step checks at most `budget` frames."""
+
+    def __init__(self, snapshot: Snapshot, probe: Probe, budget: int) -> None:
+        self.budget = budget
+        self._snapshot, self._probe = snapshot, probe
+        self._found: dict[int, Geometry] = {}
+        self._checked: set[tuple[int, int]] = set()
+
+    @property
+    def frames(self) -> Ints:
+        return np.array(list(self._found), np.int64)
+
+    @property
+    def verified(self) -> dict[int, Geometry]:
+        return {frame: found for frame, found in self._found.items() if found.inliers >= VERIFIED_FROM}
+
+    def inliers(self, frames: Ints) -> Floats:
+        return np.array([self._inliers(frame) for frame in frames.tolist()], float)
+
+    def check(self, frames: Ints, area: int = AREA) -> None:
+        new = [frame for frame in frames[: self.budget].tolist() if (frame, area) not in self._checked]
+        for frame, theirs in self._keypoints(np.array(new)).items():
+            self._checked.add((frame, area))
+            self._keep_better(frame, verify(self._probe.keypoints(area), theirs))
+
+    def check_strongest(self, by_words: Hits, area: int = AREA) -> None:
+        self.check(by_words.frames[by_words.scores > STRONG_WORDS * WORDS_BY_CHANCE], area)
+
+    def look_for_original_of_crop(self, allowed: Mask) -> None:
+        if self.budget and not self.verified:
+            by_words = self._snapshot.by_words(self._probe.keypoints(CROP_AREA), allowed, self.budget // 2)
+            self.check_strongest(by_words, CROP_AREA)
+
+    def look_for_mirror_image(self, frames: Ints, cosines: Floats) -> None:
+        nearest = largest(cosines, min(MIRROR_CANDIDATES, self.budget))
+        suspects = frames[nearest[cosines[nearest] > MIRROR_COSINE]]
+        for frame, theirs in self._keypoints(suspects[self.inliers(suspects) < BEYOND_DOUBT]).items():
+            found = verify_mirrored(self._probe.keypoints(), theirs)
+            if found and found.inliers >= 2 * max(self._inliers(frame), VERIFIED_FROM):
+                self._found[frame] = found
+
+    def _keypoints(self, frames: Ints) -> dict[int, Keypoints]:
+        return contents.keypoints(self._snapshot.catalogue, frames) if len(frames) else {}
+
+    def _keep_better(self, frame: int, found: Geometry | None) -> None:
+        if found and found.inliers > self._inliers(frame):
+            self._found[frame] = found
+
+    def _inliers(self, frame: int) -> int:
+        return self._found[frame].inliers if frame in self._found else 0

@@ -1,0 +1,96 @@
+"""One run of `index`, from the folders and options that a user gave to a collection that is up to date."""
+
+import random
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from app.settings import default_collection
+from app.upkeep import refresh
+from indexer.collection import Collection, ModelChoice
+from indexer.encoding import SIDE
+from indexer.errors import CollectionError
+from indexer.folders import FolderOptions, known_folders
+from indexer.jobs import ORDINARY_PIXELS
+from indexer.media import MediaError, NeedsRoom, read_media
+from indexer.plan import Plan, make_plan
+from indexer.records import readable
+from indexer.sources import Source, read_source
+from indexer.update import Result, Workforce, carry_out
+from models.arrays import Bytes
+
+# Pictures that train the papers' dense codebook: a small, diverse sample is as good as all of them.
+DENSE_PICTURES = 200
+
+
+@dataclass(frozen=True)
+class IndexRequest:
+    """No `folders` means all that the collection has. `options` replace those remembered for each."""
+
+    root: Path
+    folders: Sequence[Path] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+    model: ModelChoice = field(default_factory=ModelChoice)
+    workforce: Workforce = field(default_factory=Workforce)
+    allow_removal: bool = False
+
+
+def preview(request: IndexRequest) -> Plan:
+    """What `index` would do. It writes nothing, and makes no collection."""
+    collection = Collection(request.root) if Collection.exists(request.root) else None
+    sources = _read_sources(request, collection)
+    return make_plan(collection.catalogue if collection else None, sources, request.allow_removal)
+
+
+def index(
+    request: IndexRequest, progress: Callable[[int, int], None] = lambda *_: None
+) -> tuple[Plan, Result]:
+    """Raises Unavailable if another indexer is at work."""
+    # A new collection is made only once the folders and their manifests have proved readable.
+    sources = None if Collection.exists(request.root) else _read_sources(request, None)
+    collection = Collection.create(request.root, request.model, _sample(sources or []))
+    with collection.lock("index", wait=False):
+        plan = make_plan(
+            collection.catalogue, sources or _read_sources(request, collection), request.allow_removal
+        )
+        result = carry_out(collection, plan, request.workforce, progress)
+        refresh(collection, request.workforce.workers)
+    return plan, result
+
+
+def _read_sources(request: IndexRequest, collection: Collection | None) -> list[Source]:
+    known = (
+        {path: it.options for path, it in known_folders(collection.catalogue).items()} if collection else {}
+    )
+    folders = list(dict.fromkeys(folder.resolve() for folder in request.folders)) or list(known)
+    if not folders and collection is None:
+        raise CollectionError("Name a folder: `lookalike index FOLDER`.")
+    everything = known.keys() | folders
+    for folder in set(folders) - known.keys():
+        if not folder.is_dir():
+            raise CollectionError(f"{readable(folder)} is not a folder.")
+        if outer := next((parent for parent in folder.parents if parent in everything), None):
+            raise CollectionError(
+                f"{readable(folder)} is part of {readable(outer)}. Index that folder instead."
+            )
+        # The default place is spared, or nobody could index their home directory.
+        if request.root.resolve().is_relative_to(folder) and request.root != default_collection():
+            raise CollectionError(
+                f"The collection would lie inside {readable(folder)}, which is never written to. "
+                "Name another place with --collection."
+            )
+    return [
+        read_source(
+            folder, replace(known.get(folder, FolderOptions()), **request.options), everything - {folder}
+        )
+        for folder in folders
+    ]
+
+
+def _sample(sources: Sequence[Source]) -> Iterator[Bytes]:
+    files = [source.folder / entry.path for source in sources for entry in source.listing.entries]
+    for path in random.Random(0).sample(files, min(len(files), DENSE_PICTURES)):
+        with suppress(MediaError, NeedsRoom, OSError), path.open("rb") as file:  # indexing will report it
+            yield read_media(file, SIDE, most_frames=1, room=ORDINARY_PIXELS).pictures[0].pixels

@@ -1,0 +1,26 @@
+"""What a collection holds. It needs no model and no numeric library, so it answers at once."""
+
+from importlib.metadata import version
+
+from app.schemas import Info
+from indexer import records
+from indexer.catalogue import FORMAT_VERSION
+from indexer.collection import Collection
+from indexer.folders import known_folders
+from indexer.records import Filters, readable
+
+
+def info(collection: Collection) -> Info:
+    catalogue = collection.catalogue
+    labels = "SELECT count(DISTINCT label) FROM files WHERE state = 'present' AND label IS NOT NULL"
+    return Info(
+        version=version("lookalike"),
+        format_version=FORMAT_VERSION,
+        features=collection.features,
+        images=records.count(catalogue),
+        labels=catalogue.value(labels),
+        located=records.count(catalogue, Filters(located=True)),
+        failed=catalogue.value("SELECT count(*) FROM files WHERE state = 'failed'"),
+        folders=[readable(folder) for folder in known_folders(catalogue)],
+        indexing=collection.being_indexed,
+    )

@@ -1,0 +1,86 @@
+"""A question's pictures, encoded only as far as the answer needs."""
+
+import time
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+
+from indexer.encoding import Appearance, Encoder, Encoding
+from indexer.media import Picture, Region, View
+from models.arrays import Bytes, Floats
+from models.keypoints import AREA, Keypoints, detect
+from models.location import Location
+
+
+@dataclass(frozen=True)
+class Upload:
+    """Pixels, and the means to encode them on another thread."""
+
+    pixels: Bytes
+    encoder: Encoder
+    helpers: Executor
+
+
+@dataclass
+class Probe:
+    """One picture of a query: the `box` (left, top, right, bottom) of an upright original of some `size`."""
+
+    size: tuple[int, int]
+    box: tuple[int, int, int, int]
+    source: Upload | Encoding
+    _appearance: Future[Appearance] | None = None
+    _keypoints: dict[int, Keypoints] = field(default_factory=dict)
+
+    @classmethod
+    def of_picture(cls, picture: Picture, region: Region | None, encoder: Encoder, helpers: Executor) -> Self:
+        size = picture.width, picture.height
+        return cls(size, View(0, region).box(size), Upload(picture.pixels, encoder, helpers))
+
+    @classmethod
+    def of_encoding(cls, encoding: Encoding, width: int, height: int) -> Self:
+        return cls((width, height), (0, 0, width, height), encoding)
+
+    def begin_appearance(self) -> None:
+        """Let the model run while the caller finds keypoints."""
+        if isinstance(self.source, Upload) and self._appearance is None:
+            self._appearance = self.source.helpers.submit(self.source.encoder.appearance, self.source.pixels)
+
+    def appearance(self) -> Appearance:
+        if isinstance(self.source, Encoding):
+            return self.source.appearance
+        self.begin_appearance()
+        assert self._appearance is not None
+        return self._appearance.result()
+
+    def keypoints(self, area: int = AREA) -> Keypoints:
+        """Found at so many pixels. A stored picture has only those that it was indexed with."""
+        if isinstance(self.source, Encoding):
+            return self.source.keypoints if area == AREA else self.source.keypoints[:0]
+        if area not in self._keypoints:
+            self._keypoints[area] = detect(self.source.pixels, area)
+        return self._keypoints[area]
+
+    @property
+    def extent(self) -> Floats:
+        """The box's width and height in the keypoints' units, where the longer is one."""
+        sides = np.subtract(self.box[2:], self.box[:2])
+        extent: Floats = sides / sides.max()
+        return extent
+
+    def to_pixels(self, points: Floats) -> Floats:
+        """(N, 2) keypoint positions as pixels of the upright original."""
+        pixels: Floats = points * np.subtract(self.box[2:], self.box[:2]).max() + self.box[:2]
+        return pixels
+
+
+@dataclass(frozen=True)
+class Query:
+    """A photo has one probe. `own_id` is the image to leave out, where the query is one of the collection's."""
+
+    probes: list[Probe]
+    is_video: bool = False
+    location: Location | None = None
+    own_id: int | None = None
+    asked_at: float = field(default_factory=time.perf_counter)

@@ -1,0 +1,120 @@
+"""Ranking a collection's frames for one picture: each stage spends more on fewer candidates."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from app.geometry import Verifier
+from app.query import Probe
+from app.schemas import Mode
+from indexer import contents
+from indexer.segment import Hits
+from indexer.snapshot import Snapshot
+from models import patches
+from models.arrays import Floats, Ints, Mask, largest
+from models.evidence import Weights, expansion, familiarity
+from models.verification import Geometry
+
+# Candidates from the embeddings, and at most as many from the words.
+POOL = 100
+# The best of those are compared patch by patch, at a tenth of a millisecond each.
+SHORTLIST = 40
+# And the best of those by geometry, at half a millisecond each.
+TO_VERIFY = 8
+
+
+@dataclass(frozen=True)
+class Recipe:
+    weights: Weights = field(default_factory=Weights)
+    to_verify: int = TO_VERIFY
+    second_looks: bool = True
+    """Whether to look for a mirror image or a small crop, where the first pass leaves doubt."""
+
+
+_GEOMETRY_ALONE = Weights(embedding=0, resemblance=0, order=0, colour=0, expansion=0, halfway=0.45)
+RECIPES: dict[Mode, Recipe] = {
+    "auto": Recipe(),
+    "similar": Recipe(Weights(words=0, geometry=0)),
+    "instance": Recipe(_GEOMETRY_ALONE, to_verify=3 * TO_VERIFY),
+}
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """(N,) frames, best first, with their summed evidence, their scores and their embeddings' cosines."""
+
+    frames: Ints
+    totals: Floats
+    scores: Floats
+    cosines: Floats
+    verified: dict[int, Geometry] = field(default_factory=dict)
+
+
+_NOTHING = Ranking(np.zeros(0, np.int64), np.zeros(0), np.zeros(0), np.zeros(0))
+
+
+def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ranking:
+    """A pool of candidates from among the allowed frames."""
+    weights = recipe.weights
+    if not allowed.any():
+        return _NOTHING
+    if weights.embedding:
+        probe.begin_appearance()
+
+    # Words and their geometry come first, while the model runs on another thread.
+    by_words = snapshot.by_words(probe.keypoints(), allowed, POOL) if weights.words else Hits.merge([], 0)
+    verifier = Verifier(snapshot, probe, recipe.to_verify if weights.geometry else 0)
+    verifier.check_strongest(by_words)
+    if recipe.second_looks:
+        verifier.look_for_original_of_crop(allowed)
+
+    if weights.embedding:
+        embedding = snapshot.embed(probe.appearance().features)
+        others = snapshot.by_embedding(embedding, allowed, POOL).frames
+    else:
+        others = np.flatnonzero(allowed)[: POOL - len(by_words.frames)]
+    frames = np.unique(np.concatenate([by_words.frames, others, verifier.frames]))
+    embeddings = snapshot.embeddings(frames)
+    cosines = embeddings @ embedding if weights.embedding else np.zeros(len(frames))
+    totals = weights.embedding * cosines + weights.of_words(by_words.scores_of(frames))
+
+    if weights.resemblance:
+        totals += _patch_evidence(
+            snapshot, probe, frames, totals + weights.of_inliers(verifier.inliers(frames)), weights
+        )
+    verifier.check(frames[largest(totals + weights.of_inliers(verifier.inliers(frames)), verifier.budget)])
+    if recipe.second_looks:
+        verifier.look_for_mirror_image(frames, cosines)
+    totals += weights.of_inliers(verifier.inliers(frames))
+    if weights.expansion:
+        totals += weights.expansion * expansion(embedding, embeddings, totals)
+
+    order = largest(totals, len(frames))
+    return Ranking(
+        frames[order], totals[order], weights.score(totals[order]), cosines[order], verifier.verified
+    )
+
+
+def rank_by_class(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Ranking:
+    """By S3R vector. Even a picture of nothing in the collection falls in some class, so it scores less."""
+    features = probe.appearance().features
+    hits = snapshot.by_class(features, allowed, POOL)
+    if not len(hits.frames) or snapshot.classes is None:
+        return _NOTHING
+    cosines = snapshot.embeddings(hits.frames) @ snapshot.embed(features)
+    known = familiarity(cosines.max(), snapshot.classes.usual_cosine)
+    return Ranking(hits.frames, hits.scores, hits.scores.clip(0, 1) * known, cosines)
+
+
+def _patch_evidence(
+    snapshot: Snapshot, probe: Probe, frames: Ints, totals: Floats, weights: Weights
+) -> Floats:
+    """Measured for the shortlist. The rest get what the least of those got, and so stay behind them."""
+    own = probe.appearance().patches
+    theirs = contents.patches(snapshot.catalogue, frames[largest(totals, SHORTLIST)]) if own else {}
+    if own is None or not theirs:
+        return np.zeros(len(frames))
+    measured = weights.of_patches(patches.compare(own, list(theirs.values())))
+    evidence = np.full(len(frames), measured.min())
+    evidence[np.searchsorted(frames, list(theirs))] = measured
+    return evidence

@@ -1,0 +1,138 @@
+"""The bodies that HTTP returns and the command line prints."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, Field
+
+from indexer.records import Record, readable
+
+Mode = Literal["auto", "instance", "similar", "category"]
+Point = tuple[float, float]
+
+
+class Location(BaseModel):
+    lat: float = Field(ge=-90, le=90)
+    lon: float = Field(ge=-180, le=180)
+
+
+class Image(BaseModel):
+    id: int
+    external_id: str | None = Field(description="Your own key for it.")
+    folder: str | None = Field(description="The indexed folder; null for an upload.")
+    path: str | None = Field(
+        description="Relative to `folder`, or an upload's name. Null where it is private."
+    )
+    kind: Literal["image", "video"]
+    frame: int = Field(description="Which page of a TIFF or sampled frame of a video, from zero.")
+    time_s: float | None = Field(description="The moment, in a video.")
+    width: int
+    height: int
+    bytes: int
+    label: str | None
+    metadata: dict[str, str]
+    location: Location | None
+    thumbnail_url: str
+
+    @classmethod
+    def of(cls, record: Record, **more: object) -> Self:
+        # The hash changes the address when the picture changes, so that browsers may keep thumbnails.
+        thumbnail = f"/api/images/{record.id}/thumbnail?frame={record.position}&v={record.content[:8]}"
+        return cls.model_validate(
+            vars(record)
+            | {
+                "folder": record.folder and readable(record.folder),
+                "path": readable(record.path),
+                "frame": record.position,
+                "bytes": record.size,
+                "location": record.location and vars(record.location),
+                "thumbnail_url": thumbnail,
+            }
+            | more
+        )
+
+
+class Result(Image):
+    score: float = Field(
+        description="From 0 to 1. Unrelated pictures score under 0.2, the same thing over 0.8."
+    )
+    verified: bool = Field(description="Geometry confirmed a region that the query and this picture share.")
+    outline: list[Point] | None = Field(description="That region's four corners, in this picture's pixels.")
+
+
+class Search(BaseModel):
+    results: list[Result]
+    took_ms: float
+
+
+class Prediction(BaseModel):
+    label: str
+    probability: float
+
+
+class Classification(BaseModel):
+    predictions: list[Prediction] = Field(
+        description="What the probabilities leave of 1 is: none of the labels."
+    )
+
+
+class Estimate(Location):
+    radius_km: float
+    confidence: float = Field(description="The probability that the truth lies within `radius_km`.")
+    place: str | None = Field(description="The nearest town; null far from any.")
+
+
+class Scene(Image):
+    activation: float = Field(description="How strongly the query's frames chose this picture, from 0 to 1.")
+
+
+class Geocode(BaseModel):
+    estimate: Estimate | None = Field(description="From the pixels alone.")
+    alternatives: list[Estimate]
+    evidence: list[Result] = Field(description="The geotagged pictures that voted for the estimate.")
+    scenes: list[Scene] = Field(
+        description="For a video, the pictures that it activated in the bag of scenes."
+    )
+    embedded_location: Location | None = Field(description="The query's own GPS tag.")
+
+
+class Analysis(BaseModel):
+    search: Search
+    classify: Classification | None
+    geocode: Geocode | None
+
+
+class Comparison(BaseModel):
+    score: float
+    verified: bool
+    matches: list[tuple[Point, Point]] = Field(description="Points of `a`, each with its match in `b`.")
+    outline: list[Point] | None = Field(description="The shared region's corners in `b`.")
+    outline_in_a: list[Point] | None
+    size_a: tuple[int, int] = Field(description="Width and height of the upright original.")
+    size_b: tuple[int, int]
+
+
+class ImagePage(BaseModel):
+    images: list[Image]
+    total: int = Field(description="All that pass the filters.")
+    next_after: int | None = Field(description="The `after` of the next page; null on the last.")
+
+
+class LabelCount(BaseModel):
+    label: str
+    images: int
+
+
+class Labels(BaseModel):
+    labels: list[LabelCount]
+
+
+class Info(BaseModel):
+    version: str
+    format_version: int
+    features: Literal["hybrid", "sift"]
+    images: int
+    labels: int
+    located: int
+    failed: int = Field(description="Files that could not be read.")
+    folders: list[str]
+    indexing: bool = Field(description="An indexer is at work on the collection.")

@@ -1,0 +1,84 @@
+"""The product as users run it: the real command, and a real server on a loopback port."""
+
+import csv
+import json
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+
+import httpx
+
+COMMAND = [sys.executable, "-m", "app"]
+
+
+def environment(**more):
+    return {key: value for key, value in os.environ.items() if not key.startswith("LOOKALIKE_")} | more
+
+
+def lookalike(*arguments, check=True, env=None):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, env=environment(**env or {})
+    )
+    assert not check or done.returncode == 0, done.stderr
+    return done
+
+
+def lookalike_json(*arguments):
+    return json.loads(lookalike(*arguments, "--json").stdout)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(condition, seconds=60):
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.1)
+    return value
+
+
+@contextmanager
+def serving(*arguments, command="serve", env=None):
+    """A client of the running server. `client.process` is the server, and `client.log()` what it has printed."""
+    port = free_port()
+    with (
+        tempfile.NamedTemporaryFile() as log,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120) as client,
+    ):
+        line = [*COMMAND, command, "--port", str(port), *map(str, arguments)]
+        client.process = subprocess.Popen(line, stdout=log, stderr=log, env=environment(**env or {}))
+        client.log = lambda: os.pread(log.fileno(), 1 << 24, 0).decode(errors="replace")
+
+        def answers():
+            assert client.process.poll() is None, client.log()
+            try:
+                return client.get("/healthz").is_success
+            except httpx.TransportError:
+                return False
+
+        try:
+            wait_until(answers, 240)
+            yield client
+        finally:
+            client.process.terminate()
+            client.process.wait(30)
+
+
+def ask(client, route, file, **parameters):
+    """The body that an upload to /api/`route` gets."""
+    response = client.post(f"/api/{route}", params=parameters, files={"file": (file.name, file.read_bytes())})
+    assert response.is_success, response.text
+    return response.json()
+
+
+def manifest_rows(folder):
+    with (folder / "manifest.csv").open(newline="") as file:
+        return list(csv.DictReader(file))
