@@ -1,7 +1,7 @@
 """One run of `index`, from the folders and options that a user gave to a collection that is up to date."""
 
 import random
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,6 +16,7 @@ from indexer.folders import FolderOptions, known_folders
 from indexer.jobs import ORDINARY_PIXELS
 from indexer.media import MediaError, NeedsRoom, read_media
 from indexer.plan import Plan, make_plan
+from indexer.progress import Progress, no_progress
 from indexer.records import readable
 from indexer.sources import Source, read_source
 from indexer.update import Result, Workforce, carry_out
@@ -44,9 +45,7 @@ def preview(request: IndexRequest) -> Plan:
     return make_plan(collection.catalogue if collection else None, sources, request.allow_removal)
 
 
-def index(
-    request: IndexRequest, progress: Callable[[int, int], None] = lambda *_: None
-) -> tuple[Plan, Result]:
+def index(request: IndexRequest, progress: Progress = no_progress) -> tuple[Plan, Result]:
     """Raises Unavailable if another indexer is at work."""
     # A new collection is made only once the folders and their manifests have proved readable.
     sources = None if Collection.exists(request.root) else _read_sources(request, None)

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from indexer.catalogue import Catalogue
 from indexer.hashing import content_hash
@@ -32,6 +32,7 @@ class Known(NamedTuple):
     content: str | None
     state: str
     given: str
+    failure: str | None
 
 
 @dataclass
@@ -55,6 +56,17 @@ class Arrival:
         )
 
     @property
+    def change(self) -> Literal["added", "changed", "moved", "unchanged", "deleted"]:
+        """What the user sees of it. A file that was only touched is unchanged."""
+        if self.row is None or self.row.state in ("missing", "failed"):
+            return "added"
+        if self.row.state == "deleted":
+            return "deleted"
+        if self.moved:
+            return "moved"
+        return "unchanged" if (self.row.content, self.row.given) == (self.hash, self.given) else "changed"
+
+    @property
     def given(self) -> str:
         if self.row and self.source.manifest_missing:
             return self.row.given
@@ -65,7 +77,8 @@ class Arrival:
 class Plan:
     sources: Sequence[Source]
     unchanged: int = 0
-    failed_before: int = 0
+    deleted: int = 0
+    failed_before: dict[Path, str] = field(default_factory=dict)
     redescribed: list[tuple[Known, str]] = field(default_factory=list)
     arrivals: list[Arrival] = field(default_factory=list)
     departures: list[Known] = field(default_factory=list)
@@ -109,8 +122,10 @@ def _compare(plan: Plan, source: Source, rows: list[Known]) -> list[Known]:
         if row is None or row.state == "missing" or (row.size, row.mtime_ns) != entry[1:]:
             plan.arrivals.append(Arrival(source, entry, row))
         elif row.state == "failed":
-            plan.failed_before += 1
-        elif row.state == "present":
+            plan.failed_before[source.folder / entry.path] = row.failure or ""
+        elif row.state == "deleted":
+            plan.deleted += 1
+        else:
             given = row.given if source.manifest_missing else source.descriptions[entry.path].to_json()
             if given == row.given:
                 plan.unchanged += 1
@@ -170,10 +185,8 @@ def _follow_contents(catalogue: Catalogue | None, plan: Plan, vacated: list[Know
             arrival.row = followed[index]
         elif arrival.row:
             # Other bytes at a missing file's path are another picture; at a present one's, an edit of it.
-            edited = (
-                arrival.row.state != "missing"
-                or (arrival.hash is None
-                and arrival.row.size == arrival.entry.size)
+            edited = arrival.row.state != "missing" or (
+                arrival.hash is None and arrival.row.size == arrival.entry.size
             )
             arrival.row = free.pop(arrival.row.id, None) if edited else None
     return list(free.values())
@@ -196,7 +209,7 @@ def _rows(catalogue: Catalogue | None, condition: str, parameter: Any) -> list[K
         id_: Path(os.fsdecode(path)) for id_, path in catalogue.execute("SELECT id, path FROM folders")
     }
     rows = catalogue.execute(
-        f"""SELECT files.id, folder, files.path, size, mtime_ns, content, state, given
+        f"""SELECT files.id, folder, files.path, size, mtime_ns, content, state, given, failure
             FROM files JOIN folders ON folders.id = folder WHERE {condition}""",
         [parameter],
     )

@@ -28,6 +28,10 @@ class Source:
     unmatched_rows: list[Row]
     manifest_missing: bool
 
+    @property
+    def manifest(self) -> Path | None:
+        return self.folder / self.options.manifest if self.options.manifest else None
+
 
 @dataclass(frozen=True)
 class SourceFile:

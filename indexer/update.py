@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,6 +13,7 @@ from indexer.jobs import Failure, Job, Outcome, encode_file
 from indexer.ledger import Ledger
 from indexer.media import NeedsRoom
 from indexer.plan import Arrival, Plan
+from indexer.progress import Progress, no_progress
 from indexer.publish import publish_segments
 from indexer.workers import Lost, map_in_workers, usable_cores
 
@@ -53,15 +54,17 @@ def carry_out(
     collection: Collection,
     plan: Plan,
     workforce: Workforce,
-    progress: Callable[[int, int], None] = lambda *_: None,
+    progress: Progress = no_progress,
 ) -> Result:
-    """The caller holds the index lock, and publishes afterwards. `progress` gets files done and in all."""
+    """The caller holds the index lock, and publishes afterwards."""
     ledger = Ledger(collection.catalogue)
     result = Result(keys_in_use=ledger.keys_in_use)
     twins = defaultdict(list)
     for arrival in ledger.apply(plan):
         twins[arrival.hash or arrival.file].append(arrival)
 
+    if twins:
+        progress("Encoding", 0, len(twins))
     batch: list[tuple[Arrival, Content | Failure]] = []
     committed_at, unpublished = time.monotonic(), 0
     with closing(_encode_all(collection, list(twins.values()), workforce)) as outcomes:
@@ -72,7 +75,7 @@ def carry_out(
                 unpublished += len(outcome.frames)
             else:
                 result.skipped |= {arrival.file: outcome.reason for arrival in copies}
-            progress(done, len(twins))
+            progress("Encoding", done, len(twins))
             if time.monotonic() - committed_at > COMMIT_EVERY_S or done == len(twins):
                 ledger.record(batch)
                 if unpublished >= PUBLISH_EVERY and done < len(twins):

@@ -1,19 +1,43 @@
 """The table of commands, and how a fault becomes a message."""
 
 import sys
+from typing import Annotated
 
 import typer
 
 from app.cli import index, serve
-from indexer.errors import CollectionError
+from app.cli.faults import explain
+from app.cli.terminal import note, say
 
-cli = typer.Typer(help="Visual search for your own images.", no_args_is_help=True, add_completion=False)
+cli = typer.Typer(
+    no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
+)
 cli.command()(index.index)
 cli.command()(serve.serve)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"lookalike {version('lookalike')}")
+        raise typer.Exit
+
+
+@cli.callback()
+def lookalike(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Visual search for your own images."""
 
 
 def run() -> None:
     try:
         cli(prog_name="lookalike")
-    except CollectionError as error:
-        sys.exit(f"Error: {error}")
+    except Exception as error:
+        if (cause := explain(error)) is None:
+            raise
+        note(f"Error: {cause}")
+        sys.exit(1)

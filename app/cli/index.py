@@ -1,12 +1,118 @@
+"""`lookalike index`: make a collection, or bring it up to date."""
+
+import json
+from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
-from app.cli.options import CollectionOption
+import typer
+
+from app.cli.options import CollectionOption, JsonOption, ModelFolderOption
+from app.cli.progress import ProgressLine
+from app.cli.terminal import say, say_json
 from app.settings import default_collection
+from indexer.collection import Features, ModelChoice
+from indexer.errors import CollectionError
+
+if TYPE_CHECKING:
+    from app.cli.summary import Summary
+    from app.indexing import IndexRequest
 
 
-def index(folders: list[Path], collection: CollectionOption = None) -> None:
-    """Create the collection, or bring it up to date."""
+def index(
+    folders: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FOLDER]...", help="Default: all the folders that the collection has."),
+    ] = None,
+    manifest: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="A CSV or XLSX file of labels, places, keys and metadata, or `none`. "
+            "Default: the folder's manifest.csv or manifest.xlsx.",
+        ),
+    ] = None,
+    labels: Annotated[
+        Literal["folder", "none"] | None,
+        typer.Option(help="Whether an image's label is the name of the folder it is in. Default: it is."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="Leave out what matches. Repeat it for more; '' clears the list."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would change, and write nothing.")
+    ] = False,
+    allow_removal: Annotated[
+        bool, typer.Option("--allow-removal", help="Confirm that a folder has lost many images, or all.")
+    ] = False,
+    features: Annotated[
+        Features | None,
+        typer.Option(help="For a new collection. Default: hybrid. The papers' sift needs no download."),
+    ] = None,
+    codebook: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="For a new collection: a codebook that `export --codebook` wrote."),
+    ] = None,
+    model_folder: ModelFolderOption = None,
+    workers: Annotated[
+        int | None,
+        typer.Option(min=1, envvar="LOOKALIKE_WORKERS", help="Processes that encode. Default: one a core."),
+    ] = None,
+    collection: CollectionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Create the collection, or bring it up to date.
+
+    A folder's --manifest, --labels and --exclude are remembered for the next run.
+    """
+    from app.cli.summary import Summary
+    from app.indexing import IndexRequest, preview
+    from indexer.update import Workforce
+
+    options = {
+        "manifest": None if manifest is None else _manifest_option(manifest),
+        "labels": labels,
+        "exclude": exclude and [glob for glob in exclude if glob],
+    }
+    request = IndexRequest(
+        collection or default_collection(),
+        folders or (),
+        {name: value for name, value in options.items() if value is not None},
+        ModelChoice(features, codebook, model_folder),
+        Workforce(workers) if workers else Workforce(),
+        allow_removal,
+    )
+    summary = Summary.of(preview(request), None) if dry_run else _run(request)
+    if as_json:
+        say_json(json.dumps(asdict(summary), ensure_ascii=False))
+    else:
+        _say_summary(summary)
+
+
+def index_with_progress(request: "IndexRequest") -> None:
+    _say_summary(_run(request))
+
+
+def _run(request: "IndexRequest") -> "Summary":
     from app import indexing
+    from app.cli.summary import Summary
 
-    _, result = indexing.index(indexing.IndexRequest(collection or default_collection(), folders))
-    print(f"Encoded {result.encoded}.")
+    progress = ProgressLine()
+    try:
+        return Summary.of(*indexing.index(request, progress))
+    finally:
+        progress.clear()
+
+
+def _say_summary(summary: "Summary") -> None:
+    for line in summary.lines():
+        say(line)
+
+
+def _manifest_option(typed: str) -> str:
+    if typed.lower() == "none":
+        return ""
+    if not Path(typed).is_file():
+        raise CollectionError(f"The manifest {Path(typed).absolute()} does not exist, or is not a file.")
+    return str(Path(typed).parent.resolve() / Path(typed).name)
