@@ -1,0 +1,99 @@
+"""Groups of identical files, and of re-encoded, resized and cropped copies. No original is read or deleted."""
+
+import json
+import math
+import time
+from contextlib import suppress
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field
+
+from app.duplicates.checking import check_new_frames, last_checked
+from app.duplicates.grouping import Shares, gather
+from app.schemas import Image
+from indexer import records
+from indexer.catalogue import Catalogue
+from indexer.collection import Collection
+from indexer.findings import Link, open_findings
+from indexer.progress import Progress, no_progress
+from indexer.records import Record
+
+Relation = Literal["original", "identical", "re-encoded", "resized", "cropped"]
+
+
+class Duplicate(Image):
+    relation: Relation = Field(description="To the first of its group.")
+
+
+class DuplicateGroup(BaseModel):
+    kind: Literal["identical", "copies"] = Field(description="`identical` if all have the same bytes.")
+    images: list[Duplicate] = Field(description="Best first: most of the scene, most pixels, most bytes.")
+
+
+class Duplicates(BaseModel):
+    groups: list[DuplicateGroup]
+    total: int = Field(description="All the groups found so far.")
+    checked: int = Field(description="The frames that have been checked for copies.")
+    frames: int
+    complete: bool = Field(description="If false, ask again: each call checks more.")
+
+
+def duplicates(
+    collection: Collection,
+    limit: int | None = None,
+    offset: int = 0,
+    budget_s: float | None = None,
+    progress: Progress = no_progress,
+) -> Duplicates:
+    """A page of groups, after checking the frames that are new, for about `budget_s` seconds at most."""
+    catalogue = collection.catalogue
+    deadline = math.inf if budget_s is None else time.monotonic() + budget_s
+    turn = FileLock(collection.root / ".duplicates.lock", timeout=-1 if budget_s is None else budget_s)
+    with open_findings(collection.root) as findings:
+        with suppress(Timeout), turn:  # if another caller keeps it, that one is doing the same work
+            check_new_frames(catalogue, findings, deadline, progress)
+        reached, links = last_checked(catalogue, findings), findings.links()
+
+    with catalogue.reading():
+        frames = catalogue.value("SELECT count(*) FROM frames")
+        waiting = catalogue.value("SELECT count(*) FROM frames WHERE id > ?", [reached])
+        suspects = _suspects(catalogue, links)
+        groups = [
+            group for group in gather(list(suspects), links) if sum(suspects[it][1] for it in group) > 1
+        ]
+        page = [
+            _described(records.by_frames(catalogue, [suspects[it][0] for it in group]), group)
+            for group in groups[offset:][:limit]
+        ]
+    return Duplicates(
+        groups=page, total=len(groups), checked=frames - waiting, frames=frames, complete=not waiting
+    )
+
+
+def _suspects(catalogue: Catalogue, links: list[Link]) -> dict[str, tuple[int, int]]:
+    """The contents that have a link or several files, best first, each with its first frame and file count."""
+    rows = catalogue.execute(
+        """SELECT hash, frames.id, (SELECT count(*) FROM files WHERE content = hash AND state = 'present')
+           FROM contents CROSS JOIN frames ON content = hash AND position = 0
+           WHERE hash IN (
+               SELECT value FROM json_each(?) UNION SELECT content FROM files GROUP BY content HAVING count(*) > 1
+           ) ORDER BY width * height DESC, size DESC, frames.id""",
+        [json.dumps([content for link in links for content in (link.better, link.lesser)])],
+    )
+    return {content: (frame, files) for content, frame, files in rows}
+
+
+def _described(files: list[Record], shares: Shares) -> DuplicateGroup:
+    return DuplicateGroup(
+        kind="copies" if len(shares) > 1 else "identical",
+        images=[Duplicate.of(it, relation=_relation(it, files[0], shares[it.content])) for it in files],
+    )
+
+
+def _relation(file: Record, best: Record, share: float) -> Relation:
+    if file.content == best.content:
+        return "original" if file is best else "identical"
+    if share < 1:
+        return "cropped"
+    return "re-encoded" if (file.width, file.height) == (best.width, best.height) else "resized"

@@ -1,0 +1,37 @@
+"""Hash keys that a picture shares with its copies and with few others, so that a look-up replaces a search."""
+
+import cv2
+import numpy as np
+
+from models.arrays import Ints, Mask
+from models.copies import Sample
+
+# A picture is filed under so many keypoints, and looked for by more. More finds smaller crops, and costs disk.
+FILED_POINTS = 64
+SOUGHT_POINTS = 256
+
+# One bit in four of a code's lower level, staggered so that no two describe neighbouring directions or cells.
+_CELLS = np.arange(16)
+_BITS = (8 * _CELLS[:, None] + (_CELLS[:, None] + 2 * (_CELLS[:, None] // 4) + [0, 4]) % 8).ravel()
+
+
+def point_keys(sample: Sample) -> Ints:
+    """A key for each keypoint, those first that are likeliest to outlive a crop: the strong and large."""
+    points = sample.keypoints
+    lasting = np.argsort(np.arange(20, 20 + len(points)) / points.scales**2, kind="stable")[:SOUGHT_POINTS]
+    return _numbers(np.unpackbits(points.codes[lasting], axis=1)[:, _BITS] > 0)
+
+
+def layout_keys(sample: Sample) -> Ints:
+    """Four keys from the whole picture's lowest frequencies, for those with few keypoints. All are negative."""
+    small = cv2.resize(sample.pixels[..., 0], (32, 32), interpolation=cv2.INTER_AREA)
+    waves = cv2.dct(small.astype(np.float32))[:8, :8].ravel()
+    # The threshold is off zero, where all the waves that a plain picture lacks would flicker.
+    bits = waves > np.abs(waves[1:]).max() / 100
+    bands = np.stack([bits[::2], bits[1::2], bits[:32], bits[32:]])
+    return -1 - (4 * _numbers(bands) + np.arange(4))
+
+
+def _numbers(bits: Mask) -> Ints:
+    numbers: Ints = bits @ (1 << np.arange(bits.shape[1], dtype=np.int64))
+    return numbers
