@@ -82,8 +82,9 @@ class Report:
                 axes = figure.add_subplot(down, across, place)
                 axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
                 named = isinstance(panel.x[0], str)
+                style = "o" if named else ".-" if len(panel.x) < 20 else "-"
                 for label, values in panel.curves.items():
-                    axes.plot(panel.x, values, "o" if named else ".-", label=label, markersize=4)
+                    axes.plot(panel.x, values, style, label=label, markersize=4)
                 if named:
                     axes.tick_params("x", rotation=90)
                 if panel.log_x:
