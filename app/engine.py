@@ -13,11 +13,13 @@ from app.geocode import geocode
 from app.query import Probe, Query
 from app.schemas import Analysis, Classification, Comparison, Geocode, Search
 from app.search import SearchOptions, search
+from app.stages import timed
 from indexer import contents, records
 from indexer.collection import Collection
 from indexer.encoding import SIDE, Encoder
 from indexer.errors import Conflict, NotFound
-from indexer.media import Region, read_media
+from indexer.media import Region, read_media, read_picture
+from indexer.records import Record
 from indexer.snapshot import Reader
 from indexer.workers import usable_cores
 
@@ -36,13 +38,24 @@ class Engine:
         self.encoder = Encoder(collection.model, min(usable_cores(), MOST_MODEL_THREADS))
         self._helpers = ThreadPoolExecutor(usable_cores(), "appearance")
 
-    def read(self, file: BinaryIO, region: Region | None = None, frames: int = QUERY_FRAMES) -> Query:
+    @timed("decode")
+    def read(
+        self, file: BinaryIO, region: Region | None = None, frames: int = QUERY_FRAMES, room: int | None = None
+    ) -> Query:
         asked_at = time.perf_counter()
-        media = read_media(file, SIDE, region=region, most_frames=frames)
+        media = read_media(file, SIDE, region=region, most_frames=frames, room=room)
         probes = [
             Probe.of_picture(picture, region, self.encoder, self._helpers) for picture in media.pictures
         ]
         return Query(probes, media.kind == "video", media.location, asked_at=asked_at)
+
+    @timed("decode")
+    def read_part(self, record: Record, original: BinaryIO, region: Region, room: int | None = None) -> Query:
+        """A region of one of the collection's own images."""
+        picture = read_picture(
+            original, SIDE, page=record.position, time_s=record.time_s, region=region, room=room
+        )
+        return Query([Probe.of_picture(picture, region, self.encoder, self._helpers)], own_id=record.id)
 
     def recall(self, image_id: int, frame: int = 0) -> Query:
         """One of the collection's own images as a query. Its file is not read."""
@@ -52,13 +65,16 @@ class Engine:
             return Query([Probe.of_encoding(encoding, record.width, record.height)], own_id=image_id)
         raise NotFound(f"Image {image_id} has just been deleted.")
 
+    @timed("search")
     def search(self, query: Query, options: SearchOptions) -> Search:
         results = search(self.reader.snapshot(), query, options)
         return Search(results=results, took_ms=round(1000 * (time.perf_counter() - query.asked_at), 1))
 
+    @timed("classify")
     def classify(self, query: Query, k: int = 5) -> Classification:
         return classify(self.reader.snapshot(), query, k)
 
+    @timed("geocode")
     def geocode(self, query: Query) -> Geocode:
         return geocode(self.reader.snapshot(), query)
 
@@ -70,5 +86,6 @@ class Engine:
             analysis.geocode = self.geocode(query)
         return analysis
 
+    @timed("compare")
     def compare(self, a: Query, b: Query) -> Comparison:
         return compare(self.reader.snapshot(), a.probes[0], b.probes[0])

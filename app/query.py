@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from app.stages import timed
 from indexer.encoding import Appearance, Encoder, Encoding
 from indexer.media import Picture, Region, View
 from models.arrays import Bytes, Floats
@@ -45,7 +46,8 @@ class Probe:
     def begin_appearance(self) -> None:
         """Let the model run while the caller finds keypoints."""
         if isinstance(self.source, Upload) and self._appearance is None:
-            self._appearance = self.source.helpers.submit(self.source.encoder.appearance, self.source.pixels)
+            encode = timed("embedding")(self.source.encoder.appearance)
+            self._appearance = self.source.helpers.submit(encode, self.source.pixels)
 
     def appearance(self) -> Appearance:
         if isinstance(self.source, Encoding):
@@ -59,7 +61,8 @@ class Probe:
         if isinstance(self.source, Encoding):
             return self.source.keypoints if area == AREA else self.source.keypoints[:0]
         if area not in self._keypoints:
-            self._keypoints[area] = detect(self.source.pixels, area)
+            with timed("keypoints"):
+                self._keypoints[area] = detect(self.source.pixels, area)
         return self._keypoints[area]
 
     @property

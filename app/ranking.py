@@ -7,6 +7,7 @@ import numpy as np
 from app.geometry import Verifier
 from app.query import Probe
 from app.schemas import Mode
+from app.stages import timed
 from indexer import contents
 from indexer.segment import Hits
 from indexer.snapshot import Snapshot
@@ -62,15 +63,18 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
         probe.begin_appearance()
 
     # Words and their geometry come first, while the model runs on another thread.
-    by_words = snapshot.by_words(probe.keypoints(), allowed, POOL) if weights.words else Hits.merge([], 0)
+    with timed("words"):
+        by_words = snapshot.by_words(probe.keypoints(), allowed, POOL) if weights.words else Hits.merge([], 0)
     verifier = Verifier(snapshot, probe, recipe.to_verify if weights.geometry else 0)
-    verifier.check_strongest(by_words)
-    if recipe.second_looks:
-        verifier.look_for_original_of_crop(allowed)
+    with timed("geometry"):
+        verifier.check_strongest(by_words)
+        if recipe.second_looks:
+            verifier.look_for_original_of_crop(allowed)
 
     if weights.embedding:
         embedding = snapshot.embed(probe.appearance().features)
-        others = snapshot.by_embedding(embedding, allowed, POOL).frames
+        with timed("neighbours"):
+            others = snapshot.by_embedding(embedding, allowed, POOL).frames
     else:
         others = np.flatnonzero(allowed)[: POOL - len(by_words.frames)]
     frames = np.unique(np.concatenate([by_words.frames, others, verifier.frames]))
@@ -82,9 +86,11 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
         totals += _patch_evidence(
             snapshot, probe, frames, totals + weights.of_inliers(verifier.inliers(frames)), weights
         )
-    verifier.check(frames[largest(totals + weights.of_inliers(verifier.inliers(frames)), verifier.budget)])
-    if recipe.second_looks:
-        verifier.look_for_mirror_image(frames, cosines)
+    with timed("geometry"):
+        likeliest = largest(totals + weights.of_inliers(verifier.inliers(frames)), verifier.budget)
+        verifier.check(frames[likeliest])
+        if recipe.second_looks:
+            verifier.look_for_mirror_image(frames, cosines)
     totals += weights.of_inliers(verifier.inliers(frames))
     if weights.expansion:
         totals += weights.expansion * expansion(embedding, embeddings, totals)
@@ -106,6 +112,7 @@ def rank_by_class(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Ranking:
     return Ranking(hits.frames, hits.scores, hits.scores.clip(0, 1) * known, cosines)
 
 
+@timed("patches")
 def _patch_evidence(
     snapshot: Snapshot, probe: Probe, frames: Ints, totals: Floats, weights: Weights
 ) -> Floats:

@@ -56,15 +56,24 @@ def read_media(
         return _read_image(source, format_, view, slice(most_frames))
 
 
-def read_picture(file: BinaryIO, side: int, *, page: int = 0, time_s: float | None = None) -> Picture:
+def read_picture(
+    file: BinaryIO,
+    side: int,
+    *,
+    page: int = 0,
+    time_s: float | None = None,
+    region: Region | None = None,
+    room: int | None = None,
+) -> Picture:
     """One page of a TIFF, counted from zero, one moment of a video, or the only picture of another file."""
+    view = View(side, region, room)
     with decoding(file) as source:
         format_ = _identify(source)
         if format_ in VIDEO_FORMATS:
             from indexer.media.video import read_moment
 
-            return read_moment(source, format_, View(side), time_s or 0)
-        return _read_image(source, format_, View(side), slice(page, page + 1)).pictures[0]
+            return read_moment(source, format_, view, time_s or 0)
+        return _read_image(source, format_, view, slice(page, page + 1)).pictures[0]
 
 
 def _read_image(file: BinaryIO, format_: str, view: View, pages: slice) -> Media:

@@ -1,0 +1,19 @@
+"""Timing the stages of an answer, for whoever cares to listen."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+# Each is told a stage's name and its seconds. The server adds one, and the command line none.
+listeners: list[Callable[[str, float], None]] = []
+
+
+@contextmanager
+def timed(stage: str) -> Iterator[None]:
+    """Also a decorator. Stages may overlap, on other threads or one within another."""
+    began = time.perf_counter()
+    try:
+        yield
+    finally:
+        for listener in listeners:
+            listener(stage, time.perf_counter() - began)
