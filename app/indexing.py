@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from app.settings import default_collection
-from app.upkeep import refresh
+from app.settings import is_in_data_directory
+from indexer import contents
 from indexer.collection import Collection, ModelChoice
+from indexer.derived import Published
 from indexer.encoding import SIDE
 from indexer.errors import CollectionError
 from indexer.folders import FolderOptions, known_folders
@@ -49,14 +50,33 @@ def index(request: IndexRequest, progress: Progress = no_progress) -> tuple[Plan
     """Raises Unavailable if another indexer is at work."""
     # A new collection is made only once the folders and their manifests have proved readable.
     sources = None if Collection.exists(request.root) else _read_sources(request, None)
+    if sources:
+        progress("Preparing the model")
     collection = Collection.create(request.root, request.model, _sample(sources or []))
     with collection.lock("index", wait=False):
-        plan = make_plan(
-            collection.catalogue, sources or _read_sources(request, collection), request.allow_removal
-        )
+        sources = sources or _read_sources(request, collection)
+        plan = make_plan(collection.catalogue, sources, request.allow_removal, progress)
         result = carry_out(collection, plan, request.workforce, progress)
-        refresh(collection, request.workforce.workers)
+        catch_up(collection, request.workforce.workers, progress)
     return plan, result
+
+
+def catch_up(collection: Collection, threads: int, progress: Progress = no_progress) -> None:
+    """Drop unused contents and refresh what is derived, unless nothing has happened since that was last done.
+
+    The caller holds the index lock.
+    """
+    catalogue = collection.catalogue
+    revision, published = catalogue.value("SELECT max(revision) FROM changes"), Published.read(catalogue)
+    if catalogue.get("caught_up") == [revision, vars(published)] and published.exists_in(collection):
+        return
+    from app.upkeep import refresh  # FAISS and scikit-learn take longer to load than a folder to list
+
+    progress("Building the indexes")
+    contents.release_unused(catalogue)
+    refresh(collection, threads)
+    with catalogue.writing():
+        catalogue.put("caught_up", [revision, vars(Published.read(catalogue))])
 
 
 def _read_sources(request: IndexRequest, collection: Collection | None) -> list[Source]:
@@ -66,6 +86,8 @@ def _read_sources(request: IndexRequest, collection: Collection | None) -> list[
     folders = list(dict.fromkeys(folder.resolve() for folder in request.folders)) or list(known)
     if not folders and collection is None:
         raise CollectionError("Name a folder: `lookalike index FOLDER`.")
+    if request.options.get("manifest") and len(folders) > 1:
+        raise CollectionError("A manifest describes one folder. Name that folder alone with --manifest.")
     everything = known.keys() | folders
     for folder in set(folders) - known.keys():
         if not folder.is_dir():
@@ -75,7 +97,7 @@ def _read_sources(request: IndexRequest, collection: Collection | None) -> list[
                 f"{readable(folder)} is part of {readable(outer)}. Index that folder instead."
             )
         # The default place is spared, or nobody could index their home directory.
-        if request.root.resolve().is_relative_to(folder) and request.root != default_collection():
+        if request.root.resolve().is_relative_to(folder) and not is_in_data_directory(request.root):
             raise CollectionError(
                 f"The collection would lie inside {readable(folder)}, which is never written to. "
                 "Name another place with --collection."

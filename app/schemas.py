@@ -50,6 +50,10 @@ class Image(BaseModel):
             | more
         )
 
+    def conceal(self) -> None:
+        """Drop what a caller who may only search is not to learn."""
+        self.folder, self.path, self.location, self.metadata = None, None, None, {}
+
 
 class Result(Image):
     score: float = Field(
@@ -124,6 +128,34 @@ class LabelCount(BaseModel):
 
 class Labels(BaseModel):
     labels: list[LabelCount]
+
+
+class Cluster(Location):
+    count: int
+    image: Image = Field(description="One of them.")
+
+
+class Map(BaseModel):
+    clusters: list[Cluster]
+
+
+class Sample(BaseModel):
+    name: str
+    url: str
+
+
+class PageSetup(BaseModel):
+    access: Literal["none", "search", "read", "write"] = Field(description="What this caller may do.")
+    tile_url: str | None = Field(description="Street tiles for the map, if the operator has named any.")
+    samples: list[Sample] = Field(description="Queries to try, in the demo.")
+
+
+class Health(BaseModel):
+    status: Literal["ok"]
+
+
+class Problem(BaseModel):
+    detail: str = Field(description="The cause, in plain words.")
 
 
 class Info(BaseModel):

@@ -15,5 +15,10 @@ def timed(stage: str) -> Iterator[None]:
     try:
         yield
     finally:
-        for listener in listeners:
-            listener(stage, time.perf_counter() - began)
+        report(stage, began)
+
+
+def report(stage: str, began: float) -> None:
+    """A stage has just ended. `began` is by `time.perf_counter`."""
+    for listener in listeners:
+        listener(stage, time.perf_counter() - began)

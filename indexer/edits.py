@@ -5,9 +5,11 @@ import json
 import os
 import shutil
 import sqlite3
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,6 +20,9 @@ from indexer.durable import flush, move_into_place
 from indexer.encoding import Content
 from indexer.errors import Conflict, NotFound, Unavailable
 from indexer.records import Record
+
+# No upload takes this long to copy, so an older draft was left by a server that was killed.
+STALE_DRAFT_S = 3600
 
 
 def original(collection: Collection, record: Record) -> Path:
@@ -30,16 +35,16 @@ def add(
     name: str,
     content: Content,
     description: Description,
-    replace: bool = False,
+    replacing: bool = False,
 ) -> tuple[Record, bool]:
     """Keep an upload. Returns its record, and whether that is new.
 
-    With `replace`, it takes the place of the image that has its key. Without, sending the same bytes and
+    With `replacing`, it takes the place of the image that has its key. Without, sending the same bytes and
     description again finds the first record, so a retry does no harm.
     """
     catalogue, given = collection.catalogue, description.to_json()
     with _drafted(collection, file) as draft, _editing(collection) as released:
-        before = _keyed(collection, description.external_id) if replace else None
+        before = _keyed(collection, description.external_id) if replacing else None
         repeat = catalogue.value(
             "SELECT id FROM files WHERE folder IS NULL AND content = ? AND given = ? AND corrected = '{}'",
             [content.hash, given],
@@ -47,27 +52,23 @@ def add(
         if repeat:
             return records.by_id(catalogue, repeat), False
         if before and before.folder and before.content == content.hash:
-            _correct(
-                collection,
-                before.id,
-                description,
-                tuple(f for f in FIELDS if f != "location" or description.location),
-            )
+            located = replace(description, location=description.location or content.location)
+            _correct(collection, before.id, located, FIELDS)
             return records.by_id(catalogue, before.id), False
 
         released.append(content.hash)
         contents.store(catalogue, content)
         move_into_place(draft, _kept(collection, content.hash))
+        flush(collection.originals)  # its subdirectory may be new
         if before:
             released.append(_remove(collection, before))
         place = content.location
+        kept_id = before.id if before and not before.folder else None  # a folder's file keeps its own
         image_id = catalogue.execute(
             """INSERT INTO files (id, path, size, content, state, gps_lat, gps_lon, given)
                VALUES (?, ?, ?, ?, 'present', ?, ?, ?)""",
             [
-                before.id
-                if before and not before.folder
-                else None,  # a folder's file keeps its own, as deleted
+                kept_id,
                 os.fsencode(name),
                 content.size,
                 content.hash,
@@ -104,6 +105,19 @@ def find(collection: Collection, image: int | str) -> Record:
     )
 
 
+def sweep(collection: Collection) -> None:
+    """Remove what a killed server left among the originals: drafts, and files of no image."""
+    for draft in collection.originals.glob(".draft-*"):
+        with suppress(FileNotFoundError):
+            if time.time() - draft.stat().st_mtime > STALE_DRAFT_S:
+                draft.unlink()
+    in_use = {
+        row[0] for row in collection.catalogue.execute("SELECT content FROM files WHERE folder IS NULL")
+    }
+    kept = {file.name for file in collection.originals.glob("??/*")}
+    discard_unused_originals(collection, list(kept - in_use))
+
+
 def discard_unused_originals(collection: Collection, hashes: list[str]) -> None:
     """Under the write lock, so that an upload of the same bytes cannot slip in between."""
     catalogue = collection.catalogue
@@ -127,7 +141,8 @@ def _editing(collection: Collection) -> Iterator[list[str]]:
             "Another image has this external_id. PUT /api/external/{external_id} replaces it."
         ) from error
     finally:
-        discard_unused_originals(collection, released)
+        with suppress(Unavailable, OSError):  # the edit stands, and `sweep` tries again
+            discard_unused_originals(collection, released)
 
 
 @contextmanager

@@ -1,49 +1,73 @@
+"""The application: the routes, the page's files, and the headers that every answer carries."""
+
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-from fastapi import FastAPI, Response, UploadFile
-from fastapi.staticfiles import StaticFiles
+from fastapi import FastAPI
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.engine import Engine
-from app.info import info
-from app.schemas import Analysis, Classification, Geocode, Info, Mode, Search
-from app.search import SearchOptions
-from indexer import contents, records
+from app.http import browsing, editing, housekeeping, pictures, questions
+from app.http.errors import answer_faults
+from app.http.guard import Service
+from app.http.monitoring import monitored
+
+PAGE = Path(__file__).parents[1] / "page"
 
 
-def create_app(engine: Engine) -> FastAPI:
-    app = FastAPI(title="Lookalike")
+def create_app(service: Service) -> ASGIApp:
+    app = FastAPI(
+        title="Lookalike",
+        summary="Visual search for your own images.",
+        version=version("lookalike"),
+        docs_url=None,  # FastAPI's own page loads its scripts from another host
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        form_limits={"max_files": 2, "max_fields": 16, "max_part_size": 500_000},
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.service = service
+    answer_faults(app)
+    for routes in (questions, browsing, pictures, editing, housekeeping):
+        app.include_router(routes.router)
+    if service.samples:
+        app.frontend("/samples", directory=service.samples, fallback=None)
+    app.frontend("/", directory=PAGE, fallback=None)
+    _describe_token(app)
+    return monitored(_with_safe_headers(app, service.settings.tile_origin))
 
-    @app.post("/api/search")
-    def search(file: UploadFile, k: int = 20, mode: Mode = "auto") -> Search:
-        return engine.search(engine.read(file.file), SearchOptions(k=k, mode=mode))
 
-    @app.post("/api/classify")
-    def classify(file: UploadFile, k: int = 5) -> Classification:
-        return engine.classify(engine.read(file.file), k)
+def _describe_token(app: FastAPI) -> None:
+    generate = app.openapi
 
-    @app.post("/api/geocode")
-    def geocode(file: UploadFile) -> Geocode:
-        return engine.geocode(engine.read(file.file))
+    def openapi() -> dict[str, Any]:
+        schema = generate()
+        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        return schema
 
-    @app.post("/api/analyze")
-    def analyze(file: UploadFile, k: int = 20, mode: Mode = "auto") -> Analysis:
-        return engine.analyze(engine.read(file.file), SearchOptions(k=k, mode=mode))
+    app.openapi = openapi  # type: ignore[method-assign]
 
-    @app.get("/api/images/{image_id}/thumbnail")
-    def thumbnail(image_id: int, frame: int = 0) -> Response:
-        catalogue = engine.collection.catalogue
-        return Response(
-            contents.thumbnail(catalogue, records.by_id(catalogue, image_id, frame).frame),
-            media_type="image/jpeg",
-        )
 
-    @app.get("/api/info")
-    def about() -> Info:
-        return info(engine.collection)
+def _with_safe_headers(app: ASGIApp, tile_origin: str) -> ASGIApp:
+    policy = (
+        f"default-src 'self'; img-src 'self' blob: data: {tile_origin}".strip()
+        + "; media-src 'self' blob:; object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    )
+    always = {
+        b"content-security-policy": policy.encode(),
+        b"x-content-type-options": b"nosniff",
+        b"referrer-policy": b"strict-origin",  # tile servers insist on a referrer
+    }
+    for_data, for_page = always | {b"cache-control": b"no-store"}, always | {b"cache-control": b"no-cache"}
 
-    @app.get("/healthz")
-    def health() -> dict[str, str]:
-        return {"status": "ok"}
+    async def add_headers(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                defaults = for_data if scope["path"].startswith("/api/") else for_page
+                message["headers"] = list((defaults | dict(message["headers"])).items())
+            await send(message)
 
-    app.mount("/", StaticFiles(directory=Path(__file__).parents[1] / "page", html=True))
-    return app
+        await app(scope, receive, send_with_headers)
+
+    return add_headers

@@ -1,0 +1,109 @@
+"""Who may do what: tokens, the page's cookie, and the trust that this machine's own user gets."""
+
+import hmac
+import ipaddress
+import secrets
+from dataclasses import dataclass
+from enum import IntEnum
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from app.http.settings import ServerSettings
+
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip", "cf-connecting-ip", "true-client-ip")
+
+
+class Access(IntEnum):
+    """Each includes those before it."""
+
+    NONE = 0
+    SEARCH = 1
+    """Results and thumbnails, without originals, paths, locations or metadata."""
+    READ = 2
+    WRITE = 3
+
+
+@dataclass(frozen=True)
+class Caller:
+    """`refusal` is the status and the reason, should they ask for more than they have."""
+
+    access: Access
+    refusal: tuple[int, str]
+    has_token: bool = False
+
+    def require(self, needed: Access, what: str = "This request") -> None:
+        if self.access < needed:
+            raise self._refused(what)
+
+    def require_token(self) -> None:
+        if not self.has_token:
+            raise self._refused("This request")
+
+    def _refused(self, what: str) -> HTTPException:
+        status, reason = self.refusal
+        return HTTPException(status, f"{what} {reason}.", {"WWW-Authenticate": "Bearer"})
+
+
+class Gate:
+    def __init__(self, settings: ServerSettings, address: str, port: int) -> None:
+        """`address` and `port` are those that the server's socket is bound to."""
+        self.token = settings.token or secrets.token_urlsafe(24)
+        self.trusts_this_machine = _is_loopback(address) and not (settings.token or settings.read_token)
+        # Browsers share cookies among all the ports of a host.
+        self.cookie_name = f"lookalike_{port}"
+        self._read_token = settings.read_token
+        self._public = Access[settings.public.upper()]
+        secret = f"{self.token} {settings.read_token}".encode()
+        self.cookie = hmac.new(secret, b"session", "sha256").hexdigest()
+
+    def identify(self, request: Request) -> Caller:
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        token = token.strip() if scheme.lower() == "bearer" else ""
+        if _matches(token, self.token):
+            return Caller(Access.WRITE, (403, "is not allowed"), has_token=True)
+        if _matches(token, self._read_token):
+            return Caller(
+                Access.READ, (403, "needs the token that writes, and this one only reads"), has_token=True
+            )
+        if _from_another_site(request):
+            return Caller(self._public, (403, "came from another site's page, and has no token"))
+
+        is_known = _matches(request.cookies.get(self.cookie_name, ""), self.cookie)
+        is_local = self.trusts_this_machine and _came_directly(request)
+        reason = (
+            "needs a token, and the one sent is not this server's"
+            if token
+            else "needs a token: send `Authorization: Bearer TOKEN`"
+        )
+        return Caller(Access.READ if is_known or is_local else self._public, (401, reason))
+
+
+def _matches(given: str, secret: str | None) -> bool:
+    return secret is not None and hmac.compare_digest(given.encode(errors="replace"), secret.encode())
+
+
+def _from_another_site(request: Request) -> bool:
+    """Another port of this host counts. Sec-Fetch-Site decides where it is sent: a proxy may rewrite Host."""
+    if site := request.headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    origin = request.headers.get("origin")
+    return origin is not None and origin.partition("://")[2] != request.headers.get("host")
+
+
+def _came_directly(request: Request) -> bool:
+    """Neither by way of a proxy, nor under a name that another site has pointed at this machine."""
+    host = request.headers.get("host", "").lower()
+    name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+    return (
+        (name == "localhost" or _is_loopback(name))
+        and not any(header.startswith(_PROXY_HEADERS) for header in request.headers)
+        and request.scope["http_version"] != "1.0"  # all that gives away a bare nginx proxy_pass
+    )
+
+
+def _is_loopback(address: str) -> bool:
+    try:
+        return ipaddress.ip_address(address).is_loopback
+    except ValueError:
+        return False

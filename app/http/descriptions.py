@@ -1,0 +1,118 @@
+"""What a caller may say of an image, checked: its label, place, key and metadata."""
+
+import json
+import re
+import unicodedata
+from typing import Annotated, Any, Self
+
+from fastapi import Depends, Form, Path, Query
+from fastapi.exceptions import RequestValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from app import schemas
+from app.http.errors import bad_option
+from indexer.description import FIELDS, Description
+from models.location import Location
+
+LONGEST_NAME = 512
+MOST_METADATA_BYTES = 64_000
+
+
+def _one_line(text: str) -> str:
+    if re.search(r"[\x00-\x1f\x7f]", text):
+        raise ValueError("it holds a line break or another control character")
+    return text
+
+
+def _storable(metadata: dict[str, str]) -> dict[str, str]:
+    if any("\0" in text for pair in metadata.items() for text in pair):
+        raise ValueError("it holds a NUL character")
+    if len(json.dumps(metadata, ensure_ascii=False).encode()) > MOST_METADATA_BYTES:
+        raise ValueError(f"it is larger than the limit of {MOST_METADATA_BYTES:,} bytes")
+    return metadata
+
+
+Name = Annotated[str, Field(max_length=LONGEST_NAME), AfterValidator(_one_line)]
+ExternalId = Annotated[
+    str, Path(min_length=1, max_length=LONGEST_NAME, description="Your own key."), AfterValidator(_one_line)
+]
+
+
+class Correction(BaseModel):
+    """A field that is left out stays as it is, and null clears it."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    label: Name | None = None
+    external_id: Name | None = None
+    lat: float | None = Field(None, ge=-90, le=90)
+    lon: float | None = Field(None, ge=-180, le=180)
+    location: schemas.Location | None = Field(None, description="Another way to give `lat` and `lon`.")
+    metadata: Annotated[dict[str, str], AfterValidator(_storable)] | None = Field(
+        None, description="It replaces all of the image's metadata."
+    )
+
+    @model_validator(mode="after")
+    def _has_one_whole_place(self) -> Self:
+        halves = self.model_fields_set & {"lat", "lon"}
+        if len(halves) == 1 or (self.lat is None) != (self.lon is None):
+            raise ValueError("`lat` and `lon` go together")
+        if halves and "location" in self.model_fields_set:
+            raise ValueError("give either `location`, or `lat` and `lon`")
+        return self
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        said = {"location" if name == "lat" else name for name in self.model_fields_set}
+        return tuple(name for name in FIELDS if name in said)
+
+    @property
+    def description(self) -> Description:
+        place = self.location or self
+        return Description(
+            unicodedata.normalize("NFC", self.label or "").strip() or None,
+            None if place.lat is None or place.lon is None else Location(place.lat, place.lon),
+            self.external_id or None,
+            self.metadata or {},
+        )
+
+
+class _Parameters(BaseModel):
+    label: str = ""
+    lat: str = Field("", description="With `lon`, in degrees. Default: the file's own GPS tag.")
+    lon: str = ""
+    external_id: str = ""
+    metadata: str = Field("", description="A JSON object whose values are text or numbers.")
+
+
+_Field = Annotated[str, Form(description="As the query parameter.")]
+
+
+async def _upload_description(
+    parameters: Annotated[_Parameters, Query()],
+    label: _Field = "",
+    lat: _Field = "",
+    lon: _Field = "",
+    key: Annotated[str, Form(alias="external_id", description="As the query parameter.")] = "",
+    metadata: _Field = "",
+) -> Description:
+    form = {"label": label, "lat": lat, "lon": lon, "external_id": key, "metadata": metadata}
+    said: dict[str, Any] = {}
+    for name, parameter in parameters:
+        if parameter and form[name] and parameter != form[name]:
+            raise bad_option(f"`{name}` differs between the form and the query string.")
+        if value := parameter or form[name]:
+            said[name] = value
+    try:
+        if "metadata" in said:
+            said["metadata"] = json.loads(said["metadata"], parse_int=str, parse_float=str)
+    except (ValueError, RecursionError):
+        raise bad_option('`metadata` must be a JSON object, such as {"colour": "red"}.') from None
+    try:
+        return Correction.model_validate(said).description
+    except ValidationError as error:
+        faults = [fault | {"loc": ("query", *fault["loc"])} for fault in error.errors()]
+        raise RequestValidationError(faults) from None
+
+
+UploadDescription = Annotated[Description, Depends(_upload_description)]

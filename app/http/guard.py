@@ -1,0 +1,117 @@
+"""What every route passes through before its body is read, and what it is then given."""
+
+from collections.abc import Callable, Coroutine, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import Depends, Request, Response
+from fastapi.routing import APIRoute
+
+from app.engine import Engine
+from app.http.access import Access, Caller, Gate
+from app.http.errors import documented
+from app.http.settings import ServerSettings
+from app.http.workload import Workload
+from app.schemas import Image
+from indexer.catalogue import Catalogue
+from indexer.collection import Collection
+
+# For any body but an upload.
+MOST_JSON_BYTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Service:
+    """What all requests share."""
+
+    engine: Engine
+    settings: ServerSettings
+    gate: Gate
+    workload: Workload
+    samples: Path | None
+
+
+@dataclass(frozen=True)
+class _Call:
+    """One request's view of the service."""
+
+    service: Service
+    caller: Caller
+
+    @property
+    def engine(self) -> Engine:
+        return self.service.engine
+
+    @property
+    def collection(self) -> Collection:
+        return self.service.engine.collection
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self.collection.catalogue
+
+    @property
+    def workload(self) -> Workload:
+        return self.service.workload
+
+    @property
+    def may_read(self) -> bool:
+        return self.caller.access >= Access.READ
+
+    def conceal(self, images: Iterable[Image]) -> None:
+        if not self.may_read:
+            for image in images:
+                image.conceal()
+
+
+async def _this_call(request: Request) -> _Call:
+    call: _Call = request.state.call
+    return call
+
+
+Call = Annotated[_Call, Depends(_this_call)]
+
+
+def needs(
+    access: Access,
+    *errors: int,
+    queued: bool = False,
+    upload: bool = False,
+    responses: dict[int, Any] | None = None,
+) -> dict[str, Any]:
+    """A route's terms, as arguments to its decorator: GuardedRoute enforces what OpenAPI then states."""
+    terms: dict[str, Any] = {
+        "x-access": access.name.lower(),
+        "x-queued": queued or upload,
+        "x-upload": upload,
+    }
+    statuses = {*errors, 422}
+    if access:
+        terms["security"] = [{"token": []}, {}]
+        statuses |= {401, 403, 503}
+    if queued or upload:
+        statuses |= {408, 413, 415} if upload else {413}
+    return {"openapi_extra": terms, "responses": documented(statuses) | (responses or {})}
+
+
+class GuardedRoute(APIRoute):
+    """FastAPI parses a form before it runs dependencies, so tokens and limits are checked here instead."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle, terms = super().get_route_handler(), self.openapi_extra or {}
+        needed = Access[terms["x-access"].upper()]  # a route that states no terms stops the server's start
+
+        async def guarded(request: Request) -> Response:
+            service: Service = request.app.state.service
+            caller = service.gate.identify(request)
+            caller.require(needed)
+            request.state.call = _Call(service, caller)
+            if not terms["x-queued"]:
+                return await handle(request)
+            most = service.settings.max_upload_mb * 10**6 if terms["x-upload"] else MOST_JSON_BYTES
+            declared = int(request.headers.get("content-length", 0))
+            with service.workload.admitted(request.receive, declared, most) as receive:
+                return await handle(Request(request.scope, receive))
+
+        return guarded

@@ -1,0 +1,68 @@
+"""Routes for the page and for the operator."""
+
+from pathlib import Path
+from urllib.parse import quote
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import FileResponse, PlainTextResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from app.http import monitoring
+from app.http.access import Access
+from app.http.guard import Call, GuardedRoute, needs
+from app.schemas import Health, PageSetup, Sample
+from indexer import records
+
+router = APIRouter(route_class=GuardedRoute, tags=["Housekeeping"])
+
+
+@router.get("/api/page", **needs(Access.NONE))
+def page_setup(call: Call) -> PageSetup:
+    """What the web page needs to know before it asks for anything private."""
+    service = call.service
+    names = sorted(file.name for file in service.samples.glob("[!.]*")) if service.samples else []
+    return PageSetup.model_validate(
+        {
+            "access": call.caller.access.name.lower(),
+            "tile_url": service.settings.tile_url,
+            "samples": [Sample(name=name, url=f"/samples/{quote(name)}") for name in names],
+        }
+    )
+
+
+@router.post("/api/session", status_code=204, **needs(Access.SEARCH))
+async def open_session(call: Call, request: Request, response: Response) -> None:
+    """Exchange a token for a cookie that can only read, since `<img>` and `<video>` send no token."""
+    call.caller.require_token()
+    gate, over_tls = call.service.gate, request.headers.get("origin", "").startswith("https:")
+    response.set_cookie(
+        gate.cookie_name, gate.cookie, path="/api", secure=over_tls, httponly=True, samesite="strict"
+    )
+
+
+@router.delete("/api/session", status_code=204, **needs(Access.NONE))
+async def close_session(call: Call, response: Response) -> None:
+    response.delete_cookie(call.service.gate.cookie_name, path="/api", httponly=True, samesite="strict")
+
+
+@router.get("/healthz", **needs(Access.NONE))
+async def health() -> Health:
+    return Health(status="ok")
+
+
+@router.get("/metrics", response_class=PlainTextResponse, **needs(Access.READ))
+def metrics(call: Call) -> Response:
+    """For Prometheus: requests, the time of each stage, and the process's memory."""
+    monitoring.IMAGES.set(records.count(call.catalogue))
+    monitoring.ADMITTED.set(call.workload.requests)
+    return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
+
+
+@router.get("/docs", include_in_schema=False, **needs(Access.NONE))
+async def docs() -> Response:
+    return FileResponse(Path(__file__).with_name("docs.html"))
+
+
+@router.get("/docs.js", include_in_schema=False, **needs(Access.NONE))
+async def docs_script() -> Response:
+    return FileResponse(Path(__file__).with_name("docs.js"))

@@ -1,0 +1,88 @@
+"""Starting the server: its socket, its engine and its caretaker, and stopping them again."""
+
+import io
+import logging
+import os
+import socket
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from app import stages
+from app.caretaker import Caretaker
+from app.engine import Engine
+from app.http.access import Gate
+from app.http.settings import ServerSettings
+from app.http.workload import Workload
+from app.search import SearchOptions
+from indexer.collection import Collection
+from indexer.errors import CollectionError
+from indexer.media import to_jpeg
+
+# After Ctrl-C, how long requests that are under way may take to finish.
+PARTING_S = 5
+
+log = logging.getLogger("lookalike")
+
+
+def bind(settings: ServerSettings) -> socket.socket:
+    """Not yet listening. Binding first means that a port in use is reported before a long indexing run."""
+    try:
+        *kind, _, address = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)[0]
+        listener = socket.socket(*kind)
+        if os.name != "nt":  # where it would allow two servers on one port
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind(address)
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or "that is no host's name"
+        raise CollectionError(
+            f"Cannot listen on {settings.host}, port {settings.port}: {cause}. Choose another --port or --host."
+        ) from error
+    return listener
+
+
+def launch(
+    listener: socket.socket,
+    gate: Gate,
+    collection: Collection,
+    folders: Sequence[Path],
+    settings: ServerSettings,
+    samples: Path | None,
+) -> None:
+    """Answer until told to stop."""
+    background = ThreadPoolExecutor(1, "start")
+    loading = background.submit(Engine, collection)
+    background.submit(lambda: _warm_up(loading.result()))
+    # The web framework is imported while the model loads.
+    import uvicorn
+
+    from app.http import monitoring
+    from app.http.guard import Service
+    from app.http.server import create_app
+
+    app = create_app(Service(loading.result(), settings, gate, Workload(settings), samples))
+    stages.listeners.append(monitoring.observe_stage)
+    config = uvicorn.Config(
+        app,
+        interface="asgi3",
+        lifespan="off",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=PARTING_S,
+    )
+    with Caretaker(collection, folders):
+        uvicorn.Server(config).run([listener])
+
+
+def _warm_up(engine: Engine) -> None:
+    """One search, so that the first caller finds the indexes open and the kernels loaded."""
+    noise = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
+    try:
+        engine.search(engine.read(io.BytesIO(to_jpeg(noise, 96))), SearchOptions(k=1))
+    except CollectionError as error:
+        log.error("%s", error)

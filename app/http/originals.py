@@ -1,0 +1,85 @@
+"""Opening and sending an original, only ever with the very bytes that were indexed."""
+
+import os
+import stat
+from pathlib import PurePosixPath
+from typing import BinaryIO
+
+from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse
+from starlette.types import Message, Receive, Scope, Send
+
+from indexer import edits
+from indexer.collection import Collection
+from indexer.errors import NotFound
+from indexer.hashing import content_hash
+from indexer.media.formats import HEAD_BYTES, format_of
+from indexer.records import Record, readable
+
+# A player asks for a video in many ranges, and only the first need wait for its hash.
+MOST_REMEMBERED = 4096
+_hashes: dict[tuple[int, ...], str] = {}
+
+_MEDIA_TYPES = {"mov": "video/mp4", "matroska": "video/webm", "RAW": "application/octet-stream"}
+
+
+def open_original(collection: Collection, record: Record) -> BinaryIO:
+    """Whoever can write to the folder can put a link to any file in an image's place, so its hash is checked."""
+    try:
+        file = open(edits.original(collection, record), "rb", opener=_without_waiting)  # noqa: SIM115
+        try:
+            if _has_content(file, record):
+                return file
+        except OSError:
+            file.close()
+            raise
+    except OSError as error:
+        raise NotFound(f"The original of image {record.id} cannot be read: {error.strerror}.") from error
+    file.close()
+    raise NotFound(f"The original of image {record.id} has changed since it was indexed.")
+
+
+class OriginalResponse(FileResponse):
+    """Sends an open original, in ranges if asked, as a download. It closes the file."""
+
+    chunk_size = 1 << 20
+
+    def __init__(self, file: BinaryIO, record: Record) -> None:
+        self._file = file
+        file.seek(0)
+        format_ = format_of(file.read(HEAD_BYTES)) or "RAW"
+        file.seek(0)
+        super().__init__(
+            # By descriptor, so that it stays the file that was checked. Windows cannot replace an open file.
+            file.name if os.name == "nt" else f"/dev/fd/{file.fileno()}",
+            headers={"Content-Security-Policy": "default-src 'none'; sandbox"},
+            media_type=_MEDIA_TYPES.get(format_, f"image/{format_.lower()}"),
+            filename=PurePosixPath(readable(record.path)).name,
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_unless_refused(message: Message) -> None:
+            if message.get("status", 200) >= 400:  # Starlette would answer in plain text
+                size = self.headers["content-length"]
+                detail = f"The Range header names no part of the file, which has {size} bytes."
+                raise HTTPException(416, detail, {"Content-Range": f"bytes */{size}"})
+            await send(message)
+
+        with self._file:
+            await super().__call__(scope, receive, send_unless_refused)
+
+
+def _without_waiting(path: str, flags: int) -> int:
+    """Opening a pipe would otherwise block until something wrote to it."""
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
+def _has_content(file: BinaryIO, record: Record) -> bool:
+    status = os.fstat(file.fileno())
+    if not stat.S_ISREG(status.st_mode) or status.st_size != record.size:
+        return False
+    identity = status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    if len(_hashes) >= MOST_REMEMBERED:
+        _hashes.clear()
+    found = _hashes[identity] = _hashes.get(identity) or content_hash(file)
+    return found == record.content

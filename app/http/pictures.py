@@ -1,0 +1,77 @@
+"""Routes that give pixels: thumbnails, previews and originals."""
+
+from contextlib import suppress
+from typing import Any
+
+from fastapi import APIRouter, Response, UploadFile
+
+from app.http.access import Access
+from app.http.guard import Call, GuardedRoute, needs
+from app.http.originals import OriginalResponse, open_original
+from app.http.parameters import Frame, ImageId
+from app.http.uploads import size_of
+from indexer import contents, records
+from indexer.errors import NotFound
+from indexer.media import MediaError, read_media, read_picture, to_jpeg
+from indexer.records import Record
+
+PREVIEW_SIDE = 1600
+PREVIEW_QUALITY = 85
+
+router = APIRouter(route_class=GuardedRoute, tags=["Pictures"], default_response_class=Response)
+
+_JPEG: dict[int, Any] = {
+    200: {"description": "Upright, in sRGB, with no metadata.", "content": {"image/jpeg": {}}}
+}
+_ORIGINAL: dict[int, Any] = {
+    200: {"description": "The file as it was indexed.", "content": {"*/*": {}}},
+    206: {"description": "The part that the Range header asked for.", "content": {"*/*": {}}},
+}
+
+
+@router.get("/api/images/{image_id}/thumbnail", **needs(Access.SEARCH, 404, responses=_JPEG))
+def thumbnail(call: Call, image_id: ImageId, frame: Frame = 0, v: str = "") -> Response:
+    """At most 320 pixels a side. With the `v` that `thumbnail_url` has, a browser may keep it for a day."""
+    record = records.by_id(call.catalogue, image_id, frame)
+    keep = {"Cache-Control": "private, max-age=86400"} if v and record.content.startswith(v) else None
+    return Response(_thumbnail(call, record), headers=keep, media_type="image/jpeg")
+
+
+@router.get("/api/images/{image_id}/preview", **needs(Access.SEARCH, 404, queued=True, responses=_JPEG))
+async def preview(call: Call, image_id: ImageId, frame: Frame = 0) -> Response:
+    """At most 1,600 pixels a side. It is the thumbnail where the original is private, offline or changed."""
+
+    def draw(room: int) -> bytes:
+        record = records.by_id(call.catalogue, image_id, frame)
+        if call.may_read:
+            with suppress(NotFound, MediaError, OSError), open_original(call.collection, record) as file:
+                picture = read_picture(file, PREVIEW_SIDE, page=frame, time_s=record.time_s, room=room)
+                return to_jpeg(picture.pixels, PREVIEW_SIDE, PREVIEW_QUALITY)
+        return _thumbnail(call, record)
+
+    return Response(await call.workload.run(draw), media_type="image/jpeg")
+
+
+@router.get("/api/images/{image_id}/file", **needs(Access.READ, 404, 416, responses=_ORIGINAL))
+def original(call: Call, image_id: ImageId) -> Response:
+    """The original, byte for byte."""
+    record = records.by_id(call.catalogue, image_id)
+    return OriginalResponse(open_original(call.collection, record), record)
+
+
+@router.post("/api/preview", **needs(Access.SEARCH, upload=True, responses=_JPEG))
+async def preview_upload(call: Call, file: UploadFile) -> Response:
+    """An upload in a form that any browser shows. X-Width and X-Height are the upright original's size."""
+
+    def draw(room: int) -> Response:
+        picture = read_media(file.file, PREVIEW_SIDE, most_frames=1, room=room).pictures[0]
+        size = {"X-Width": str(picture.width), "X-Height": str(picture.height)}
+        return Response(to_jpeg(picture.pixels, PREVIEW_SIDE, PREVIEW_QUALITY), 200, size, "image/jpeg")
+
+    return await call.workload.run(draw, size_of(file))
+
+
+def _thumbnail(call: Call, record: Record) -> bytes:
+    if jpeg := contents.thumbnail(call.catalogue, record.frame):
+        return jpeg
+    raise NotFound(f"Image {record.id} has just been deleted.")

@@ -1,0 +1,126 @@
+"""Routes that ask about a picture: search, classify, geocode and compare."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, UploadFile
+from fastapi import Query as Parameter
+
+from app.engine import QUERY_FRAMES
+from app.http.access import Access
+from app.http.errors import bad_option
+from app.http.guard import Call, GuardedRoute, needs
+from app.http.originals import open_original
+from app.http.parameters import LARGEST_ID, MOST_RESULTS, Frame, ImageId, RegionText, Searching, parse_region
+from app.http.uploads import size_of
+from app.query import Query
+from app.schemas import Analysis, Classification, Comparison, Geocode, Search
+from indexer import records
+
+router = APIRouter(route_class=GuardedRoute, tags=["Questions"])
+
+OwnImage = Annotated[
+    int | None, Parameter(ge=0, le=LARGEST_ID, description="An image of the collection, in place of a file.")
+]
+
+
+@router.post("/api/search", **needs(Access.SEARCH, 409, upload=True))
+async def search(call: Call, file: UploadFile, parameters: Searching, region: RegionText = None) -> Search:
+    """The images that show the same thing as this one, or look like it, best first."""
+    options = parameters.options(call.caller)
+    found = await call.workload.run(
+        lambda room: call.engine.search(_uploaded(call, file, region, room), options), size_of(file)
+    )
+    call.conceal(found.results)
+    return found
+
+
+@router.post("/api/classify", **needs(Access.SEARCH, 409, upload=True))
+async def classify(
+    call: Call,
+    file: UploadFile,
+    k: Annotated[int, Parameter(ge=1, le=MOST_RESULTS)] = 5,
+    region: RegionText = None,
+) -> Classification:
+    """Which of the collection's labels fit this picture."""
+    return await call.workload.run(
+        lambda room: call.engine.classify(_uploaded(call, file, region, room), k), size_of(file)
+    )
+
+
+@router.post("/api/geocode", **needs(Access.READ, 409, upload=True))
+async def geocode(call: Call, file: UploadFile, region: RegionText = None) -> Geocode:
+    """Where this photo or video was taken, judged by the collection's geotagged images."""
+    return await call.workload.run(
+        lambda room: call.engine.geocode(_uploaded(call, file, region, room)), size_of(file)
+    )
+
+
+@router.post("/api/analyze", **needs(Access.SEARCH, 409, upload=True))
+async def analyze(call: Call, file: UploadFile, parameters: Searching, region: RegionText = None) -> Analysis:
+    """Search, classify and geocode from one encoding. A part that cannot be answered is null."""
+    options = parameters.options(call.caller)
+    analysis = await call.workload.run(
+        lambda room: call.engine.analyze(_uploaded(call, file, region, room), options), size_of(file)
+    )
+    call.conceal(analysis.search.results)
+    if not call.may_read:
+        analysis.geocode = None
+    return analysis
+
+
+@router.get("/api/images/{image_id}/similar", **needs(Access.SEARCH, 404, 409, queued=True))
+async def similar(
+    call: Call, image_id: ImageId, parameters: Searching, frame: Frame = 0, region: RegionText = None
+) -> Search:
+    """Search with one of the collection's own images, which is left out of the results."""
+    options = parameters.options(call.caller)
+    found = await call.workload.run(
+        lambda room: call.engine.search(_recalled(call, image_id, frame, region, room), options)
+    )
+    call.conceal(found.results)
+    return found
+
+
+@router.post("/api/compare", **needs(Access.SEARCH, 404, upload=True))
+async def compare(
+    call: Call,
+    a: UploadFile | None = None,
+    b: UploadFile | None = None,
+    a_id: OwnImage = None,
+    a_frame: Frame = 0,
+    b_id: OwnImage = None,
+    b_frame: Frame = 0,
+    region: RegionText = None,
+) -> Comparison:
+    """Two pictures' score, matched points and shared outline. `region` applies to `a`."""
+
+    def side(
+        name: str, file: UploadFile | None, own: int | None, frame: int, part: str | None, room: int
+    ) -> Query:
+        if file is not None and own is None:
+            return _uploaded(call, file, part, room, frames=1)
+        if file is None and own is not None:
+            return _recalled(call, own, frame, part, room)
+        raise bad_option(f"Give either a file in the multipart field `{name}`, or `{name}_id`.")
+
+    return await call.workload.run(
+        lambda room: call.engine.compare(
+            side("a", a, a_id, a_frame, region, room), side("b", b, b_id, b_frame, None, room)
+        ),
+        size_of(a, b),
+    )
+
+
+def _uploaded(
+    call: Call, file: UploadFile, region: str | None, room: int, frames: int = QUERY_FRAMES
+) -> Query:
+    return call.engine.read(file.file, parse_region(region), frames, room)
+
+
+def _recalled(call: Call, image_id: int, frame: int, region: str | None, room: int) -> Query:
+    if not (part := parse_region(region)):
+        return call.engine.recall(image_id, frame)
+    call.caller.require(Access.READ, "A region of an original")
+    record = records.by_id(call.catalogue, image_id, frame)
+    with open_original(call.collection, record) as original:
+        return call.engine.read_part(record, original, part, room)
