@@ -65,7 +65,7 @@ def lands(countries: list[Any]) -> list[dict[str, Any]]:
         polygons = shape["coordinates"] if shape["type"] == "MultiPolygon" else [shape["coordinates"]]
         largest, *others = sorted(
             ([flattened(ring) for ring in polygon] for polygon in polygons),
-            key=lambda rings: box_area(rings[0]),
+            key=lambda rings: max(map(box_area, rings)),
             reverse=True,
         )
         pieces.append({"rings": largest, "name": country["properties"]["name"]})

@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
-from app.cli import index, serve
+from app.cli import demo, index, serve
 from app.cli.faults import explain
 from app.cli.terminal import note, say
 
 cli = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
 )
+cli.command()(demo.demo)
 cli.command()(index.index)
 cli.command()(serve.serve)
 

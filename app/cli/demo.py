@@ -1,0 +1,38 @@
+"""`lookalike demo`: something to try before you index photos of your own."""
+
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from app.cli.options import ModelFolderOption
+from app.cli.serve import read_settings, run_server
+from app.settings import demo_directory
+from indexer.collection import Features, ModelChoice
+from indexer.errors import CollectionError
+
+NO_PHOTOS = (
+    "The demo's photos come with scikit-image. In Lookalike's source folder, install it again "
+    'with the `demo` extra: uv tool install ".[demo]", or pip install ".[demo]".'
+)
+
+
+def demo(
+    host: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="The address to listen on. Default: 127.0.0.1.")
+    ] = None,
+    port: Annotated[int | None, typer.Option(metavar="N", help="Default: 8000.")] = None,
+    features: Annotated[Features | None, typer.Option(help="For the first run. Default: hybrid.")] = None,
+    model_folder: ModelFolderOption = None,
+) -> None:
+    """Build a small sample collection, apart from your own, and serve it."""
+    from app.demo import write_pictures
+
+    settings = read_settings(host=host, port=port)
+    pictures, collection = demo_directory() / "pictures", demo_directory() / "collection"
+    if not pictures.exists():
+        if not find_spec("skimage"):
+            raise CollectionError(NO_PHOTOS)
+        write_pictures(pictures)
+    model = ModelChoice(features, None, model_folder)
+    run_server(collection, [pictures / "photos"], settings, pictures / "samples", model)

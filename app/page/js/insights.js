@@ -1,0 +1,92 @@
+// The cards beside the results: what the query shows, and where it was taken.
+
+import { el, failure } from "./dom.js";
+import { degrees, distance, nameOf, percent } from "./format.js";
+import { areaOf, closestZoom, createMap, photoMarker } from "./maps.js";
+import { WEAK } from "./results.js";
+import { Route } from "./route.js";
+
+// Classes less likely than this are noise, unless there is no other.
+const WORTH_NAMING = 0.01;
+// Under this confidence, a place is called a guess.
+const SURE = 0.5;
+
+const refine = (changes) => Route.current().with(changes);
+
+export function classCard({ predictions }) {
+  const rest = 1 - predictions.reduce((sum, { probability }) => sum + probability, 0);
+  const rows = predictions
+    .filter(({ probability }, index) => index === 0 || probability >= WORTH_NAMING)
+    .map(({ label, probability }) => {
+      const onclick = () => refine({ label }).go();
+      return share(el("button.link", { onclick, title: "Show only this label" }, label), probability);
+    });
+  if (rest > predictions[0]?.probability) rows.unshift(share(el("span.muted", "Something else"), rest));
+  return el("section.card", el("h2", "What it is"), el("ul.shares", rows));
+}
+
+function share(name, probability) {
+  const row = el("li", name, el("span.muted", percent(probability)));
+  row.style.setProperty("--share", `${100 * probability}%`);
+  return row;
+}
+
+export function placeCard(geocode) {
+  const { estimate, evidence, embedded_location: tag } = geocode;
+  if (!estimate && !tag) return null;
+  if (tag || evidence.some(({ score }) => score >= WEAK)) return mappedCard(geocode);
+  // A cup of coffee was taken somewhere too, but the collection has no clue where.
+  const guess = el("button", { onclick: () => card.replaceWith(mappedCard(geocode)) }, "Guess anyway");
+  const card = el("section.card", el("h2", "Where it is"), el("p", "No geotagged photo looks like it."), guess);
+  return card;
+}
+
+function mappedCard(geocode) {
+  const { estimate, alternatives, embedded_location: tag } = geocode;
+  const canvas = el("div.map", { role: "group", "aria-label": "Map of the estimate" });
+  const drawn = drawPlaces(canvas, geocode);
+  drawn.catch((error) => canvas.replaceWith(failure(error)));
+
+  const show = (spot, text) => el("button.link", { onclick: async () => (await drawn).look(spot) }, text);
+  const named = (spot) => show(spot, spot.place ?? degrees(spot));
+  const onlyHere = async () => refine(areaOf((await drawn).map)).go();
+  const others = [
+    ...alternatives
+      .filter(({ confidence }) => confidence >= WORTH_NAMING)
+      .map((other) => el("li", el("span", "or ", named(other)), el("span.muted", percent(other.confidence)))),
+    tag && el("li", el("span", "Its GPS tag: ", show(tag, degrees(tag)))),
+  ];
+  return el(
+    "section.card",
+    el("h2", estimate?.confidence < SURE ? "Where it might be" : "Where it is"),
+    estimate && el("p.place", named(estimate)),
+    estimate && el("p.muted", `${percent(estimate.confidence)} likely to be within ${distance(estimate.radius_km)}`),
+    canvas,
+    el("ul.others", others),
+    el("button", { onclick: onlyHere }, "Only results in this area"),
+  );
+}
+
+async function drawPlaces(canvas, { estimate, alternatives, evidence, embedded_location: tag }) {
+  const { L, map } = await createMap(canvas, { scrollWheelZoom: false, dragging: !matchMedia("(hover: none)").matches });
+  const look = ({ lat, lon, radius_km = 0 }) =>
+    map.fitBounds(L.latLng(lat, lon).toBounds(2500 * radius_km), { maxZoom: closestZoom(), animate: false });
+  look(estimate ?? tag);
+
+  function mark({ lat, lon, radius_km }, className) {
+    if (radius_km) L.circle([lat, lon], { radius: 1000 * radius_km, className, interactive: false }).addTo(map);
+    L.circleMarker([lat, lon], { radius: 6, className: `${className} spot`, interactive: false }).addTo(map);
+  }
+  alternatives.forEach((other) => mark(other, "alternative"));
+  if (tag) mark(tag, "tagged");
+  if (estimate) mark(estimate, "estimate");
+
+  // Photos from one spot would hide each other, so only the best of them is pinned.
+  const spots = new Map(evidence.filter((it) => it.location).reverse().map((it) => [degrees(it.location), it]));
+  for (const image of spots.values()) {
+    photoMarker(L, image.location, image.thumbnail_url, `Evidence: ${nameOf(image)}`, 40)
+      .on("click keypress", () => Route.current().opening(image).go())
+      .addTo(map);
+  }
+  return { map, look };
+}

@@ -1,0 +1,45 @@
+// The ways a photo comes in: picked, taken, dropped or pasted.
+
+import { el } from "./dom.js";
+import { remember } from "./query.js";
+import { Route } from "./route.js";
+
+// File pickers do not count these as images on every system.
+export const ACCEPT = "image/*,video/*,.heic,.heif,.avif,.dng,.cr2,.cr3,.nef,.arw,.raf,.orf,.rw2";
+
+export const searchWith = (file) => new Route("search", { upload: remember(file) }).go();
+export const pickPhoto = () => pick({ accept: ACCEPT });
+export const takePhoto = () => pick({ accept: "image/*", capture: "environment" });
+export const pickButton = (text) => el("button.primary", { onclick: pickPhoto }, text);
+
+function pick(attributes) {
+  document.querySelector("#picker")?.remove();
+  const onchange = () => input.files.length && searchWith(input.files[0]);
+  const input = el("input", { id: "picker", type: "file", hidden: true, onchange, ...attributes });
+  document.body.append(input); // Safari forgets an input that is not in the page
+  input.click();
+}
+
+export function acceptDropsAndPastes() {
+  const veil = document.querySelector("#drop");
+  const inForm = () => document.querySelector("dialog.ask[open]");
+  const isOurs = (event) => event.dataTransfer.types.includes("Files") && !inForm();
+
+  addEventListener("dragover", (event) => {
+    if (!isOurs(event)) return;
+    event.preventDefault();
+    veil.hidden = false;
+  });
+  addEventListener("dragleave", (event) => {
+    if (!event.relatedTarget) veil.hidden = true;
+  });
+  addEventListener("drop", (event) => {
+    if (!isOurs(event)) return;
+    event.preventDefault();
+    veil.hidden = true;
+    if (event.dataTransfer.files.length) searchWith(event.dataTransfer.files[0]);
+  });
+  addEventListener("paste", ({ clipboardData }) => {
+    if (clipboardData.files.length && !inForm()) searchWith(clipboardData.files[0]);
+  });
+}

@@ -1,0 +1,63 @@
+// The base layer that needs no network: Natural Earth's countries, drawn into canvas tiles.
+
+// A country is named once it is this many times wider than its name.
+const ROOM_FOR_NAME = 1.6;
+
+let world;
+
+export async function landLayer(L) {
+  world ??= fetch("vendor/world.json")
+    .then((response) => response.json())
+    .then((lands) => lands.map((land) => shapeOf(L, land)));
+  const shapes = await world;
+  const layer = L.gridLayer({ attribution: "Natural Earth" });
+  layer.createTile = (place) => drawTile(shapes, place, layer.getTileSize().x);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => layer.redraw());
+  return layer;
+}
+
+/** In the pixels of zoom 0. */
+function shapeOf(L, { rings, name }) {
+  const projected = rings.map((ring) => ring.map(([lon, lat]) => L.CRS.EPSG3857.latLngToPoint(L.latLng(lat, lon), 0)));
+  const path = new Path2D();
+  for (const ring of projected) {
+    ring.forEach(({ x, y }, index) => (index ? path.lineTo(x, y) : path.moveTo(x, y)));
+    path.closePath();
+  }
+  const bounds = L.bounds(projected.flat());
+  const coast = projected.reduce((longest, ring) => (ring.length > longest.length ? ring : longest));
+  return { path, bounds, name, centre: L.bounds(coast).getCenter() };
+}
+
+function drawTile(shapes, { x, y, z }, side) {
+  const canvas = document.createElement("canvas");
+  canvas.width = canvas.height = Math.round(side * devicePixelRatio);
+  const pen = canvas.getContext("2d");
+  const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
+  const [scale, density] = [2 ** z, canvas.width / side];
+  const [span, top] = [side / scale, (y * side) / scale];
+
+  // Land that runs over the date line shows on the world's other edge too.
+  const seen = [-side, 0, side].flatMap((shift) => {
+    const left = x * span + shift;
+    const touches = ({ min, max }) => max.x >= left && min.x <= left + span && max.y >= top && min.y <= top + span;
+    return shapes.filter(({ bounds }) => touches(bounds)).map((shape) => ({ ...shape, left }));
+  });
+
+  Object.assign(pen, { fillStyle: colour("--land"), strokeStyle: colour("--coast"), lineWidth: 0.8 / scale });
+  for (const { path, left } of seen) {
+    const factor = scale * density;
+    pen.setTransform(factor, 0, 0, factor, -left * factor, -top * factor);
+    pen.fill(path, "evenodd");
+    pen.stroke(path);
+  }
+
+  pen.setTransform(density, 0, 0, density, 0, 0);
+  Object.assign(pen, { fillStyle: colour("--muted"), font: "11px system-ui, sans-serif", textAlign: "center" });
+  for (const { name, bounds, centre, left } of seen) {
+    if (name && bounds.getSize().x * scale > ROOM_FOR_NAME * Math.max(pen.measureText(name).width, 40)) {
+      pen.fillText(name, (centre.x - left) * scale, (centre.y - top) * scale);
+    }
+  }
+  return canvas;
+}

@@ -1,0 +1,82 @@
+// What is searched for: an upload, or one of the collection's images.
+
+import { form, get, post, previewOf, request } from "./api.js";
+import { nameOf } from "./format.js";
+import { server } from "./server.js";
+
+// Uploads stay in this tab alone, so that Back can return to them.
+const uploads = new Map();
+
+export function remember(file) {
+  const key = Math.random().toString(36).slice(2, 8);
+  uploads.set(key, file);
+  return key;
+}
+
+async function fetchSample({ url, name }) {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${name} could not be loaded.`);
+  const blob = await response.blob();
+  return new File([blob], name, { type: blob.type });
+}
+
+/** The query that an address names; null for an upload that this tab no longer has. */
+export async function queryAt({ params: { upload, sample, like, like_frame } }) {
+  if (like) return new Member(await get(`images/${Number(like)}`, { frame: like_frame }));
+  const offered = server.samples.find(({ name }) => name === sample);
+  const file = offered ? await fetchSample(offered) : uploads.get(upload);
+  return file ? new Upload(file) : null;
+}
+
+class Upload {
+  constructor(file) {
+    this.file = file;
+    this.name = file.name;
+    this.picture = this.#preview();
+  }
+
+  /** A URL that the browser can show, and the original's upright size. */
+  async #preview() {
+    // Browsers agree with the server on which way up a JPEG is. Other formats are left to the server.
+    if (this.file.type === "image/jpeg") {
+      const image = Object.assign(new Image(), { src: URL.createObjectURL(this.file) });
+      const shown = await image.decode().then(() => true, () => false);
+      if (shown) return { url: image.src, width: image.naturalWidth, height: image.naturalHeight };
+    }
+    const response = await request("POST", "preview", { body: form({ file: this.file }) });
+    const [width, height] = ["X-Width", "X-Height"].map((name) => Number(response.headers.get(name)));
+    return { url: URL.createObjectURL(await response.blob()), width, height };
+  }
+
+  analyze(params, signal) {
+    return post("analyze", { params, signal, body: form({ file: this.file }) });
+  }
+
+  search(params, signal) {
+    return post("search", { params, signal, body: form({ file: this.file }) });
+  }
+
+  compare(params, signal) {
+    return post("compare", { params, signal, body: form({ a: this.file }) });
+  }
+}
+
+class Member {
+  constructor(image) {
+    this.image = image;
+    this.name = nameOf(image);
+    this.picture = Promise.resolve({ url: previewOf(image), width: image.width, height: image.height });
+  }
+
+  async analyze(params, signal) {
+    return { search: await this.search(params, signal), classify: null, geocode: null };
+  }
+
+  search(params, signal) {
+    return get(`images/${this.image.id}/similar`, { ...params, frame: this.image.frame }, signal);
+  }
+
+  compare(params, signal) {
+    return post("compare", { params: { ...params, a_id: this.image.id, a_frame: this.image.frame }, signal });
+  }
+}
