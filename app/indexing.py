@@ -1,4 +1,7 @@
-"""One run of `index`, from the folders and options that a user gave to a collection that is up to date."""
+"""One run of `index`, from the folders and options that a user gave to a collection that is up to date.
+
+FAISS, OpenCV and the model take longer to load than most folders to list, so only work that needs them does.
+"""
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,12 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from app.settings import is_in_data_directory
-from indexer import contents
 from indexer.collection import Collection, ModelChoice
 from indexer.derived import Published
-from indexer.encoding import SIDE
 from indexer.errors import CollectionError
-from indexer.folders import FolderOptions, known_folders
+from indexer.folders import FolderOptions, forget_folder, known_folders
 from indexer.jobs import ORDINARY_PIXELS
 from indexer.media import MediaError, NeedsRoom, read_media
 from indexer.plan import Plan, make_plan
@@ -21,6 +22,7 @@ from indexer.progress import Progress, no_progress
 from indexer.records import readable
 from indexer.sources import Source, read_source
 from indexer.update import Result, Workforce, carry_out
+from indexer.workers import usable_cores
 from models.arrays import Bytes
 
 # Pictures that train the papers' dense codebook: a small, diverse sample is as good as all of them.
@@ -57,20 +59,35 @@ def index(request: IndexRequest, progress: Progress = no_progress) -> tuple[Plan
         sources = sources or _read_sources(request, collection)
         plan = make_plan(collection.catalogue, sources, request.allow_removal, progress)
         result = carry_out(collection, plan, request.workforce, progress)
-        catch_up(collection, request.workforce.workers, progress)
+        _catch_up(collection, request.workforce.workers, progress)
     return plan, result
 
 
-def catch_up(collection: Collection, threads: int, progress: Progress = no_progress) -> None:
-    """Drop unused contents and refresh what is derived, unless nothing has happened since that was last done.
+def forget(collection: Collection, folder: Path, progress: Progress = no_progress) -> int:
+    """Returns how many images went."""
+    with collection.lock("index", wait=False):
+        count = forget_folder(collection.catalogue, folder)
+        _catch_up(collection, usable_cores(), progress)
+    return count
 
-    The caller holds the index lock.
-    """
+
+def mend(collection: Collection, progress: Progress = no_progress) -> None:
+    from indexer.repair import repair
+
+    with collection.lock("index", wait=False):
+        progress("Repairing")
+        repair(collection, usable_cores())
+        _catch_up(collection, usable_cores(), progress)
+
+
+def _catch_up(collection: Collection, threads: int, progress: Progress = no_progress) -> None:
+    """Drop unused contents and refresh what is derived, unless nothing has happened since the last time."""
     catalogue = collection.catalogue
     revision, published = catalogue.value("SELECT max(revision) FROM changes"), Published.read(catalogue)
     if catalogue.get("caught_up") == [revision, vars(published)] and published.exists_in(collection):
         return
-    from app.upkeep import refresh  # FAISS and scikit-learn take longer to load than a folder to list
+    from app.upkeep import refresh
+    from indexer import contents
 
     progress("Building the indexes")
     contents.release_unused(catalogue)
@@ -111,6 +128,8 @@ def _read_sources(request: IndexRequest, collection: Collection | None) -> list[
 
 
 def _sample(sources: Sequence[Source]) -> Iterator[Bytes]:
+    from indexer.encoding import SIDE
+
     files = [source.folder / entry.path for source in sources for entry in source.listing.entries]
     for path in random.Random(0).sample(files, min(len(files), DENSE_PICTURES)):
         with suppress(MediaError, NeedsRoom, OSError), path.open("rb") as file:  # indexing will report it

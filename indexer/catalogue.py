@@ -4,16 +4,23 @@ import json
 import math
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from indexer.errors import CollectionError, Unavailable
+
+T = TypeVar("T")
 
 FORMAT_VERSION = 1
 # How long a writer waits for another. Transactions last a second or two at most.
 PATIENCE_S = 30
+# A long job writes for so long, then stands aside for longer than the 0.1 s between another process's tries.
+TURN_S = 0.5
+PAUSE_S = 0.11
 
 _PASSING_FAULTS = {
     sqlite3.SQLITE_BUSY: "Another program has kept the catalogue locked",
@@ -72,6 +79,18 @@ class Catalogue:
             if cause := _PASSING_FAULTS.get(error.sqlite_errorcode & 0xFF):
                 raise Unavailable(f"{cause} ({error}). What was stored before is safe.") from error
             raise
+
+    def write_each(self, items: Iterable[T], write: Callable[[T], object]) -> None:
+        """In short transactions that let other writers in between. No item's writes are split over two."""
+        waiting = deque(items)
+        while waiting:
+            with self.writing():
+                ends_at = time.monotonic() + TURN_S
+                write(waiting.popleft())
+                while waiting and time.monotonic() < ends_at:
+                    write(waiting.popleft())
+            if waiting:
+                time.sleep(PAUSE_S)
 
     @contextmanager
     def reading(self) -> Iterator[None]:

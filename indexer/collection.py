@@ -11,7 +11,9 @@ from indexer.durable import new_directory
 from indexer.errors import CollectionError, Unavailable
 
 if TYPE_CHECKING:
+    from indexer.model_files import CodebookKind
     from models.arrays import Bytes
+    from models.codebook import Codebook
 
 CATALOGUE = "lookalike.sqlite"
 Features = Literal["hybrid", "sift"]
@@ -72,11 +74,14 @@ class Collection:
         except Unavailable:
             return True
 
+    def original(self, content: str) -> Path:
+        """Where an upload with this hash is kept."""
+        return self.originals / content[:2] / content
+
     def lock(self, job: Literal["index", "publish"], wait: bool = True) -> AbstractContextManager[None]:
         """Held by one process at a time, and freed if it dies. Without `wait`, raises Unavailable."""
-        return _lock(
-            self.root / f".{job}.lock", -1 if wait else 0.5
-        )  # long enough to outlast `being_indexed`
+        patience_s = -1 if wait else 0.5  # long enough to outlast `being_indexed`
+        return _lock(self.root / f".{job}.lock", patience_s)
 
     def _check_choice(self, choice: ModelChoice) -> None:
         if choice.features not in (None, self.features):
@@ -84,16 +89,14 @@ class Collection:
                 f"This collection has {self.features} features. Name another with --collection for {choice.features}."
             )
         if choice.codebook is not None:
-            from indexer.model_files import load_codebook, read_codebooks
+            from indexer.model_files import load_codebook
 
-            given, own = (
-                read_codebooks(choice.codebook).get("keypoint"),
-                load_codebook(self.model, "keypoint"),
-            )
-            if (given and given.words.tobytes()) != (own and own.words.tobytes()):
-                raise CollectionError(
-                    "A codebook is chosen when a collection is made. Name a new one with --collection."
-                )
+            for kind, given in _given_codebooks(choice.codebook, self.features).items():
+                own = load_codebook(self.model, kind)
+                if own is None or own.words.tobytes() != given.words.tobytes():
+                    raise CollectionError(
+                        "A codebook is chosen when a collection is made. Name a new one with --collection."
+                    )
 
 
 # What an interrupted creation, or the file system itself, may have left.
@@ -110,14 +113,22 @@ _MADE_FIRST = {
 def _write_model(model: Path, choice: ModelChoice, sample: "Iterable[Bytes]") -> None:
     from indexer import model_files
 
-    codebooks = model_files.read_codebooks(choice.codebook) if choice.codebook else {}
+    codebooks = _given_codebooks(choice.codebook, choice.features) if choice.codebook else {}
     if choice.features != "sift":
-        codebooks.pop("dense", None)
         model_files.write_dino(model, choice.weights_folder)
     elif "dense" not in codebooks:
         codebooks["dense"] = model_files.train_dense_codebook(sample)
     if codebooks:
         model_files.write_codebooks(model / "codebooks.npz", codebooks)
+
+
+def _given_codebooks(file: Path, features: Features | None) -> "dict[CodebookKind, Codebook]":
+    from indexer.model_files import read_codebooks
+
+    found = {kind: it for kind, it in read_codebooks(file).items() if kind != "dense" or features == "sift"}
+    if not found:
+        raise CollectionError(f"{file} holds only dense words, which are for --features sift.")
+    return found
 
 
 @contextmanager
@@ -128,7 +139,9 @@ def _lock(file: Path, patience_s: float) -> Iterator[None]:
     try:
         lock.acquire(patience_s)
     except Timeout:
-        raise Unavailable(f"Another indexer is at work on the collection in {file.parent}.") from None
+        raise Unavailable(
+            f"Another indexer is at work on the collection in {file.parent}. Try again when it has finished."
+        ) from None
     try:
         yield
     finally:

@@ -50,6 +50,14 @@ def release(catalogue: Catalogue, hashes: Iterable[str | None]) -> None:
     )
 
 
+def release_unused(catalogue: Catalogue) -> None:
+    """Drop every content that no present file has. The caller holds the index lock."""
+    unused = catalogue.execute(
+        "SELECT hash FROM contents WHERE NOT EXISTS (SELECT 1 FROM files WHERE content = hash AND state = 'present')"
+    )
+    catalogue.write_each(unused.fetchall(), lambda hashes: release(catalogue, hashes))
+
+
 def frame_ids(catalogue: Catalogue, after: int = 0) -> Ints:
     return np.array(
         [row[0] for row in catalogue.execute("SELECT id FROM frames WHERE id > ?", [after])], np.int64

@@ -31,6 +31,8 @@ class Published:
     """The last frame in the classifier's own index."""
     calibration: str | None = None
     location_edits: int = 0
+    calibrated_at: int = 0
+    """The location edits when the calibration was last made afresh."""
 
     @classmethod
     def read(cls, catalogue: Catalogue) -> Self:
@@ -39,6 +41,9 @@ class Published:
     @property
     def names(self) -> set[str]:
         return {name for name in (self.vocabulary, self.classifier, self.calibration, *self.segments) if name}
+
+    def exists_in(self, collection: Collection) -> bool:
+        return all((collection.derived / name).is_dir() for name in self.names)
 
 
 class Piece(Protocol):

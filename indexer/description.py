@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from models.location import Location
@@ -15,6 +16,11 @@ class Description:
     location: Location | None = None
     external_id: str | None = None
     metadata: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def given(self) -> str:
+        """`to_json`, worked out once for all the files that share this description."""
+        return self.to_json()
 
     def to_json(self, fields: tuple[str, ...] | None = None) -> str:
         """As the catalogue keeps it: the named fields even if empty, or else those that say something."""

@@ -1,11 +1,16 @@
 """Putting files in place so that a crash or a power cut leaves either all of one or none of it."""
 
+import json
 import os
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from indexer.hashing import content_hash
+
+CHECKSUMS = "checksums.json"
 
 
 @contextmanager
@@ -15,11 +20,20 @@ def new_directory(target: Path) -> Iterator[Path]:
     draft.mkdir(parents=True)
     try:
         yield draft
+        (draft / CHECKSUMS).write_text(json.dumps(_checksums(draft)))
         for file in draft.iterdir():
             flush(file)
         move_into_place(draft, target)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def is_intact(directory: Path) -> bool:
+    """Whether it holds just what `new_directory` put there."""
+    try:
+        return bool(json.loads((directory / CHECKSUMS).read_bytes()) == _checksums(directory))
+    except (OSError, ValueError):
+        return False
 
 
 def move_into_place(draft: Path, target: Path) -> None:
@@ -37,3 +51,12 @@ def flush(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def _checksums(directory: Path) -> dict[str, str]:
+    found = {}
+    for path in directory.glob("[!.]*"):  # file managers leave hidden files of their own
+        if path.name != CHECKSUMS:
+            with path.open("rb") as file:
+                found[path.name] = content_hash(file)
+    return found

@@ -26,7 +26,7 @@ STALE_DRAFT_S = 3600
 
 
 def original(collection: Collection, record: Record) -> Path:
-    return record.folder / record.path if record.folder else _kept(collection, record.content)
+    return record.folder / record.path if record.folder else collection.original(record.content)
 
 
 def add(
@@ -58,7 +58,7 @@ def add(
 
         released.append(content.hash)
         contents.store(catalogue, content)
-        move_into_place(draft, _kept(collection, content.hash))
+        move_into_place(draft, collection.original(content.hash))
         flush(collection.originals)  # its subdirectory may be new
         if before:
             released.append(_remove(collection, before))
@@ -121,11 +121,11 @@ def sweep(collection: Collection) -> None:
 def discard_unused_originals(collection: Collection, hashes: list[str]) -> None:
     """Under the write lock, so that an upload of the same bytes cannot slip in between."""
     catalogue = collection.catalogue
-    if kept := [content for content in hashes if _kept(collection, content).exists()]:
+    if kept := [content for content in hashes if collection.original(content).exists()]:
         with catalogue.writing():
             for content in kept:
                 if not catalogue.value("SELECT 1 FROM files WHERE content = ? AND folder IS NULL", [content]):
-                    _kept(collection, content).unlink(missing_ok=True)
+                    collection.original(content).unlink(missing_ok=True)
 
 
 @contextmanager
@@ -184,7 +184,3 @@ def _keyed(collection: Collection, external_id: str | None) -> Record | None:
         return find(collection, external_id or "")
     except NotFound:
         return None
-
-
-def _kept(collection: Collection, content: str) -> Path:
-    return collection.originals / content[:2] / content

@@ -33,30 +33,42 @@ def known_folders(catalogue: Catalogue) -> dict[Path, Folder]:
     }
 
 
-def remember(catalogue: Catalogue, folder: Path, options: FolderOptions) -> int:
-    """Within a transaction. Returns the folder's id."""
+def remember(catalogue: Catalogue, folder: Path, options: FolderOptions) -> None:
     path, stored = os.fsencode(folder), json.dumps(vars(options))
-    if not catalogue.execute("UPDATE folders SET options = ? WHERE path = ?", [stored, path]).rowcount:
-        catalogue.execute("INSERT INTO folders VALUES (NULL, ?, ?)", [path, stored])
-    return int(catalogue.value("SELECT id FROM folders WHERE path = ?", [path]))
+    if stored != catalogue.value("SELECT options FROM folders WHERE path = ?", [path]):
+        with catalogue.writing():
+            catalogue.execute(
+                "INSERT INTO folders VALUES (NULL, ?, ?) ON CONFLICT (path) DO UPDATE SET options = excluded.options",
+                [path, stored],
+            )
 
 
-def forget(catalogue: Catalogue, folder: Path) -> int:
-    """Drop a folder's images and corrections from the collection. Returns how many images went."""
-    from indexer.contents import release
-
+def retire(catalogue: Catalogue, old: int, new: int) -> None:
+    """If all of a folder's images have moved to another, what it remembers of absent ones goes there too."""
     with catalogue.writing():
-        folder_id = _find(catalogue, folder).id
-        present = "SELECT content FROM files WHERE folder = ? AND state = 'present'"
-        hashes = [row[0] for row in catalogue.execute(present, [folder_id])]
-        catalogue.execute("DELETE FROM files WHERE folder = ?", [folder_id])
+        if not catalogue.value("SELECT 1 FROM files WHERE folder = ? AND state = 'present' LIMIT 1", [old]):
+            catalogue.execute("DELETE FROM files WHERE folder = ? AND state = 'failed'", [old])
+            catalogue.execute("UPDATE files SET folder = ?, path = NULL WHERE folder = ?", [new, old])
+            catalogue.execute("DELETE FROM folders WHERE id = ?", [old])
+
+
+def forget_folder(catalogue: Catalogue, folder: Path) -> int:
+    """Drop a folder's images and corrections. Returns how many images went. The caller holds the index lock."""
+    folder_id = _find(catalogue, folder).id
+    # Deleted ones last: if this is cut short, the next `index` must not bring them back.
+    sql = "SELECT id, state FROM files WHERE folder = ? ORDER BY state = 'deleted'"
+    rows = catalogue.execute(sql, [folder_id]).fetchall()
+    catalogue.write_each(rows, lambda row: catalogue.execute("DELETE FROM files WHERE id = ?", row[:1]))
+    with catalogue.writing():
         catalogue.execute("DELETE FROM folders WHERE id = ?", [folder_id])
-        release(catalogue, hashes)
-    return len(hashes)
+    return sum(state == "present" for _, state in rows)
 
 
 def relink(catalogue: Catalogue, old: Path, new: Path) -> list[Path]:
-    """Follow every folder at or below `old` to the same place below `new`. Returns their new paths."""
+    """Follow every folder at or below `old` to the same place below `new`. Returns their new paths.
+
+    The caller holds the index lock.
+    """
     old, new = old.resolve(), new.resolve()
     with catalogue.writing():
         folders = known_folders(catalogue)
@@ -70,6 +82,8 @@ def relink(catalogue: Catalogue, old: Path, new: Path) -> list[Path]:
                 raise CollectionError(
                     f"{readable(target)} is in the collection already. `lookalike forget` one of the two."
                 )
+            if outer := next((it for it in target.parents if it in folders and it not in moves), None):
+                raise CollectionError(f"{readable(target)} is part of {readable(outer)}, which is indexed.")
             options = vars(folders[path].options).copy()
             if options["manifest"] and Path(options["manifest"]).is_relative_to(old):
                 options["manifest"] = str(new / Path(options["manifest"]).relative_to(old))

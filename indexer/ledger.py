@@ -3,20 +3,29 @@
 import json
 import os
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from indexer import contents
 from indexer.catalogue import Catalogue
 from indexer.encoding import Content
-from indexer.folders import known_folders, remember
+from indexer.folders import known_folders, retire
+from indexer.identity import Arrival, Known
 from indexer.jobs import Failure
-from indexer.plan import Arrival, Known, Plan
+from indexer.plan import Plan
 
 _KEY = "'$.external_id'"
+# An image may be deleted over HTTP at any moment of a run. It stays so, and nothing is said of it again.
+_GIVEN = "given = iif(state = 'deleted', given, :given)"
+_PLACED = f"folder = :folder, path = :path, {_GIVEN}"
+_ATTACHED = """size = :size, mtime_ns = :mtime_ns, content = :content, failure = NULL,
+    state = iif(state = 'deleted', state, 'present'),
+    (gps_lat, gps_lon) = (SELECT lat, lon FROM contents WHERE hash = :content AND state <> 'deleted')"""
+_ABSENT = "state = iif(state = 'deleted', state, 'missing'), failure = NULL"
 
 
 class Ledger:
-    """Each method is one transaction, so a run that is killed resumes from the last."""
+    """It writes in short transactions. Killed between any two, it leaves what the next plan can finish."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
@@ -27,78 +36,64 @@ class Ledger:
     def apply(self, plan: Plan) -> list[Arrival]:
         """Everything that needs no encoding. Returns the arrivals that do."""
         catalogue = self._catalogue
-        known = [(arrival.row, arrival) for arrival in plan.arrivals if arrival.row]
-        with catalogue.writing():
-            self._folders |= {it.folder: remember(catalogue, it.folder, it.options) for it in plan.sources}
-            taken = {(arrival.source.folder, arrival.entry.path) for arrival in plan.arrivals}
-            for row in plan.departures:
-                self._depart(row, keeps_path=(row.folder, row.path) not in taken)
+        taken = {arrival.place for arrival in plan.arrivals}
+        catalogue.write_each(
+            plan.departures, lambda row: self._depart(row, keeps_path=row.place not in taken)
+        )
 
-            # Paths and keys are unique, and files may have swapped them: free them all before any is taken.
-            described = plan.redescribed + [(row, it.given) for row, it in known if it.given != row.given]
-            for row, _ in described:
-                catalogue.execute(
-                    f"UPDATE files SET given = json_remove(given, {_KEY}) WHERE id = ?", [row.id]
-                )
-            moves = [(row, arrival) for row, arrival in known if arrival.moved]
-            for row, _ in moves:
-                catalogue.execute("UPDATE files SET path = NULL WHERE id = ?", [row.id])
-            for row, arrival in moves:
-                catalogue.execute(
-                    "UPDATE files SET folder = ?, path = ? WHERE id = ?", [*self._place(arrival), row.id]
-                )
-            for row, given in described:
-                self._describe(row.id, given)
+        # Keys are unique, and files may have swapped them: free those that change before any is taken.
+        described = plan.redescribed + [(it.row, it.given) for it in plan.arrivals if it.row]
+        catalogue.write_each((row for row, given in described if _loses_key(row, given)), self._free_key)
+        catalogue.write_each(
+            plan.redescribed, lambda pair: self._update(pair[0].id, _GIVEN, {"given": pair[1]})
+        )
 
-            unencoded = [arrival for arrival in plan.arrivals if not self._attach_if_known(arrival)]
-            contents.release(
-                catalogue, [row.content for row in plan.departures] + [row.content for row, _ in known]
-            )
-            self._forget_moved_folders()
+        unencoded: list[Arrival] = []
+        catalogue.write_each(_in_moving_order(plan.arrivals), lambda it: self._settle(it, unencoded))
+        for old, new in {it.row.folder: it.source.folder for it in plan.arrivals if it.row}.items():
+            if old != new and not old.exists():
+                retire(catalogue, self._folders[old], self._folders[new])
         return unencoded
 
     def record(self, outcomes: Sequence[tuple[Arrival, Content | Failure]]) -> None:
-        with self._catalogue.writing():
-            replaced = []
-            for arrival, outcome in outcomes:
-                if isinstance(outcome, Content):
-                    contents.store(self._catalogue, outcome)
-                    self._attach(arrival, outcome.hash)
-                    replaced.append(outcome.hash)  # it has no present file if that was deleted meanwhile
-                else:
-                    self._fail(arrival, outcome)
-                if arrival.row and arrival.row.content:
-                    replaced.append(arrival.row.content)
-            contents.release(self._catalogue, replaced)
+        self._catalogue.write_each(outcomes, lambda pair: self._record(*pair))
+
+    def _record(self, arrival: Arrival, outcome: Content | Failure) -> None:
+        if isinstance(outcome, Failure):
+            self._fail(arrival, outcome)
+            return
+        contents.store(self._catalogue, outcome)
+        self._update(self._row_id(arrival), _ATTACHED, self._columns(arrival, outcome.hash))
+        if arrival.row:  # it may have been deleted meanwhile
+            contents.release(self._catalogue, [outcome.hash])
+
+    def _free_key(self, row: Known) -> None:
+        self._catalogue.execute(f"UPDATE files SET given = json_remove(given, {_KEY}) WHERE id = ?", [row.id])
 
     def _depart(self, row: Known, keeps_path: bool) -> None:
         self._catalogue.execute("DELETE FROM files WHERE id = ? AND content IS NULL", [row.id])
         self._catalogue.execute(
-            """UPDATE files SET state = iif(state = 'deleted', state, 'missing'), failure = NULL,
-                                path = iif(state != 'deleted' AND ?, path, NULL) WHERE id = ?""",
+            f"UPDATE files SET {_ABSENT}, path = iif(state <> 'deleted' AND ?, path, NULL) WHERE id = ?",
             [keeps_path, row.id],
         )
 
-    def _attach_if_known(self, arrival: Arrival) -> bool:
-        deleted = arrival.row is not None and arrival.row.state == "deleted"
-        if arrival.hash and (deleted or contents.has(self._catalogue, arrival.hash)):
-            self._attach(arrival, arrival.hash)
-            return True
-        return deleted
-
-    def _attach(self, arrival: Arrival, content: str) -> None:
-        catalogue, row_id = self._catalogue, self._row_id(arrival)
-        update = """UPDATE files SET size = ?, mtime_ns = ?, content = ?, failure = NULL,
-                        state = iif(state = 'deleted', state, 'present'),
-                        (gps_lat, gps_lon) = (SELECT lat, lon FROM contents WHERE hash = ?) WHERE id = ?"""
-        values = [arrival.entry.size, arrival.entry.mtime_ns, content, content, row_id]
-        try:
-            catalogue.execute(update, values)
-        except sqlite3.IntegrityError:
-            self.keys_in_use.append(catalogue.value("SELECT external_id FROM files WHERE id = ?", [row_id]))
-            keyless = f"given = json_remove(given, {_KEY}), corrected = json_remove(corrected, {_KEY})"
-            catalogue.execute(f"UPDATE files SET {keyless} WHERE id = ?", [row_id])
-            catalogue.execute(update, values)
+    def _settle(self, arrival: Arrival, unencoded: list[Arrival]) -> None:
+        """Put it in its place, and give it its content if that is known, or else add it to `unencoded`."""
+        catalogue, row = self._catalogue, arrival.row
+        deleted = arrival.change == "deleted"
+        known = arrival.hash is not None and (deleted or contents.has(catalogue, arrival.hash))
+        columns = self._columns(arrival, arrival.hash)
+        if row and row.place != arrival.place:
+            # The file that was here has moved too. It is missing until its own turn, which comes next.
+            catalogue.execute(
+                f"UPDATE files SET {_ABSENT}, path = NULL WHERE path = :path AND folder = :folder", columns
+            )
+        if known:
+            self._update(self._row_id(arrival), f"{_PLACED}, {_ATTACHED}", columns)
+        elif row:
+            self._update(row.id, _PLACED, columns)
+        if not (known or deleted):
+            unencoded.append(arrival)
 
     def _fail(self, arrival: Arrival, failure: Failure) -> None:
         if failure.passing and arrival.row and arrival.row.state != "failed":
@@ -115,30 +110,50 @@ class Ledger:
             ],
         )
 
+    def _update(self, row_id: int | None, assignments: str, columns: dict[str, Any]) -> None:
+        """If the file's key is another image's, that image keeps it, and all else still holds."""
+        catalogue, sql = self._catalogue, f"UPDATE files SET {assignments} WHERE id = :id"
+        try:
+            catalogue.execute(sql, columns | {"id": row_id})
+        except sqlite3.IntegrityError:
+            corrected = catalogue.value("SELECT corrected FROM files WHERE id = ?", [row_id])
+            self.keys_in_use.append(_key(corrected) or _key(columns["given"]) or "")
+            keyless = f"given = json_remove(given, {_KEY}), corrected = json_remove(corrected, {_KEY})"
+            catalogue.execute(f"UPDATE files SET {keyless} WHERE id = ?", [row_id])
+            given = catalogue.value(f"SELECT json_remove(?, {_KEY})", [columns["given"]])
+            catalogue.execute(sql, columns | {"id": row_id, "given": given})
+
     def _row_id(self, arrival: Arrival) -> int | None:
         if arrival.row:
             return arrival.row.id
-        insert = "INSERT INTO files (folder, path, given, state) VALUES (?, ?, ?, 'failed')"
-        return self._catalogue.execute(insert, [*self._place(arrival), arrival.given]).lastrowid
+        insert = "INSERT INTO files (folder, path, given, state) VALUES (:folder, :path, :given, 'failed')"
+        return self._catalogue.execute(insert, self._columns(arrival, None)).lastrowid
 
-    def _describe(self, row_id: int, given: str) -> None:
-        """If the key that a manifest gives is another image's, all else that it says still holds."""
-        try:
-            self._catalogue.execute("UPDATE files SET given = ? WHERE id = ?", [given, row_id])
-        except sqlite3.IntegrityError:
-            self.keys_in_use.append(json.loads(given)["external_id"])
-            self._catalogue.execute(
-                f"UPDATE files SET given = json_remove(?, {_KEY}) WHERE id = ?", [given, row_id]
-            )
+    def _columns(self, arrival: Arrival, content: str | None) -> dict[str, Any]:
+        return {
+            "folder": self._folders[arrival.source.folder],
+            "path": os.fsencode(arrival.entry.path),
+            "given": arrival.given,
+            "size": arrival.entry.size,
+            "mtime_ns": arrival.entry.mtime_ns,
+            "content": content,
+        }
 
-    def _place(self, arrival: Arrival) -> tuple[int, bytes]:
-        return self._folders[arrival.source.folder], os.fsencode(arrival.entry.path)
 
-    def _forget_moved_folders(self) -> None:
-        """A folder whose files have all turned up elsewhere, and that is itself gone, was renamed."""
-        for path, folder_id in self._folders.items():
-            if not path.exists():
-                self._catalogue.execute(
-                    "DELETE FROM folders WHERE id = ? AND NOT EXISTS (SELECT 1 FROM files WHERE folder = folders.id)",
-                    [folder_id],
-                )
+def _in_moving_order(arrivals: list[Arrival]) -> Iterable[Arrival]:
+    """Each known file is followed by the one whose place it takes. New files come when all have moved."""
+    came_from = {it.row.place: it for it in arrivals if it.row and it.row.path}
+    for place in list(came_from):
+        while arrival := came_from.pop(place, None):
+            yield arrival
+            place = arrival.place
+    yield from (it for it in arrivals if not (it.row and it.row.path))
+
+
+def _loses_key(row: Known, given: str) -> bool:
+    return given != row.given and _key(row.given) not in (None, _key(given))
+
+
+def _key(description: str) -> str | None:
+    key: str | None = json.loads(description).get("external_id")
+    return key

@@ -1,17 +1,19 @@
-"""Working out what has changed in the folders, and which file is which. It writes nothing."""
+"""Working out what has changed in the folders, and what may be taken for gone. It writes nothing."""
 
+import json
 import os
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
 
 from indexer.catalogue import Catalogue
+from indexer.folders import known_folders
 from indexer.hashing import content_hash
-from indexer.scan import Entry
+from indexer.identity import Arrival, Known, identify, known_rows
+from indexer.progress import Progress, no_progress
 from indexer.sources import Source
 
 # A folder that loses all its images, or more than both of these, may be a drive that is not mounted.
@@ -19,58 +21,10 @@ MASS_REMOVAL_SHARE = 0.25
 MASS_REMOVAL_FILES = 20
 # This many at once is a mass removal in a folder of any size.
 ALWAYS_MASS_REMOVAL = 1000
-
-
-class Known(NamedTuple):
-    """A row of the catalogue. A deleted file that has left its place has no `path`."""
-
-    id: int
-    folder: Path
-    path: str | None
-    size: int
-    mtime_ns: int | None
-    content: str | None
-    state: str
-    given: str
-    failure: str | None
-
-
-@dataclass
-class Arrival:
-    """A file that is new at its path, or has changed. `row` is who it is, if the catalogue knows it."""
-
-    source: Source
-    entry: Entry
-    row: Known | None
-    hash: str | None = None
-
-    @property
-    def file(self) -> Path:
-        return self.source.folder / self.entry.path
-
-    @property
-    def moved(self) -> bool:
-        return self.row is not None and (self.row.folder, self.row.path) != (
-            self.source.folder,
-            self.entry.path,
-        )
-
-    @property
-    def change(self) -> Literal["added", "changed", "moved", "unchanged", "deleted"]:
-        """What the user sees of it. A file that was only touched is unchanged."""
-        if self.row is None or self.row.state in ("missing", "failed"):
-            return "added"
-        if self.row.state == "deleted":
-            return "deleted"
-        if self.moved:
-            return "moved"
-        return "unchanged" if (self.row.content, self.row.given) == (self.hash, self.given) else "changed"
-
-    @property
-    def given(self) -> str:
-        if self.row and self.source.manifest_missing:
-            return self.row.given
-        return self.source.descriptions[self.entry.path].to_json()
+# Files are hashed this many at a time, on as many threads: enough to hide a network drive's delay.
+READERS = 4
+# Each thread's share is about this many bytes, so that Ctrl-C waits little and small files cost little.
+READ_AT_ONCE = 8_000_000
 
 
 @dataclass
@@ -78,6 +32,7 @@ class Plan:
     sources: Sequence[Source]
     unchanged: int = 0
     deleted: int = 0
+    """Files that are still in their folder, but were deleted from the collection."""
     failed_before: dict[Path, str] = field(default_factory=dict)
     redescribed: list[tuple[Known, str]] = field(default_factory=list)
     arrivals: list[Arrival] = field(default_factory=list)
@@ -86,31 +41,33 @@ class Plan:
     """How many images of each folder seem gone, but stay until the user says so."""
 
 
-def make_plan(catalogue: Catalogue | None, sources: Sequence[Source], allow_removal: bool) -> Plan:
+def make_plan(
+    catalogue: Catalogue | None,
+    sources: Sequence[Source],
+    allow_removal: bool,
+    progress: Progress = no_progress,
+) -> Plan:
     """With no catalogue, everything is new."""
     plan = Plan(sources)
     vacated: list[Known] = []
-    present: Counter[Path] = Counter()
     for source in sources:
-        rows = _rows(catalogue, "folders.path = ?", os.fsencode(source.folder))
-        present[source.folder] = sum(row.state == "present" for row in rows)
-        vacated += _compare(plan, source, rows)
-    if plan.arrivals:
-        _hash_possible_twins(catalogue, plan.arrivals)
-        vacated = _follow_contents(catalogue, plan, vacated)
-
-    taken = {(arrival.source.folder, arrival.entry.path) for arrival in plan.arrivals}
-    lost = Counter(
-        row.folder for row in vacated if row.state == "present" and (row.folder, row.path) not in taken
-    )
-    if not allow_removal:
-        plan.held_back.update(
-            {folder: count for folder, count in lost.items() if _is_mass(count, present[folder])}
+        vacated += _compare(
+            plan, source, known_rows(catalogue, "folders.path = ?", os.fsencode(source.folder))
         )
-    for row in vacated:
-        still_there = row.path is not None and row.state != "missing" and row.folder not in plan.held_back
-        if still_there or (row.folder, row.path) in taken:
-            plan.departures.append(row)
+    displaced = [it.row for it in plan.arrivals if it.row]
+    if plan.arrivals:
+        _hash_possible_twins(catalogue, plan.arrivals, progress)
+        identify(plan.arrivals, _may_have_moved(catalogue, plan, vacated))
+
+    found = {it.row.id for it in plan.arrivals if it.row}
+    gone = [row for row in vacated if row.id not in found and row.path and row.state != "missing"]
+    if not allow_removal:
+        for source in sources:
+            lost = [row for row in gone if row.folder == source.folder and row.state == "present"]
+            if lost and _is_mass(lost, _present_in(catalogue, source.folder)):
+                plan.held_back[source.folder] = len(lost)
+    plan.departures = [row for row in gone if row.folder not in plan.held_back]
+    plan.departures += [row for row in displaced if row.id not in found]
     return plan
 
 
@@ -125,105 +82,96 @@ def _compare(plan: Plan, source: Source, rows: list[Known]) -> list[Known]:
             plan.failed_before[source.folder / entry.path] = row.failure or ""
         elif row.state == "deleted":
             plan.deleted += 1
+        elif (given := source.given(entry.path, row.given)) != row.given:
+            plan.redescribed.append((row, given))
         else:
-            given = row.given if source.manifest_missing else source.descriptions[entry.path].to_json()
-            if given == row.given:
-                plan.unchanged += 1
-            else:
-                plan.redescribed.append((row, given))
+            plan.unchanged += 1
     unsure = source.listing.unreadable.keys() | source.listing.placeholders
     return [
         row for row in rows if row.path is None or (row.path in by_path and not _is_within(row.path, unsure))
     ]
 
 
-def _hash_possible_twins(catalogue: Catalogue | None, arrivals: list[Arrival]) -> None:
+def _hash_possible_twins(catalogue: Catalogue | None, arrivals: list[Arrival], progress: Progress) -> None:
     """Only a file with another's size can be a move or a copy. The rest are read once, to be encoded."""
     sizes = Counter(arrival.entry.size for arrival in arrivals)
     if catalogue:
         sizes.update(row[0] for row in catalogue.execute("SELECT size FROM files WHERE content IS NOT NULL"))
+    suspects = [it for it in arrivals if sizes[it.entry.size] > 1 or it.change == "deleted"]
 
-    def identify(arrival: Arrival) -> None:
+    shares: list[list[Arrival]] = []
+    room = 0
+    for arrival in suspects:
+        if room <= 0:
+            shares.append([])
+            room = READ_AT_ONCE
+        shares[-1].append(arrival)
+        room -= max(arrival.entry.size, READ_AT_ONCE // 100)
+    with ThreadPoolExecutor(READERS) as pool:
+        done = 0
+        for count in pool.map(_hash_each, shares):  # leaving the loop cancels the shares not yet begun
+            done += count
+            progress("Comparing", done, len(suspects))
+
+
+def _hash_each(arrivals: list[Arrival]) -> int:
+    for arrival in arrivals:
         with (
             suppress(OSError),
-            arrival.file.open("rb") as file,
-        ):  # encoding meets the error again, and reports it
+            arrival.file.open("rb", 0) as file,
+        ):  # encoding meets the error, and reports it
             arrival.hash = content_hash(file)
-
-    suspects = [it for it in arrivals if sizes[it.entry.size] > 1 or (it.row and it.row.state == "deleted")]
-    with ThreadPoolExecutor(4) as pool:
-        for start in range(0, len(suspects), 256):  # in batches, so that Ctrl-C need not wait for them all
-            list(pool.map(identify, suspects[start : start + 256]))
+    return len(arrivals)
 
 
-def _follow_contents(catalogue: Catalogue | None, plan: Plan, vacated: list[Known]) -> list[Known]:
-    """An id follows its content if it can, and otherwise stays with its path. Returns the rows left over."""
-    unsettled = [it for it in plan.arrivals if not (it.row and it.hash and it.row.content == it.hash)]
-    free = {row.id: row for row in vacated} | {it.row.id: it.row for it in unsettled if it.row}
-    candidates = defaultdict(list)
-    for row in (*free.values(), *_gone_from_other_folders(catalogue, plan.sources, unsettled)):
-        candidates[row.content].append(row)
-
-    followed: dict[int, Known] = {}
-    for closeness in (_whole_path, _file_name, _nothing):  # among copies, pair the most alike names first
-        waiting = defaultdict(list)
-        claimed = {row.id for row in followed.values()}
-        for content, rows in candidates.items():
-            for row in sorted(rows, key=lambda row: (row.state == "present", -row.id)):
-                if content and row.id not in claimed:
-                    waiting[content, closeness(row.path or "")].append(row)
-        for index, arrival in enumerate(unsettled):
-            if index not in followed and (
-                rows := waiting.get((arrival.hash or "", closeness(arrival.entry.path)), [])
-            ):
-                followed[index] = rows.pop()
-    for row in followed.values():
-        free.pop(row.id, None)
-
-    for index, arrival in enumerate(unsettled):
-        if index in followed:
-            arrival.row = followed[index]
-        elif arrival.row:
-            # Other bytes at a missing file's path are another picture; at a present one's, an edit of it.
-            edited = arrival.row.state != "missing" or (
-                arrival.hash is None and arrival.row.size == arrival.entry.size
-            )
-            arrival.row = free.pop(arrival.row.id, None) if edited else None
-    return list(free.values())
-
-
-def _gone_from_other_folders(
-    catalogue: Catalogue | None, sources: Sequence[Source], arrivals: list[Arrival]
-) -> Iterable[Known]:
-    listed = {source.folder for source in sources if "" not in source.listing.unreadable}
-    for content in {arrival.hash for arrival in arrivals if arrival.hash}:
-        for row in _rows(catalogue, "content = ?", content):
-            if row.folder not in listed and (row.path is None or _is_absent(row.folder / row.path)):
-                yield row
-
-
-def _rows(catalogue: Catalogue | None, condition: str, parameter: Any) -> list[Known]:
-    if catalogue is None:
-        return []
-    folders = {
-        id_: Path(os.fsdecode(path)) for id_, path in catalogue.execute("SELECT id, path FROM folders")
+def _may_have_moved(catalogue: Catalogue | None, plan: Plan, vacated: list[Known]) -> list[Known]:
+    """The rows whose file has left its place, in these folders or in the collection's others."""
+    hashes = {it.hash for it in plan.arrivals if it.hash}
+    listed = {source.folder for source in plan.sources if "" not in source.listing.unreadable}
+    rows = [row for row in vacated if row.folder in listed and row.content in hashes]
+    if catalogue and known_folders(catalogue).keys() - listed:
+        elsewhere = (
+            f"content IN (SELECT value FROM json_each(?)) AND folders.path NOT IN ({_marks(len(listed))})"
+        )
+        rows += [
+            row
+            for row in known_rows(catalogue, elsewhere, json.dumps(list(hashes)), *map(os.fsencode, listed))
+            if row.path is None or _is_absent(row.folder / row.path)
+        ]
+    # A vanished folder was renamed only if most of it has turned up. A few copies must not rob an offline drive.
+    turned_up = Counter(row.folder for row in rows if row.state == "present")
+    offline = {
+        folder
+        for folder, count in turned_up.items()
+        if _is_bare(folder) and 2 * count <= _present_in(catalogue, folder)
     }
-    rows = catalogue.execute(
-        f"""SELECT files.id, folder, files.path, size, mtime_ns, content, state, given, failure
-            FROM files JOIN folders ON folders.id = folder WHERE {condition}""",
-        [parameter],
-    )
-    return [
-        Known(id_, folders[folder], path and os.fsdecode(path), *rest) for id_, folder, path, *rest in rows
-    ]
+    return [row for row in rows if row.folder not in offline]
 
 
-def _is_mass(lost: int, present: int) -> bool:
+def _is_mass(lost: list[Known], present: int) -> bool:
     return (
-        lost == present
-        or lost >= ALWAYS_MASS_REMOVAL
-        or lost > max(MASS_REMOVAL_FILES, MASS_REMOVAL_SHARE * present)
+        len(lost) == present
+        or len(lost) >= ALWAYS_MASS_REMOVAL
+        or len(lost) > max(MASS_REMOVAL_FILES, MASS_REMOVAL_SHARE * present)
+        or _behind_a_mount_point(lost) > MASS_REMOVAL_FILES
     )
+
+
+def _behind_a_mount_point(lost: list[Known]) -> int:
+    """How many lay below a subfolder that is still there but empty, as a drive's place is while it is away."""
+    parents = Counter((row.folder / (row.path or "")).parent for row in lost)
+    return sum(
+        count
+        for parent, count in parents.items()
+        if _is_bare(next((place for place in (parent, *parent.parents) if not _is_absent(place)), parent))
+    )
+
+
+def _present_in(catalogue: Catalogue | None, folder: Path) -> int:
+    sql = (
+        "SELECT count(*) FROM files JOIN folders ON folders.id = folder WHERE folders.path = ? AND state = ?"
+    )
+    return int(catalogue.value(sql, [os.fsencode(folder), "present"])) if catalogue else 0
 
 
 def _is_within(path: str, places: set[str]) -> bool:
@@ -236,17 +184,15 @@ def _is_absent(file: Path) -> bool:
     try:
         file.lstat()
     except OSError as error:
-        return isinstance(error, FileNotFoundError)
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
     return False
 
 
-def _whole_path(path: str) -> str:
-    return path
+def _is_bare(folder: Path) -> bool:
+    with suppress(OSError), os.scandir(folder) as items:
+        return not any(items)
+    return True
 
 
-def _file_name(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
-def _nothing(path: str) -> str:
-    return ""
+def _marks(count: int) -> str:
+    return ", ".join("?" * count)

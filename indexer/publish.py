@@ -15,19 +15,24 @@ from models.arrays import Ints
 MOST_DEAD = 0.25
 
 
-def publish_segments(collection: Collection, still_to_come: int = 0, threads: int = 1) -> None:
-    """Readers go on with the old vocabulary and segments until the new ones are whole."""
+def publish_segments(
+    collection: Collection, still_to_come: int = 0, threads: int = 1, afresh: bool = False
+) -> None:
+    """Readers go on with the old vocabulary and segments until the new ones are whole.
+
+    `afresh`, or where a piece has been lost, nothing that was published is relied on.
+    """
     with derived.publishing(collection) as before:
         living = contents.frame_ids(collection.catalogue)
-        published = before
+        published = Published() if afresh or not before.exists_in(collection) else before
         if not len(living):
-            published = replace(before, vocabulary=None, segments=[])
-        elif before.vocabulary is None or outgrown(before.trained_for, int(living[-1]) - before.trained_at):
+            published = replace(published, vocabulary=None, segments=[])
+        elif not published.vocabulary or outgrown(before.trained_for, int(living[-1]) - before.trained_at):
             expected = len(living) + still_to_come
             name = derived.write(collection, Vocabulary.train(collection, living, expected))
             at = int(living[-1]) + still_to_come
             published = replace(
-                before, vocabulary=name, trained_for=expected, trained_at=at, segments=[], last_frame=0
+                published, vocabulary=name, trained_for=expected, trained_at=at, segments=[], last_frame=0
             )
         if len(living):
             published = _merged(collection, _extended(collection, published, living, threads), living)

@@ -1,5 +1,6 @@
 """A folder as its owner describes it: the files, with labels and places from their folders and a manifest."""
 
+import os
 import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -32,6 +33,10 @@ class Source:
     def manifest(self) -> Path | None:
         return self.folder / self.options.manifest if self.options.manifest else None
 
+    def given(self, path: str, before: str | None) -> str:
+        """What the catalogue is to keep of a file's description, where it has kept `before`."""
+        return before if before is not None and self.manifest_missing else self.descriptions[path].given
+
 
 @dataclass(frozen=True)
 class SourceFile:
@@ -48,8 +53,10 @@ def read_source(folder: Path, options: FolderOptions, skip: Collection[Path] = (
         entry.path: _named_after(entry.path.rpartition("/")[0] if by_folder else "")
         for entry in listing.entries
     }
-    if options.manifest is None:
-        options = replace(options, manifest=_default_manifest(folder))
+    if options.manifest is None or (
+        _is_default(options.manifest) and not (folder / options.manifest).exists()
+    ):
+        options = replace(options, manifest=_default_manifest(folder) or options.manifest)
     # A default manifest is remembered by its bare name, so that it follows the folder to a new place.
     file = folder / options.manifest if options.manifest else None
     if file is None or "" in listing.unreadable or not file.exists():
@@ -88,6 +95,11 @@ def _composed(label: str) -> str:
 
 
 def _default_manifest(folder: Path) -> str | None:
-    return min(
-        (file.name for file in folder.glob("[Mm]*") if file.name.lower() in DEFAULT_MANIFESTS), default=None
-    )
+    try:
+        return min(filter(_is_default, os.listdir(folder)), default=None)  # noqa: PTH208, as paths are slower
+    except OSError:
+        return None
+
+
+def _is_default(name: str) -> bool:
+    return name.lower() in DEFAULT_MANIFESTS

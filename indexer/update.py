@@ -5,17 +5,21 @@ from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from indexer.collection import Collection
-from indexer.encoding import Content
-from indexer.jobs import Failure, Job, Outcome, encode_file
-from indexer.ledger import Ledger
+from indexer.folders import remember
+from indexer.identity import Arrival
+from indexer.jobs import Failure, Job, Outcome, encode_file, load_encoder
 from indexer.media import NeedsRoom
-from indexer.plan import Arrival, Plan
+from indexer.plan import Plan
 from indexer.progress import Progress, no_progress
-from indexer.publish import publish_segments
 from indexer.workers import Lost, map_in_workers, usable_cores
+
+if TYPE_CHECKING:
+    from indexer.encoding import Content
 
 # What the workers may decode at once between them, once files are larger than ordinary: about 1.6 GB.
 SHARED_PIXELS = 400_000_000
@@ -34,12 +38,13 @@ class Workforce:
 
     def encode(
         self, jobs: Sequence[Job], sizes: Sequence[int], at_once: int
-    ) -> Iterator[tuple[int, Outcome | Lost]]:
+    ) -> Iterator[tuple[int, "Outcome | Lost"]]:
         return map_in_workers(
             encode_file,
             jobs,
             min(self.workers, at_once),
             lambda index: self.patience_s + sizes[index] / SLOWEST_BYTES_A_SECOND,
+            partial(load_encoder, jobs[0].model),
         )
 
 
@@ -57,6 +62,13 @@ def carry_out(
     progress: Progress = no_progress,
 ) -> Result:
     """The caller holds the index lock, and publishes afterwards."""
+    for source in plan.sources:
+        remember(collection.catalogue, source.folder, source.options)
+    if not (plan.arrivals or plan.departures or plan.redescribed):
+        return Result()
+    from indexer.ledger import Ledger  # these load the numeric libraries
+    from indexer.publish import publish_segments
+
     ledger = Ledger(collection.catalogue)
     result = Result(keys_in_use=ledger.keys_in_use)
     twins = defaultdict(list)
@@ -70,11 +82,11 @@ def carry_out(
     with closing(_encode_all(collection, list(twins.values()), workforce)) as outcomes:
         for done, (copies, outcome) in enumerate(outcomes, start=1):
             batch += [(arrival, outcome) for arrival in copies]
-            if isinstance(outcome, Content):
+            if isinstance(outcome, Failure):
+                result.skipped |= {arrival.file: outcome.reason for arrival in copies}
+            else:
                 result.encoded += 1
                 unpublished += len(outcome.frames)
-            else:
-                result.skipped |= {arrival.file: outcome.reason for arrival in copies}
             progress("Encoding", done, len(twins))
             if time.monotonic() - committed_at > COMMIT_EVERY_S or done == len(twins):
                 ledger.record(batch)
@@ -87,9 +99,12 @@ def carry_out(
 
 def _encode_all(
     collection: Collection, groups: list[list[Arrival]], workforce: Workforce
-) -> Generator[tuple[list[Arrival], Content | Failure], None, None]:
+) -> Generator[tuple[list[Arrival], "Content | Failure"], None, None]:
     """One file of each group of copies. Those too large to decode at will come last, a few at a time."""
-    pending = [(copies, Job(collection.model, copies[0].file)) for copies in groups]
+    pending = [
+        (copies, Job(collection.model, copies[0].file, copies[0].hash if copies[1:] else None))
+        for copies in groups
+    ]
     at_once = len(pending)
     while pending:
         larger = []

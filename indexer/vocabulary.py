@@ -42,7 +42,7 @@ class Vocabulary:
 
     @classmethod
     def load(cls, directory: Path) -> Self:
-        arrays = {file.stem: np.load(file) for file in directory.iterdir()}
+        arrays = {file.stem: np.load(file) for file in directory.glob("*.npy")}
         projection = Projection(arrays["mean"], arrays["axes"]) if "axes" in arrays else None
         return cls(Codebook(arrays["words"], arrays["cells"]), projection)
 

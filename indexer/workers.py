@@ -6,19 +6,26 @@ The standard pools cannot do this: one dead worker breaks them whole, and a hung
 import multiprocessing
 import os
 import signal
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
+
+from indexer.errors import CollectionError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 # Tasks handed to a worker at once, so that it has the next one while its last result is being stored.
 QUEUED = 4
+# Once so many in a row have died in one slot before their first task, the fault is the machine's.
+MOST_FALSE_STARTS = 3
+_TICK_S = 0.5
 
 
 @dataclass(frozen=True)
@@ -37,67 +44,94 @@ def map_in_workers(
     tasks: Sequence[Task],
     workers: int,
     patience_s: Callable[[int], float],
+    prepare: Callable[[], object],
 ) -> Iterator[tuple[int, Result | Lost]]:
-    """Each task's position and result, as they finish. `patience_s` gives a position its time limit."""
+    """Each task's position and result, as they finish. `patience_s` gives a position its time limit.
+
+    Each worker first calls `prepare`. No task is blamed for the time that takes, or for a death in it.
+    """
     waiting = deque(range(len(tasks)))
     suspects: set[int] = set()
-    pool = [_Worker(function) for _ in range(min(workers, len(tasks)))]
+    pool: list[_Worker] = []
     try:
+        pool.extend(_Worker(function, prepare) for _ in range(min(workers, len(tasks))))
         while waiting or any(worker.queue for worker in pool):
             # Near the end a queue would keep one worker busy while the others stand idle.
             for depth in range(QUEUED if len(waiting) > QUEUED * len(pool) else 1):
                 for worker in pool:
                     if waiting and len(worker.queue) <= depth:
                         worker.send(waiting[0], tasks[waiting.popleft()])
-            wait([worker.pipe for worker in pool if worker.queue], timeout=0.5)
+            waited = _wait_for([worker for worker in pool if worker.queue])
             for slot, worker in enumerate(pool):
                 if not worker.queue:
                     continue
                 try:
                     if worker.pipe.poll():
-                        yield worker.receive()
+                        yield from worker.receive()
                         continue
-                    if time.monotonic() - worker.since < patience_s(worker.queue[0]):
+                    worker.busy_s += waited if worker.ready else 0
+                    if worker.busy_s < patience_s(worker.queue[0]):
                         continue
                     hung = True
-                except (EOFError, ConnectionError):
+                except (EOFError, OSError):
                     hung = False
-                worker.stop()
-                pool[slot] = _Worker(function)
-                culprit = worker.queue[0]
-                if hung or culprit in suspects:
-                    yield worker.queue.popleft(), Lost(hung)
-                suspects.add(culprit)  # one death may be the system's doing, not the task's
+                pool[slot] = worker.successor()
+                if worker.ready:
+                    culprit = worker.queue[0]
+                    if hung or culprit in suspects:
+                        yield worker.queue.popleft(), Lost(hung)
+                    suspects.add(culprit)  # one death may be the system's doing, not the task's
                 waiting.extendleft(reversed(worker.queue))
     finally:
         for worker in pool:
             worker.stop()
 
 
+def _wait_for(workers: list["_Worker"]) -> float:
+    """The seconds waited, without any for which the whole run was suspended."""
+    start = time.monotonic()
+    wait([worker.pipe for worker in workers], _TICK_S)
+    return min(time.monotonic() - start, _TICK_S)
+
+
 class _Worker:
-    def __init__(self, function: Callable[[Any], Any]) -> None:
+    def __init__(
+        self, function: Callable[[Any], Any], prepare: Callable[[], object], false_starts: int = 0
+    ) -> None:
+        self._function, self._prepare, self._false_starts = function, prepare, false_starts
+        self.queue: deque[int] = deque()
+        self.ready = False
+        self.busy_s = 0.0
         context = multiprocessing.get_context("spawn")  # a fork would inherit locks and threads
         self.pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_work, args=(theirs,), daemon=True)
-        self._process.start()
-        theirs.close()
-        self._function = function
-        self.queue: deque[int] = deque()
-        self.since = time.monotonic()
+        self._process = context.Process(target=_work, args=(theirs, function, prepare), daemon=True)
+        with theirs, _deaf_to_ctrl_c():
+            self._process.start()
 
     def send(self, position: int, task: object) -> None:
-        if not self.queue:
-            self.since = time.monotonic()
         self.queue.append(position)
         with suppress(ConnectionError):  # receiving will find that it has died
-            self.pipe.send((self._function, task))
+            self.pipe.send(task)
 
-    def receive(self) -> tuple[int, Any]:
-        result, error = self.pipe.recv()
-        if error:
-            raise error
-        self.since = time.monotonic()
-        return self.queue.popleft(), result
+    def receive(self) -> Iterator[tuple[int, Any]]:
+        """Its first message says only that it is ready."""
+        result, fault = self.pipe.recv()
+        if fault:
+            raise CollectionError(fault)
+        self.busy_s = 0
+        if self.ready:
+            yield self.queue.popleft(), result
+        self.ready = True
+
+    def successor(self) -> "_Worker":
+        self.stop()
+        false_starts = 0 if self.ready else self._false_starts + 1
+        if false_starts == MOST_FALSE_STARTS:
+            raise CollectionError(
+                f"The workers die as they start (status {self._process.exitcode}). "
+                "If memory is short, try fewer --workers."
+            )
+        return _Worker(self._function, self._prepare, false_starts)
 
     def stop(self) -> None:
         self._process.kill()
@@ -105,15 +139,36 @@ class _Worker:
         self.pipe.close()
 
 
-def _work(pipe: Connection) -> None:
-    """Ends when the pipe closes, so no worker outlives an indexer that was killed."""
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A process started within inherits this, and so prints no traceback if interrupted during its imports."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it later would unblock the signal
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _work(pipe: Connection, function: Callable[[Any], Any], prepare: Callable[[], object]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
+        try:
+            prepare()
+        except Exception as error:
+            pipe.send((None, f"A worker could not start: {error}"))
+            return
+        pipe.send((None, None))
         while True:
-            function, task = pipe.recv()
-            try:
-                result = function(task)
-            except Exception as error:
-                pipe.send((None, error))
-            else:
-                pipe.send((result, None))
+            pipe.send((function(pipe.recv()), None))
+
+
+def _end_with_parent() -> None:
+    """Even a worker that hangs must not outlive an indexer that was killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

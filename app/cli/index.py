@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app.cli.options import CollectionOption, JsonOption, ModelFolderOption
-from app.cli.progress import ProgressLine
+from app.cli.progress import showing_progress
 from app.cli.terminal import say, say_json
 from app.settings import default_collection
 from indexer.collection import Features, ModelChoice
@@ -88,6 +88,8 @@ def index(
         say_json(json.dumps(asdict(summary), ensure_ascii=False))
     else:
         _say_summary(summary)
+    if summary.offline:
+        raise CollectionError(f"Not up to date: {', '.join(summary.offline)} could not be read.")
 
 
 def index_with_progress(request: "IndexRequest") -> None:
@@ -98,11 +100,8 @@ def _run(request: "IndexRequest") -> "Summary":
     from app import indexing
     from app.cli.summary import Summary
 
-    progress = ProgressLine()
-    try:
+    with showing_progress() as progress:
         return Summary.of(*indexing.index(request, progress))
-    finally:
-        progress.clear()
 
 
 def _say_summary(summary: "Summary") -> None:

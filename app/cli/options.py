@@ -5,6 +5,9 @@ from typing import Annotated
 
 import typer
 
+from app.settings import default_collection
+from indexer.collection import Collection
+
 CollectionOption = Annotated[
     Path | None,
     typer.Option(
@@ -24,3 +27,7 @@ ModelFolderOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+
+
+def open_collection(named: Path | None) -> Collection:
+    return Collection(named or default_collection())

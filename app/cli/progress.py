@@ -4,16 +4,27 @@ import math
 import shutil
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
+
+from indexer.progress import Progress
 
 # Seconds between two reports.
 IN_A_TERMINAL_S = 0.2
 IN_A_LOG_S = 10
 
 
-class ProgressLine:
-    """Call it with a stage's name, and how many of its files are done. A stage with no total is only named."""
+@contextmanager
+def showing_progress() -> Iterator[Progress]:
+    line = _ProgressLine()
+    try:
+        yield line
+    finally:
+        line.clear()
 
+
+class _ProgressLine:
     def __init__(self) -> None:
         self._live = sys.stderr.isatty()
         self._stage = ""

@@ -40,6 +40,8 @@ class Summary:
     skipped: list[Trouble]
     passed_over: dict[str, int]
     unreadable: list[Trouble]
+    offline: list[str]
+    """The folders that could not be read at all."""
     unmatched_rows: list[UnmatchedRow]
     keys_in_use: list[str]
     held_back: dict[str, int]
@@ -65,6 +67,7 @@ class Summary:
             unreadable=_troubles(
                 {it.folder / path: why for it in plan.sources for path, why in it.listing.unreadable.items()}
             ),
+            offline=[readable(it.folder) for it in plan.sources if "" in it.listing.unreadable],
             unmatched_rows=[
                 UnmatchedRow(readable(it.manifest or ""), row.line, row.path)
                 for it in plan.sources
@@ -72,7 +75,11 @@ class Summary:
             ],
             keys_in_use=sorted(set(result.keys_in_use)) if result else [],
             held_back={readable(folder): count for folder, count in plan.held_back.items()},
-            missing_manifests=[readable(it.manifest or "") for it in plan.sources if it.manifest_missing],
+            missing_manifests=[
+                readable(it.manifest or "")
+                for it in plan.sources
+                if it.manifest_missing and "" not in it.listing.unreadable
+            ],
         )
 
     def lines(self) -> Iterator[str]:

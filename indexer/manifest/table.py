@@ -14,22 +14,8 @@ import chardet
 # Of the file, and of a workbook once unpacked: several million rows.
 MOST_BYTES = 1 << 30
 
-# Unicode, and what Excel on Windows saves in Western, Cyrillic, Japanese and Chinese editions.
-# Each one added makes a wrong guess likelier: Central European cannot be told from Western by a few names.
-ENCODINGS = [
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "cp1252",
-    "cp1251",
-    "cp932",
-    "gb18030",
-]
-# A few accents score the same as a few Cyrillic letters, and are far more often what was meant.
-ODDS: dict[str | None, float] = {"Windows-1252": 2}
+# Unicode, and what Excel saves on Western Windows. A few accents cannot be told from other code pages' letters.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 # Characters that pasting and exporting leave behind, and that nobody sees in a cell.
 _UNSEEN = str.maketrans({"\xa0": " ", "\0": None, "\u200b": None, "\ufeff": None})
@@ -49,13 +35,10 @@ def readings(path: Path) -> Iterator[Iterator[Cells]]:
         raise ManifestError("it is an old .xls workbook, or has a password. Save it as XLSX or CSV.")
     if data.startswith(b"PK\x03\x04"):
         return _sheets(data)
-    guesses = chardet.detect_all(
-        data, ignore_threshold=True, max_bytes=len(data) + 1, include_encodings=ENCODINGS
-    )
-    best = max(guesses, key=lambda guess: guess["confidence"] * ODDS.get(guess["encoding"], 1))
+    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
     try:
-        text = data.decode(best["encoding"] or "utf-8").translate(_UNSEEN)
-    except UnicodeDecodeError as error:
+        text = data.decode(str(encoding)).translate(_UNSEEN)
+    except (LookupError, UnicodeDecodeError) as error:
         raise ManifestError(
             "it is not a workbook, nor text in a known encoding. Save it as CSV UTF-8."
         ) from error

@@ -69,8 +69,9 @@ def test_one_accent_in_a_windows_file_is_read_rightly(label, plain_rows, read):
     assert read(text, "cp1252").rows[-1].label == label
 
 
-@pytest.mark.parametrize(("label", "encoding"), [("Москва река", "cp1251"), ("東京タワー", "cp932")])
-def test_other_windows_encodings_are_read(label, encoding, read):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("label", ["Москва река", "東京タワー"])
+def test_any_script_is_read_from_unicode(label, encoding, read):
     assert read(f"path,label\na.jpg,{label}\n", encoding).rows[0].label == label
 
 

@@ -1,0 +1,123 @@
+"""Looking after a collection: `info`, `check`, `export`, `forget` and `relink`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from app.cli.options import CollectionOption, JsonOption, open_collection
+from app.cli.progress import showing_progress
+from app.cli.terminal import counted, say, say_json
+from indexer import folders
+
+
+def info(collection: CollectionOption = None, as_json: JsonOption = False) -> None:
+    """Say what the collection holds."""
+    from app.info import info
+
+    opened = open_collection(collection)
+    about = info(opened)
+    if as_json:
+        say_json(about.model_dump_json())
+        return
+    say(f"Collection  {opened.root} (format {about.format_version}, {about.features} features)")
+    say(f"Images      {about.images:,}, of which {about.located:,} have a location")
+    say(f"Labels      {about.labels:,}")
+    for folder in about.folders:
+        say(f"Folder      {folder}")
+    if about.failed:
+        say(f"{counted(about.failed, 'file')} could not be indexed. `lookalike check` lists them.")
+    if about.indexing:
+        say("An indexer is at work.")
+
+
+def check(
+    repair: Annotated[
+        bool,
+        typer.Option(
+            "--repair",
+            help="First rebuild the indexes and damaged encodings, clear leftovers, "
+            "and let the next `index` try failed files again.",
+        ),
+    ] = False,
+    collection: CollectionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Verify the collection. The exit status is 1 if something is wrong."""
+    from app import indexing
+    from indexer.check import check
+
+    opened = open_collection(collection)
+    with showing_progress() as progress:
+        if repair:
+            indexing.mend(opened, progress)
+        progress("Checking")
+        found = check(opened)
+    if as_json:
+        say_json(json.dumps(asdict(found), ensure_ascii=False))
+    else:
+        for path, reason in found.failed.items():
+            say(f"Not indexed: {path}: {reason}")
+        if found.absent:
+            say(
+                f"Not in their folder just now: {counted(found.absent, 'image')}. See `lookalike index --dry-run`."
+            )
+        if found.leftovers:
+            say(f"Left by an interrupted run: {counted(found.leftovers, 'file')}, which --repair clears.")
+        for line in found.problems or [f"The collection is sound: {counted(found.images, 'image')}."]:
+            say(line)
+    if found.problems:
+        raise typer.Exit(1)
+
+
+def export(
+    directory: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="[DIR]", help="Where to write. Default: lookalike-export, unless --codebook is given."
+        ),
+    ] = None,
+    codebook: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the codebook, for `index --codebook`.")
+    ] = None,
+    collection: CollectionOption = None,
+) -> None:
+    """Write images.csv and, in the same order, vectors.npy."""
+    from indexer.export import TABLE, VECTORS, export_codebook, export_images
+
+    opened = open_collection(collection)
+    if codebook:
+        export_codebook(opened, codebook)
+        say(f"Wrote {codebook}.")
+    if directory or not codebook:
+        directory = directory or Path("lookalike-export")
+        rows = export_images(opened, directory)
+        say(f"Wrote {counted(rows, 'row')} to {directory / TABLE} and {directory / VECTORS}.")
+
+
+def forget(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="One of the collection's folders.")],
+    collection: CollectionOption = None,
+) -> None:
+    """Drop a folder's images, with their corrections, from the collection. The folder is left as it is."""
+    from app import indexing
+
+    with showing_progress() as progress:
+        count = indexing.forget(open_collection(collection), folder, progress)
+    say(f"Forgot {counted(count, 'image')} of {folder}.")
+
+
+def relink(
+    old: Annotated[
+        Path, typer.Argument(metavar="OLD", help="Where a folder, or the drive that holds it, was.")
+    ],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="Where it is now.")],
+    collection: CollectionOption = None,
+) -> None:
+    """Follow folders to a new place, without reading their files."""
+    opened = open_collection(collection)
+    with opened.lock("index", wait=False):
+        for folder in folders.relink(opened.catalogue, old, new):
+            say(f"Now following {folder}.")
