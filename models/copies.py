@@ -19,16 +19,18 @@ SHORTEST_SIDE = 24
 # Nor can one whose brightness deviates by fewer levels than this be told from any other blank.
 LEAST_CONTRAST = 2
 # Blur, in pixels. More forgives compression and resampling, and hides smaller changes.
-BLUR = 1.0
+BLUR = 1.5
 # A difference is measured against the brightness range around it plus these levels: edges never agree fully.
-NOISE_LEVELS = 40
+NOISE_LEVELS = 80
 # The worst difference may be this much plus so many times the pair's usual one, and never above the last.
-LEAST_ALLOWED = 0.04
-TIMES_USUAL = 6
-MOST_ALLOWED = 0.2
+LEAST_ALLOWED = 0.015
+TIMES_USUAL = 11
+MOST_ALLOWED = 0.15
 # Colour is stored coarsely, so it is compared over squares of this side, to within so many levels.
 COLOUR_SIDE = 8
 COLOUR_WITHIN = 10
+# Saving again leaves the tone alone. A mean difference of more levels is another exposure, or an edit.
+TONE_WITHIN = 2.5
 
 
 @dataclass(frozen=True)
@@ -135,12 +137,12 @@ def _agree(a: Bytes, b: Bytes) -> bool:
         return False
     cells = np.array(a.shape[1::-1]) // COLOUR_SIDE
     gaps = cv2.absdiff(_resized(a, cells), _resized(b, cells))
-    if gaps[..., 1:].max() > COLOUR_WITHIN or gaps.max() > 3 * COLOUR_WITHIN:
+    if gaps[..., 1:].max() > COLOUR_WITHIN or gaps.mean(axis=(0, 1)).max() > TONE_WITHIN:
         return False
     first, second = _blurred(a[..., 0]), _blurred(b[..., 0])
     if first.std() < LEAST_CONTRAST:
         return False
-    around = np.ones((5, 5), np.uint8)
+    around = np.ones((7, 7), np.uint8)
     contrast = np.minimum(*(cv2.morphologyEx(each, cv2.MORPH_GRADIENT, around) for each in (first, second)))
     differences = (np.abs(first - second) / (contrast + NOISE_LEVELS))[2:-2, 2:-2]
     # Noise shows at edges, so the usual difference is theirs: blank paper would make it nothing.

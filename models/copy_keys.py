@@ -7,7 +7,7 @@ from models.arrays import Ints, Mask
 from models.copies import Sample
 
 # A picture is filed under so many keypoints, and looked for by more. More finds smaller crops, and costs disk.
-FILED_POINTS = 64
+FILED_POINTS = 80
 SOUGHT_POINTS = 256
 
 # One bit in four of a code's lower level, staggered so that no two describe neighbouring directions or cells.
@@ -16,9 +16,10 @@ _BITS = (8 * _CELLS[:, None] + (_CELLS[:, None] + 2 * (_CELLS[:, None] // 4) + [
 
 
 def point_keys(sample: Sample) -> Ints:
-    """A key for each keypoint, those first that are likeliest to outlive a crop: the strong and large."""
+    """A key for each keypoint, by turns the strongest, which a crop keeps, and the largest, which its original has."""
     points = sample.keypoints
-    lasting = np.argsort(np.arange(20, 20 + len(points)) / points.scales**2, kind="stable")[:SOUGHT_POINTS]
+    by_size = np.argsort(-points.scales, kind="stable").argsort()
+    lasting = np.argsort(np.minimum(np.arange(len(points)), 2 * by_size), kind="stable")[:SOUGHT_POINTS]
     return _numbers(np.unpackbits(points.codes[lasting], axis=1)[:, _BITS] > 0)
 
 

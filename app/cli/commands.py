@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import care, demo, index, serve
+from app.cli import care, demo, duplicates, index, serve
 from app.cli.faults import explain
 from app.cli.terminal import note, say
 
@@ -15,6 +15,7 @@ cli = typer.Typer(
 cli.command()(demo.demo)
 cli.command()(index.index)
 cli.command()(serve.serve)
+cli.command()(duplicates.duplicates)
 cli.command()(care.info)
 cli.command()(care.check)
 cli.command()(care.export)

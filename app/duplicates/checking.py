@@ -17,8 +17,8 @@ from models.copy_keys import FILED_POINTS, layout_keys, point_keys
 
 # The frames sharing most keys that are compared. More finds a copy among more of its look-alikes.
 CANDIDATES = 6
-# A key is one vote, split among the frames under it. Fewer votes find more, and compare far more strangers.
-FEWEST_VOTES = 1.5
+# A keypoint's key is one vote, and a layout's is enough by itself. One vote would bring in many strangers.
+FEWEST_VOTES = 2
 # The comparisons that one frame may cost. A picture with more copies than this may get several groups.
 MOST_COMPARED = 32
 # Work lost to a kill is at most this old.
