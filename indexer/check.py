@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,9 +16,6 @@ from indexer.durable import is_intact
 from indexer.hashing import content_hash
 from indexer.identity import known_rows
 from indexer.records import readable
-
-# A draft younger than this may be an upload that a server is still writing.
-DRAFT_LIFE_S = 600
 
 _REPAIR = "`lookalike check --repair` mends that."
 _RESTORE = "Restore it from a backup."
@@ -50,7 +46,7 @@ def check(collection: Collection) -> Findings:
             """SELECT folders.path, files.path, failure FROM files LEFT JOIN folders ON folders.id = folder
                WHERE state = 'failed' ORDER BY 1, 2"""
         ).fetchall()
-        left_behind = len(leftovers(collection) + unused_originals(collection))
+        left_behind = len(leftovers(collection))
         images = count_images(catalogue)
     return Findings(
         images,
@@ -96,17 +92,8 @@ def count_images(catalogue: Catalogue) -> int:
 def leftovers(collection: Collection) -> list[Path]:
     """Abandoned drafts and pieces. The caller holds the publish lock."""
     in_use = Published.read(collection.catalogue).names
-    drafts = [*collection.root.glob(".draft-*"), *collection.originals.glob(".draft-*")]
-    return [path for path in collection.derived.glob("*") if path.name not in in_use] + [
-        path for path in drafts if _is_old(path)
-    ]
-
-
-def unused_originals(collection: Collection) -> list[Path]:
-    uploads = {
-        row[0] for row in collection.catalogue.execute("SELECT content FROM files WHERE folder IS NULL")
-    }
-    return [path for path in collection.originals.glob("??/*") if path.name not in uploads]
+    unnamed = [path for path in collection.derived.glob("*") if path.name not in in_use]
+    return [*collection.root.glob(".draft-*"), *unnamed]
 
 
 def _of_model(collection: Collection) -> Iterator[str]:
@@ -159,10 +146,3 @@ def _hash_of(path: Path) -> str | None:
             return content_hash(file)
     except OSError:
         return None
-
-
-def _is_old(path: Path) -> bool:
-    try:
-        return time.time() - path.stat().st_mtime > DRAFT_LIFE_S
-    except FileNotFoundError:
-        return False

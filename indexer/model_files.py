@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from indexer.durable import is_intact
 from indexer.errors import CollectionError
 from indexer.weights import REPOSITORY, find_weights
 from models.arrays import Bytes
@@ -47,7 +48,14 @@ def write_dino(model: Path, weights_folder: Path | None) -> None:
 def load_dino(model: Path, threads: int) -> "Dino":
     from models.dino import Dino
 
-    return Dino(model / "dino.onnx", np.load(model / "positions.npy"), threads)
+    try:
+        return Dino(model / "dino.onnx", np.load(model / "positions.npy"), threads)
+    except Exception as error:  # onnxruntime's errors have no common class
+        if is_intact(model):
+            raise
+        raise CollectionError(
+            f"The model in {model} is missing or damaged. Restore it from a backup."
+        ) from error
 
 
 def train_dense_codebook(pictures: Iterable[Bytes]) -> Codebook:

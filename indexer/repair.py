@@ -5,10 +5,10 @@ import shutil
 from pathlib import Path
 
 from indexer import contents
-from indexer.check import catalogue_damage, count_images, damaged_contents, leftovers, unused_originals
+from indexer.check import catalogue_damage, count_images, damaged_contents, leftovers
 from indexer.collection import Collection
 from indexer.durable import is_intact
-from indexer.edits import discard_unused_originals
+from indexer.edits import sweep
 from indexer.encoding import Content
 from indexer.errors import CollectionError
 from indexer.jobs import Job, encode_file
@@ -28,7 +28,7 @@ def repair(collection: Collection, threads: int) -> None:
                 shutil.rmtree(path, ignore_errors=True)
             else:
                 path.unlink(missing_ok=True)
-    discard_unused_originals(collection, [path.name for path in unused_originals(collection)])
+    sweep(collection)
 
     contents.release_unused(catalogue)
     for content in damaged_contents(catalogue):

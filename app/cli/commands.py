@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import care, demo, duplicates, index, serve
+from app.cli import INTERRUPTED, ask, care, demo, duplicates, index, serve
 from app.cli.faults import explain
 from app.cli.terminal import note, say
 
@@ -16,6 +16,9 @@ cli.command()(demo.demo)
 cli.command()(index.index)
 cli.command()(serve.serve)
 cli.command()(duplicates.duplicates)
+cli.command()(ask.search)
+cli.command()(ask.classify)
+cli.command()(ask.geocode)
 cli.command()(care.info)
 cli.command()(care.check)
 cli.command()(care.export)
@@ -43,6 +46,10 @@ def lookalike(
 def run() -> None:
     try:
         cli(prog_name="lookalike")
+    except SystemExit as ending:
+        if ending.code == INTERRUPTED:
+            note("Interrupted. What was stored so far is safe.")
+        raise
     except Exception as error:
         if (cause := explain(error)) is None:
             raise

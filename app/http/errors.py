@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
+from app.parsing import BadOption
 from app.schemas import Problem
 from indexer.errors import CollectionError, Conflict, NotFound
 from indexer.media import MediaError, NotMedia, TooLarge
@@ -35,6 +36,7 @@ _STATUSES: dict[type[Exception], int] = {
     TooLarge: 413,
     NotMedia: 415,
     MediaError: 422,
+    BadOption: 422,
 }
 # In place of the framework's bare phrases.
 _SENTENCES = {

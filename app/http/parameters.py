@@ -1,19 +1,18 @@
 """The options of a question, as query parameters, and what they mean to the engine."""
 
-import math
 from typing import Annotated
 
 from fastapi import Path, Query
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
 
 from app.http.access import Access, Caller
+from app.http.descriptions import without_nul
 from app.http.errors import bad_option
+from app.parsing import parse_filters, parse_numbers
 from app.schemas import Mode
 from app.search import SearchOptions
 from indexer.clusters import Bounds
-from indexer.media import Region
 from indexer.records import Filters
-from models.location import Location
 
 MOST_RESULTS = 500
 MOST_OFFSET = 5000
@@ -28,7 +27,7 @@ RegionText = Annotated[
     str | None,
     Query(description="`x,y,w,h`: the part to look at, in pixels of the upright original."),
 ]
-_Text = Annotated[str, Field(max_length=LONGEST_TEXT, pattern=r"^[^\x00]*$")]
+_Text = Annotated[str, Field(max_length=LONGEST_TEXT), AfterValidator(without_nul)]
 
 
 class FilterParameters(BaseModel):
@@ -45,20 +44,7 @@ class FilterParameters(BaseModel):
     def filters(self, caller: Caller) -> Filters:
         if self.path_prefix or self.where or self.near:
             caller.require(Access.READ, "A filter by path, metadata or place")
-        if not all(":" in term for term in self.where):
-            raise bad_option("`where` must be key:value.")
-        pairs = tuple((key, value) for key, _, value in (term.partition(":") for term in self.where))
-        return Filters(tuple(filter(None, self.label)), self.path_prefix, pairs, self._circle())
-
-    def _circle(self) -> tuple[Location, float] | None:
-        if not self.near and self.radius_km is None:
-            return None
-        if not self.near or self.radius_km is None:
-            raise bad_option("`near` and `radius_km` go together.")
-        lat, lon = _numbers("near", self.near, "lat,lon")
-        if abs(lat) > 90 or abs(lon) > 180:
-            raise bad_option("`near` needs a latitude within ±90 and then a longitude within ±180.")
-        return Location(lat, lon), self.radius_km
+        return parse_filters(self.label, self.path_prefix, self.where, self.near, self.radius_km)
 
 
 class SearchParameters(FilterParameters):
@@ -83,22 +69,8 @@ Filtering = Annotated[FilterParameters, Query()]
 Searching = Annotated[SearchParameters, Query()]
 
 
-def parse_region(text: str | None) -> Region | None:
-    return Region(*map(round, _numbers("region", text, "x,y,w,h"))) if text else None
-
-
 def parse_bounds(text: str) -> Bounds:
-    bounds = Bounds(*_numbers("bbox", text, "west,south,east,north"))
+    bounds = Bounds(*parse_numbers("bbox", text, "west,south,east,north"))
     if bounds.south > bounds.north:
         raise bad_option("`bbox` must be west,south,east,north, and this one's south is above its north.")
     return bounds
-
-
-def _numbers(name: str, text: str, form: str) -> list[float]:
-    try:
-        numbers = [float(part) for part in text.split(",")]
-    except ValueError:
-        numbers = []
-    if len(numbers) != len(form.split(",")) or not all(map(math.isfinite, numbers)):
-        raise bad_option(f"`{name}` must be the numbers {form}.")
-    return numbers

@@ -10,8 +10,9 @@ from app.http.access import Access
 from app.http.errors import bad_option
 from app.http.guard import Call, GuardedRoute, needs
 from app.http.originals import open_original
-from app.http.parameters import LARGEST_ID, MOST_RESULTS, Frame, ImageId, RegionText, Searching, parse_region
+from app.http.parameters import LARGEST_ID, MOST_RESULTS, Frame, ImageId, RegionText, Searching
 from app.http.uploads import size_of
+from app.parsing import parse_region
 from app.query import Query
 from app.schemas import Analysis, Classification, Comparison, Geocode, Search
 from indexer import records

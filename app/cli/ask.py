@@ -1,0 +1,149 @@
+"""Asking about a picture: `search`, `classify` and `geocode`."""
+
+import io
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from app.cli.options import CollectionOption, JsonOption, open_collection
+from app.cli.terminal import note, say, say_json, say_table
+
+if TYPE_CHECKING:
+    from app.engine import Engine
+    from app.query import Query
+    from app.schemas import Result
+
+FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A photo or a video.")]
+RegionOption = Annotated[
+    str | None, typer.Option(metavar="X,Y,W,H", help="The part to look at, in pixels of the upright picture.")
+]
+
+
+def search(
+    file: FileArgument,
+    k: Annotated[int, typer.Option("--k", "-k", min=1, help="How many results.")] = 20,
+    offset: Annotated[int, typer.Option(min=0, help="How many to skip first.")] = 0,
+    mode: Annotated[
+        Literal["auto", "instance", "similar", "category"],
+        typer.Option(help="This very thing (instance), look-alikes (similar), both (auto), or its class."),
+    ] = "auto",
+    region: RegionOption = None,
+    min_score: Annotated[float, typer.Option(min=0, max=1, help="Leave out what scores less.")] = 0,
+    group_by: Annotated[
+        str | None,
+        typer.Option(metavar="KEY", help="`label` or a metadata key: only the best of each value."),
+    ] = None,
+    label: Annotated[
+        list[str] | None, typer.Option(help="Only this label. Repeat it for any of several.")
+    ] = None,
+    path_prefix: Annotated[
+        str | None, typer.Option(help="Only paths that begin so, within their folder.")
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY:VALUE", help="Only this metadata. Repeat it for all of several."),
+    ] = None,
+    near: Annotated[
+        str | None, typer.Option(metavar="LAT,LON", help="Only images within --radius-km of here.")
+    ] = None,
+    radius_km: Annotated[float | None, typer.Option(min=0, help="Goes with --near.")] = None,
+    collection: CollectionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find the images that show the same thing as FILE, or look like it."""
+    from app.parsing import parse_filters
+    from app.search import SearchOptions
+
+    filters = parse_filters(label or (), path_prefix or "", where or (), near, radius_km)
+    engine, query = _read(collection, file, region)
+    found = engine.search(query, SearchOptions(k, offset, mode, min_score, group_by or None, filters))
+    if as_json:
+        say_json(found.model_dump_json())
+    elif found.results:
+        _say_results(found.results)
+    else:
+        note("Nothing was found.")
+
+
+def classify(
+    file: FileArgument,
+    k: Annotated[int, typer.Option("--k", "-k", min=1, help="How many labels.")] = 5,
+    region: RegionOption = None,
+    collection: CollectionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say which of the collection's labels fit FILE."""
+    engine, query = _read(collection, file, region)
+    found = engine.classify(query, k)
+    if as_json:
+        say_json(found.model_dump_json())
+    else:
+        say_table(("Probability", "Label"), ((f"{it.probability:.1%}", it.label) for it in found.predictions))
+
+
+def geocode(
+    file: FileArgument,
+    region: RegionOption = None,
+    collection: CollectionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Estimate where FILE was taken, from the collection's geotagged images."""
+    engine, query = _read(collection, file, region)
+    found = engine.geocode(query)
+    if as_json:
+        say_json(found.model_dump_json())
+        return
+    if found.estimate:
+        say_table(
+            ("Location", "Within", "Confidence", "Place"),
+            (
+                (f"{it.lat:.5f},{it.lon:.5f}", f"{it.radius_km:g} km", f"{it.confidence:.0%}", it.place)
+                for it in (found.estimate, *found.alternatives)
+            ),
+        )
+    else:
+        say("No geotagged image is enough like it to give an estimate.")
+    if tag := found.embedded_location:
+        say(f"Its own GPS tag says {tag.lat:.5f},{tag.lon:.5f}.")
+    if found.evidence:
+        say()
+        _say_results(found.evidence)
+
+
+def _read(collection: Path | None, file: Path, region: str | None) -> tuple["Engine", "Query"]:
+    from app.engine import Engine
+    from app.parsing import parse_region
+    from indexer.media import MediaError
+
+    part, opened = parse_region(region), open_collection(collection)
+    with file.open("rb") as stream:
+        engine = Engine(opened)
+        try:
+            return engine, engine.read(stream if stream.seekable() else io.BytesIO(stream.read()), part)
+        except MediaError as error:
+            raise MediaError(f"{file}: {error}") from error
+
+
+def _say_results(results: Iterable["Result"]) -> None:
+    say_table(
+        ("Score", "Verified", "Id", "Label", "At", "File"),
+        (
+            (
+                f"{it.score:.3f}",
+                "yes" if it.verified else None,
+                it.id,
+                it.label,
+                _moment(it),
+                Path(it.folder or "", it.path or ""),
+            )
+            for it in results
+        ),
+    )
+
+
+def _moment(result: "Result") -> str | None:
+    if result.time_s is not None:
+        return f"{result.time_s:.1f} s"
+    return f"page {result.frame + 1}" if result.frame else None
