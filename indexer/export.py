@@ -12,10 +12,11 @@ from indexer import contents, records
 from indexer.catalogue import Catalogue
 from indexer.collection import Collection
 from indexer.errors import CollectionError
-from indexer.model_files import load_codebook, write_codebooks
+from indexer.model_files import CodebookKind, load_codebook, write_codebooks
 from indexer.records import Record, readable
 from indexer.snapshot import Reader
 from indexer.vocabulary import Vocabulary
+from models.codebook import Codebook
 
 TABLE, VECTORS = "images.csv", "vectors.npy"
 _COLUMNS = "id external_id folder path kind frame time_s width height bytes sha256 label lat lon".split()  # noqa: SIM905
@@ -56,11 +57,11 @@ def export_images(collection: Collection, directory: Path) -> int:
 
 def export_codebook(collection: Collection, file: Path) -> None:
     """The keypoints' words and, of a collection with the papers' features, the dense ones too."""
-    dense = load_codebook(collection.model, "dense")
+    codebooks: dict[CodebookKind, Codebook] = {"keypoint": _vocabulary(collection).codebook}
+    if dense := load_codebook(collection.model, "dense"):
+        codebooks["dense"] = dense
     with _new_file(file) as draft:
-        write_codebooks(
-            draft, {"keypoint": _vocabulary(collection).codebook} | ({"dense": dense} if dense else {})
-        )
+        write_codebooks(draft, codebooks)
 
 
 def _vocabulary(collection: Collection) -> Vocabulary:
