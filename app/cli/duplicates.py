@@ -3,7 +3,7 @@
 from pathlib import PurePath
 
 from app.cli.options import CollectionOption, JsonOption
-from app.cli.progress import ProgressLine
+from app.cli.progress import showing_progress
 from app.cli.terminal import counted, say, say_json, say_table
 from app.settings import default_collection
 from indexer.collection import Collection
@@ -13,11 +13,8 @@ def duplicates(collection: CollectionOption = None, as_json: JsonOption = False)
     """List identical files, and re-encoded, resized or cropped copies. Nothing is deleted."""
     from app.duplicates import duplicates
 
-    progress = ProgressLine()
-    try:
+    with showing_progress() as progress:
         found = duplicates(Collection(collection or default_collection()), progress=progress)
-    finally:
-        progress.clear()
     if as_json:
         say_json(found.model_dump_json())
         return
