@@ -3,6 +3,8 @@
 from collections import defaultdict
 from itertools import islice
 
+import numpy as np
+
 from app.query import Probe, Query
 from app.ranking import RECIPES, rank
 from app.schemas import Classification, Prediction
@@ -11,8 +13,8 @@ from indexer import records
 from indexer.errors import Conflict
 from indexer.records import Filters
 from indexer.snapshot import Snapshot
-from models.evidence import familiarity
-from models.label_vote import VOTERS, same_thing, vote
+from models.evidence import familiarity, sureness
+from models.label_vote import VOTERS, vote
 
 LABELLED = Filters(labelled=True)
 
@@ -46,7 +48,7 @@ def _chances(snapshot: Snapshot, probe: Probe) -> dict[str, float]:
         return {label: share * float(ranking.scores[0]) for label, share in by_vote.items()}
 
     best = ranking.verified.get(voters[0].frame)
-    overruled = same_thing(best.inliers if best else 0)
+    overruled = float(sureness(np.array(best.inliers if best else 0.0)))
     known = (1 - overruled) * familiarity(ranking.cosines.max(), classes.usual_cosine)
     by_s3r = classes.classifier.probabilities(probe.appearance().features[None])[0]
     chances = dict(zip(classes.labels, (known * by_s3r).tolist(), strict=True))

@@ -1,53 +1,55 @@
-"""Geocoding: a photo is a video of one frame, and both are a bag of the collection's geotagged scenes."""
+"""Geocoding's answer: the places, how sure they are, and the pictures behind them."""
 
-import numpy as np
+import math
 
+from app.locating import LOCATED, Fix, locate, rank_scenes
 from app.places import place_name
 from app.query import Query
-from app.ranking import RECIPES, rank
 from app.schemas import Estimate, Geocode, Location, Scene
-from app.search import best_matches, with_records
+from app.search import best_matches
 from indexer.errors import Conflict
-from indexer.records import Filters
 from indexer.snapshot import Snapshot
-from models.classifier import softmax
-from models.location_vote import vote
-from models.sphere import to_location, to_vectors
+from models.location_trust import Calibration
+from models.sphere import to_location
 
-LOCATED = Filters(located=True)
 NO_LOCATIONS = "No image has a location. Index photos with GPS tags, or give a manifest lat and lon columns."
+SHOWN = 8
+# An alternative less likely than this is not worth showing.
+FAINTEST = 0.005
 
 
 def geocode(snapshot: Snapshot, query: Query) -> Geocode:
-    allowed = snapshot.mask(LOCATED)
-    if not allowed.any():
+    rankings = rank_scenes(snapshot, query.probes, snapshot.mask(LOCATED))
+    fix = locate(snapshot, rankings)
+    if fix is None:
         raise Conflict(NO_LOCATIONS)
-    rankings = [rank(snapshot, probe, allowed, RECIPES["auto"]) for probe in query.probes]
-    pairs = list(with_records(snapshot, best_matches(query.probes, rankings)[:40], LOCATED))
-    weights = softmax(np.array([match.score for match, _ in pairs]) / 0.02)
-    places = to_vectors(np.array([(r.location.lat, r.location.lon) for _, r in pairs if r.location]))
-    modes = vote(places, weights, 4)
-    estimates = [
-        Estimate(
-            **vars(to_location(m.vector)),
-            radius_km=m.spread_km,
-            confidence=m.share,
-            place=place_name(m.vector),
-        )
-        for m in modes
-    ]
+    estimate, *alternatives = _estimates(fix, snapshot.calibration or Calibration.untried())
+    matches = {match.frame: match for match in best_matches(query.probes, rankings)}
+    voters = [scene for scene, voted in zip(fix.scenes, fix.modes[0].voters, strict=True) if voted]
+    activated = zip(fix.scenes[:SHOWN] if query.is_video else [], fix.activations.tolist(), strict=False)
     return Geocode(
-        estimate=estimates[0],
-        alternatives=estimates[1:],
-        evidence=[
-            match.result(record)
-            for (match, record), voted in zip(pairs, modes[0].voters, strict=True)
-            if voted
-        ][:8],
-        scenes=[
-            Scene.of(record, activation=w)
-            for (_, record), w in zip(pairs[:8], weights, strict=False)
-            if query.is_video
-        ],
+        estimate=estimate,
+        alternatives=sorted(
+            (it for it in alternatives if it.confidence >= FAINTEST), key=lambda it: -it.confidence
+        ),
+        evidence=[matches[scene.frame].result(scene) for scene in voters[:SHOWN]],
+        scenes=[Scene.of(scene, activation=round(activation, 6)) for scene, activation in activated],
         embedded_location=query.location and Location(**vars(query.location)),
     )
+
+
+def _estimates(fix: Fix, calibration: Calibration) -> list[Estimate]:
+    estimates = []
+    for number, mode in enumerate(fix.modes):
+        radius = mode.reach_km if number else calibration.radius_km(fix.strength)
+        location = to_location(mode.place)
+        estimates.append(
+            Estimate(
+                lat=round(location.lat, 7),
+                lon=round(location.lon, 7),
+                radius_km=math.ceil(radius * 1000) / 1000,
+                confidence=round(calibration.confidence(fix.strength, radius, number), 3),
+                place=place_name(mode.place),
+            )
+        )
+    return estimates

@@ -19,7 +19,7 @@ from models.verification import Geometry
 # Candidates from the embeddings, and at most as many from the words.
 POOL = 100
 # The best of those are compared patch by patch, at a tenth of a millisecond each.
-SHORTLIST = 40
+SHORTLIST = 30
 # And the best of those by geometry, at half a millisecond each.
 TO_VERIFY = 8
 
@@ -27,15 +27,16 @@ TO_VERIFY = 8
 @dataclass(frozen=True)
 class Recipe:
     weights: Weights = field(default_factory=Weights)
+    shortlist: int = SHORTLIST
     to_verify: int = TO_VERIFY
     second_looks: bool = True
     """Whether to look for a mirror image or a small crop, where the first pass leaves doubt."""
 
 
-_GEOMETRY_ALONE = Weights(embedding=0, resemblance=0, order=0, colour=0, expansion=0, halfway=0.45)
+_GEOMETRY_ALONE = Weights(embedding=0, resemblance=0, order=0, colour=0, expansion=0, halfway=0.7)
 RECIPES: dict[Mode, Recipe] = {
     "auto": Recipe(),
-    "similar": Recipe(Weights(words=0, geometry=0)),
+    "similar": Recipe(Weights(words=0, geometry=0, confirmation=0)),
     "instance": Recipe(_GEOMETRY_ALONE, to_verify=3 * TO_VERIFY),
 }
 
@@ -83,9 +84,9 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
     totals = weights.embedding * cosines + weights.of_words(by_words.scores_of(frames))
 
     if weights.resemblance:
-        totals += _patch_evidence(
-            snapshot, probe, frames, totals + weights.of_inliers(verifier.inliers(frames)), weights
-        )
+        with timed("patches"):
+            shortlist = largest(totals + weights.of_inliers(verifier.inliers(frames)), recipe.shortlist)
+            totals += _patch_evidence(snapshot, probe, frames, shortlist, weights)
     with timed("geometry"):
         likeliest = largest(totals + weights.of_inliers(verifier.inliers(frames)), verifier.budget)
         verifier.check(frames[likeliest])
@@ -93,7 +94,7 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
             verifier.look_for_mirror_image(frames, cosines)
     totals += weights.of_inliers(verifier.inliers(frames))
     if weights.expansion:
-        totals += weights.expansion * expansion(embedding, embeddings, totals)
+        totals += weights.expansion * expansion(embedding, embeddings, weights.score(totals))
 
     order = largest(totals, len(frames))
     return Ranking(
@@ -114,11 +115,11 @@ def rank_by_class(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Ranking:
 
 @timed("patches")
 def _patch_evidence(
-    snapshot: Snapshot, probe: Probe, frames: Ints, totals: Floats, weights: Weights
+    snapshot: Snapshot, probe: Probe, frames: Ints, shortlist: Ints, weights: Weights
 ) -> Floats:
     """Measured for the shortlist. The rest get what the least of those got, and so stay behind them."""
     own = probe.appearance().patches
-    theirs = contents.patches(snapshot.catalogue, frames[largest(totals, SHORTLIST)]) if own else {}
+    theirs = contents.patches(snapshot.catalogue, frames[shortlist]) if own else {}
     if own is None or not theirs:
         return np.zeros(len(frames))
     measured = weights.of_patches(patches.compare(own, list(theirs.values())))

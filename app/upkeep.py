@@ -1,5 +1,6 @@
 """Rebuilding what is derived from the catalogue, where it has fallen behind."""
 
+from app.calibrating import publish_calibration
 from indexer.classes import publish_classes
 from indexer.collection import Collection
 from indexer.derived import Published
@@ -18,3 +19,5 @@ def refresh(collection: Collection, threads: int = 1) -> None:
         or published.label_edits != catalogue.get("label_edits")
     ):
         publish_classes(collection)
+    if published.location_edits != catalogue.get("location_edits"):
+        publish_calibration(collection, threads)

@@ -22,7 +22,7 @@ from indexer.segment import Hits, Segment, merge_runs, rows_of
 from indexer.vocabulary import Vocabulary, outgrown
 from models.arrays import Floats, Ints, Mask
 from models.keypoints import Keypoints
-from models.location_vote import Calibration
+from models.location_trust import Calibration
 from models.match_kernel import QUERY_WORDS, CodedWords, code_words, word_weights
 
 T = TypeVar("T")

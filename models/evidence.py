@@ -13,8 +13,12 @@ WORDS_BY_CHANCE = 0.0002
 INLIERS_BY_CHANCE = 3
 # Distinct inliers that confirm a shared region. Fewer verifies more true pairs, and some false ones.
 VERIFIED_FROM = 10
+# With so many, the very same thing is as likely as a similar one with a shared detail.
+EVEN_INLIERS = 14
 # The best results, whose embeddings are added to the query's. More drifts towards look-alikes.
 EXPANDED_BY = 3
+# The query's own weight beside theirs.
+QUERY_SHARE = 0.5
 # A query whose nearest picture is under this share of the usual cosine is taken for a stranger.
 STRANGER_BELOW = 0.55
 
@@ -24,13 +28,14 @@ class Weights:
     """What each kind of evidence is worth; zero turns its stage off. `halfway` is the sum that scores 0.5."""
 
     embedding: float = 1.0
-    words: float = 0.3
-    resemblance: float = 6.0
-    order: float = 3.0
-    colour: float = 0.006
-    geometry: float = 0.35
+    words: float = 0.2
+    resemblance: float = 5.0
+    order: float = 4.0
+    colour: float = 0.008
+    geometry: float = 0.4
+    confirmation: float = 1.5
     expansion: float = 3.0
-    halfway: float = 2.4
+    halfway: float = 2.0
 
     def of_words(self, scores: Floats) -> Floats:
         worth: Floats = self.words * np.log(np.hypot(1, scores / WORDS_BY_CHANCE))
@@ -41,26 +46,30 @@ class Weights:
         return shapes - self.colour * agreement.colour_gap
 
     def of_inliers(self, inliers: Floats) -> Floats:
-        worth: Floats = self.geometry * np.log1p(np.maximum(inliers - INLIERS_BY_CHANCE, 0) / 4)
+        beyond_chance = np.log1p(np.maximum(inliers - INLIERS_BY_CHANCE, 0) / 4)
+        worth: Floats = self.geometry * beyond_chance + self.confirmation * sureness(inliers)
         return worth
 
     def score(self, total: Floats) -> Floats:
         """From 0 to 1, by one curve for every collection."""
-        odds = (np.maximum(total, 0) / self.halfway) ** 4
-        return odds / (1 + odds)
+        return _s_curve(np.maximum(total, 0) / self.halfway)
 
 
-def expansion(query: Floats, embeddings: Floats, totals: Floats) -> Floats:
-    """Query expansion: how much nearer each of (N, D) embeddings is to the query joined by its best results.
+def sureness(inliers: Floats) -> Floats:
+    """How surely so many inliers show the very same thing, from 0 to 1."""
+    return _s_curve(inliers / EVEN_INLIERS)
 
-    A result joins as strongly as it resembles the query, so unrelated ones change little. What the best
-    gain is taken off all, so that expansion orders the results without raising their scores.
+
+def expansion(query: Floats, embeddings: Floats, scores: Floats) -> Floats:
+    """Query expansion: how near each of (N, D) embeddings is to the query joined by its best results.
+
+    A result joins as strongly as it scores, so unrelated ones change little. The nearest gets zero and the
+    rest less, so that expansion orders the results without raising their scores.
     """
-    best = largest(totals, EXPANDED_BY)
-    cosines = embeddings @ query
-    expanded = embeddings @ unit(query + np.maximum(cosines[best], 0) @ embeddings[best])
-    change: Floats = expanded - expanded[best].max()
-    return change
+    best = largest(scores, EXPANDED_BY)
+    cosines = embeddings @ unit(QUERY_SHARE * query + np.sqrt(scores[best]) @ embeddings[best])
+    shortfall: Floats = cosines - cosines[best].max()
+    return shortfall
 
 
 def familiarity(nearest_cosine: float, usual_cosine: float) -> float:
@@ -75,3 +84,9 @@ def usual_cosine(embeddings: Floats) -> float:
     cosines = embeddings @ embeddings.T
     np.fill_diagonal(cosines, -1)
     return float(np.median(cosines.max(axis=1)).clip(0.2, 0.7))
+
+
+def _s_curve(ratio: Floats) -> Floats:
+    odds = np.square(np.square(ratio))
+    share: Floats = odds / (1 + odds)
+    return share

@@ -9,8 +9,6 @@ from models.classifier import softmax
 VOTERS = 20
 # A neighbour with this much less evidence than the best has 1/e of its voice.
 SOFTNESS = 0.25
-# With so many inliers, a neighbour's label and S3R's opinion weigh the same.
-EVEN_INLIERS = 12
 
 
 def vote(labels: Sequence[str], totals: Floats) -> dict[str, float]:
@@ -19,8 +17,3 @@ def vote(labels: Sequence[str], totals: Floats) -> dict[str, float]:
     for label, voice in zip(labels, softmax(totals / SOFTNESS).tolist(), strict=True):
         shares[label] += voice
     return shares
-
-
-def same_thing(inliers: int) -> float:
-    """How far a verified neighbour should be believed over a classifier, which sees only kinds of things."""
-    return inliers**4 / (inliers**4 + EVEN_INLIERS**4)

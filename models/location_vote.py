@@ -1,46 +1,61 @@
-"""Where a picture was taken: a vote on the sphere among its geotagged neighbours, and how far to trust it."""
+"""Where a picture was taken: a vote on the sphere among geotagged pictures."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats, Mask
+from models.arrays import Floats, Mask, unit
 from models.sphere import kilometres
 
-# Votes agree at every scale from a street corner to a continent, so no setting need fit the collection.
-SCALES_KM = 0.015 * 4.0 ** np.arange(9)
+# About what a phone's GPS can tell apart.
+FINEST_KM = 0.015
+# Votes for a recognised spot agree at any scale from a street corner to a country.
+SPOT_SCALES_KM = FINEST_KM * 3.0 ** np.arange(9)
+# Votes for a likely region agree within this share of their usual distance apart, be that a city or the world.
+REGION_SHARE = 0.1
+# Pictures within this share of that scale are one outing, whose voice grows only as the root of their number.
+OUTING_SHARE = 0.1
 
 
 @dataclass(frozen=True)
-class Place:
-    """A (3,) unit vector, the (N,) `voters` behind it, and their share of all the votes."""
+class Mode:
+    """A (3,) unit vector, and which of the (N,) votes lie within `reach_km` of it."""
 
-    vector: Floats
+    place: Floats
     voters: Mask
-    share: float
-    spread_km: float
+    reach_km: float
 
 
-def vote(places: Floats, weights: Floats, count: int) -> list[Place]:
-    """Up to `count` modes of (N, 3) places with (N,) weights that sum to one, likeliest first."""
+def vote_for_spot(places: Floats, weights: Floats, count: int) -> list[Mode]:
+    """Up to `count` modes, likeliest first, of (N, 3) places whose pictures show the query's own scene."""
     apart = kilometres(places[:, None], places)
-    agreement = np.exp(-0.5 * (apart[..., None] / SCALES_KM) ** 2).mean(axis=2)
-    modes: list[Place] = []
-    left = np.ones(len(places), bool)
+    scales = SPOT_SCALES_KM[: max(1, np.searchsorted(SPOT_SCALES_KM, _region_km(apart)))]
+    return _modes(places, apart, weights, scales, count)
+
+
+def vote_for_region(places: Floats, weights: Floats, count: int) -> list[Mode]:
+    """The same, where the pictures only look alike and no single one can be believed."""
+    apart = kilometres(places[:, None], places)
+    scale = _region_km(apart)
+    outing = (apart <= OUTING_SHARE * scale).sum(axis=1)
+    return _modes(places, apart, weights / np.sqrt(outing), np.array([scale]), count)
+
+
+def _region_km(apart: Floats) -> float:
+    return max(FINEST_KM, REGION_SHARE * float(np.median(apart)))
+
+
+def _modes(places: Floats, apart: Floats, weights: Floats, scales: Floats, count: int) -> list[Mode]:
+    agreement = np.exp(-0.5 * np.square(apart / scales[:, None, None]))
+    overall = agreement.mean(axis=0)
+    reach = 2 * float(scales[min(1, len(scales) - 1)])
+    modes: list[Mode] = []
+    left = weights > 0
     while left.any() and len(modes) < count:
-        best = np.where(left, agreement @ (weights * left), -1).argmax()
-        voters = left & (apart[best] <= max(0.1, 0.1 * float(np.median(apart[best]))))
-        modes.append(
-            Place(places[best], voters, float(weights[voters].sum()), float(apart[best][voters].max()))
-        )
-        left &= ~voters
+        best = np.where(left, overall @ (weights * left), -1).argmax()
+        voters = left & (apart[best] <= reach)
+        # One step of mean shift at the finest scale. Vectors average rightly across a pole or the date line.
+        pull = weights * voters * agreement[0, best]
+        modes.append(Mode(unit(pull / pull.sum() @ places), voters, reach))
+        left = left & ~voters
     return modes
-
-
-@dataclass(frozen=True)
-class Calibration:
-    @classmethod
-    def load(cls, directory: Path) -> Self:
-        return cls()

@@ -1,0 +1,76 @@
+"""Trying the geocoder on the collection's own pictures, to learn how far to trust it."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from app.locating import LOCATED, MODES, locate, places_of, rank_scenes
+from app.query import Probe
+from indexer import contents, derived, records
+from indexer.collection import Collection
+from indexer.records import Filters, Record
+from indexer.snapshot import Reader, Snapshot
+from models.arrays import Floats
+from models.location_trust import Calibration
+from models.location_vote import FINEST_KM
+from models.sphere import kilometres
+
+# Each costs a search. With fewer, the radius wavers more from one build to the next.
+TRIALS = 240
+# Pictures within this share of the collection's usual distance apart count as one outing.
+OUTING_SHARE = 0.01
+# Until this share of the locations has changed, the old trials still hold.
+STALE_AFTER = 0.1
+
+
+def publish_calibration(collection: Collection, threads: int = 1) -> None:
+    catalogue = collection.catalogue
+    with derived.publishing(collection) as published:
+        edits, name, tried_at = (
+            catalogue.get("location_edits"),
+            published.calibration,
+            published.calibrated_at,
+        )
+        if name is None or edits - tried_at >= STALE_AFTER * records.count(catalogue, LOCATED):
+            calibration = calibrate(Reader(collection).snapshot(), threads)
+            name, tried_at = derived.write(collection, calibration) if calibration else None, edits
+        derived.switch(
+            collection, replace(published, calibration=name, location_edits=edits, calibrated_at=tried_at)
+        )
+
+
+def calibrate(snapshot: Snapshot, threads: int = 1) -> Calibration | None:
+    """A new photo may come from an outing that the collection has, or from none.
+
+    So half the trials leave out only the picture itself, and half its whole outing. Evidence tells the two
+    kinds apart, and a query is judged by the trials whose evidence was as strong as its own.
+    """
+    frames = np.random.default_rng(0).permutation(np.flatnonzero(snapshot.mask(LOCATED)))
+    sample = records.by_frames(snapshot.catalogue, frames[:TRIALS].tolist(), LOCATED)[:TRIALS]
+    if len(sample) < 2:
+        return None
+    places = places_of(sample)
+    outing_km = max(FINEST_KM, OUTING_SHARE * float(np.median(kilometres(places[:, None], places))))
+    pairs = [
+        (record, (0, outing_km)[(number + turn) % 2])
+        for turn in (0, 1)
+        for number, record in enumerate(sample)
+    ]
+    with ThreadPoolExecutor(threads) as pool:
+        trials = [trial for trial in pool.map(lambda pair: _trial(snapshot, *pair), pairs[:TRIALS]) if trial]
+    return Calibration(*(np.array(column) for column in zip(*trials, strict=True))) if trials else None
+
+
+def _trial(snapshot: Snapshot, record: Record, outing_km: float) -> tuple[float, Floats] | None:
+    """The evidence's strength and each mode's error, with the picture's surroundings left out."""
+    allowed = snapshot.mask(LOCATED).copy()
+    allowed[records.sibling_frames(snapshot.catalogue, [record.frame])] = False
+    if outing_km and record.location:
+        allowed &= ~snapshot.mask(Filters(near=(record.location, outing_km)))
+    for _, encoding in contents.encodings(snapshot.catalogue, np.array([record.frame])):
+        probe = Probe.of_encoding(encoding, record.width, record.height)
+        if fix := locate(snapshot, rank_scenes(snapshot, [probe], allowed)):
+            errors = kilometres(np.array([mode.place for mode in fix.modes]), places_of([record]))
+            return fix.strength, np.pad(errors, (0, MODES - len(errors)), constant_values=np.inf)
+    return None
