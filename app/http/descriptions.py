@@ -18,6 +18,13 @@ LONGEST_NAME = 512
 MOST_METADATA_BYTES = 64_000
 
 
+def without_nul(text: str) -> str:
+    """SQLite's JSON functions would cut the text short there."""
+    if "\0" in text:
+        raise ValueError("it holds a NUL character")
+    return text
+
+
 def _one_line(text: str) -> str:
     if re.search(r"[\x00-\x1f\x7f]", text):
         raise ValueError("it holds a line break or another control character")
@@ -25,8 +32,7 @@ def _one_line(text: str) -> str:
 
 
 def _storable(metadata: dict[str, str]) -> dict[str, str]:
-    if any("\0" in text for pair in metadata.items() for text in pair):
-        raise ValueError("it holds a NUL character")
+    without_nul("".join([*metadata, *metadata.values()]))
     if len(json.dumps(metadata, ensure_ascii=False).encode()) > MOST_METADATA_BYTES:
         raise ValueError(f"it is larger than the limit of {MOST_METADATA_BYTES:,} bytes")
     return metadata

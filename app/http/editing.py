@@ -20,18 +20,18 @@ router = APIRouter(route_class=GuardedRoute, tags=["Editing"])
 _NOT_NEW: dict[int, Any] = {
     200: {"model": Image, "description": "It was there already, or replaced another."}
 }
-_ADDING = needs(Access.WRITE, 404, 409, upload=True, responses=_NOT_NEW) | {"status_code": 201}
+_ADDING = needs(Access.WRITE, 404, 409, upload=True, responses=_NOT_NEW)
 _CORRECTING = needs(Access.WRITE, 404, 408, 409, queued=True)
-_DELETING = needs(Access.WRITE, 404, queued=True) | {"status_code": 204}
+_DELETING = needs(Access.WRITE, 404, queued=True)
 
 
-@router.post("/api/images", **_ADDING)
+@router.post("/api/images", status_code=201, **_ADDING)
 async def add(call: Call, file: UploadFile, description: UploadDescription, response: Response) -> Image:
     """Add an image or video. Sending the same bytes and description again finds the first record."""
     return await _keep(call, file, description, response, replacing=False)
 
 
-@router.put("/api/external/{external_id:path}", **_ADDING)
+@router.put("/api/external/{external_id:path}", status_code=201, **_ADDING)
 async def put(
     call: Call, external_id: ExternalId, file: UploadFile, description: UploadDescription, response: Response
 ) -> Image:
@@ -52,13 +52,13 @@ async def correct_by_key(call: Call, external_id: ExternalId, correction: Correc
     return await _correct(call, external_id, correction)
 
 
-@router.delete("/api/images/{image_id}", **_DELETING)
+@router.delete("/api/images/{image_id}", status_code=204, **_DELETING)
 async def delete(call: Call, image_id: ImageId) -> None:
     """Remove an image from the collection for good. A file in an indexed folder is not touched."""
     await call.workload.edit(lambda: edits.delete(call.collection, image_id))
 
 
-@router.delete("/api/external/{external_id:path}", **_DELETING)
+@router.delete("/api/external/{external_id:path}", status_code=204, **_DELETING)
 async def delete_by_key(call: Call, external_id: ExternalId) -> None:
     await call.workload.edit(lambda: edits.delete(call.collection, external_id))
 
