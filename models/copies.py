@@ -28,7 +28,7 @@ TIMES_USUAL = 11
 MOST_ALLOWED = 0.15
 # Colour is stored coarsely, so it is compared over squares of this side, to within so many levels.
 COLOUR_SIDE = 8
-COLOUR_WITHIN = 10
+COLOUR_WITHIN = 7
 # Saving again leaves the tone alone. A mean difference of more levels is another exposure, or an edit.
 TONE_WITHIN = 2.5
 

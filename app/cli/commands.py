@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import INTERRUPTED, ask, care, demo, duplicates, index, serve
+from app.cli import INTERRUPTED, ask, care, demo, duplicates, evaluate, index, serve
 from app.cli.faults import explain
 from app.cli.terminal import note, say
 
@@ -24,6 +24,7 @@ cli.command()(care.check)
 cli.command()(care.export)
 cli.command()(care.forget)
 cli.command()(care.relink)
+cli.add_typer(evaluate.evaluate, name="evaluate")
 
 
 def _show_version(asked: bool) -> None:

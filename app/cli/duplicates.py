@@ -2,11 +2,9 @@
 
 from pathlib import PurePath
 
-from app.cli.options import CollectionOption, JsonOption
+from app.cli.options import CollectionOption, JsonOption, open_collection
 from app.cli.progress import showing_progress
 from app.cli.terminal import counted, say, say_json, say_table
-from app.settings import default_collection
-from indexer.collection import Collection
 
 
 def duplicates(collection: CollectionOption = None, as_json: JsonOption = False) -> None:
@@ -14,7 +12,7 @@ def duplicates(collection: CollectionOption = None, as_json: JsonOption = False)
     from app.duplicates import duplicates
 
     with showing_progress() as progress:
-        found = duplicates(Collection(collection or default_collection()), progress=progress)
+        found = duplicates(open_collection(collection), progress=progress)
     if as_json:
         say_json(found.model_dump_json())
         return

@@ -1,5 +1,6 @@
 """An experiment's outcome, and its three forms: a table, JSON and a figure."""
 
+import io
 import json
 import math
 import statistics
@@ -70,30 +71,37 @@ class Report:
 
     def save(self, folder: Path) -> None:
         """Write NAME.json and NAME.svg."""
-        from matplotlib import rc_context
-        from matplotlib.figure import Figure
-
         (folder / f"{self.name}.json").write_text(self.to_json(), encoding="utf-8")
-        with rc_context({"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": self.name}):
-            across = min(len(self.panels), 2)
-            down = math.ceil(len(self.panels) / across)
-            figure = Figure((5.5 * across, 3.8 * down), layout="constrained")
-            for place, panel in enumerate(self.panels, 1):
-                axes = figure.add_subplot(down, across, place)
-                axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
-                named = isinstance(panel.x[0], str)
-                style = "o" if named else ".-" if len(panel.x) < 20 else "-"
-                for label, values in panel.curves.items():
-                    axes.plot(panel.x, values, style, label=label, markersize=4)
-                if named:
-                    axes.tick_params("x", rotation=90)
-                if panel.log_x:
-                    axes.set_xscale("log")
-                    axes.set_xticks(panel.x, map(str, panel.x))
-                    axes.minorticks_off()
-                axes.grid(alpha=0.3)
-                axes.legend(fontsize="small")
-            figure.savefig(folder / f"{self.name}.svg", metadata={"Date": None, "Creator": None})
+        (folder / f"{self.name}.svg").write_text(draw(self.panels, self.name), encoding="utf-8")
+
+
+def draw(panels: Sequence[Panel], name: str) -> str:
+    """As one SVG picture."""
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
+    svg = io.StringIO()
+    with rc_context({"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": name}):
+        across = min(len(panels), 2)
+        down = math.ceil(len(panels) / across)
+        figure = Figure((5.5 * across, 3.8 * down), layout="constrained")
+        for place, panel in enumerate(panels, 1):
+            axes = figure.add_subplot(down, across, place)
+            axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
+            named = isinstance(panel.x[0], str)
+            style = "o" if named else ".-" if len(panel.x) < 20 else "-"
+            for label, values in panel.curves.items():
+                axes.plot(panel.x, values, style, label=label, markersize=4)
+            if named:
+                axes.tick_params("x", rotation=90)
+            if panel.log_x:
+                axes.set_xscale("log")
+                axes.set_xticks(panel.x, map(str, panel.x))
+                axes.minorticks_off()
+            axes.grid(alpha=0.3)
+            axes.legend(fontsize="small")
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    return svg.getvalue()
 
 
 def progress(steps: Sequence[Step], description: str) -> Iterable[Step]:

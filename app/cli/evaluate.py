@@ -1,0 +1,179 @@
+"""`lookalike evaluate`: how well the product answers on a user's own folders, and the papers' experiments."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from app.cli.options import JsonOption, ModelFolderOption
+from app.cli.progress import showing_progress
+from app.cli.terminal import note, say, say_json, say_table
+from app.experiments.commands import experiments
+from indexer.collection import Collection, Features, ModelChoice
+from indexer.errors import CollectionError
+from indexer.progress import Progress
+
+if TYPE_CHECKING:
+    from app.engine import Engine
+    from app.evaluate.evaluation import Evaluation
+    from indexer.sources import SourceFile
+
+evaluate = typer.Typer(
+    no_args_is_help=True, help="Measure accuracy on your own images, or rerun an experiment."
+)
+evaluate.add_typer(experiments)
+
+
+def _in_a_folder(file: Path | None) -> Path | None:
+    if file and not file.parent.is_dir():  # said now, so that a slip costs no run
+        raise typer.BadParameter(f"There is no folder {file.parent}.")
+    return file
+
+
+Database = Annotated[Path, typer.Argument(exists=True, file_okay=False, help="The folder to index.")]
+Queries = Annotated[Path, typer.Argument(exists=True, file_okay=False, help="The folder to ask with.")]
+FeaturesOption = Annotated[Features | None, typer.Option(help="Default: hybrid, or what --collection has.")]
+# Unlike other commands' --collection, it never comes from the environment.
+Kept = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR", help="Keep DATABASE's collection here, and reuse it. Default: a temporary one."
+    ),
+]
+Html = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE",
+        dir_okay=False,
+        writable=True,
+        callback=_in_a_folder,
+        help="Also write a report that shows the worst queries.",
+    ),
+]
+
+
+@evaluate.command()
+def search(
+    database: Database,
+    query: Queries,
+    mode: Annotated[
+        Literal["auto", "instance", "similar", "category"], typer.Option(help="As in `search`.")
+    ] = "auto",
+    features: FeaturesOption = None,
+    model_folder: ModelFolderOption = None,
+    collection: Kept = None,
+    as_json: JsonOption = False,
+    html: Html = None,
+) -> None:
+    """mAP, P@10 and recall@1. A result is right when it has the query's label."""
+    from app.evaluate.search import evaluate_search
+    from app.search import SearchOptions
+
+    def task(engine: "Engine", files: list["SourceFile"], progress: Progress) -> "Evaluation":
+        return evaluate_search(engine, files, SearchOptions(mode=mode), progress)
+
+    run(task, database, query, ModelChoice(features, None, model_folder), collection, as_json, html)
+
+
+@evaluate.command()
+def classify(
+    database: Database,
+    query: Queries,
+    features: FeaturesOption = None,
+    model_folder: ModelFolderOption = None,
+    collection: Kept = None,
+    as_json: JsonOption = False,
+    html: Html = None,
+) -> None:
+    """Accuracy by class, the confusion matrix, and calibration."""
+    from app.evaluate.classify import evaluate_classify
+    from app.evaluate.database import refuse_overlap
+
+    refuse_overlap(database, query)
+    run(
+        evaluate_classify,
+        database,
+        query,
+        ModelChoice(features, None, model_folder),
+        collection,
+        as_json,
+        html,
+    )
+
+
+@evaluate.command()
+def geocode(
+    database: Database,
+    query: Queries,
+    features: FeaturesOption = None,
+    model_folder: ModelFolderOption = None,
+    collection: Kept = None,
+    as_json: JsonOption = False,
+    html: Html = None,
+) -> None:
+    """The share within each radius, and calibration. Locations come from a manifest or from GPS tags."""
+    from app.evaluate.database import refuse_overlap
+    from app.evaluate.geocode import evaluate_geocode
+
+    refuse_overlap(database, query)
+    run(
+        evaluate_geocode,
+        database,
+        query,
+        ModelChoice(features, None, model_folder),
+        collection,
+        as_json,
+        html,
+    )
+
+
+def run(
+    task: Callable[["Engine", list["SourceFile"], Progress], "Evaluation"],
+    database: Path,
+    query: Path,
+    model: ModelChoice,
+    kept: Path | None,
+    as_json: bool,
+    html: Path | None,
+) -> None:
+    from app.engine import Engine
+    from app.evaluate import page
+    from app.evaluate.asking import query_files
+    from app.evaluate.database import collection_root
+
+    files = query_files(query)
+    with collection_root(database, kept) as root:
+        collection = _index(database, root, model)
+        with showing_progress() as progress:
+            evaluation = task(Engine(collection), files, progress)
+        if as_json:
+            say_json(evaluation.to_json())
+        else:
+            _say_evaluation(evaluation)
+        if html:
+            html.write_text(page.render(evaluation, collection.catalogue), encoding="utf-8")
+
+
+def _index(database: Path, root: Path, model: ModelChoice) -> Collection:
+    from app.cli.summary import Summary
+    from app.indexing import IndexRequest, index
+
+    with showing_progress() as progress:
+        summary = Summary.of(*index(IndexRequest(root, [database], model=model), progress))
+    for line in summary.lines():
+        note(line)
+    if summary.held_back:
+        raise CollectionError("The collection has images that DATABASE no longer has. Name a new one.")
+    return Collection(root)
+
+
+def _say_evaluation(evaluation: "Evaluation") -> None:
+    for number, reason in evaluation.answers.skipped.items():
+        say(f"Left out {evaluation.name_of(number)}: {reason}")
+    for table in evaluation.tables():
+        if table.rows:
+            say(table.title)
+            say_table(table.headings, table.rows)
+            say()
+    say(evaluation.method)

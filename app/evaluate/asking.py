@@ -1,0 +1,77 @@
+"""Putting a folder of queries to one engine, on every core."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from app.engine import Engine
+from app.query import Query
+from indexer.errors import CollectionError
+from indexer.media import MediaError
+from indexer.progress import Progress
+from indexer.records import readable
+from indexer.sources import SourceFile, labelled_files
+from indexer.workers import usable_cores
+
+Answer = TypeVar("Answer")
+
+
+class CannotJudge(Exception):
+    """No answer to this query could be called right or wrong."""
+
+
+@dataclass(frozen=True)
+class Answers(Generic[Answer]):
+    """`judged` and the reasons for the `skipped` are by a query's position in `files`."""
+
+    files: Sequence[SourceFile]
+    judged: dict[int, Answer]
+    skipped: dict[int, str]
+
+    def parts(self) -> dict[str, list[Answer]]:
+        """Whoever tunes on the even-numbered queries has the odd ones left for a fair figure."""
+        even, odd = ([it for number, it in self.judged.items() if number % 2 == rest] for rest in (0, 1))
+        return {"all": list(self.judged.values()), "even": even, "odd": odd}
+
+
+def query_files(folder: Path) -> list[SourceFile]:
+    """In path order, which numbers them."""
+    files = sorted(labelled_files(folder.resolve()), key=lambda source: source.file.as_posix())
+    if not files:
+        raise CollectionError(f"There is no image or video in {readable(folder)}.")
+    return files
+
+
+def ask_all(
+    engine: Engine,
+    files: Sequence[SourceFile],
+    judge: Callable[[SourceFile, Query], Answer],
+    progress: Progress,
+) -> Answers[Answer]:
+    answers = Answers[Answer](files, {}, {})
+
+    def ask(source: SourceFile) -> Answer | str:
+        try:
+            with source.file.open("rb") as file:
+                query = engine.read(file)
+        except MediaError as error:
+            return str(error)
+        except OSError as error:
+            return f"It could not be read: {error.strerror or error}."
+        try:
+            return judge(source, query)
+        except CannotJudge as error:
+            return str(error)
+
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        for number, outcome in enumerate(pool.map(ask, files)):
+            if isinstance(outcome, str):
+                answers.skipped[number] = outcome
+            else:
+                answers.judged[number] = outcome
+            progress("Asking", number + 1, len(files))
+    if not answers.judged:
+        raise CollectionError(f"No query could be judged. {readable(files[0].file)}: {answers.skipped[0]}")
+    return answers

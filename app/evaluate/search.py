@@ -1,0 +1,103 @@
+"""Search: a result is right when its label is the query's. One without a label is a distractor."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePath
+from statistics import fmean
+from typing import Any
+
+from app.engine import Engine
+from app.evaluate.asking import CannotJudge, ask_all
+from app.evaluate.evaluation import SHOWN, Evaluation, Measure, Shown, by_part, percent
+from app.evaluate.metrics import DEPTH, average_precision, precision_at
+from app.query import Query
+from app.schemas import Result
+from app.search import SearchOptions
+from indexer import records
+from indexer.progress import Progress, no_progress
+from indexer.sources import SourceFile
+
+MEASURES = {
+    "map": Measure("mAP"),
+    "precision_at_10": Measure("P@10"),
+    "recall_at_1": Measure("recall@1"),
+    "right_verified": Measure("right results verified"),
+    "wrong_verified": Measure("wrong results verified", "{:.3%}".format),
+}
+
+
+@dataclass(frozen=True)
+class Retrieval:
+    """`hits` and `verified` have an entry for each result."""
+
+    label: str
+    relevant: int
+    hits: list[bool]
+    verified: list[bool]
+    shown: list[Shown]
+
+    @property
+    def average_precision(self) -> float:
+        return average_precision(self.hits, self.relevant)
+
+    @property
+    def badness(self) -> float:
+        return 1 - self.average_precision
+
+    def verdict(self) -> str:
+        first = (
+            f"the first at {self.hits.index(True) + 1}" if any(self.hits) else f"none in the first {DEPTH}"
+        )
+        return (
+            f"{self.label}: AP {percent(self.average_precision)}. Right answers: {self.relevant:,}, {first}."
+        )
+
+    def facts(self) -> dict[str, Any]:
+        return {
+            "label": self.label,
+            "relevant": self.relevant,
+            "average_precision": self.average_precision,
+            "ranks": [rank for rank, hit in enumerate(self.hits, 1) if hit],
+        }
+
+
+def evaluate_search(
+    engine: Engine, files: Sequence[SourceFile], options: SearchOptions, progress: Progress = no_progress
+) -> Evaluation:
+    """A query that is itself in the database is no answer to itself."""
+    images_with = dict(records.label_counts(engine.collection.catalogue))
+
+    def judge(source: SourceFile, query: Query) -> Retrieval:
+        if not source.label:
+            raise CannotJudge("It has no label.")
+        found = engine.search(query, replace(options, k=DEPTH + 1)).results
+        name = PurePath(records.readable(source.file))
+        itself = [it for it in found if PurePath(it.folder or "", it.path or "") == name]
+        relevant = images_with.get(source.label, 0) - sum(it.label == source.label for it in itself)
+        if not relevant:
+            raise CannotJudge(f"No other image in the database has its label, {source.label}.")
+        results = [it for it in found if it not in itself][:DEPTH]
+        hits, verified = [it.label == source.label for it in results], [it.verified for it in results]
+        return Retrieval(source.label, relevant, hits, verified, shown_by_label(results, source.label))
+
+    answers = ask_all(engine, files, judge, progress)
+    method = f"Mode {options.mode}, over the first {DEPTH} results. A result is right when it has the query's label."
+    return Evaluation("search", method, answers, MEASURES, by_part(answers, figures))
+
+
+def figures(retrievals: Sequence[Retrieval]) -> dict[str, Any]:
+    verified: dict[bool, list[bool]] = {True: [], False: []}
+    for it in retrievals:
+        for hit, confirmed in zip(it.hits, it.verified, strict=True):
+            verified[hit].append(confirmed)
+    return {
+        "map": fmean(it.average_precision for it in retrievals),
+        "precision_at_10": fmean(precision_at(it.hits, 10) for it in retrievals),
+        "recall_at_1": fmean(precision_at(it.hits, 1) for it in retrievals),
+        "right_verified": fmean(verified[True]) if verified[True] else None,
+        "wrong_verified": fmean(verified[False]) if verified[False] else None,
+    }
+
+
+def shown_by_label(results: Sequence[Result], label: str) -> list[Shown]:
+    return [Shown(it, it.label or "no label", it.label == label) for it in results[:SHOWN]]
