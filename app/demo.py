@@ -109,7 +109,7 @@ def _view(whole: Image.Image, seed: str) -> Image.Image:
     ]
     view = whole.transform(whole.size, Image.Transform.QUAD, corners, Image.Resampling.BICUBIC)
     for enhancer in (ImageEnhance.Brightness, ImageEnhance.Color):
-        view = enhancer(view).enhance(chance.uniform(0.8, 1.2))
+        view = enhancer(view).enhance(chance.uniform(0.8, 1.1))
     return view
 
 

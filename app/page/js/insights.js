@@ -36,34 +36,46 @@ export function placeCard(geocode) {
   if (!estimate && !tag) return null;
   if (tag || evidence.some(({ score }) => score >= WEAK)) return mappedCard(geocode);
   // A cup of coffee was taken somewhere too, but the collection has no clue where.
-  const guess = el("button", { onclick: () => card.replaceWith(mappedCard(geocode)) }, "Guess anyway");
-  const card = el("section.card", el("h2", "Where it is"), el("p", "No geotagged photo looks like it."), guess);
+  const guess = el("button.link.guess", { onclick: () => card.replaceWith(mappedCard(geocode)) }, "Guess anyway");
+  const card = el("section.card", el("h2", "Where it is"), el("p.muted", "No geotagged photo looks like it."), guess);
   return card;
 }
 
 function mappedCard(geocode) {
   const { estimate, alternatives, embedded_location: tag } = geocode;
   const canvas = el("div.map", { role: "group", "aria-label": "Map of the estimate" });
-  const drawn = drawPlaces(canvas, geocode);
-  drawn.catch((error) => canvas.replaceWith(failure(error)));
+  let drawn;
+  function unfold() {
+    folder.open = true;
+    drawn ??= drawPlaces(canvas, geocode);
+    drawn.catch((error) => canvas.replaceWith(failure(error)));
+    return drawn;
+  }
 
-  const show = (spot, text) => el("button.link", { onclick: async () => (await drawn).look(spot) }, text);
+  const show = (spot, text) => el("button.link", { onclick: async () => (await unfold()).look(spot) }, text);
   const named = (spot) => show(spot, spot.place ?? degrees(spot));
-  const onlyHere = async () => refine(areaOf((await drawn).map)).go();
+  const onlyHere = async () => refine(areaOf((await unfold()).map)).go();
   const others = [
     ...alternatives
       .filter(({ confidence }) => confidence >= WORTH_NAMING)
       .map((other) => el("li", el("span", "or ", named(other)), el("span.muted", percent(other.confidence)))),
     tag && el("li", el("span", "Its GPS tag: ", show(tag, degrees(tag)))),
   ];
+  // On a phone the map starts folded, so that the results stay in sight.
+  const folder = el(
+    "details",
+    { open: matchMedia("(min-width: 761px)").matches, ontoggle: () => folder.open && unfold() },
+    el("summary", "Map"),
+    canvas,
+    el("ul.others", others),
+    el("button", { onclick: onlyHere }, "Only results in this area"),
+  );
   return el(
     "section.card",
     el("h2", estimate?.confidence < SURE ? "Where it might be" : "Where it is"),
     estimate && el("p.place", named(estimate)),
     estimate && el("p.muted", `${percent(estimate.confidence)} likely to be within ${distance(estimate.radius_km)}`),
-    canvas,
-    el("ul.others", others),
-    el("button", { onclick: onlyHere }, "Only results in this area"),
+    folder,
   );
 }
 

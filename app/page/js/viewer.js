@@ -16,10 +16,10 @@ const verdict = el("div.verdict", { role: "status" });
 const details = el("div.details");
 const previous = iconButton("left", "Previous", () => step(-1));
 const next = iconButton("right", "Next", () => step(1));
-const closer = iconButton("cross", "Close", leave);
+const closer = iconButton("cross", "Close", () => dialog.close());
 const dialog = el(
   "dialog.viewer",
-  { "aria-labelledby": title.id, onkeydown, oncancel: leave, onclick: (event) => event.target === dialog && leave(event) },
+  { "aria-labelledby": title.id, onkeydown, onclose, onclick: ({ target }) => target === dialog && dialog.close() },
   el("div.sheet", el("header", title, previous, next, closer), stage, verdict, details),
 );
 closer.autofocus = true;
@@ -37,10 +37,9 @@ export async function syncViewer(route, query) {
   for (const part of [title, stage, verdict, details]) fill(part);
   const tiles = shownTiles();
   if (!route.params.open) {
-    if (dialog.open) {
-      dialog.close();
-      tiles[position(tiles)]?.link.focus({ preventScroll: true });
-    }
+    dialog.close();
+    tiles[position(tiles)]?.link.focus({ preventScroll: true });
+    shownId = null;
     return;
   }
 
@@ -61,8 +60,8 @@ export async function syncViewer(route, query) {
   }
 }
 
-function leave(event) {
-  event.preventDefault();
+function onclose() {
+  if (dialog.open || !Route.current().params.open) return; // the address closed it
   // Going back leaves no trace of the picture in the history, but a link opened afresh has nowhere to go back to.
   if (history.state?.overView) history.back();
   else Route.current().beneath.replace();
@@ -102,7 +101,7 @@ async function show(image, query, region, signal) {
   fill(
     verdict,
     score(image.verified ? image : comparison),
-    el("span", `The same thing: ${count(comparison.matches.length, "point")} match.`),
+    el("span", count(comparison.matches.length, "matched point")),
     el("label", toggle, "Show them"),
   );
 }

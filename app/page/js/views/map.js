@@ -58,7 +58,7 @@ export function mapView() {
     if (at?.length !== 3 || !at.every(Number.isFinite)) {
       return map.fitBounds(await extent(L), { maxZoom: closestZoom(), padding: [50, 50], animate: false });
     }
-    if (route.params.at !== placed) return map.setView(at.slice(0, 2), at[2], { animate: false });
+    if (route.params.at !== placed) map.setView(at.slice(0, 2), at[2], { animate: false });
     const grid = el("div.tiles");
     feed?.stop();
     feed = imageFeed(grid, route, areaOf(map), (images) => {

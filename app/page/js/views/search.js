@@ -60,7 +60,7 @@ class Panels {
     const { mode, region, label, near, radius_km } = route.params;
     this.subject.update(region);
     this.#controls.update(route.params);
-    if (region !== this.#analysed) this.#insights.classList.add("stale");
+    this.#insights.classList.toggle("stale", region !== this.#analysed);
 
     const fetchPage = async (page, signal) => {
       const params = { mode, region, label, near, radius_km, ...page };

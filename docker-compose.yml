@@ -1,0 +1,58 @@
+# PHOTOS=/path/to/photos docker compose up
+# docs/install.md says more.
+
+x-lookalike: &lookalike
+  build: .
+  init: true
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  tmpfs: [/tmp]
+  restart: unless-stopped
+
+# Workers open the files that the server names, so both see them at the same paths.
+x-volumes: &volumes
+  - type: bind
+    source: ${PHOTOS:?set PHOTOS to your folder of photos}
+    target: /photos
+    read_only: true
+    bind:
+      create_host_path: false # a mistyped or unmounted folder is an error, not an empty folder
+  - data:/data
+
+# Dask runs any code that it is sent: it gets a closed network, and no published port.
+x-dask: &dask
+  <<: *lookalike
+  profiles: [dask]
+  networks: [cluster]
+  healthcheck:
+    disable: true # the image's check is the web server's
+
+services:
+  lookalike:
+    <<: *lookalike
+    volumes: *volumes
+    networks: [default, cluster]
+    ports: ["127.0.0.1:8000:8000"]
+    environment: # passed on only where they are set
+      - LOOKALIKE_TOKEN
+      - LOOKALIKE_SCHEDULER
+
+  scheduler:
+    <<: *dask
+    command: dask scheduler --no-dashboard
+
+  worker:
+    <<: *dask
+    command: dask worker tcp://scheduler:8786 --nthreads 1 --no-dashboard
+    volumes: *volumes
+    depends_on: [scheduler]
+    deploy:
+      replicas: ${WORKERS:-2}
+
+networks:
+  cluster:
+    internal: true
+
+volumes:
+  data:

@@ -1,0 +1,189 @@
+import base64
+import re
+
+import av
+import pillow_heif
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from tests.app.page.looking import PALACE, PHONE, calls, choose, expect_best, tier
+from tests.photos import photo, save, view
+
+
+def test_one_upload_fills_the_results_the_classes_and_the_map(visit, demo, tmp_path):
+    page = visit(demo)
+    choose(page, save(view("china", 3), tmp_path / "query.jpg"))
+
+    expect_best(page, "palace")
+    expect(page.locator(".shares li").first).to_contain_text("palace")
+    expect(page.locator(".place")).to_have_text("Beijing, China")
+    expect(page.get_by_text(re.compile(r"likely to be within \d"))).to_be_visible()
+    expect(page.locator(".map .estimate.spot")).to_be_visible()
+    expect(page.locator(".map canvas").first).to_be_visible()
+    assert [request.method for request in page.requests].count("POST") == 1
+
+    page.get_by_role("button", name="Evidence").first.click()
+    expect(page.get_by_role("dialog")).to_contain_text("39.9984, 116.2680")
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        "new DragEvent('drop', {dataTransfer: transfer, cancelable: true})",
+        "new ClipboardEvent('paste', {clipboardData: transfer})",
+    ],
+    ids=["drop", "paste"],
+)
+def test_a_photo_dropped_or_pasted_on_any_view_is_searched(visit, demo, tmp_path, event):
+    page = visit(demo, "#/browse")
+    data = base64.b64encode(save(view("chelsea", 2), tmp_path / "cat.png").read_bytes()).decode()
+    page.evaluate(
+        f"""(data) => {{
+            const transfer = new DataTransfer();
+            transfer.items.add(new File([Uint8Array.from(atob(data), (it) => it.charCodeAt())], "cat.png"));
+            dispatchEvent({event});
+        }}""",
+        data,
+    )
+    expect_best(page, "cat")
+
+
+def test_a_phone_takes_a_heic_photo_and_sees_it(visit, demo, tmp_path):
+    pillow_heif.from_pillow(view("rocket", 1).resize((320, 240))).save(tmp_path / "taken.heic")
+    page = visit(demo, **PHONE)
+    assert choose(page, tmp_path / "taken.heic", "Take a photo").get_attribute("capture") == "environment"
+    expect(page.get_by_alt_text("Your query")).to_have_js_property("naturalWidth", 320)
+    expect(page.locator(".shares li").first).to_contain_text("rocket")
+    page.locator("summary", has_text="Map").tap()
+    expect(page.locator(".map .estimate.spot")).to_be_visible()
+
+
+def test_a_dragged_box_searches_that_part_of_the_upright_photo(visit, demo, tmp_path):
+    pair = Image.new("RGB", (1200, 400))
+    pair.paste(photo("flower").resize((600, 400)))
+    pair.paste(photo("coffee"), (600, 0))
+    exif = Image.Exif()
+    exif[0x0112] = 6  # stored on its side, as phones do
+    page = visit(demo)
+    choose(page, save(pair.rotate(90, expand=True), tmp_path / "pair.jpg", exif=exif))
+
+    box = page.get_by_alt_text("Your query").bounding_box()
+    for start, end, label in ((0.98, 0.52, "coffee"), (0.02, 0.48, "flower")):
+        page.mouse.move(box["x"] + start * box["width"], box["y"] + 4)
+        page.mouse.down()
+        page.mouse.move(box["x"] + end * box["width"], box["y"] + box["height"] + 50)
+        page.mouse.up()
+        expect(page.locator(".shares li").first).to_contain_text(label)
+        assert set(tier(page).locator(".note").all_text_contents()) == {label}
+    page.go_back()
+    expect_best(page, "coffee")
+
+
+def test_the_keyboard_picks_a_region_and_walks_through_results(visit, demo):
+    page = visit(demo, PALACE)
+    page.get_by_role("button", name="Select").press("Enter")
+    expect(page).to_have_url(re.compile("region=128%2C85%2C384%2C256"))
+    for key in ("ArrowLeft", "Shift+ArrowDown", "Enter"):
+        page.keyboard.press(key)
+    expect(page).to_have_url(re.compile("region=102%2C85%2C384%2C273"))
+
+    expect(page.locator(".stale")).to_have_count(0)
+    second = tier(page).nth(1)
+    tier(page).first.press("Enter")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_role("dialog").get_by_role("heading")).to_have_text(
+        second.locator(".name").inner_text()
+    )
+    page.keyboard.press("Escape")
+    expect(second).to_be_focused()
+
+
+def test_modes_and_filters_change_the_results_and_survive_a_reload(visit, demo):
+    page = visit(demo, "#/search?sample=astronaut.jpg")
+    expect_best(page, "person")
+    page.get_by_text("Same kind").click()
+    expect(tier(page, "Look-alikes").filter(has_text="photographer.jpg")).to_be_visible()
+    assert "mode=category" in calls(page, "search")[-1]
+
+    page.get_by_label("Filter by label").fill("coins")
+    page.keyboard.press("Enter")
+    expect(page.locator(".tile .note")).to_have_text(["coins"] * 5)
+    page.reload()
+    expect(page.locator(".tile .note")).to_have_text(["coins"] * 5)
+    expect(page.get_by_role("radio", name="Same kind")).to_be_checked()
+
+    page.goto(PALACE)
+    page.get_by_role("button", name="Only results in this area").click()
+    expect(page.locator(".tile .note")).to_have_text(["palace"] * 5)
+    page.get_by_role("button", name="Within").click()
+    expect(tier(page, "Weak matches").first).to_be_attached()
+
+
+def test_weak_matches_are_folded_away_and_load_on_scrolling(visit, demo):
+    page = visit(demo, "#/search?sample=cat.jpg")
+    expect_best(page, "cat")
+    expect(page.get_by_text("No geotagged photo looks like it.")).to_be_visible()
+    assert set(page.locator(".tile:visible .note").all_text_contents()) == {"cat"}
+    assert not calls(page, "search")
+
+    page.get_by_text("Weak matches").click()
+    page.keyboard.press("End")
+    expect(page.locator(".tile")).to_have_count(demo.get("/api/info").json()["images"])
+
+
+def test_a_match_opens_beside_the_query_with_its_points_on_both(visit, demo):
+    page = visit(demo, PALACE)
+    tier(page).filter(has_text="palace.jpg").click()
+    expect(page.locator(".comparison polygon")).to_have_count(2)
+    matched = int(re.search(r"(\d+) matched points", page.locator(".verdict").inner_text())[1])
+    middle = page.viewport_size["width"] / 2
+    dots = page.locator(".comparison circle").evaluate_all(
+        "all => all.map(it => it.getBoundingClientRect().x)"
+    )
+    assert [x < middle for x in dots] == [True, False] * matched
+
+    page.get_by_role("link", name="More like this").click()
+    expect(tier(page)).to_have_count(4)
+    expect(tier(page).filter(has_text="palace.jpg")).to_have_count(0)
+    tier(page).first.click()
+    expect(page.locator(".comparison polygon")).to_have_count(2)
+
+
+def test_a_video_is_a_query_and_a_result_that_opens_at_its_moment(visit, demo, upload, tmp_path):
+    with av.open(tmp_path / "clip.webm", "w") as container:
+        stream = container.add_stream("libvpx", rate=1, width=384, height=256, bit_rate=500_000)
+        for name in ["chelsea"] * 6 + ["page"] * 6:
+            container.mux(stream.encode(av.VideoFrame.from_image(photo(name).resize((384, 256)))))
+        container.mux(stream.encode())
+    page = visit(demo)
+    choose(page, tmp_path / "clip.webm")
+    expect_best(page, "cat")
+    expect(page.get_by_alt_text("Your query")).to_have_js_property("naturalWidth", 384)
+
+    upload(tmp_path / "clip.webm")
+    choose(page, save(photo("page").resize((384, 256)), tmp_path / "page.jpg"), "New search")
+    tier(page).filter(has_text="clip.webm").click()
+    video = page.locator("video")
+    expect(video).to_have_js_property("videoWidth", 384)
+    assert 6 <= video.evaluate("video => video.currentTime") < 12
+
+
+def test_each_failure_says_what_to_do_next(visit, demo, tmp_path):
+    page = visit(demo)
+    (tmp_path / "notes.jpg").write_text("no picture")
+    choose(page, tmp_path / "notes.jpg")
+    cause = demo.post("/api/preview", files={"file": b"no picture"}).json()["detail"]
+    expect(page.get_by_role("button", name="Choose another file")).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text(cause)
+
+    page.reload()
+    expect(page.get_by_text("Choose the photo again")).to_be_visible()
+
+    page.context.set_offline(True)
+    page.get_by_role("link", name="Duplicates").click()
+    expect(page.get_by_role("alert")).to_contain_text("The server does not answer")
+    page.context.set_offline(False)
+    page.get_by_role("button", name="Try again").click()
+    expect(page.get_by_text("2 identical files")).to_be_visible()
