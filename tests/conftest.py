@@ -5,6 +5,7 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_
     os.environ.setdefault(variable, "1")
 
 import shutil
+import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -59,3 +60,29 @@ def album(tmp_path_factory):
 def album_collection(album, tmp_path):
     """A copy of the album's collection, to change at will."""
     return shutil.copytree(album.collection, tmp_path / "collection")
+
+
+@pytest.fixture(scope="session")
+def blank_collection(tmp_path_factory):
+    from indexer.collection import Collection, ModelChoice
+
+    return Collection.create(tmp_path_factory.mktemp("blank"), ModelChoice()).root
+
+
+@pytest.fixture
+def library(blank_collection, tmp_path):
+    """An empty folder and an empty collection, to index in this process."""
+    from tests.library import Library
+
+    return Library(tmp_path, blank_collection)
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    mount = shutil.which("mount") and ["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk]
+    if not mount or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("mounting a small tmpfs is not allowed here")
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)

@@ -76,7 +76,7 @@ def export(
     directory: Annotated[
         Path | None,
         typer.Argument(
-            metavar="[DIR]", help="Where to write. Default: lookalike-export, unless --codebook is given."
+            metavar="DIR", help="Where to write. Default: lookalike-export, unless --codebook is given."
         ),
     ] = None,
     codebook: Annotated[

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def index(
     folders: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FOLDER]...", help="Default: all the folders that the collection has."),
+        typer.Argument(metavar="FOLDER", help="Default: all the folders that the collection has."),
     ] = None,
     manifest: Annotated[
         str | None,

@@ -2,14 +2,12 @@ import itertools
 import os
 import random
 import shutil
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx
 import psutil
-import pytest
 from PIL import Image
 
 from app.caretaker import LONGEST_TAIL, LONGEST_WAIT_S, QUIET_S, Backlog, Marks
@@ -82,17 +80,6 @@ def test_no_child_outlives_a_killed_server(album_collection):
         children = server.children()
         server.kill()
         wait_until(lambda: not any(map(is_alive, children)), 20)
-
-
-@pytest.fixture
-def small_disk(tmp_path):
-    disk = tmp_path / "disk"
-    disk.mkdir()
-    mount = shutil.which("mount") and ["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk]
-    if not mount or subprocess.run(mount, capture_output=True).returncode:
-        pytest.skip("mounting a small tmpfs is not allowed here")
-    yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
 
 
 def test_a_full_disk_refuses_writes_loses_nothing_and_goes_on_answering(album, small_disk):
