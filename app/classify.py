@@ -13,7 +13,7 @@ from indexer import records
 from indexer.errors import Conflict
 from indexer.records import Filters
 from indexer.snapshot import Snapshot
-from models.evidence import familiarity, sureness
+from models.evidence import sureness
 from models.label_vote import VOTERS, vote
 
 LABELLED = Filters(labelled=True)
@@ -47,9 +47,10 @@ def _chances(snapshot: Snapshot, probe: Probe) -> dict[str, float]:
     if classes is None:
         return {label: share * float(ranking.scores[0]) for label, share in by_vote.items()}
 
+    features = probe.appearance().features
     best = ranking.verified.get(voters[0].frame)
     overruled = float(sureness(np.array(best.inliers if best else 0.0)))
-    known = (1 - overruled) * familiarity(ranking.cosines.max(), classes.usual_cosine)
-    by_s3r = classes.classifier.probabilities(probe.appearance().features[None])[0]
+    known = (1 - overruled) * classes.familiarity(features, ranking.cosines.max())
+    by_s3r = classes.classifier.probabilities(features[None])[0]
     chances = dict(zip(classes.labels, (known * by_s3r).tolist(), strict=True))
     return chances | {label: chances.get(label, 0) + overruled * share for label, share in by_vote.items()}

@@ -49,6 +49,11 @@ class Verifier:
     def check_strongest(self, by_words: Hits, area: int = AREA) -> None:
         self.check(by_words.frames[by_words.scores > STRONG_WORDS * WORDS_BY_CHANCE], area)
 
+    def look_among_faint(self, by_words: Hits) -> None:
+        """Glare or a steep angle leaves few words, but a match still tends to stand near the top."""
+        if not self.verified:
+            self.check(by_words.frames)
+
     def look_for_original_of_crop(self, allowed: Mask) -> None:
         if self.budget and not self.verified:
             by_words = self._snapshot.by_words(self._probe.keypoints(CROP_AREA), allowed, self.budget // 2)

@@ -13,7 +13,7 @@ from indexer.segment import Hits
 from indexer.snapshot import Snapshot
 from models import patches
 from models.arrays import Floats, Ints, Mask, largest
-from models.evidence import Weights, expansion, familiarity
+from models.evidence import Weights, expansion
 from models.verification import Geometry
 
 # Candidates from the embeddings, and at most as many from the words.
@@ -30,7 +30,7 @@ class Recipe:
     shortlist: int = SHORTLIST
     to_verify: int = TO_VERIFY
     second_looks: bool = True
-    """Whether to look for a mirror image or a small crop, where the first pass leaves doubt."""
+    """Whether to look for a faint match, a small crop or a mirror image, where the first pass leaves doubt."""
 
 
 _GEOMETRY_ALONE = Weights(embedding=0, resemblance=0, order=0, colour=0, expansion=0, halfway=0.7)
@@ -70,6 +70,7 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
     with timed("geometry"):
         verifier.check_strongest(by_words)
         if recipe.second_looks:
+            verifier.look_among_faint(by_words)
             verifier.look_for_original_of_crop(allowed)
 
     if weights.embedding:
@@ -93,13 +94,13 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
         if recipe.second_looks:
             verifier.look_for_mirror_image(frames, cosines)
     totals += weights.of_inliers(verifier.inliers(frames))
+    scores = weights.score(totals)
     if weights.expansion:
-        totals += weights.expansion * expansion(embedding, embeddings, weights.score(totals))
+        totals += weights.expansion * expansion(embedding, embeddings, scores)
 
+    # Expansion depends on the rest of the collection, and a score must not: it moves frames, not scores.
     order = largest(totals, len(frames))
-    return Ranking(
-        frames[order], totals[order], weights.score(totals[order]), cosines[order], verifier.verified
-    )
+    return Ranking(frames[order], totals[order], np.sort(scores)[::-1], cosines[order], verifier.verified)
 
 
 def rank_by_class(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Ranking:
@@ -109,7 +110,7 @@ def rank_by_class(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Ranking:
     if not len(hits.frames) or snapshot.classes is None:
         return _NOTHING
     cosines = snapshot.embeddings(hits.frames) @ snapshot.embed(features)
-    known = familiarity(cosines.max(), snapshot.classes.usual_cosine)
+    known = snapshot.classes.familiarity(features, cosines.max())
     return Ranking(hits.frames, hits.scores, hits.scores.clip(0, 1) * known, cosines)
 
 

@@ -15,7 +15,7 @@ from indexer.vector_index import VectorIndex
 from indexer.vocabulary import Vocabulary
 from models.arrays import Floats, Ints, Mask
 from models.classifier import MOST_CLASSES, MOST_IMAGES, Classifier, place_in_class
-from models.evidence import usual_cosine
+from models.familiarity import familiarity, usual_cosine
 from models.projection import Projection
 from models.s3r import S3R
 
@@ -78,6 +78,10 @@ class Classes:
             classifier = Classifier(s3r, arrays["centre"], float(arrays["sharpness"]), projection)
         index = ClassIndex(np.load(directory / "frames.npy"), VectorIndex.load(directory))
         return cls(**json.loads((directory / "labels.json").read_bytes()), classifier=classifier, index=index)
+
+    def familiarity(self, features: Floats, nearest_cosine: float) -> float:
+        margin = self.classifier.margins(features[None]).max()
+        return familiarity(nearest_cosine / self.usual_cosine, margin)
 
     def save(self, directory: Path) -> None:
         model = self.classifier

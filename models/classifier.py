@@ -40,9 +40,13 @@ class Classifier:
             return model
         return cls(model.s3r, centre, model.sharpness, Projection.fit(vectors, VECTOR_SIZE))
 
+    def margins(self, features: Floats) -> Floats:
+        """(N, K): about 1 for a clear member of a class, and −1 for a clear stranger to it."""
+        return self.s3r.decision(unit(features - self.centre))
+
     def probabilities(self, features: Floats) -> Floats:
         """(N, K), supposing that each picture shows one of the classes."""
-        return softmax(self.sharpness * self.s3r.decision(unit(features - self.centre)))
+        return softmax(self.sharpness * self.margins(features))
 
     def vectors(self, features: Floats) -> Floats:
         """(N, at most 256) unit vectors: near each other for one class, and nearer for one sub-space."""

@@ -19,8 +19,6 @@ EVEN_INLIERS = 14
 EXPANDED_BY = 3
 # The query's own weight beside theirs.
 QUERY_SHARE = 0.5
-# A query whose nearest picture is under this share of the usual cosine is taken for a stranger.
-STRANGER_BELOW = 0.55
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Weights:
     geometry: float = 0.4
     confirmation: float = 1.5
     expansion: float = 3.0
-    halfway: float = 2.0
+    halfway: float = 1.4
 
     def of_words(self, scores: Floats) -> Floats:
         worth: Floats = self.words * np.log(np.hypot(1, scores / WORDS_BY_CHANCE))
@@ -63,27 +61,11 @@ def sureness(inliers: Floats) -> Floats:
 def expansion(query: Floats, embeddings: Floats, scores: Floats) -> Floats:
     """Query expansion: how near each of (N, D) embeddings is to the query joined by its best results.
 
-    A result joins as strongly as it scores, so unrelated ones change little. The nearest gets zero and the
-    rest less, so that expansion orders the results without raising their scores.
+    A result joins as strongly as it scores, so unrelated ones change little.
     """
     best = largest(scores, EXPANDED_BY)
-    cosines = embeddings @ unit(QUERY_SHARE * query + np.sqrt(scores[best]) @ embeddings[best])
-    shortfall: Floats = cosines - cosines[best].max()
-    return shortfall
-
-
-def familiarity(nearest_cosine: float, usual_cosine: float) -> float:
-    """The chance that a picture is of one of the collection's kinds at all."""
-    return float(
-        1 / (1 + np.exp(-25 * np.clip(nearest_cosine / max(usual_cosine, 0.01) - STRANGER_BELOW, -2, 2)))
-    )
-
-
-def usual_cosine(embeddings: Floats) -> float:
-    """The median cosine between each of (N, D) embeddings and its nearest, within what is ever usual."""
-    cosines = embeddings @ embeddings.T
-    np.fill_diagonal(cosines, -1)
-    return float(np.median(cosines.max(axis=1)).clip(0.2, 0.7))
+    cosines: Floats = embeddings @ unit(QUERY_SHARE * query + np.sqrt(scores[best]) @ embeddings[best])
+    return cosines
 
 
 def _s_curve(ratio: Floats) -> Floats:
