@@ -83,91 +83,52 @@ class Backlog:
             or now - self._behind_since >= LONGEST_WAIT_S
         )
 
-    def restart(self) -> None:
-        self._behind_since = None
-
-
-@dataclass
-class _Chore:
-    name: str
-    job: Callable[[], None]
-    not_before: float = 0
-    backoff_s: float = 0
-
 
 class Caretaker:
     """At work for as long as its `with` block lasts."""
 
     def __init__(self, collection: Collection, folders: Sequence[Path]) -> None:
         self._collection = collection
-        self._backlog = Backlog()
-        self._rebuilt_for: Marks | None = None
-        self._rebuild = _Chore("Updating the indexes", partial(_rebuild, collection.root))
-        first_scan = time.monotonic() + LEAST_SCAN_REST_S if folders else math.inf
-        self._rescan = _Chore("Following the folder", partial(_rescan, collection.root, folders), first_scan)
         self._stopping = threading.Event()
-        self._thread = threading.Thread(target=self._watch, name="caretaker", daemon=True)
+        chores: dict[str, Callable[[], None]] = {"Updating the indexes": self._rebuild_when_due}
+        if folders:
+            chores["Following the folder"] = partial(
+                self._in_child, partial(_follow, collection.root, folders)
+            )
+        self._threads = [threading.Thread(target=self._repeat, args=it, daemon=True) for it in chores.items()]
 
     def __enter__(self) -> None:
-        self._thread.start()
+        for thread in self._threads:
+            thread.start()
 
     def __exit__(self, *_: object) -> None:
         self._stopping.set()
-        self._thread.join()
+        for thread in self._threads:
+            thread.join()
 
-    def _watch(self) -> None:
-        self._attempt(self._sweep)
+    def _repeat(self, name: str, chore: Callable[[], None]) -> None:
+        backoff_s = 0
+        while not self._stopping.wait(backoff_s):
+            try:
+                chore()
+                backoff_s = 0
+            except (CollectionError, OSError, sqlite3.Error) as error:
+                backoff_s = min(max(2 * backoff_s, BACKOFF_S[0]), BACKOFF_S[1])
+                # As a literal, so that a file's name cannot steer the terminal.
+                log.warning("%s failed, and will be tried again in %d s: %r", name, backoff_s, str(error))
+
+    def _rebuild_when_due(self) -> None:
+        catalogue, backlog, rebuilt_for = self._collection.catalogue, Backlog(), None
         while not self._stopping.wait(LOOK_EVERY_S):
-            self._attempt(self._rebuild_if_due)
-            self._attempt(self._rescan_if_due)
+            written, now = Marks.written(catalogue), time.monotonic()
+            due = backlog.is_due(written, Marks.published(catalogue), now) and written != rebuilt_for
+            # An indexer publishes as it goes, and rebuilds everything when it ends.
+            if due and not self._collection.being_indexed:
+                self._in_child(partial(_rebuild, self._collection.root))
+                backlog, rebuilt_for = Backlog(), written
 
-    def _attempt(self, step: Callable[[], None]) -> None:
-        try:
-            step()
-        except (CollectionError, OSError, sqlite3.Error) as error:
-            log.warning("The collection cannot be looked after just now: %r", error)
-            self._stopping.wait(LONGEST_WAIT_S)
-
-    def _sweep(self) -> None:
-        from indexer.edits import sweep
-
-        sweep(self._collection)
-
-    def _rebuild_if_due(self) -> None:
-        catalogue, now = self._collection.catalogue, time.monotonic()
-        written = Marks.written(catalogue)
-        due = self._backlog.is_due(written, Marks.published(catalogue), now) and written != self._rebuilt_for
-        # An indexer publishes as it goes, and rebuilds everything when it ends.
-        if due and now >= self._rebuild.not_before and not self._collection.being_indexed:
-            self._backlog.restart()
-            if seconds := self._do(self._rebuild):
-                self._rebuilt_for = written
-                self._rebuild.not_before = time.monotonic() + seconds
-
-    def _rescan_if_due(self) -> None:
-        if time.monotonic() >= self._rescan.not_before and not self._collection.being_indexed:
-            before = Marks.written(self._collection.catalogue)
-            if seconds := self._do(self._rescan):
-                # Time spent on new files says nothing of what a scan costs, and more may be on their way.
-                rests = 0 if Marks.written(self._collection.catalogue) != before else RESTS_A_SCAN
-                self._rescan.not_before = time.monotonic() + max(
-                    LEAST_SCAN_REST_S, min(rests * seconds, 86400)
-                )
-
-    def _do(self, chore: _Chore) -> float | None:
-        """The seconds that it took, or None if it failed."""
-        began = time.monotonic()
-        if (fault := self._in_child(chore.job)) is None:
-            chore.backoff_s = 0
-            return time.monotonic() - began
-        chore.backoff_s = min(max(2 * chore.backoff_s, BACKOFF_S[0]), BACKOFF_S[1])
-        chore.not_before = time.monotonic() + chore.backoff_s
-        if not self._stopping.is_set():
-            log.warning("%s failed, and will be tried again in %d s: %s", chore.name, chore.backoff_s, fault)
-        return None
-
-    def _in_child(self, job: Callable[[], None]) -> str | None:
-        """What went wrong, if anything did."""
+    def _in_child(self, job: Callable[[], None]) -> None:
+        """Returns when the job is done or the server stops, and raises ChildProcessError if it fails."""
         context = multiprocessing.get_context("spawn")  # a fork would inherit locks and threads
         ours, theirs = context.Pipe()
         child = context.Process(target=_work, args=(job, theirs))
@@ -175,16 +136,17 @@ class Caretaker:
             with theirs:
                 child.start()
             try:
-                while not ours.poll(0.1):
+                while not ours.poll(LOOK_EVERY_S):
                     if self._stopping.is_set():
-                        return "the server is stopping"
-                fault: str | None = ours.recv()
-                return fault
+                        return
+                fault = ours.recv()
             except (EOFError, ConnectionError):
-                return "its process died"
+                fault = "Its process died."
             finally:
                 child.kill()  # safe at any moment: the collection survives a power cut
                 child.join()
+        if fault:
+            raise ChildProcessError(fault)
 
 
 def _work(job: Callable[[], None], server: Connection) -> None:
@@ -199,7 +161,7 @@ def _work(job: Callable[[], None], server: Connection) -> None:
     try:
         job()
     except Exception as error:
-        server.send(repr(error))  # which keeps a file's name from steering the terminal
+        server.send(str(error) or type(error).__name__)
     else:
         server.send(None)
 
@@ -210,13 +172,22 @@ def _rebuild(root: Path) -> None:
     refresh(Collection(root))
 
 
-def _rescan(root: Path, folders: Sequence[Path]) -> None:
-    """It looks before it takes the indexer's lock, so as not to stand in the way of `lookalike index`."""
+def _follow(root: Path, folders: Sequence[Path]) -> None:
+    """Until a change has been indexed. It looks without the indexer's lock, to leave that to `lookalike index`."""
+    time.sleep(LEAST_SCAN_REST_S)  # before the imports, which would slow the server's start
     from app.indexing import IndexRequest, index, preview
 
-    known = known_folders(Collection(root).catalogue)
-    if followed := [folder for folder in folders if folder.resolve() in known]:  # the rest were forgotten
-        request = IndexRequest(root, followed)
-        plan = preview(request)
-        if plan.arrivals or plan.departures or plan.redescribed:
-            index(request)
+    collection = Collection(root)
+    while True:
+        began, known = time.monotonic(), known_folders(collection.catalogue)
+        request = IndexRequest(
+            root, [it for it in folders if it.resolve() in known]
+        )  # the rest were forgotten
+        if request.folders and not collection.being_indexed:
+            plan = preview(request)
+            if plan.arrivals or plan.departures or plan.redescribed:
+                _, result = index(request)
+                # An unreadable file, or a key that another image has, is in every plan and is no change.
+                if result.encoded or not (result.skipped or result.keys_in_use):
+                    return
+        time.sleep(max(LEAST_SCAN_REST_S, RESTS_A_SCAN * (time.monotonic() - began)))

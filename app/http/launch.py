@@ -1,5 +1,6 @@
 """Starting the server: its socket, its engine and its caretaker, and stopping them again."""
 
+import gc
 import io
 import logging
 import os
@@ -18,6 +19,7 @@ from app.http.settings import ServerSettings
 from app.http.workload import Workload
 from app.search import SearchOptions
 from indexer.collection import Collection
+from indexer.edits import sweep
 from indexer.errors import CollectionError
 from indexer.media import to_jpeg
 
@@ -55,6 +57,7 @@ def launch(
     background = ThreadPoolExecutor(1, "start")
     loading = background.submit(Engine, collection)
     background.submit(lambda: _warm_up(loading.result()))
+    background.submit(sweep, collection)
     # The web framework is imported while the model loads.
     import uvicorn
 
@@ -75,6 +78,7 @@ def launch(
         server_header=False,
         timeout_graceful_shutdown=PARTING_S,
     )
+    gc.freeze()  # or a full collection, through all that was imported, would now and then stall a request
     with Caretaker(collection, folders):
         uvicorn.Server(config).run([listener])
 
