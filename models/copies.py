@@ -1,9 +1,12 @@
 """Whether one picture is a copy of another: the same pixels, once scaled and shifted, wherever one looks."""
 
+import io
 from dataclasses import dataclass
+from typing import Self
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from models.arrays import Bytes, Floats
 from models.keypoints import Keypoints
@@ -35,10 +38,16 @@ TONE_WITHIN = 2.5
 
 @dataclass(frozen=True)
 class Sample:
-    """A picture's (H, W, 3) thumbnail as Y, Cr and Cb, and its keypoints."""
+    """A picture's (H, W, 3) thumbnail as Y, Cb and Cr, and its keypoints."""
 
     pixels: Bytes
     keypoints: Keypoints
+
+    @classmethod
+    def of(cls, jpeg: bytes, keypoints: Keypoints) -> Self:
+        thumbnail = Image.open(io.BytesIO(jpeg), formats=["JPEG"])
+        thumbnail.draft("YCbCr", None)  # as JPEG stores it
+        return cls(np.asarray(thumbnail), keypoints)
 
     @property
     def size(self) -> Floats:

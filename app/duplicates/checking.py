@@ -1,12 +1,12 @@
 """Checking the frames that are new since last time, each against the few earlier ones that share its keys."""
 
-import io
+import math
 import time
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
+from heapq import nlargest
 
 import numpy as np
-from PIL import Image
 
 from indexer import contents
 from indexer.catalogue import Catalogue
@@ -17,10 +17,10 @@ from models.copy_keys import FILED_POINTS, layout_keys, point_keys
 
 # The frames sharing most keys that are compared. More finds a copy among more of its look-alikes.
 CANDIDATES = 6
-# A keypoint's key is one vote, and a layout's is enough by itself. One vote would bring in many strangers.
-FEWEST_VOTES = 2
 # The comparisons that one frame may cost. A picture with more copies than this may get several groups.
 MOST_COMPARED = 32
+# Shots of a still scene differ in bytes by less than this share. Wider misses more copies saved again.
+SAME_BYTES = 0.05
 # Work lost to a kill is at most this old.
 COMMIT_EVERY_S = 1.0
 
@@ -38,12 +38,17 @@ class Still:
     sample: Sample
 
     def link(self, other: "Still") -> Link | None:
-        share = copied_share(self.sample, other.sample)
+        share = None if self._could_be_next_shot(other) else copied_share(self.sample, other.sample)
         if share is None:
             return None
         if (1, self.pixels, self.size, other.frame) > (share, other.pixels, other.size, self.frame):
             return Link(self.content, other.content, share)
         return Link(other.content, self.content, 1 / share)
+
+    def _could_be_next_shot(self, other: "Still") -> bool:
+        """One camera or scanner gives files of one size, which may differ by less than a thumbnail shows."""
+        alike = self.pixels == other.pixels and math.isclose(self.size, other.size, rel_tol=SAME_BYTES)
+        return alike and not np.array_equal(self.sample.pixels, other.sample.pixels)
 
 
 def last_checked(catalogue: Catalogue, findings: Findings) -> int:
@@ -75,13 +80,7 @@ def check_new_frames(catalogue: Catalogue, findings: Findings, deadline: float, 
 
 def _check(catalogue: Catalogue, findings: Findings, still: Still) -> None:
     points, layout = point_keys(still.sample).tolist(), layout_keys(still.sample).tolist()
-    votes = Counter[int]()
-    for keys, worth in ((list(set(points)), 1), (layout, FEWEST_VOTES)):
-        for frames in findings.filed_under(keys):
-            for frame in frames:
-                votes[frame] += worth
-    del votes[still.frame]
-    queue = [frame for frame, count in votes.most_common(CANDIDATES) if count >= FEWEST_VOTES]
+    queue = [frame for frame in _candidates(findings, points, layout) if frame != still.frame]
     for frame in queue:
         other = _still(catalogue, frame)
         if other and (link := still.link(other)):
@@ -94,13 +93,22 @@ def _check(catalogue: Catalogue, findings: Findings, still: Still) -> None:
     findings.file_under(points[:FILED_POINTS] + layout, still.frame)
 
 
+def _candidates(findings: Findings, points: list[int], layout: list[int]) -> list[int]:
+    """A rare keypoint's key is one vote and a layout's two. A common key is worth less, and one vote is chance."""
+    votes: dict[int, float] = defaultdict(float)
+    for keys, worth in ((list(set(points)), 1), (layout, 2)):
+        for frames in findings.filed_under(keys):
+            for frame in frames:
+                votes[frame] += worth / len(frames) ** 0.5
+    return [frame for frame in nlargest(CANDIDATES, votes, key=votes.__getitem__) if votes[frame] > 1]
+
+
 def _still(catalogue: Catalogue, frame: int) -> Still | None:
     with catalogue.reading():
         rows = catalogue.execute(f"{_STILLS} AND id = ?", [frame]).fetchall()
         if not rows:
             return None
         keypoints = contents.keypoints(catalogue, np.array([frame]))[frame]
-        thumbnail = Image.open(io.BytesIO(contents.thumbnail(catalogue, frame) or b""))
-    thumbnail.draft("YCbCr", None)  # as JPEG stores it
+        thumbnail = contents.thumbnail(catalogue, frame) or b""
     _, content, pixels, size = rows[0]
-    return Still(frame, content, pixels, size, Sample(np.asarray(thumbnail), keypoints))
+    return Still(frame, content, pixels, size, Sample.of(thumbnail, keypoints))

@@ -1,6 +1,7 @@
 """What an evaluation found, in the one form that the terminal, JSON and the HTML report are all made from."""
 
 import json
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -108,11 +109,11 @@ def by_part(
 
 
 def calibration_panel(bins: list[Bin], outcome: str) -> Panel:
-    claimed = [each.confidence for each in bins]
+    claimed = [0, *(each.confidence for each in bins), 1]  # only the diagonal reaches the ends
     total = sum(each.count for each in bins)
     curves = {
-        outcome: [each.accuracy for each in bins],
+        outcome: [math.nan, *(each.accuracy for each in bins), math.nan],
         "perfectly calibrated": claimed,
-        "share of the queries": [each.count / total for each in bins],
+        "share of the queries": [math.nan, *(each.count / total for each in bins), math.nan],
     }
     return Panel("Calibration, all queries", "confidence", "share", claimed, curves)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 from pathlib import PurePath
 from statistics import fmean
 from typing import Any
@@ -100,4 +101,9 @@ def figures(retrievals: Sequence[Retrieval]) -> dict[str, Any]:
 
 
 def shown_by_label(results: Sequence[Result], label: str) -> list[Shown]:
-    return [Shown(it, it.label or "no label", it.label == label) for it in results[:SHOWN]]
+    """The first result, and those from the first mistake on."""
+    shown = [
+        Shown(it, f"at {rank}: {it.label or 'no label'}", it.label == label)
+        for rank, it in enumerate(results, 1)
+    ]
+    return [*shown[:1], *dropwhile(lambda it: it.right, shown[1:])][:SHOWN]

@@ -10,12 +10,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self, SupportsFloat, TypeVar
 
-from rich import box
-from rich.console import Console
-from rich.progress import track
-from rich.table import Column, Table
-from rich.text import Text
-
 Step = TypeVar("Step")
 
 
@@ -63,6 +57,11 @@ class Report:
         return json.dumps(asdict(self), indent=2)
 
     def print_table(self) -> None:
+        from rich import box
+        from rich.console import Console
+        from rich.table import Column, Table
+        from rich.text import Text
+
         columns = (Column(name, no_wrap=isinstance(cell, Score)) for name, cell in self.rows[0].items())
         table = Table(*columns, box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
         for row in self.rows:
@@ -105,6 +104,9 @@ def draw(panels: Sequence[Panel], name: str) -> str:
 
 
 def progress(steps: Sequence[Step], description: str) -> Iterable[Step]:
+    from rich.console import Console
+    from rich.progress import track
+
     return track(
         steps, description, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
     )
