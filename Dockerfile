@@ -1,10 +1,10 @@
-FROM python:3.13-slim AS build
+FROM python:3.14-slim AS build
 WORKDIR /source
 COPY . .
 # The build fetches the page's libraries with a Node of its own, which stays behind in this stage.
 RUN python -m venv /opt/lookalike && /opt/lookalike/bin/pip install --no-cache-dir ".[dask]"
 
-FROM python:3.13-slim
+FROM python:3.14-slim
 RUN useradd --uid 1000 --home-dir /data lookalike && install -d -o lookalike -g lookalike /data
 COPY --from=build /opt/lookalike /opt/lookalike
 # All that is written lands in /data: the collection, and under .cache the model and compiled code.

@@ -29,6 +29,7 @@ export async function createMap(container, options) {
   map.attributionControl.setPrefix("Leaflet");
   const base = server.tile_url ? L.tileLayer(server.tile_url) : await landLayer(L);
   base.addTo(map);
+  L.control.scale({ imperial: false, maxWidth: 80 }).addTo(map);
   new ResizeObserver(() => container.isConnected && map.invalidateSize()).observe(container);
   return { L, map };
 }

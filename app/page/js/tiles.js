@@ -1,10 +1,11 @@
-// Thumbnails, in rows that keep each picture's shape.
+// Thumbnails that open their picture.
 
 import { get } from "./api.js";
 import { el, icon, svg } from "./dom.js";
 import { Feed } from "./feed.js";
 import { moment, nameOf, percent } from "./format.js";
 
+// It fills whole rows at each number of columns that a batch can have.
 const PAGE = 60;
 // Taller or wider pictures than these are cropped, or a panorama would take a row to itself.
 const NARROWEST = 0.7;
@@ -54,7 +55,9 @@ export function imageFeed(grid, route, filters, counted) {
   let after = null;
   return new Feed(async (signal) => {
     const page = await get("images", { ...filters, limit: PAGE, after }, signal);
-    grid.append(...page.images.map((image) => tile(image, route)));
+    const batch = el("div.batch", page.images.map((image) => tile(image, route)));
+    batch.style.setProperty("--tiles", page.images.length);
+    grid.append(batch);
     counted(page.total);
     after = page.next_after;
     return after != null;

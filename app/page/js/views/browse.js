@@ -41,7 +41,7 @@ export function browseView() {
 
   function update(route) {
     chosen = route.params.label;
-    const grid = el("div.tiles");
+    const grid = el("div.batches");
     feed?.stop();
     feed = imageFeed(grid, route, { label: chosen }, (images) => {
       total.textContent = count(images, "image");

@@ -38,7 +38,8 @@ export function mapView() {
   async function pin(L, map) {
     stopper?.abort();
     stopper = new AbortController();
-    const { clusters } = await get("map", { bbox: map.getBounds().toBBoxString(), zoom: map.getZoom() }, stopper.signal);
+    const zoom = map.getZoom() - 1; // a coarser grid, which leaves some map between the pins
+    const { clusters } = await get("map", { bbox: map.getBounds().toBBoxString(), zoom }, stopper.signal);
     pins.clearLayers();
     for (const { lat, lon, count: size, image } of clusters) {
       // On the copy of the world that is in view.
@@ -59,7 +60,8 @@ export function mapView() {
       return map.fitBounds(await extent(L), { maxZoom: closestZoom(), padding: [50, 50], animate: false });
     }
     if (route.params.at !== placed) map.setView(at.slice(0, 2), at[2], { animate: false });
-    const grid = el("div.tiles");
+    if (route.params.at !== placed) return;
+    const grid = el("div.batches");
     feed?.stop();
     feed = imageFeed(grid, route, areaOf(map), (images) => {
       total.textContent = count(images, "image");
