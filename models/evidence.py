@@ -16,7 +16,7 @@ VERIFIED_FROM = 10
 # With so many, the very same thing is as likely as a similar one with a shared detail.
 EVEN_INLIERS = 14
 # The best results, whose embeddings are added to the query's. More drifts towards look-alikes.
-EXPANDED_BY = 3
+EXPANDED_BY = 2
 # The query's own weight beside theirs.
 QUERY_SHARE = 0.5
 

@@ -5,7 +5,7 @@ import numpy as np
 from models.arrays import Floats
 
 # Where a picture is as likely a stranger as not. Higher refuses more strangers, and more odd members.
-THRESHOLD = 0.6
+THRESHOLD = 0.65
 STEEPNESS = 15
 # What the best class's margin adds to the nearest neighbour's say. A wide one proves little, so it is capped.
 MARGIN_WEIGHT = 0.3
