@@ -60,6 +60,7 @@ def index(request: IndexRequest, progress: Progress = no_progress) -> tuple[Plan
         plan = make_plan(collection.catalogue, sources, request.allow_removal, progress)
         result = carry_out(collection, plan, request.workforce, progress)
         _catch_up(collection, request.workforce.workers, progress)
+        collection.catalogue.keep_reserve()
     return plan, result
 
 

@@ -2,12 +2,13 @@
 
 import json
 import math
+import os
 import sqlite3
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,6 +22,9 @@ PATIENCE_S = 30
 # A long job writes for so long, then stands aside for longer than the 0.1 s between another process's tries.
 TURN_S = 0.5
 PAUSE_S = 0.11
+# Even to read, SQLite makes a file of 32 KB beside the catalogue.
+RESERVE_BYTES = 64 << 10
+_RESERVE = ".reserve"
 
 _PASSING_FAULTS = {
     sqlite3.SQLITE_BUSY: "Another program has kept the catalogue locked",
@@ -38,9 +42,12 @@ class Catalogue:
         # SQLite's own waiting polls, and can starve a thread. Within a process writers queue here.
         self._writer = threading.Lock()
         try:
-            version = self.value("PRAGMA user_version")
+            version = self._version()
         except sqlite3.DatabaseError as error:
-            raise CollectionError(f"The catalogue {file} cannot be opened: {error}.") from error
+            cause = _PASSING_FAULTS.get(
+                error.sqlite_errorcode & 0xFF, "It is damaged, or may not be written to"
+            )
+            raise CollectionError(f"The catalogue {file} cannot be opened. {cause} ({error}).") from error
         if version > FORMAT_VERSION:
             raise CollectionError(
                 f"The collection in {file.parent} was written by a newer Lookalike (format {version}; "
@@ -59,6 +66,13 @@ class Catalogue:
                 f"BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT; PRAGMA journal_mode = WAL;"
             )
         draft.replace(file)
+
+    def keep_reserve(self) -> None:
+        """Set aside the room that opening needs, for the day that the disk is full."""
+        reserve = self.file.with_name(_RESERVE)
+        with suppress(OSError):
+            if not reserve.exists() or reserve.stat().st_size < RESERVE_BYTES:
+                reserve.write_bytes(os.urandom(RESERVE_BYTES))  # zeros would be compressed away
 
     def execute(self, sql: str, parameters: Sequence[Any] | Mapping[str, Any] = ()) -> sqlite3.Cursor:
         return self._connection.execute(sql, parameters)
@@ -104,6 +118,16 @@ class Catalogue:
 
     def put(self, key: str, value: Any) -> None:
         self.execute("REPLACE INTO state VALUES (?, ?)", [key, json.dumps(value)])
+
+    def _version(self) -> int:
+        try:
+            return int(self.value("PRAGMA user_version"))
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+                raise
+        with suppress(OSError):
+            self.file.with_name(_RESERVE).unlink()
+        return int(self.value("PRAGMA user_version"))
 
     @property
     def _connection(self) -> sqlite3.Connection:

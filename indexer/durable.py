@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from indexer.errors import Unavailable
 from indexer.hashing import content_hash
 
 CHECKSUMS = "checksums.json"
+NEARLY_FULL_BYTES = 1 << 20
 
 
 @contextmanager
@@ -24,6 +26,10 @@ def new_directory(target: Path) -> Iterator[Path]:
         for file in draft.iterdir():
             flush(file)
         move_into_place(draft, target)
+    except (OSError, RuntimeError) as error:  # neither numpy nor FAISS passes on why a write failed
+        if shutil.disk_usage(target.parent).free < NEARLY_FULL_BYTES:
+            raise Unavailable("The collection's disk is full. What was stored before is safe.") from error
+        raise
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 

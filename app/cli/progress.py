@@ -57,7 +57,7 @@ class _ProgressLine:
     def _show(self, line: str) -> None:
         if self._live:
             line = line[: shutil.get_terminal_size().columns - 1]
+            self._width = max(self._width, len(line))
             print("\r" + line.ljust(self._width), end="", file=sys.stderr, flush=True)
-            self._width = len(line)
         else:
             print(line, file=sys.stderr, flush=True)

@@ -1,0 +1,234 @@
+"""Kill the indexer and the server at random moments, and see that nothing is lost.
+
+    python benchmarks/kills.py [--kills 100] [--seed 0]
+
+After each kill the collection must open and pass `check`, every image must have its id, and every write that
+the server acknowledged must be there. Now and then a run may finish, and must encode only what is missing.
+"""
+
+import argparse
+import hashlib
+import io
+import itertools
+import json
+import multiprocessing
+import os
+import random
+import socket
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+
+import httpx
+from PIL import Image
+
+from app.cli import main as lookalike
+from indexer import records
+from indexer.check import check
+from indexer.collection import Collection
+from indexer.records import Record
+
+TOKEN = "kills-token"
+# What the indexer prints as it begins each stage. A kill falls within `LONGEST_DELAY_S` of one, or of a commit.
+STAGES = ("Comparing", "Encoding", "a commit", "Building")
+LONGEST_DELAY_S = 0.25
+# Forking from a process that has loaded these spares each victim seconds of imports.
+PRELOADED = [
+    "app.cli.commands",
+    "app.indexing",
+    "app.upkeep",
+    "app.http.launch",
+    "indexer.ledger",
+    "sklearn.cluster",
+]
+
+Upload = tuple[str, str | None] | None
+"""An uploaded image's hash and label, or None once it is deleted."""
+
+
+class Trial:
+    def __init__(self, home: Path, seed: int) -> None:
+        self.chance = random.Random(seed)
+        self.folder, self.root, self.log = home / "photos", home / "collection", home / "log"
+        self.names = (self.folder / f"class{number % 3}" / f"{number}.jpg" for number in itertools.count())
+        self.ids: dict[str, int] = {}
+        self.uploads: dict[str, set[Upload]] = {}
+        """What each key may hold: two things only while a write is unanswered."""
+        self.tally: Counter[str] = Counter()
+        for _ in range(8):
+            self._add_file()
+        self._start("index", self.folder).join()
+        self._verify()
+
+    def kill_indexer(self) -> None:
+        """A run that ends before its moment does not count."""
+        while True:
+            self._change_folder()
+            stage, revision = self.chance.choice(STAGES), self._revision()
+            process = self._start("index", "--workers", 1, "--allow-removal")
+            while process.is_alive() and stage not in self.log.read_text():
+                if stage == "a commit" and self._revision() != revision:
+                    break
+                time.sleep(0.002)
+            killed = self._kill(process)
+            self._verify()
+            if killed:
+                self.tally["indexers killed"] += 1
+                return
+
+    def kill_server(self) -> None:
+        with socket.create_server(("127.0.0.1", 0)) as spare:
+            port = spare.getsockname()[1]
+        process, answered = self._start("serve", "--port", port, "--token", TOKEN), threading.Event()
+        headers = {"Authorization": f"Bearer {TOKEN}"}
+        with httpx.Client(base_url=f"http://127.0.0.1:{port}", headers=headers, timeout=60) as client:
+            while "Serving" not in self.log.read_text():
+                _require(process.is_alive(), self.log.read_text())
+                time.sleep(0.01)
+            chance = random.Random(self.chance.random())
+            killer = threading.Thread(target=lambda: answered.wait() and self._kill(process))
+            killer.start()
+            try:
+                with suppress(httpx.TransportError):
+                    while True:
+                        self._write(client, chance)
+                        answered.set()
+            finally:
+                answered.set()
+                killer.join()
+        self.tally["servers killed"] += 1
+        self._verify()
+
+    def finish_a_run(self) -> None:
+        on_disk = self._on_disk()
+        stored = {row[0] for row in Collection(self.root).catalogue.execute("SELECT hash FROM contents")}
+        self._start("index", "--allow-removal", "--json").join()
+        summary = json.loads(self.log.read_text().splitlines()[-1])
+        _require(summary["encoded"] == len(set(on_disk.values()) - stored), "finished work was done again")
+        shown = {self.folder / it.path: it.content for it in self._verify() if it.folder}
+        _require(shown == on_disk, "the collection differs from the folder")
+        self.tally["runs resumed"] += 1
+
+    def _verify(self) -> list[Record]:
+        collection = Collection(self.root)
+        problems = check(collection).problems
+        _require(not problems, " ".join(problems))
+        images = records.page(collection.catalogue, records.EVERYTHING, -1)
+        shown = {it.content: it.id for it in images if it.folder}
+        _require(
+            all(self.ids.setdefault(content, id_) == id_ for content, id_ in shown.items()), "an id changed"
+        )
+        # Of files that exchange names, one at a time waits out of sight for its turn.
+        _require(len(self.ids.keys() & self._on_disk().values() - shown.keys()) <= 1, "images were lost")
+        kept = {it.external_id: (it.content, it.label) for it in images if not it.folder}
+        for key, possible in self.uploads.items():
+            _require(kept.get(key) in possible, f"an acknowledged write to {key} was lost")
+            self.uploads[key] = {kept.get(key)}
+        return images
+
+    def _write(self, client: httpx.Client, chance: random.Random) -> None:
+        key, label = f"key{chance.randrange(6)}", f"class{chance.randrange(3)}"
+        (before,) = self.uploads.setdefault(key, {None})
+        request: Callable[[str], httpx.Response]
+        after: Upload
+        if before is None or chance.random() < 0.2:
+            data = _picture(chance)
+            after = _hash(data), label
+            request = lambda url: client.put(url, params={"label": label}, files={"file": data})  # noqa: E731
+        elif chance.random() < 0.8:
+            after, request = (before[0], label), lambda url: client.patch(url, json={"label": label})
+        else:
+            after, request = None, client.delete
+        self.uploads[key].add(after)
+        request(f"/api/external/{key}").raise_for_status()
+        self.uploads[key] = {after}
+        self.tally["writes acknowledged"] += 1
+
+    def _change_folder(self) -> None:
+        """Renumber some files along a chain, remove one, and add others."""
+        removed, *chain = self.chance.sample(sorted(self._on_disk()), 5)
+        for target, source in itertools.pairwise([next(self.names), *chain]):
+            source.rename(target)
+        removed.unlink()
+        for _ in range(2 if len(self._on_disk()) < 20 else 1):
+            self._add_file()
+
+    def _add_file(self) -> None:
+        file = next(self.names)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(_picture(self.chance))
+
+    def _on_disk(self) -> dict[Path, str]:
+        return {file: _hash(file.read_bytes()) for file in self.folder.rglob("*.jpg")}
+
+    def _revision(self) -> int:
+        return int(Collection(self.root).catalogue.value("SELECT max(revision) FROM changes"))
+
+    def _start(self, *arguments: object) -> BaseProcess:
+        self.log.write_text("")
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(PRELOADED)
+        process = context.Process(target=_run, args=([*arguments, "--collection", self.root], self.log))
+        process.start()
+        return process
+
+    def _kill(self, process: BaseProcess) -> bool:
+        time.sleep(LONGEST_DELAY_S * self.chance.random() ** 2)  # most writes follow their cue closely
+        process.kill()
+        process.join()
+        _require(process.exitcode in (0, -9), self.log.read_text())
+        return process.exitcode != 0
+
+
+def run(home: Path, kills: int, seed: int = 0) -> Counter[str]:
+    """Raises AssertionError at the first loss."""
+    trial = Trial(home, seed)
+    for number in range(1, kills + 1):
+        if number % 3:
+            trial.kill_indexer()
+        else:
+            trial.kill_server()
+        if number % 10 == 0 or number == kills:
+            trial.finish_a_run()
+    return trial.tally
+
+
+def _run(arguments: list[object], log: Path) -> None:
+    with log.open("a") as file:
+        os.dup2(file.fileno(), 1)
+        os.dup2(file.fileno(), 2)
+    sys.argv[1:] = map(str, arguments)
+    lookalike()
+
+
+def _picture(chance: random.Random) -> bytes:
+    file = io.BytesIO()
+    Image.frombytes("RGB", (12, 9), chance.randbytes(324)).resize((128, 96)).save(file, "JPEG")
+    return file.getvalue()
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _require(condition: bool, fault: str) -> None:
+    if not condition:
+        raise AssertionError(fault)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as directory:
+        tally = run(Path(directory), options.kills, options.seed)
+    print(", ".join(f"{count} {what}" for what, count in tally.items()) + "; nothing was lost.")
