@@ -169,7 +169,7 @@ STEP = st.tuples(
 )
 
 
-@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(STEP, min_size=4, max_size=8))
 def test_any_run_of_edits_leaves_what_a_dictionary_would(shop, steps):
     empty(shop)

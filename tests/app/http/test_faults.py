@@ -10,8 +10,10 @@ import httpx
 import psutil
 from PIL import Image
 
-from app.caretaker import LONGEST_TAIL, LONGEST_WAIT_S, QUIET_S, Backlog, Marks
+from app.caretaker import LONGEST_TAIL, LONGEST_WAIT_S, QUIET_S, Backlog, Caretaker, Marks
+from indexer import edits
 from indexer.collection import Collection
+from indexer.description import Description
 from tests.app.http.calls import TOKEN, bearer, body, detail, encoded, jpeg, search, upload
 from tests.running import serving, wait_until
 
@@ -113,3 +115,12 @@ def test_a_rebuild_waits_for_a_pause_but_is_not_starved():
     assert first_due(lambda now: Marks(10, 0, min(now, 4) + 1)) == 4 + QUIET_S
     assert first_due(lambda now: Marks(10, now + 1, 0)) == LONGEST_WAIT_S
     assert first_due(lambda now: Marks(10 + now * LONGEST_TAIL / 2, 0, 0)) == 2
+
+
+def test_a_rebuild_that_fails_is_logged_and_put_off(album_collection, caplog):
+    collection = Collection(album_collection)
+    shutil.rmtree(collection.derived)
+    collection.derived.touch()  # so that nothing can be written there
+    edits.correct(collection, 1, Description("new"), ("label",))
+    with Caretaker(collection, []):
+        wait_until(lambda: "Updating the indexes failed, and will be tried again in 5 s" in caplog.text)
