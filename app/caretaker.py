@@ -185,7 +185,7 @@ def _follow(root: Path, folders: Sequence[Path]) -> None:
         )  # the rest were forgotten
         if request.folders and not collection.being_indexed:
             plan = preview(request)
-            if plan.arrivals or plan.departures or plan.redescribed:
+            if plan.has_work:
                 _, result = index(request)
                 # An unreadable file, or a key that another image has, is in every plan and is no change.
                 if result.encoded or not (result.skipped or result.keys_in_use):

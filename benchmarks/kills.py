@@ -1,6 +1,6 @@
 """Kill the indexer and the server at random moments, and see that nothing is lost.
 
-    python benchmarks/kills.py [--kills 100] [--seed 0]
+    python -m benchmarks.kills [--kills 100] [--seed 0]
 
 After each kill the collection must open and pass `check`, every image must have its id, and every write that
 the server acknowledged must be there. Now and then a run may finish, and must encode only what is missing.

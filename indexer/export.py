@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -87,15 +88,19 @@ def _new_file(target: Path) -> Iterator[Path]:
 
 
 def _batches(catalogue: Catalogue) -> Iterator[list[Record]]:
+    frames = _every_frame(catalogue)
+    while batch := list(islice(frames, _BATCH)):
+        yield batch
+
+
+def _every_frame(catalogue: Catalogue) -> Iterator[Record]:
     after = 0
-    while batch := records.page(catalogue, records.EVERYTHING, _BATCH, after=after):
-        after = batch[-1].id
-        yield [each for record in batch for each in _frames_of(catalogue, record)]
-
-
-def _frames_of(catalogue: Catalogue, first: Record) -> list[Record]:
-    count = catalogue.value("SELECT count(*) FROM frames WHERE content = ?", [first.content])
-    return [first, *(records.by_id(catalogue, first.id, position) for position in range(1, count))]
+    while page := records.page(catalogue, records.EVERYTHING, _BATCH, after=after):
+        after = page[-1].id
+        for first in page:
+            count = catalogue.value("SELECT count(*) FROM frames WHERE content = ?", [first.content])
+            yield first
+            yield from (records.by_id(catalogue, first.id, position) for position in range(1, count))
 
 
 def _metadata_keys(catalogue: Catalogue) -> list[str]:

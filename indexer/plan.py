@@ -4,9 +4,9 @@ import json
 import os
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from indexer.catalogue import Catalogue
@@ -21,9 +21,9 @@ MASS_REMOVAL_SHARE = 0.25
 MASS_REMOVAL_FILES = 20
 # This many at once is a mass removal in a folder of any size.
 ALWAYS_MASS_REMOVAL = 1000
-# Files are hashed this many at a time, on as many threads: enough to hide a network drive's delay.
+# Threads that hash files: enough to hide a network drive's delay.
 READERS = 4
-# Each thread's share is about this many bytes, so that Ctrl-C waits little and small files cost little.
+# A thread takes files worth about this many bytes at once: more costs less, and reports progress less often.
 READ_AT_ONCE = 8_000_000
 
 
@@ -39,6 +39,10 @@ class Plan:
     departures: list[Known] = field(default_factory=list)
     held_back: Counter[Path] = field(default_factory=Counter)
     """How many images of each folder seem gone, but stay until the user says so."""
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.arrivals or self.departures or self.redescribed)
 
 
 def make_plan(
@@ -107,19 +111,17 @@ def _hash_possible_twins(catalogue: Catalogue | None, arrivals: list[Arrival], p
             room = READ_AT_ONCE
         shares[-1].append(arrival)
         room -= max(arrival.entry.size, READ_AT_ONCE // 100)
-    with ThreadPoolExecutor(READERS) as pool:
+    with ThreadPool(READERS) as pool:  # unlike an executor, it lets Ctrl-C leave a long video half read
         done = 0
-        for count in pool.map(_hash_each, shares):  # leaving the loop cancels the shares not yet begun
+        for count in pool.imap_unordered(_hash_each, shares):
             done += count
             progress("Comparing", done, len(suspects))
 
 
 def _hash_each(arrivals: list[Arrival]) -> int:
     for arrival in arrivals:
-        with (
-            suppress(OSError),
-            arrival.file.open("rb", 0) as file,
-        ):  # encoding meets the error, and reports it
+        # Encoding meets the same error, and reports it.
+        with suppress(OSError), arrival.file.open("rb", buffering=0) as file:
             arrival.hash = content_hash(file)
     return len(arrivals)
 

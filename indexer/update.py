@@ -64,7 +64,7 @@ def carry_out(
     """The caller holds the index lock, and publishes afterwards."""
     for source in plan.sources:
         remember(collection.catalogue, source.folder, source.options)
-    if not (plan.arrivals or plan.departures or plan.redescribed):
+    if not plan.has_work:
         return Result()
     from indexer.ledger import Ledger  # these load the numeric libraries
     from indexer.publish import publish_segments

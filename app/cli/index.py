@@ -1,5 +1,6 @@
 """`lookalike index`: make a collection, or bring it up to date."""
 
+import gc
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -17,6 +18,9 @@ from indexer.errors import CollectionError
 if TYPE_CHECKING:
     from app.cli.summary import Summary
     from app.indexing import IndexRequest
+
+# A listing is a few small objects for each file, and none is garbage: the default rescans them all the time.
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def index(
@@ -57,7 +61,9 @@ def index(
     model_folder: ModelFolderOption = None,
     workers: Annotated[
         int | None,
-        typer.Option(min=1, envvar="LOOKALIKE_WORKERS", help="Processes that encode. Default: one a core."),
+        typer.Option(
+            min=1, metavar="N", envvar="LOOKALIKE_WORKERS", help="Processes that encode. Default: one a core."
+        ),
     ] = None,
     collection: CollectionOption = None,
     as_json: JsonOption = False,
@@ -70,6 +76,7 @@ def index(
     from app.indexing import IndexRequest, preview
     from indexer.update import Workforce
 
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     options = {
         "manifest": None if manifest is None else _manifest_option(manifest),
         "labels": labels,
