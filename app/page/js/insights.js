@@ -84,6 +84,7 @@ async function drawPlaces(canvas, { estimate, alternatives, evidence, embedded_l
   const look = ({ lat, lon, radius_km = 0 }) =>
     map.fitBounds(L.latLng(lat, lon).toBounds(2500 * radius_km), { maxZoom: closestZoom(), animate: false });
   look(estimate ?? tag);
+  map.attributionControl.addAttribution("GeoNames");
 
   function mark({ lat, lon, radius_km }, className) {
     if (radius_km) L.circle([lat, lon], { radius: 1000 * radius_km, className, interactive: false }).addTo(map);
