@@ -21,6 +21,9 @@ def compare(snapshot: Snapshot, a: Probe, b: Probe) -> Comparison:
     total += weights.of_inliers(np.array([geometry.inliers if geometry else 0.0]))
     if looks_a.patches and looks_b.patches:
         total += weights.of_patches(patches.compare(looks_a.patches, [looks_b.patches]))
+        if geometry and geometry.inliers >= VERIFIED_FROM:
+            gap = patches.aligned_colour_gap(looks_a.patches, looks_b.patches, geometry.transform)
+            total += weights.of_aligned_colours(gap, geometry.inliers)
 
     body = {"score": round(float(weights.score(total)[0]), 6), "size_a": a.size, "size_b": b.size}
     if geometry is None or geometry.inliers < VERIFIED_FROM:

@@ -20,7 +20,7 @@ MODES = 4
 VOTERS = 100
 # Every street looks like every other, so detail counts for more here than in search, and expansion misleads.
 PLACE_RECIPE = Recipe(
-    Weights(words=0.1, resemblance=7, colour=0.004, geometry=0.6, confirmation=0, expansion=0),
+    Weights(words=0.1, resemblance=7, aligned_colour=0, geometry=0.6, confirmation=0, expansion=0),
     shortlist=60,
     to_verify=16,
     second_looks=False,

@@ -21,7 +21,7 @@ POOL = 100
 # The best of those are compared patch by patch, at a tenth of a millisecond each.
 SHORTLIST = 30
 # And the best of those by geometry, at half a millisecond each.
-TO_VERIFY = 8
+TO_VERIFY = 6
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,13 @@ class Recipe:
     """Whether to look for a faint match, a small crop or a mirror image, where the first pass leaves doubt."""
 
 
-_GEOMETRY_ALONE = Weights(embedding=0, resemblance=0, order=0, colour=0, expansion=0, halfway=0.7)
+_GEOMETRY_ALONE = Weights(
+    embedding=0, resemblance=0, order=0, colour=0, aligned_colour=0, expansion=0, halfway=0.7
+)
 RECIPES: dict[Mode, Recipe] = {
     "auto": Recipe(),
     "similar": Recipe(Weights(words=0, geometry=0, confirmation=0)),
-    "instance": Recipe(_GEOMETRY_ALONE, to_verify=3 * TO_VERIFY),
+    "instance": Recipe(_GEOMETRY_ALONE, to_verify=4 * TO_VERIFY),
 }
 
 
@@ -89,11 +91,13 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
             shortlist = largest(totals + weights.of_inliers(verifier.inliers(frames)), recipe.shortlist)
             totals += _patch_evidence(snapshot, probe, frames, shortlist, weights)
     with timed("geometry"):
-        likeliest = largest(totals + weights.of_inliers(verifier.inliers(frames)), verifier.budget)
-        verifier.check(frames[likeliest])
+        # By looks alone, or pictures that share just a logo would keep the right one from being checked.
+        verifier.check(frames[largest(totals, verifier.budget)])
         if recipe.second_looks:
             verifier.look_for_mirror_image(frames, cosines)
     totals += weights.of_inliers(verifier.inliers(frames))
+    if weights.aligned_colour and verifier.verified:
+        totals += _colour_evidence(snapshot, probe, frames, verifier.verified, weights)
     scores = weights.score(totals)
     if weights.expansion:
         totals += weights.expansion * expansion(embedding, embeddings, scores)
@@ -126,4 +130,18 @@ def _patch_evidence(
     measured = weights.of_patches(patches.compare(own, list(theirs.values())))
     evidence = np.full(len(frames), measured.min())
     evidence[np.searchsorted(frames, list(theirs))] = measured
+    return evidence
+
+
+def _colour_evidence(
+    snapshot: Snapshot, probe: Probe, frames: Ints, verified: dict[int, Geometry], weights: Weights
+) -> Floats:
+    """Keypoints are grey, so every colour of a product verifies. This tells them apart."""
+    evidence = np.zeros(len(frames))
+    if own := probe.appearance().patches:
+        for frame, theirs in contents.patches(snapshot.catalogue, np.array(list(verified))).items():
+            gap = patches.aligned_colour_gap(own, theirs, verified[frame].transform)
+            evidence[np.searchsorted(frames, frame)] = weights.of_aligned_colours(
+                gap, verified[frame].inliers
+            )
     return evidence

@@ -15,6 +15,8 @@ INLIERS_BY_CHANCE = 3
 VERIFIED_FROM = 10
 # With so many, the very same thing is as likely as a similar one with a shared detail.
 EVEN_INLIERS = 14
+# In Lab units: past this, colours are simply different.
+WIDEST_COLOUR_GAP = 25
 # The best results, whose embeddings are added to the query's. More drifts towards look-alikes.
 EXPANDED_BY = 2
 # The query's own weight beside theirs.
@@ -29,7 +31,8 @@ class Weights:
     words: float = 0.2
     resemblance: float = 5.0
     order: float = 4.0
-    colour: float = 0.008
+    colour: float = 0.004
+    aligned_colour: float = 0.04
     geometry: float = 0.4
     confirmation: float = 1.5
     expansion: float = 3.0
@@ -47,6 +50,10 @@ class Weights:
         beyond_chance = np.log1p(np.maximum(inliers - INLIERS_BY_CHANCE, 0) / 4)
         worth: Floats = self.geometry * beyond_chance + self.confirmation * sureness(inliers)
         return worth
+
+    def of_aligned_colours(self, gap: float, inliers: int) -> float:
+        """Negative, but never enough to undo a confirmation: dusk changes a building's colours too."""
+        return -self.aligned_colour * min(gap, WIDEST_COLOUR_GAP) * float(sureness(np.array(inliers)))
 
     def score(self, total: Floats) -> Floats:
         """From 0 to 1, by one curve for every collection."""

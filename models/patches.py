@@ -13,6 +13,10 @@ from models.arrays import Bytes, Floats
 CODE_BYTES = 48
 # A picture whose colours all lie this near grey, in Lab units, says nothing about colour.
 GREY_WITHIN = 3
+# Light changes far more than hue from one photo to the next, yet a black product is not a white one.
+LIGHTNESS_SHARE = 0.15
+# Colours further than this from grey count as vivid.
+VIVID = 15
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ class Agreement:
 
 def compare(query: Patches, others: Sequence[Patches]) -> Agreement:
     rows, columns = query.codes.shape[:2]
-    codes, hues = query.codes.reshape(-1, CODE_BYTES), _hues(query)
+    codes, hues = query.codes.reshape(-1, CODE_BYTES), _hues(query.colours)
     everyone = np.arange(len(codes))
     nearest, bits = np.empty((2, len(others), len(codes)), np.intp)
     paired_hues = np.empty(nearest.shape, np.complex64)
@@ -54,7 +58,7 @@ def compare(query: Patches, others: Sequence[Patches]) -> Agreement:
         distances = hamming.distances(codes, other.codes.reshape(-1, CODE_BYTES))
         nearest[index] = distances.argmin(axis=1)
         bits[index] = distances[everyone, nearest[index]]
-        paired_hues[index] = _hues(other)[nearest[index]]
+        paired_hues[index] = _hues(other.colours)[nearest[index]]
 
     similarity = (1 - bits / (4 * CODE_BYTES)).reshape(-1, rows, columns)
     nearest = nearest.reshape(similarity.shape)
@@ -64,10 +68,43 @@ def compare(query: Patches, others: Sequence[Patches]) -> Agreement:
     return Agreement(
         resemblance=np.square(similarity).mean(axis=(1, 2)),
         order=(across.mean(axis=(1, 2)) + down.mean(axis=(1, 2))) / 2,
-        colour_gap=np.abs(paired_hues - hues).mean(axis=1) * (np.abs(hues).max() > GREY_WITHIN),
+        colour_gap=np.abs(paired_hues - hues).mean(axis=1) * _is_coloured(query),
     )
 
 
-def _hues(patches: Patches) -> np.ndarray:
-    """Each patch's a and b, as one complex number."""
-    return (patches.colours[..., 1:].astype(np.float32) - 128).view(np.complex64).ravel()
+def aligned_colour_gap(query: Patches, other: Patches, transform: Floats) -> float:
+    """The mean Lab distance where the pictures overlap, once the (3, 3) transform lays the query on the other.
+
+    Nearest patches forgive a wrong colour if the background has it. Laid over each other, pictures cannot.
+    """
+    (rows, columns), own = other.colours.shape[:2], query.colours
+    to_other, from_query = _to_cells(rows, columns), np.linalg.inv(_to_cells(*own.shape[:2]))
+    covered = np.dstack([own, np.ones(own.shape[:2])]).astype(np.float32)
+    laid = cv2.warpPerspective(covered, to_other @ transform @ from_query, (columns, rows))
+    inside = laid[..., 3] > 0.99
+    if not inside.any():
+        return 0
+    ours, theirs = laid[inside][:, :3], other.colours[inside]
+    hue = np.abs(_muted(_hues(ours)) - _muted(_hues(theirs))) * _is_coloured(query)
+    return float(np.hypot(hue, LIGHTNESS_SHARE * (ours[:, 0] - theirs[:, 0])).mean())
+
+
+def _to_cells(rows: int, columns: int) -> Floats:
+    """From keypoints' units to a grid's, where a cell's centre is a whole number."""
+    side = max(rows, columns)
+    return np.array([[side, 0, -0.5], [0, side, -0.5], [0, 0, 1]])
+
+
+def _is_coloured(patches: Patches) -> bool:
+    return bool(np.abs(_hues(patches.colours)).max() > GREY_WITHIN)
+
+
+def _hues(colours: Bytes | Floats) -> np.ndarray:
+    """The a and b of each (…, 3) Lab colour, as one complex number."""
+    return (colours[..., 1:].astype(np.float32) - 128).view(np.complex64).ravel()
+
+
+def _muted(hues: np.ndarray) -> np.ndarray:
+    """Vivid colours drawn in, so that a faded blue stays nearer to blue than to grey."""
+    muted: np.ndarray = hues * np.sqrt(VIVID / np.maximum(np.abs(hues), VIVID))
+    return muted
