@@ -8,7 +8,11 @@ export function address(path, params = {}) {
   return `/api/${path}${set.length ? "?" : ""}${new URLSearchParams(set)}`;
 }
 
-export async function request(method, path, { params, body, signal, token = sessionStorage.getItem(TOKEN) } = {}) {
+export async function request(
+  method,
+  path,
+  { params, body, signal, token = sessionStorage.getItem(TOKEN) } = {},
+) {
   const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
   if (body && !(body instanceof FormData)) {
     headers.set("Content-Type", "application/json");
@@ -37,7 +41,8 @@ export function form(fields) {
 }
 
 export async function signIn(token) {
-  if (!/^[ -~]+$/.test(token)) throw new Error("That is not a token. Copy it again from where the server printed it.");
+  if (!/^[ -~]+$/.test(token))
+    throw new Error("That is not a token. Copy it again from where the server printed it.");
   await request("POST", "session", { token });
   sessionStorage.setItem(TOKEN, token);
 }

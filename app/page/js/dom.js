@@ -26,7 +26,8 @@ function complete(element, parts) {
   return fill(element, ...parts);
 }
 
-export const icon = (name) => svg("svg", { class: "icon", "aria-hidden": "true" }, svg("use", { href: `#${name}` }));
+export const icon = (name) =>
+  svg("svg", { class: "icon", "aria-hidden": "true" }, svg("use", { href: `#${name}` }));
 
 export const iconButton = (name, label, onclick) =>
   el("button.quiet.round", { type: "button", "aria-label": label, title: label, onclick }, icon(name));

@@ -6,7 +6,9 @@ export class Feed {
   /** Put this after the list's last item. */
   end = el("div.feed-end");
   #stopper = new AbortController();
-  #watcher = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && this.#next(), { rootMargin: "800px" });
+  #watcher = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && this.#next(), {
+    rootMargin: "800px",
+  });
 
   /** `loadPage(signal)` adds a page to the list, and resolves to whether there are more. */
   constructor(loadPage, waiting = "Loading…") {
@@ -33,7 +35,8 @@ export class Feed {
       fill(this.end);
       if (more && !signal.aborted) this.#watcher.observe(this.end);
     } catch (error) {
-      if (!signal.aborted) fill(this.end, failure(error, el("button", { onclick: () => this.#next() }, "Try again")));
+      if (!signal.aborted)
+        fill(this.end, failure(error, el("button", { onclick: () => this.#next() }, "Try again")));
     }
   }
 }

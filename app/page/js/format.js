@@ -10,7 +10,7 @@ export const percent = (share) => (share < 0.01 ? "<1%" : `${Math.min(99, Math.r
 
 export function distance(km) {
   const round = (value) => number(Number(value.toPrecision(2)));
-  return km < 1 ? `${round(1000 * km)} m` : `${round(km)} km`;
+  return km < 1 ? `${round(1000 * km)}\u00a0m` : `${round(km)}\u00a0km`;
 }
 
 export function moment(seconds) {

@@ -6,22 +6,23 @@ import { areaOf, closestZoom, createMap, photoMarker } from "./maps.js";
 import { WEAK } from "./results.js";
 import { Route } from "./route.js";
 
-// Classes less likely than this are noise, unless there is no other.
+// Classes and places less likely than this are noise.
 const WORTH_NAMING = 0.01;
-// Under this confidence, a place is called a guess.
+// With less confidence, or a wider radius, a place is called a guess.
 const SURE = 0.5;
+const SURE_WITHIN_KM = 100;
 
 const refine = (changes) => Route.current().with(changes);
 
 export function classCard({ predictions }) {
   const rest = 1 - predictions.reduce((sum, { probability }) => sum + probability, 0);
   const rows = predictions
-    .filter(({ probability }, index) => index === 0 || probability >= WORTH_NAMING)
+    .filter(({ probability }) => probability >= WORTH_NAMING)
     .map(({ label, probability }) => {
       const onclick = () => refine({ label }).go();
       return share(el("button.link", { onclick, title: "Show only this label" }, label), probability);
     });
-  if (rest > predictions[0]?.probability) rows.unshift(share(el("span.muted", "Something else"), rest));
+  if (rest > predictions[0]?.probability) rows.unshift(share(el("span", "None of your labels"), rest));
   return el("section.card", el("h2", "What it is"), el("ul.shares", rows));
 }
 
@@ -33,11 +34,21 @@ function share(name, probability) {
 
 export function placeCard(geocode) {
   const { estimate, evidence, embedded_location: tag } = geocode;
-  if (!estimate && !tag) return null;
-  if (tag || evidence.some(({ score }) => score >= WEAK)) return mappedCard(geocode);
+  if (estimate && evidence.some(({ score }) => score >= WEAK)) return mappedCard(geocode);
+  if (tag) return mappedCard({ ...geocode, estimate: null, alternatives: [], evidence: [] });
+  if (!estimate) return null;
   // A cup of coffee was taken somewhere too, but the collection has no clue where.
-  const guess = el("button.link.guess", { onclick: () => card.replaceWith(mappedCard(geocode)) }, "Guess anyway");
-  const card = el("section.card", el("h2", "Where it is"), el("p.muted", "No geotagged photo looks like it."), guess);
+  const guess = el(
+    "button.link.guess",
+    { onclick: () => card.replaceWith(mappedCard(geocode)) },
+    "Guess anyway",
+  );
+  const card = el(
+    "section.card",
+    el("h2", "Where it is"),
+    el("p.muted", "No geotagged photo looks like it."),
+    guess,
+  );
   return card;
 }
 
@@ -59,7 +70,7 @@ function mappedCard(geocode) {
     ...alternatives
       .filter(({ confidence }) => confidence >= WORTH_NAMING)
       .map((other) => el("li", el("span", "or ", named(other)), el("span.muted", percent(other.confidence)))),
-    tag && el("li", el("span", "Its GPS tag: ", show(tag, degrees(tag)))),
+    estimate && tag && el("li", el("span", "Its GPS tag: ", show(tag, degrees(tag)))),
   ];
   // On a phone the map starts folded, so that the results stay in sight.
   const folder = el(
@@ -70,24 +81,34 @@ function mappedCard(geocode) {
     el("ul.others", others),
     el("button", { onclick: onlyHere }, "Only results in this area"),
   );
+  const doubtful = estimate && (estimate.confidence < SURE || estimate.radius_km > SURE_WITHIN_KM);
+  const grounds = estimate
+    ? `${percent(estimate.confidence)} likely to be within ${distance(estimate.radius_km)}`
+    : "From its GPS tag";
   return el(
     "section.card",
-    el("h2", estimate?.confidence < SURE ? "Where it might be" : "Where it is"),
-    estimate && el("p.place", named(estimate)),
-    estimate && el("p.muted", `${percent(estimate.confidence)} likely to be within ${distance(estimate.radius_km)}`),
+    el("h2", doubtful ? "Where it might be" : "Where it is"),
+    el("p.place", named(estimate ?? tag)),
+    el("p.muted", grounds),
     folder,
   );
 }
 
 async function drawPlaces(canvas, { estimate, alternatives, evidence, embedded_location: tag }) {
-  const { L, map } = await createMap(canvas, { scrollWheelZoom: false, dragging: !matchMedia("(hover: none)").matches });
-  const look = ({ lat, lon, radius_km = 0 }) =>
-    map.fitBounds(L.latLng(lat, lon).toBounds(2500 * radius_km), { maxZoom: closestZoom(), animate: false });
+  const { L, map } = await createMap(canvas, {
+    scrollWheelZoom: false,
+    dragging: !matchMedia("(hover: none)").matches,
+  });
+  function look({ lat, lon, radius_km = 0 }) {
+    const fitting = map.getBoundsZoom(L.latLng(lat, lon).toBounds(2500 * radius_km));
+    map.setView([lat, lon], Math.min(fitting, closestZoom()), { animate: false });
+  }
   look(estimate ?? tag);
   map.attributionControl.addAttribution("GeoNames");
 
   function mark({ lat, lon, radius_km }, className) {
-    if (radius_km) L.circle([lat, lon], { radius: 1000 * radius_km, className, interactive: false }).addTo(map);
+    if (radius_km)
+      L.circle([lat, lon], { radius: 1000 * radius_km, className, interactive: false }).addTo(map);
     L.circleMarker([lat, lon], { radius: 6, className: `${className} spot`, interactive: false }).addTo(map);
   }
   alternatives.forEach((other) => mark(other, "alternative"));
@@ -95,7 +116,12 @@ async function drawPlaces(canvas, { estimate, alternatives, evidence, embedded_l
   if (estimate) mark(estimate, "estimate");
 
   // Photos from one spot would hide each other, so only the best of them is pinned.
-  const spots = new Map(evidence.filter((it) => it.location).reverse().map((it) => [degrees(it.location), it]));
+  const spots = new Map(
+    evidence
+      .filter((it) => it.location)
+      .reverse()
+      .map((it) => [degrees(it.location), it]),
+  );
   for (const image of spots.values()) {
     photoMarker(L, image.location, image.thumbnail_url, `Evidence: ${nameOf(image)}`, 40)
       .on("click keypress", () => Route.current().opening(image).go())

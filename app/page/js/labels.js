@@ -12,7 +12,11 @@ let lists = 0;
 
 export const forgetLabels = () => (fetched = null);
 
-const folded = (text) => text.normalize("NFD").replace(/\p{Mark}/gu, "").toLowerCase();
+const folded = (text) =>
+  text
+    .normalize("NFD")
+    .replace(/\p{Mark}/gu, "")
+    .toLowerCase();
 
 async function fetchLabels(offset = 0) {
   const { labels } = await get("labels", { limit: PAGE, offset });
@@ -39,8 +43,17 @@ export function labelInput(attributes) {
   const list = el("datalist", { id: `labels-${++lists}` });
   async function suggest() {
     const found = await findLabels(input.value).catch(() => []);
-    fill(list, found.slice(0, SUGGESTIONS).map(({ label }) => el("option", { value: label })));
+    fill(
+      list,
+      found.slice(0, SUGGESTIONS).map(({ label }) => el("option", { value: label })),
+    );
   }
-  const input = el("input", { list: list.id, autocomplete: "off", onfocus: suggest, oninput: suggest, ...attributes });
+  const input = el("input", {
+    list: list.id,
+    autocomplete: "off",
+    onfocus: suggest,
+    oninput: suggest,
+    ...attributes,
+  });
   return [input, list];
 }

@@ -18,7 +18,9 @@ export async function landLayer(L) {
 
 /** In the pixels of zoom 0. */
 function shapeOf(L, { rings, name }) {
-  const projected = rings.map((ring) => ring.map(([lon, lat]) => L.CRS.EPSG3857.latLngToPoint(L.latLng(lat, lon), 0)));
+  const projected = rings.map((ring) =>
+    ring.map(([lon, lat]) => L.CRS.EPSG3857.latLngToPoint(L.latLng(lat, lon), 0)),
+  );
   const path = new Path2D();
   for (const ring of projected) {
     ring.forEach(({ x, y }, index) => (index ? path.lineTo(x, y) : path.moveTo(x, y)));
@@ -40,7 +42,8 @@ function drawTile(shapes, { x, y, z }, side) {
   // Land that runs over the date line shows on the world's other edge too.
   const seen = [-side, 0, side].flatMap((shift) => {
     const left = x * span + shift;
-    const touches = ({ min, max }) => max.x >= left && min.x <= left + span && max.y >= top && min.y <= top + span;
+    const touches = ({ min, max }) =>
+      max.x >= left && min.x <= left + span && max.y >= top && min.y <= top + span;
     return shapes.filter(({ bounds }) => touches(bounds)).map((shape) => ({ ...shape, left }));
   });
 
@@ -53,7 +56,11 @@ function drawTile(shapes, { x, y, z }, side) {
   }
 
   pen.setTransform(density, 0, 0, density, 0, 0);
-  Object.assign(pen, { fillStyle: colour("--muted"), font: "11px system-ui, sans-serif", textAlign: "center" });
+  Object.assign(pen, {
+    fillStyle: colour("--muted"),
+    font: "11px system-ui, sans-serif",
+    textAlign: "center",
+  });
   for (const { name, bounds, centre, left } of seen) {
     if (name && bounds.getSize().x * scale > ROOM_FOR_NAME * Math.max(pen.measureText(name).width, 40)) {
       pen.fillText(name, (centre.x - left) * scale, (centre.y - top) * scale);

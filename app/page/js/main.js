@@ -59,16 +59,32 @@ function render() {
 }
 
 function makeView(route) {
-  const plain = (title, ...rest) => ({ node: el("div", el("h1.unseen", "Lookalike"), notice(title, ...rest)) });
+  const plain = (title, ...rest) => ({
+    node: el("div", el("h1.unseen", "Lookalike"), notice(title, ...rest)),
+  });
   const view = Object.hasOwn(VIEWS, route.name) && VIEWS[route.name];
-  if (!view) return plain("There is no such page", "The link may be cut short.", el("a.button", { href: "#/" }, "Search"));
+  if (!view)
+    return plain(
+      "There is no such page",
+      "The link may be cut short.",
+      el("a.button", { href: "#/" }, "Search"),
+    );
   if (!mayI(view.needs)) {
     const unlock = el("button.primary", { onclick: askForToken }, "Enter the token");
-    return plain("This collection is private", "Open the link that the server printed, or enter its token.", unlock);
+    return plain(
+      "This collection is private",
+      "Open the link that the server printed, or enter its token.",
+      unlock,
+    );
   }
   if (server.info?.images === 0) {
-    if (server.info.indexing) return plain("Indexing has begun", "The first pictures will be here in a moment.");
-    const advice = ["Run ", el("code", "lookalike index FOLDER"), " on a folder of photos. This page will notice."];
+    if (server.info.indexing)
+      return plain("Indexing has begun", "The first pictures will be here in a moment.");
+    const advice = [
+      "Run ",
+      el("code", "lookalike index FOLDER"),
+      " on a folder of photos. This page will notice.",
+    ];
     return plain("No images yet", advice);
   }
   return view.make(route);
@@ -88,13 +104,17 @@ function dressBar({ name }) {
 function watchIndexing() {
   clearTimeout(poll);
   const { images, indexing } = server.info ?? {};
-  if (indexing) fill($("#banner"), el("p.busy", `Indexing: ${count(images, "image")} so far. You can search already.`));
+  if (indexing)
+    fill($("#banner"), el("p.busy", `Indexing: ${count(images, "image")} so far. You can search already.`));
   if (!indexing && images !== 0) return;
   poll = setTimeout(async () => {
     await connect().catch(() => {}); // the next poll tries again
     if (images === 0 && (server.info?.images || server.info?.indexing !== indexing)) return start();
     if (indexing && !server.info?.indexing) {
-      fill($("#banner"), el("p", "Indexing has finished. ", el("button.link", { onclick: start }, "Refresh")));
+      fill(
+        $("#banner"),
+        el("p", "Indexing has finished. ", el("button.link", { onclick: start }, "Refresh")),
+      );
     }
     watchIndexing();
   }, POLL_MS);

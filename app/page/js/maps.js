@@ -39,7 +39,11 @@ export const closestZoom = () => (server.tile_url ? 16 : 5);
 
 export function photoMarker(L, position, thumbnail, title, side, badge) {
   const html = el("span.pin", el("img", { src: thumbnail, alt: title }), badge && el("span.badge", badge));
-  return L.marker(position, { title, riseOnHover: true, icon: L.divIcon({ html, className: "", iconSize: [side, side] }) });
+  return L.marker(position, {
+    title,
+    riseOnHover: true,
+    icon: L.divIcon({ html, className: "", iconSize: [side, side] }),
+  });
 }
 
 /** The `near` filter whose circle holds all that the map shows. */

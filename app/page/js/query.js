@@ -40,7 +40,10 @@ class Upload {
     // Browsers agree with the server on which way up a JPEG is. Other formats are left to the server.
     if (this.file.type === "image/jpeg") {
       const image = Object.assign(new Image(), { src: URL.createObjectURL(this.file) });
-      const shown = await image.decode().then(() => true, () => false);
+      const shown = await image.decode().then(
+        () => true,
+        () => false,
+      );
       if (shown) return { url: image.src, width: image.naturalWidth, height: image.naturalHeight };
     }
     const response = await request("POST", "preview", { body: form({ file: this.file }) });

@@ -19,7 +19,13 @@ export class RegionPicker {
     this.size = [width, height];
     this.onPick = onPick;
     const onkeydown = (event) => this.#press(event);
-    this.box = el("div.region", { tabindex: 0, role: "application", "aria-label": KEYS, hidden: true, onkeydown });
+    this.box = el("div.region", {
+      tabindex: 0,
+      role: "application",
+      "aria-label": KEYS,
+      hidden: true,
+      onkeydown,
+    });
     this.node = el(
       "div.croppable",
       { onpointerdown: (event) => event.button === 0 && this.#drag(event) },
@@ -43,7 +49,9 @@ export class RegionPicker {
   #draw(shares) {
     this.#shares = shares;
     this.box.hidden = !shares;
-    ["left", "top", "width", "height"].forEach((side, index) => (this.box.style[side] = `${100 * shares?.[index]}%`));
+    ["left", "top", "width", "height"].forEach(
+      (side, index) => (this.box.style[side] = `${100 * shares?.[index]}%`),
+    );
   }
 
   #pick() {

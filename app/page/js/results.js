@@ -31,6 +31,7 @@ export function resultList(route, fetchPage, noMatch) {
     }
     if (offset === 0 && !verified.firstChild && !alike.firstChild) {
       node.prepend(notice(results.length ? "Nothing looks much like this" : "No results", noMatch));
+      folded.open = true;
     }
     // Once results turn weak, more are fetched only for those who unfold them.
     if (weak.firstChild) folded.append(feed.end);

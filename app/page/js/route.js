@@ -3,7 +3,9 @@
 export class Route {
   constructor(name, params = {}) {
     this.name = name;
-    this.params = Object.fromEntries(Object.entries(params).filter(([, value]) => value != null && value !== ""));
+    this.params = Object.fromEntries(
+      Object.entries(params).filter(([, value]) => value != null && value !== ""),
+    );
   }
 
   static current() {

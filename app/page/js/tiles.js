@@ -41,7 +41,11 @@ export function score({ score, verified }) {
 }
 
 function outline({ width, height, outline }) {
-  const attributes = { class: "outline", viewBox: `0 0 ${width} ${height}`, preserveAspectRatio: "xMidYMid slice" };
+  const attributes = {
+    class: "outline",
+    viewBox: `0 0 ${width} ${height}`,
+    preserveAspectRatio: "xMidYMid slice",
+  };
   return svg("svg", attributes, svg("polygon", { points: outline.join(" ") }));
 }
 
@@ -55,7 +59,10 @@ export function imageFeed(grid, route, filters, counted) {
   let after = null;
   return new Feed(async (signal) => {
     const page = await get("images", { ...filters, limit: PAGE, after }, signal);
-    const batch = el("div.batch", page.images.map((image) => tile(image, route)));
+    const batch = el(
+      "div.batch",
+      page.images.map((image) => tile(image, route)),
+    );
     batch.style.setProperty("--tiles", page.images.length);
     grid.append(batch);
     counted(page.total);

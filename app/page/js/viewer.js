@@ -19,7 +19,12 @@ const next = iconButton("right", "Next", () => step(1));
 const closer = iconButton("cross", "Close", () => dialog.close());
 const dialog = el(
   "dialog.viewer",
-  { "aria-labelledby": title.id, onkeydown, onclose, onclick: ({ target }) => target === dialog && dialog.close() },
+  {
+    "aria-labelledby": title.id,
+    onkeydown,
+    onclose,
+    onclick: ({ target }) => target === dialog && dialog.close(),
+  },
   el("div.sheet", el("header", title, previous, next, closer), stage, verdict, details),
 );
 closer.autofocus = true;
@@ -49,7 +54,8 @@ export async function syncViewer(route, query) {
   next.ariaDisabled = index < 0 || index === tiles.length - 1;
   if (!dialog.open) dialog.showModal();
   try {
-    const image = tiles[index]?.image ?? (await get(`images/${shownId}`, { frame: route.params.frame }, signal));
+    const image =
+      tiles[index]?.image ?? (await get(`images/${shownId}`, { frame: route.params.frame }, signal));
     title.textContent = nameOf(image);
     describe(image, tiles[index]?.link);
     await show(image, await query, route.params.region, signal);
@@ -91,7 +97,9 @@ async function show(image, query, region, signal) {
   const comparison = await query.compare({ b_id: image.id, b_frame: image.frame, region }, signal);
   if (!comparison.verified) {
     // Search may have confirmed it from another frame of a video than the one on show.
-    const text = image.verified ? "Verified by the search, in another view of the query." : "No shared region found.";
+    const text = image.verified
+      ? "Verified by the search, in another view of the query."
+      : "No shared region found.";
     return fill(verdict, score(image.score == null ? comparison : image), text);
   }
   drawComparison(stage, asked, found, comparison);
@@ -124,8 +132,13 @@ function describe(image, link) {
   const { label, location: spot } = image;
   const facts = [
     ["Label", label && linked(label, new Route("browse", { label }))],
-    ["Place", spot && linked(degrees(spot), new Route("map", { at: `${spot.lat},${spot.lon},${closestZoom()}` }))],
-    image.kind === "video" ? ["Moment", moment(image.time_s ?? 0)] : ["Page", image.frame && String(image.frame + 1)],
+    [
+      "Place",
+      spot && linked(degrees(spot), new Route("map", { at: `${spot.lat},${spot.lon},${closestZoom()}` })),
+    ],
+    image.kind === "video"
+      ? ["Moment", moment(image.time_s ?? 0)]
+      : ["Page", image.frame && String(image.frame + 1)],
     ["Size", `${image.width} × ${image.height}, ${fileSize(image.bytes)}`],
     ["Path", image.path],
     ["Key", image.external_id],
@@ -134,7 +147,10 @@ function describe(image, link) {
   const like = new Route("search", { like: image.id, like_frame: image.frame || null });
   fill(
     details,
-    el("dl", facts.map(([name, value]) => value && el("div", el("dt", name), el("dd", value)))),
+    el(
+      "dl",
+      facts.map(([name, value]) => value && el("div", el("dt", name), el("dd", value))),
+    ),
     el(
       "div.row",
       mayI("write") && el("button.relabel", { onclick: () => askForLabel(image, relabelled) }, "Edit label"),

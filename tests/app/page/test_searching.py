@@ -121,6 +121,16 @@ def test_modes_and_filters_change_the_results_and_survive_a_reload(visit, demo):
     expect(tier(page, "Weak matches").first).to_be_attached()
 
 
+def test_a_gps_tag_is_shown_where_the_pixels_give_no_clue(visit, demo, tmp_path):
+    exif = Image.Exif()
+    exif[0x8825] = {1: "S", 2: (33.0, 30.0, 0.0), 3: "W", 4: (70.0, 45.0, 0.0)}
+    page = visit(demo)
+    choose(page, save(photo("page"), tmp_path / "tagged.jpg", exif=exif))
+    expect(page.locator(".place")).to_have_text("-33.5000, -70.7500")
+    expect(page.locator(".map .tagged")).to_be_visible()
+    expect(page.get_by_text("Nothing looks much like this")).to_be_visible()
+
+
 def test_weak_matches_are_folded_away_and_load_on_scrolling(visit, demo):
     page = visit(demo, "#/search?sample=cat.jpg")
     expect_best(page, "cat")

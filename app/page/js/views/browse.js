@@ -12,12 +12,20 @@ const LISTED_LABELS = 100;
 
 export function browseView() {
   const [title, total, pictures, list] = [el("h1"), el("span.muted"), el("div"), el("div.labels")];
-  const finder = el("input", { type: "search", placeholder: "Find a label", "aria-label": "Find a label", oninput: listLabels });
+  const finder = el("input", {
+    type: "search",
+    placeholder: "Find a label",
+    "aria-label": "Find a label",
+    oninput: listLabels,
+  });
   const side = server.info.labels > 0 && el("nav.side", { "aria-label": "Labels" }, finder, list);
   let chosen, feed;
 
   function entry({ label, images }) {
-    const attributes = { href: new Route("browse", { label }).href, "aria-current": label === chosen && "page" };
+    const attributes = {
+      href: new Route("browse", { label }).href,
+      "aria-current": label === chosen && "page",
+    };
     return el("a", attributes, el("span", label ?? "All images"), el("span.muted", number(images)));
   }
 
@@ -54,5 +62,8 @@ export function browseView() {
     if (side) listLabels();
   }
 
-  return { node: el("div.browse", side, el("div.found", el("header.heading", title, total), pictures)), update };
+  return {
+    node: el("div.browse", side, el("div.found", el("header.heading", title, total), pictures)),
+    update,
+  };
 }

@@ -27,12 +27,15 @@ export function duplicatesView(route) {
     }
     feed.waiting = "Loading…";
     groups.after(feed.end);
-    if (page.total === 0) groups.append(notice("No duplicates", "No file is a copy of another, at any size or crop."));
+    if (page.total === 0)
+      groups.append(notice("No duplicates", "No file is a copy of another, at any size or crop."));
     offset += PAGE;
     return offset < page.total;
   }, "Looking for copies…").start();
 
-  return { node: el("div.duplicates", el("header.heading", el("h1", "Duplicates"), total), groups, feed.end) };
+  return {
+    node: el("div.duplicates", el("header.heading", el("h1", "Duplicates"), total), groups, feed.end),
+  };
 }
 
 function card({ kind, images }, route) {

@@ -7,7 +7,12 @@ import { server } from "../server.js";
 export function homeView() {
   const { info, samples } = server;
   const sample = ({ name, url }) =>
-    el("a", { href: new Route("search", { sample: name }).href }, el("img", { src: url, alt: "" }), name.split(".")[0]);
+    el(
+      "a",
+      { href: new Route("search", { sample: name }).href },
+      el("img", { src: url, alt: "" }),
+      name.split(".")[0],
+    );
   const facts = [
     count(info.images, "image"),
     info.labels && count(info.labels, "label"),
@@ -17,16 +22,28 @@ export function homeView() {
   const node = el(
     "div.home",
     el("h1", "Search with a picture"),
-    el("p.lead", "Find the very same thing and its look-alikes, learn what it is, and see where it was taken."),
+    el(
+      "p.lead",
+      "Find the very same thing and its look-alikes, learn what it is, and see where it was taken.",
+    ),
     el(
       "div.dropzone",
       icon("picture"),
       el("p.for-mouse", "Drop a photo or video anywhere, or paste one"),
-      el("div.row", pickButton("Choose a file"), el("button.for-touch", { onclick: takePhoto }, icon("camera"), "Take a photo")),
+      el(
+        "div.row",
+        pickButton("Choose a file"),
+        el("button.for-touch", { onclick: takePhoto }, icon("camera"), "Take a photo"),
+      ),
       el("p.muted", "Queries are not kept."),
     ),
-    samples.length > 0 && el("section.samples", el("h2", "Or try one of these"), el("div", samples.map(sample))),
-    el("p.muted", facts.filter(Boolean).map((fact) => `${fact} · `), el("a", { href: "docs" }, "API")),
+    samples.length > 0 &&
+      el("section.samples", el("h2", "Or try one of these"), el("div", samples.map(sample))),
+    el(
+      "p.muted",
+      facts.filter(Boolean).map((fact) => `${fact} · `),
+      el("a", { href: "docs" }, "API"),
+    ),
   );
   return { node };
 }

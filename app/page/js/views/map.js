@@ -8,7 +8,10 @@ import { Route } from "../route.js";
 import { server } from "../server.js";
 import { imageFeed } from "../tiles.js";
 
-const WORLD = [[-55, -170], [72, 170]];
+const WORLD = [
+  [-55, -170],
+  [72, 170],
+];
 // Zoom levels that a click on a cluster goes in.
 const CLOSER = 3;
 
@@ -19,7 +22,11 @@ export function mapView() {
   }
   const canvas = el("div.map", { role: "group", "aria-label": "Map of the collection" });
   const [total, pictures] = [el("span.muted"), el("div")];
-  const node = el("div.atlas", canvas, el("div.found", el("header.heading", el("h1", "Around here"), total), pictures));
+  const node = el(
+    "div.atlas",
+    canvas,
+    el("div.found", el("header.heading", el("h1", "Around here"), total), pictures),
+  );
   let feed, pins, placed, stopper;
 
   const centreOf = (map) => {
@@ -71,7 +78,8 @@ export function mapView() {
     await pin(L, map);
   }
 
-  const update = (route) => look(route).catch((error) => error.name === "AbortError" || fill(pictures, failure(error)));
+  const update = (route) =>
+    look(route).catch((error) => error.name === "AbortError" || fill(pictures, failure(error)));
   return { node, update };
 }
 

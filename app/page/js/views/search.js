@@ -26,11 +26,14 @@ export function searchView(route) {
   const show = (content) => void node.append(content);
   const panels = query.then(
     (found) => {
-      if (!found) return show(notice("Choose the photo again", "Queries are not kept.", pickButton("Choose a file")));
+      if (!found)
+        return show(notice("Choose the photo again", "Queries are not kept.", pickButton("Choose a file")));
       const made = new Panels(found);
       show(made.node);
       // A file that cannot be shown cannot be searched either.
-      found.picture.catch((error) => made.node.replaceWith(failure(error, pickButton("Choose another file"))));
+      found.picture.catch((error) =>
+        made.node.replaceWith(failure(error, pickButton("Choose another file"))),
+      );
       return made;
     },
     (error) => show(failure(error, pickButton("Choose a file"))),
@@ -67,10 +70,15 @@ class Panels {
       if (region === this.#analysed) return (await this.query.search(params, signal)).results;
       const { search, classify, geocode } = await this.query.analyze(params, signal);
       this.#analysed = region;
-      fill(this.#insights, classify && classCard(classify), geocode && placeCard(geocode)).classList.remove("stale");
+      fill(this.#insights, classify && classCard(classify), geocode && placeCard(geocode)).classList.remove(
+        "stale",
+      );
       return search.results;
     };
-    const advice = label || near ? "Take away a filter to search the whole collection." : "Try a part of the picture, or another mode.";
+    const advice =
+      label || near
+        ? "Take away a filter to search the whole collection."
+        : "Try a part of the picture, or another mode.";
     const { node, feed } = resultList(route, fetchPage, advice);
     this.#feed?.stop();
     this.#feed = feed;
@@ -85,7 +93,10 @@ class Subject {
 
   constructor(query) {
     this.node = el("section.subject", { "aria-label": `Query: ${query.name}` }, this.#frame, this.#tools);
-    this.picker = query.picture.then((picture) => this.#show(query, picture), () => null);
+    this.picker = query.picture.then(
+      (picture) => this.#show(query, picture),
+      () => null,
+    );
   }
 
   #show(query, picture) {
@@ -112,13 +123,21 @@ class Subject {
 
 /** The mode and the filters. */
 class Controls {
-  #area = el("button.chip", { onclick: () => refine({ near: null, radius_km: null }), title: "Remove this filter" });
+  #area = el("button.chip", {
+    onclick: () => refine({ near: null, radius_km: null }),
+    title: "Remove this filter",
+  });
 
   constructor() {
     const hasLabels = server.info.labels > 0;
     const option = ([value, name, title]) => {
       const onchange = () => refine({ mode: value === "auto" ? null : value });
-      return el("label", { title }, el("input.unseen", { type: "radio", name: "mode", value, onchange }), name);
+      return el(
+        "label",
+        { title },
+        el("input.unseen", { type: "radio", name: "mode", value, onchange }),
+        name,
+      );
     };
     const modes = MODES.filter(([value]) => hasLabels || value !== "category").map(option);
     const [label, suggestions] = labelInput({
