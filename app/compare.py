@@ -2,19 +2,20 @@
 
 import numpy as np
 
+from app.geometry import as_mirror_image
 from app.query import Probe
 from app.schemas import Comparison
 from indexer.snapshot import Snapshot
 from models import patches
 from models.evidence import VERIFIED_FROM, Weights
-from models.keypoints import AREA, CROP_AREA
-from models.verification import Geometry, verify, verify_mirrored
+from models.verification import verify
 
 
 def compare(snapshot: Snapshot, a: Probe, b: Probe) -> Comparison:
     a.begin_appearance()
     b.begin_appearance()
-    geometry = _best_geometry(a, b)
+    geometry = verify(a.keypoints(), b.keypoints())
+    geometry = as_mirror_image(a.keypoints(), b.keypoints(), geometry.inliers if geometry else 0) or geometry
     looks_a, looks_b, weights = a.appearance(), b.appearance(), Weights()
     total = weights.embedding * snapshot.embed(looks_a.features) @ snapshot.embed(looks_b.features)
     total += weights.of_words(np.array([snapshot.words_between(a.keypoints(), b.keypoints())]))
@@ -39,16 +40,3 @@ def compare(snapshot: Snapshot, a: Probe, b: Probe) -> Comparison:
     return Comparison.model_validate(
         body | {"verified": True} | {key: it.round(1).tolist() for key, it in pixels.items()}
     )
-
-
-def _best_geometry(a: Probe, b: Probe) -> Geometry | None:
-    """As they stand if that verifies; or else as mirror images, or with either a small crop of the other."""
-    attempts = [verify(a.keypoints(), b.keypoints())]
-    mirrored = verify_mirrored(a.keypoints(), b.keypoints())
-    attempts.append(mirrored if mirrored and mirrored.inliers >= 2 * VERIFIED_FROM else None)
-    if not any(found and found.inliers >= VERIFIED_FROM for found in attempts):
-        attempts += [
-            verify(a.keypoints(one), b.keypoints(other))
-            for one, other in ((CROP_AREA, AREA), (AREA, CROP_AREA))
-        ]
-    return max(filter(None, attempts), key=lambda found: found.inliers, default=None)

@@ -6,9 +6,9 @@ from app.query import Probe
 from indexer import contents
 from indexer.segment import Hits
 from indexer.snapshot import Snapshot
-from models.arrays import Floats, Ints, Mask, largest
+from models.arrays import Floats, Ints, largest
 from models.evidence import VERIFIED_FROM, WORDS_BY_CHANCE
-from models.keypoints import AREA, CROP_AREA, Keypoints
+from models.keypoints import Keypoints
 from models.verification import Geometry, verify, verify_mirrored
 
 # A word score so many times chance is checked, whatever the embedding says.
@@ -27,7 +27,7 @@ class Verifier:
         self.budget = budget
         self._snapshot, self._probe = snapshot, probe
         self._found: dict[int, Geometry] = {}
-        self._checked: set[tuple[int, int]] = set()
+        self._checked: set[int] = set()
 
     @property
     def frames(self) -> Ints:
@@ -40,39 +40,36 @@ class Verifier:
     def inliers(self, frames: Ints) -> Floats:
         return np.array([self._inliers(frame) for frame in frames.tolist()], float)
 
-    def check(self, frames: Ints, area: int = AREA) -> None:
-        new = [frame for frame in frames[: self.budget].tolist() if (frame, area) not in self._checked]
+    def check(self, frames: Ints) -> None:
+        new = [frame for frame in frames[: self.budget].tolist() if frame not in self._checked]
+        self._checked.update(new)
         for frame, theirs in self._keypoints(np.array(new)).items():
-            self._checked.add((frame, area))
-            self._keep_better(frame, verify(self._probe.keypoints(area), theirs))
+            if found := verify(self._probe.keypoints(), theirs):
+                self._found[frame] = found
 
-    def check_strongest(self, by_words: Hits, area: int = AREA) -> None:
-        self.check(by_words.frames[by_words.scores > STRONG_WORDS * WORDS_BY_CHANCE], area)
+    def check_strongest(self, by_words: Hits) -> None:
+        self.check(by_words.frames[by_words.scores > STRONG_WORDS * WORDS_BY_CHANCE])
 
     def look_among_faint(self, by_words: Hits) -> None:
         """Glare or a steep angle leaves few words, but a match still tends to stand near the top."""
         if not self.verified:
             self.check(by_words.frames)
 
-    def look_for_original_of_crop(self, allowed: Mask) -> None:
-        if self.budget and not self.verified:
-            by_words = self._snapshot.by_words(self._probe.keypoints(CROP_AREA), allowed, self.budget // 2)
-            self.check_strongest(by_words, CROP_AREA)
-
     def look_for_mirror_image(self, frames: Ints, cosines: Floats) -> None:
         nearest = largest(cosines, min(MIRROR_CANDIDATES, self.budget))
         suspects = frames[nearest[cosines[nearest] > MIRROR_COSINE]]
         for frame, theirs in self._keypoints(suspects[self.inliers(suspects) < BEYOND_DOUBT]).items():
-            found = verify_mirrored(self._probe.keypoints(), theirs)
-            if found and found.inliers >= 2 * max(self._inliers(frame), VERIFIED_FROM):
+            if found := as_mirror_image(self._probe.keypoints(), theirs, self._inliers(frame)):
                 self._found[frame] = found
 
     def _keypoints(self, frames: Ints) -> dict[int, Keypoints]:
         return contents.keypoints(self._snapshot.catalogue, frames) if len(frames) else {}
 
-    def _keep_better(self, frame: int, found: Geometry | None) -> None:
-        if found and found.inliers > self._inliers(frame):
-            self._found[frame] = found
-
     def _inliers(self, frame: int) -> int:
         return self._found[frame].inliers if frame in self._found else 0
+
+
+def as_mirror_image(a: Keypoints, b: Keypoints, plain_inliers: int) -> Geometry | None:
+    """Only where it fits far better than the plain reading, since a façade is its own mirror image."""
+    found = verify_mirrored(a, b)
+    return found if found and found.inliers >= 2 * max(plain_inliers, VERIFIED_FROM) else None

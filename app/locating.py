@@ -66,7 +66,7 @@ def locate(snapshot: Snapshot, rankings: list[Ranking], bag: Bag = Bag()) -> Fix
     softness = SPOT_SOFTNESS if recognised else REGION_SOFTNESS
     activations = bag_of_scenes(similarities, bag.assignment, bag.pooling, softness)
 
-    chosen = frames[largest(activations, min(VOTERS, np.count_nonzero(activations)))]
+    chosen = frames[largest(activations, min(VOTERS, int(np.count_nonzero(activations))))]
     found = records.by_frames(snapshot.catalogue, chosen.tolist(), LOCATED)
     scenes = list({scene.frame: scene for scene in found}.values())  # copies of a picture have one vote
     if not scenes:

@@ -11,7 +11,7 @@ from app.stages import timed
 from indexer.encoding import Appearance, Encoder, Encoding
 from indexer.media import Picture, Region, View
 from models.arrays import Bytes, Floats
-from models.keypoints import AREA, Keypoints, detect
+from models.keypoints import Keypoints, detect
 from models.location import Location
 
 
@@ -32,7 +32,7 @@ class Probe:
     box: tuple[int, int, int, int]
     source: Upload | Encoding
     _appearance: Future[Appearance] | None = None
-    _keypoints: dict[int, Keypoints] = field(default_factory=dict)
+    _keypoints: Keypoints | None = None
 
     @classmethod
     def of_picture(cls, picture: Picture, region: Region | None, encoder: Encoder, helpers: Executor) -> Self:
@@ -56,14 +56,13 @@ class Probe:
         assert self._appearance is not None
         return self._appearance.result()
 
-    def keypoints(self, area: int = AREA) -> Keypoints:
-        """Found at so many pixels. A stored picture has only those that it was indexed with."""
+    def keypoints(self) -> Keypoints:
         if isinstance(self.source, Encoding):
-            return self.source.keypoints if area == AREA else self.source.keypoints[:0]
-        if area not in self._keypoints:
+            return self.source.keypoints
+        if self._keypoints is None:
             with timed("keypoints"):
-                self._keypoints[area] = detect(self.source.pixels, area)
-        return self._keypoints[area]
+                self._keypoints = detect(self.source.pixels)
+        return self._keypoints
 
     @property
     def extent(self) -> Floats:

@@ -30,7 +30,7 @@ class Recipe:
     shortlist: int = SHORTLIST
     to_verify: int = TO_VERIFY
     second_looks: bool = True
-    """Whether to look for a faint match, a small crop or a mirror image, where the first pass leaves doubt."""
+    """Whether to look for a faint match or a mirror image, where the first pass leaves doubt."""
 
 
 _GEOMETRY_ALONE = Weights(
@@ -73,7 +73,6 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
         verifier.check_strongest(by_words)
         if recipe.second_looks:
             verifier.look_among_faint(by_words)
-            verifier.look_for_original_of_crop(allowed)
 
     if weights.embedding:
         embedding = snapshot.embed(probe.appearance().features)

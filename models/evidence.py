@@ -44,7 +44,8 @@ class Weights:
 
     def of_patches(self, agreement: Agreement) -> Floats:
         shapes = self.resemblance * agreement.resemblance + self.order * agreement.order
-        return shapes - self.colour * agreement.colour_gap
+        worth: Floats = shapes - self.colour * agreement.colour_gap
+        return worth
 
     def of_inliers(self, inliers: Floats) -> Floats:
         beyond_chance = np.log1p(np.maximum(inliers - INLIERS_BY_CHANCE, 0) / 4)

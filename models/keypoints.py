@@ -10,8 +10,6 @@ from models.arrays import Bytes, Floats, Ints, Mask, unit
 
 # Every picture is brought to this many pixels (288 × 216): more finds finer detail, and costs in step.
 AREA = 288 * 216
-# A small crop shows its original's keypoints much enlarged. At this area they have their old size again.
-CROP_AREA = AREA // 5
 # The strongest points kept: each costs 66 bytes on disk, and matching grows with their square.
 MOST_POINTS = 450
 # Half OpenCV's default, so that dim and hazy pictures fill their quota too.
@@ -56,10 +54,10 @@ class Keypoints:
         return replace(self, positions=positions, angles=np.pi - self.angles, codes=np.packbits(bits, axis=1))
 
 
-def detect(pixels: Bytes, area: int = AREA) -> Keypoints:
+def detect(pixels: Bytes) -> Keypoints:
     """The keypoints of an (H, W, 3) picture; a blank one has none."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    zoom = (area / grey.size) ** 0.5
+    zoom = (AREA / grey.size) ** 0.5
     size = [max(1, round(side * zoom)) for side in grey.shape[::-1]]
     scaled = cv2.resize(grey, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
     sift = cv2.SIFT.create(MOST_POINTS, contrastThreshold=LEAST_CONTRAST)
