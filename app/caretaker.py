@@ -87,13 +87,13 @@ class Backlog:
 class Caretaker:
     """At work for as long as its `with` block lasts."""
 
-    def __init__(self, collection: Collection, folders: Sequence[Path]) -> None:
+    def __init__(self, collection: Collection, folders: Sequence[Path], scheduler: str | None = None) -> None:
         self._collection = collection
         self._stopping = threading.Event()
         chores: dict[str, Callable[[], None]] = {"Updating the indexes": self._rebuild_when_due}
         if folders:
             chores["Following the folder"] = partial(
-                self._in_child, partial(_follow, collection.root, folders)
+                self._in_child, partial(_follow, collection.root, folders, scheduler)
             )
         self._threads = [threading.Thread(target=self._repeat, args=it, daemon=True) for it in chores.items()]
 
@@ -172,17 +172,17 @@ def _rebuild(root: Path) -> None:
     refresh(Collection(root))
 
 
-def _follow(root: Path, folders: Sequence[Path]) -> None:
+def _follow(root: Path, folders: Sequence[Path], scheduler: str | None) -> None:
     """Until a change has been indexed. It looks without the indexer's lock, to leave that to `lookalike index`."""
     time.sleep(LEAST_SCAN_REST_S)  # before the imports, which would slow the server's start
     from app.indexing import IndexRequest, index, preview
+    from indexer.update import Workforce
 
     collection = Collection(root)
     while True:
         began, known = time.monotonic(), known_folders(collection.catalogue)
-        request = IndexRequest(
-            root, [it for it in folders if it.resolve() in known]
-        )  # the rest were forgotten
+        followed = [it for it in folders if it.resolve() in known]  # the rest were forgotten
+        request = IndexRequest(root, followed, workforce=Workforce(scheduler=scheduler))
         if request.folders and not collection.being_indexed:
             plan = preview(request)
             if plan.has_work:

@@ -32,15 +32,19 @@ MOST_MODEL_THREADS = 4
 class Engine:
     """Threads may share one."""
 
-    def __init__(self, collection: Collection) -> None:
+    def __init__(self, collection: Collection, scheduler: str | None = None) -> None:
         self.collection = collection
-        self.reader = Reader(collection)
+        self.reader = Reader(collection, scheduler)
         self.encoder = Encoder(collection.model, min(usable_cores(), MOST_MODEL_THREADS))
         self._helpers = ThreadPoolExecutor(usable_cores(), "appearance")
 
     @timed("decode")
     def read(
-        self, file: BinaryIO, region: Region | None = None, frames: int = QUERY_FRAMES, room: int | None = None
+        self,
+        file: BinaryIO,
+        region: Region | None = None,
+        frames: int = QUERY_FRAMES,
+        room: int | None = None,
     ) -> Query:
         asked_at = time.perf_counter()
         media = read_media(file, SIDE, region=region, most_frames=frames, room=room)
@@ -67,16 +71,16 @@ class Engine:
 
     @timed("search")
     def search(self, query: Query, options: SearchOptions) -> Search:
-        results = search(self.reader.snapshot(), query, options)
+        results = self.reader.answer(lambda snapshot: search(snapshot, query, options))
         return Search(results=results, took_ms=round(1000 * (time.perf_counter() - query.asked_at), 1))
 
     @timed("classify")
     def classify(self, query: Query, k: int = 5) -> Classification:
-        return classify(self.reader.snapshot(), query, k)
+        return self.reader.answer(lambda snapshot: classify(snapshot, query, k))
 
     @timed("geocode")
     def geocode(self, query: Query) -> Geocode:
-        return geocode(self.reader.snapshot(), query)
+        return self.reader.answer(lambda snapshot: geocode(snapshot, query))
 
     def analyze(self, query: Query, options: SearchOptions) -> Analysis:
         analysis = Analysis(search=self.search(query, options), classify=None, geocode=None)

@@ -15,3 +15,7 @@ class Conflict(CollectionError):
 
 class Unavailable(CollectionError):
     """The disk is full or the catalogue stayed locked. Nothing was changed, and a retry may work."""
+
+
+class Outdated(Unavailable):
+    """A snapshot's segment was replaced before a Dask worker could load it. A new snapshot will do."""

@@ -109,6 +109,24 @@ class Segment:
         rows, cosines = self.vectors.search(embedding, allowed[self.frames], count)
         return Hits(self.frames[rows], cosines)
 
+    def embeddings(self, frames: Ints) -> tuple[Mask, Floats]:
+        """Which of the frames it has, and their embeddings."""
+        rows = rows_of(self.frames, frames)
+        return rows >= 0, self.vectors[rows[rows >= 0]]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """All that a server loads of a segment that a Dask worker searches."""
+
+    directory: Path
+    frames: Ints
+    pictures_with: Ints
+
+    @classmethod
+    def load(cls, directory: Path) -> Self:
+        return cls(directory, np.load(directory / "frames.npy"), np.load(directory / "pictures_with.npy"))
+
 
 def rows_of(sorted_frames: Ints, frames: Ints) -> Ints:
     """Where each of the frames stands among the sorted ones, or −1."""

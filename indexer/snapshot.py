@@ -4,9 +4,9 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -15,22 +15,28 @@ from indexer.catalogue import Catalogue
 from indexer.classes import Classes, ClassIndex
 from indexer.collection import Collection
 from indexer.derived import Published
-from indexer.errors import CollectionError
+from indexer.errors import CollectionError, Outdated
 from indexer.inverted_file import InvertedFile, Postings
 from indexer.records import Filters
-from indexer.segment import Hits, Segment, merge_runs, rows_of
+from indexer.segment import Hits, Outline, Segment, merge_runs
 from indexer.vocabulary import Vocabulary, outgrown
 from models.arrays import Floats, Ints, Mask
 from models.keypoints import Keypoints
 from models.location_trust import Calibration
 from models.match_kernel import QUERY_WORDS, CodedWords, code_words, word_weights
 
+if TYPE_CHECKING:
+    from indexer.cluster.segments import Searchers
+
 T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`segments` are the published ones and then the `tail`, which only this process has, in memory."""
+    """`segments` are the published ones and then the `tail`, which only this process has, in memory.
+
+    With `searchers`, the published ones are `remote` instead.
+    """
 
     catalogue: Catalogue
     masks: "_Masks"
@@ -43,6 +49,8 @@ class Snapshot:
     classes: Classes | None = None
     class_tail: ClassIndex | None = None
     calibration: Calibration | None = None
+    remote: tuple[Outline, ...] = ()
+    searchers: "Searchers | None" = None
 
     def mask(self, filters: Filters) -> Mask:
         """By frame id, whether a present file that passes the filters has the frame. Do not change it."""
@@ -52,15 +60,15 @@ class Snapshot:
         return self.vocabulary.embed(features) if self.vocabulary else features
 
     def by_words(self, keypoints: Keypoints, allowed: Mask, count: int) -> Hits:
-        if self.vocabulary is None or not self.segments or not len(keypoints):
+        if self.vocabulary is None or not self._size or not len(keypoints):
             return Hits.merge([], count)
         query = code_words(keypoints, self.vocabulary.codebook, QUERY_WORDS)
-        weights = self._word_weights(query)
-        return Hits.merge([part.by_words(query, weights, allowed, count) for part in self.segments], count)
+        question = partial(Segment.by_words, query=query, weights=self._word_weights(query), count=count)
+        return Hits.merge(self._ask(question, allowed), count)
 
     def words_between(self, a: Keypoints, b: Keypoints) -> float:
         """The score that `b` would get from `by_words(a)`, were it in the collection."""
-        if self.vocabulary is None or not self.segments or not len(a):
+        if self.vocabulary is None or not self._size or not len(a):
             return 0
         codebook = self.vocabulary.codebook
         query = code_words(a, codebook, QUERY_WORDS)
@@ -68,7 +76,8 @@ class Snapshot:
         return float(alone.scores(query, self._word_weights(query))[0])
 
     def by_embedding(self, embedding: Floats, allowed: Mask, count: int) -> Hits:
-        return Hits.merge([part.by_embedding(embedding, allowed, count) for part in self.segments], count)
+        question = partial(Segment.by_embedding, embedding=embedding, count=count)
+        return Hits.merge(self._ask(question, allowed), count)
 
     def by_class(self, features: Floats, allowed: Mask, count: int) -> Hits:
         assert self.classes is not None
@@ -78,26 +87,42 @@ class Snapshot:
 
     def embeddings(self, frames: Ints) -> Floats:
         """(N, D), for frames that a search of this snapshot gave."""
-        found = np.zeros((len(frames), self.segments[0].vectors.vectors.d), np.float32)
-        for part in self.segments:
-            rows = rows_of(part.frames, frames)
-            found[rows >= 0] = part.vectors[rows[rows >= 0]]
+        answers = self._ask(partial(Segment.embeddings, frames=frames))
+        found = np.zeros((len(frames), answers[0][1].shape[1]), np.float32)
+        for held, vectors in answers:
+            found[held] = vectors
         return found
 
+    def _ask(self, question: Callable[..., T], allowed: Mask | None = None) -> list[T]:
+        """Each segment's answer to one of Segment's methods, wherever it is held."""
+        far = self.searchers.ask(self.remote, question, allowed) if self.searchers else []
+        asked = question if allowed is None else partial(question, allowed=allowed)
+        return far + [asked(part) for part in self.segments]
+
     def _word_weights(self, query: CodedWords) -> Floats:
-        return word_weights(query.words, self._pictures_with, sum(len(part.frames) for part in self.segments))
+        return word_weights(query.words, self._pictures_with, self._size)
+
+    @cached_property
+    def _size(self) -> int:
+        return sum(len(part.frames) for part in self.remote + self.segments)
 
     @cached_property
     def _pictures_with(self) -> Ints:
-        counts: Ints = np.sum([part.words.pictures_with for part in self.segments], axis=0)
+        each = [it.pictures_with for it in self.remote] + [it.words.pictures_with for it in self.segments]
+        counts: Ints = np.sum(each, axis=0)
         return counts
 
 
 class Reader:
     """Threads may share one. It never waits for a writer."""
 
-    def __init__(self, collection: Collection) -> None:
+    def __init__(self, collection: Collection, scheduler: str | None = None) -> None:
         self._collection = collection
+        self._searchers: Searchers | None = None
+        if scheduler:
+            from indexer.cluster import segments
+
+            self._searchers = segments.Searchers(scheduler)
         self._lock = threading.Lock()
         self._pieces: dict[str, Any] = {}
         self._latest = Snapshot(collection.catalogue, _Masks(collection.catalogue))
@@ -128,9 +153,18 @@ class Reader:
                         "The collection's indexes are missing or damaged. `lookalike check --repair` rebuilds them."
                     ) from fault
 
+    def answer(self, question: Callable[[Snapshot], T]) -> T:
+        """From the latest snapshot, or the next if a publisher overtakes the question."""
+        try:
+            return question(self.snapshot())
+        except Outdated:
+            return question(self.snapshot())
+
     def _caught_up(self, published: Published, revision: int) -> Snapshot:
         catalogue, before = self._collection.catalogue, self._latest
-        stored = tuple(segment for name in published.segments if (segment := self._piece(name, Segment.load)))
+        near, far = ([], published.segments) if self._searchers else (published.segments, [])
+        stored = tuple(segment for name in near if (segment := self._piece(name, Segment.load)))
+        remote = tuple(outline for name in far if (outline := self._piece(name, Outline.load)))
         classes = self._piece(published.classifier, Classes.load)
         calibration = self._piece(published.calibration, Calibration.load)
         vocabulary = self._piece(published.vocabulary, Vocabulary.load) or self._provisional_vocabulary(
@@ -163,6 +197,8 @@ class Reader:
             classes,
             class_tail,
             calibration,
+            remote,
+            self._searchers,
         )
 
     def _piece(self, name: str | None, load: Callable[[Path], T]) -> T | None:

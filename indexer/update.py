@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 SHARED_PIXELS = 400_000_000
 # A file may take longer than the time limit by a second for every so many bytes.
 SLOWEST_BYTES_A_SECOND = 2_000_000
-# Work lost to a kill is at most this old.
+# How long an encoded file, once it is its turn, may wait to be stored.
 COMMIT_EVERY_S = 1.0
 # Frames beyond the last segment cost each new reader a millisecond or two.
 PUBLISH_EVERY = 4000
@@ -33,19 +33,24 @@ PUBLISH_EVERY = 4000
 
 @dataclass(frozen=True)
 class Workforce:
+    """With a `scheduler` its cluster encodes, and `workers` only counts the threads that build the indexes."""
+
     workers: int = field(default_factory=usable_cores)
     patience_s: float = 180
+    scheduler: str | None = None
 
     def encode(
         self, jobs: Sequence[Job], sizes: Sequence[int], at_once: int
     ) -> Iterator[tuple[int, "Outcome | Lost"]]:
-        return map_in_workers(
-            encode_file,
-            jobs,
-            min(self.workers, at_once),
-            lambda index: self.patience_s + sizes[index] / SLOWEST_BYTES_A_SECOND,
-            partial(load_encoder, jobs[0].model),
-        )
+        def patience_s(index: int) -> float:
+            return self.patience_s + sizes[index] / SLOWEST_BYTES_A_SECOND
+
+        if self.scheduler:
+            from indexer.cluster.encoding import encode_on_cluster
+
+            return enumerate(encode_on_cluster(self.scheduler, jobs, sizes, patience_s, at_once))
+        prepare = partial(load_encoder, jobs[0].model)
+        return map_in_workers(encode_file, jobs, min(self.workers, at_once), patience_s, prepare)
 
 
 @dataclass
@@ -88,9 +93,11 @@ def carry_out(
                 result.encoded += 1
                 unpublished += len(outcome.frames)
             progress("Encoding", done, len(twins))
-            if time.monotonic() - committed_at > COMMIT_EVERY_S or done == len(twins):
+            # By count, not by the clock: the codebook is trained on what is stored by then.
+            publish = unpublished >= PUBLISH_EVERY and done < len(twins)
+            if publish or time.monotonic() - committed_at > COMMIT_EVERY_S or done == len(twins):
                 ledger.record(batch)
-                if unpublished >= PUBLISH_EVERY and done < len(twins):
+                if publish:
                     publish_segments(collection, len(twins) - done, workforce.workers)
                     unpublished = 0
                 batch, committed_at = [], time.monotonic()

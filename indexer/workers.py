@@ -8,13 +8,14 @@ import os
 import signal
 import threading
 import time
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from indexer.errors import CollectionError
 
@@ -23,6 +24,8 @@ Result = TypeVar("Result")
 
 # Tasks handed to a worker at once, so that it has the next one while its last result is being stored.
 QUEUED = 4
+# Results a worker may finish ahead of a slow task: more keeps it busy for longer, and holds more in memory.
+AHEAD = 256
 # Once so many in a row have died in one slot before their first task, the fault is the machine's.
 MOST_FALSE_STARTS = 3
 _TICK_S = 0.5
@@ -46,45 +49,76 @@ def map_in_workers(
     patience_s: Callable[[int], float],
     prepare: Callable[[], object],
 ) -> Iterator[tuple[int, Result | Lost]]:
-    """Each task's position and result, as they finish. `patience_s` gives a position its time limit.
+    """Each task's position and result, from a pool that ends with them."""
+    with closing(Pool(function, workers, prepare)) as pool:
+        yield from enumerate(pool.map(tasks, patience_s))
 
-    Each worker first calls `prepare`. No task is blamed for the time that takes, or for a death in it.
-    """
-    waiting = deque(range(len(tasks)))
-    suspects: set[int] = set()
-    pool: list[_Worker] = []
-    try:
-        pool.extend(_Worker(function, prepare) for _ in range(min(workers, len(tasks))))
-        while waiting or any(worker.queue for worker in pool):
-            # Near the end a queue would keep one worker busy while the others stand idle.
-            for depth in range(QUEUED if len(waiting) > QUEUED * len(pool) else 1):
-                for worker in pool:
-                    if waiting and len(worker.queue) <= depth:
-                        worker.send(waiting[0], tasks[waiting.popleft()])
-            waited = _wait_for([worker for worker in pool if worker.queue])
-            for slot, worker in enumerate(pool):
-                if not worker.queue:
+
+class Pool(Generic[Task, Result]):
+    """Each worker first calls `prepare`. No task is blamed for the time that takes, or for a death in it."""
+
+    def __init__(self, function: Callable[[Task], Result], size: int, prepare: Callable[[], object]) -> None:
+        self._function, self._size, self._prepare = function, size, prepare
+        self._workers: list[_Worker] = []
+        weakref.finalize(self, _stop, self._workers)
+
+    def map(self, tasks: Sequence[Task], patience_s: Callable[[int], float]) -> Iterator[Result | Lost]:
+        """In the tasks' order, so that no id depends on who was quicker. `patience_s` is by position."""
+        waiting = deque(range(len(tasks)))
+        suspects: set[int] = set()
+        finished: dict[int, Result | Lost] = {}
+        try:
+            while len(self._workers) < min(self._size, len(tasks)):
+                self._workers.append(_Worker(self._function, self._prepare))
+            for position in range(len(tasks)):
+                while position not in finished:
+                    self._hand_out(tasks, waiting, position + AHEAD * len(self._workers))
+                    finished.update(self._collect(waiting, suspects, patience_s))
+                yield finished.pop(position)
+        except BaseException:
+            self.close()  # they hold tasks that nobody waits for
+            raise
+
+    def close(self) -> None:
+        _stop(self._workers)
+
+    def _hand_out(self, tasks: Sequence[Task], waiting: deque[int], before: int) -> None:
+        # Near the end a queue would keep one worker busy while the others stand idle.
+        for depth in range(QUEUED if len(waiting) > QUEUED * len(self._workers) else 1):
+            for worker in self._workers:
+                if waiting and waiting[0] < before and len(worker.queue) <= depth:
+                    worker.send(waiting[0], tasks[waiting.popleft()])
+
+    def _collect(
+        self, waiting: deque[int], suspects: set[int], patience_s: Callable[[int], float]
+    ) -> Iterator[tuple[int, Result | Lost]]:
+        """What finishes within a tick. A worker that died or hangs is replaced, and its tasks wait again."""
+        waited = _wait_for([worker for worker in self._workers if worker.queue])
+        for slot, worker in enumerate(self._workers):
+            if not worker.queue:
+                continue
+            try:
+                if worker.pipe.poll():
+                    yield from worker.receive()
                     continue
-                try:
-                    if worker.pipe.poll():
-                        yield from worker.receive()
-                        continue
-                    worker.busy_s += waited if worker.ready else 0
-                    if worker.busy_s < patience_s(worker.queue[0]):
-                        continue
-                    hung = True
-                except (EOFError, OSError):
-                    hung = False
-                pool[slot] = worker.successor()
-                if worker.ready:
-                    culprit = worker.queue[0]
-                    if hung or culprit in suspects:
-                        yield worker.queue.popleft(), Lost(hung)
-                    suspects.add(culprit)  # one death may be the system's doing, not the task's
-                waiting.extendleft(reversed(worker.queue))
-    finally:
-        for worker in pool:
-            worker.stop()
+                worker.busy_s += waited if worker.ready else 0
+                if worker.busy_s < patience_s(worker.queue[0]):
+                    continue
+                hung = True
+            except (EOFError, OSError):
+                hung = False
+            self._workers[slot] = worker.successor()
+            if worker.ready:
+                culprit = worker.queue[0]
+                if hung or culprit in suspects:
+                    yield worker.queue.popleft(), Lost(hung)
+                suspects.add(culprit)  # one death may be the system's doing, not the task's
+            waiting.extendleft(reversed(worker.queue))
+
+
+def _stop(workers: list["_Worker"]) -> None:
+    while workers:
+        workers.pop().stop()
 
 
 def _wait_for(workers: list["_Worker"]) -> float:

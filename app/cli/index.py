@@ -65,6 +65,12 @@ def index(
             min=1, metavar="N", envvar="LOOKALIKE_WORKERS", help="Processes that encode. Default: one a core."
         ),
     ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS", envvar="LOOKALIKE_SCHEDULER", help="Encode on this Dask scheduler's workers."
+        ),
+    ] = None,
     collection: CollectionOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -75,6 +81,7 @@ def index(
     from app.cli.summary import Summary
     from app.indexing import IndexRequest, preview
     from indexer.update import Workforce
+    from indexer.workers import usable_cores
 
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     options = {
@@ -87,7 +94,7 @@ def index(
         folders or (),
         {name: value for name, value in options.items() if value is not None},
         ModelChoice(features, codebook, model_folder),
-        Workforce(workers) if workers else Workforce(),
+        Workforce(workers or usable_cores(), scheduler=scheduler),
         allow_removal,
     )
     summary = Summary.of(preview(request), None) if dry_run else _run(request)

@@ -50,6 +50,9 @@ def serve(
     max_megapixels: Annotated[
         int | None, _setting("The most that one decoding holds. Default: 400.", "N")
     ] = None,
+    scheduler: Annotated[
+        str | None, _setting("Search, and encode FOLDER, on this Dask scheduler's workers.", "ADDRESS")
+    ] = None,
     features: Annotated[Features | None, typer.Option(help="For a new collection. Default: hybrid.")] = None,
     model_folder: ModelFolderOption = None,
 ) -> None:
@@ -93,7 +96,7 @@ def run_server(
     from app.http.launch import bind, launch
 
     with bind(settings) as listener:
-        collection = _prepared(root, folders, model or ModelChoice())
+        collection = _prepared(root, folders, model or ModelChoice(), settings.scheduler)
         gate = Gate(settings, *listener.getsockname()[:2])
         logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)
         logging.getLogger("lookalike").setLevel(logging.INFO)
@@ -102,14 +105,17 @@ def run_server(
         launch(listener, gate, collection, folders, settings, samples)
 
 
-def _prepared(root: Path, folders: Sequence[Path], model: ModelChoice) -> Collection:
+def _prepared(root: Path, folders: Sequence[Path], model: ModelChoice, scheduler: str | None) -> Collection:
     if folders and _is_being_indexed(root, folders):
         note("Another indexer is at work on the collection. The folder will be looked at after it.")
     elif folders:
         from app.cli.index import index_with_progress
         from app.indexing import IndexRequest
+        from indexer.update import Workforce
 
-        index_with_progress(IndexRequest(root, folders, model=model))
+        index_with_progress(
+            IndexRequest(root, folders, model=model, workforce=Workforce(scheduler=scheduler))
+        )
     return Collection.create(root, model)
 
 

@@ -26,7 +26,7 @@ _MEANINGS = {
     415: "Not an image or video.",
     416: "The range lies outside the file.",
     422: "A damaged file or a bad option.",
-    503: "Too busy, or out of disk or memory. Nothing was changed: see Retry-After.",
+    503: "Too busy, or out of disk, memory or Dask workers. Nothing was changed: see Retry-After.",
 }
 # The first that fits.
 _STATUSES: dict[type[Exception], int] = {

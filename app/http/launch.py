@@ -55,7 +55,7 @@ def launch(
 ) -> None:
     """Answer until told to stop."""
     background = ThreadPoolExecutor(1, "start")
-    loading = background.submit(Engine, collection)
+    loading = background.submit(Engine, collection, settings.scheduler)
     background.submit(lambda: _warm_up(loading.result()))
     background.submit(sweep, collection)
     # The web framework is imported while the model loads.
@@ -79,7 +79,7 @@ def launch(
         timeout_graceful_shutdown=PARTING_S,
     )
     gc.freeze()  # or a full collection, through all that was imported, would now and then stall a request
-    with Caretaker(collection, folders):
+    with Caretaker(collection, folders, settings.scheduler):
         uvicorn.Server(config).run([listener])
 
 

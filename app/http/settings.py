@@ -40,6 +40,7 @@ class ServerSettings(BaseSettings):
     max_waiting: int = Field(64, ge=0)
     max_upload_mb: int = Field(2000, ge=1)
     max_megapixels: int = Field(400, ge=1)
+    scheduler: str | None = None
 
     @model_validator(mode="after")
     def _tokens_differ(self) -> Self:

@@ -1,0 +1,164 @@
+"""Encoding files on a cluster.
+
+Each thread of a Dask worker hands its files to a process of its own, just as the indexer does on one machine.
+Dask could not stop a file that hangs, and one that crashed the worker would take its other work along.
+"""
+
+import multiprocessing
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from distributed import KilledWorker, get_worker
+
+from indexer.cluster.connection import Cluster, patiently
+from indexer.cluster.kept import kept
+from indexer.durable import CHECKSUMS
+from indexer.errors import CollectionError, Unavailable
+from indexer.jobs import Job, Outcome, encode_file, load_encoder
+from indexer.records import readable
+from indexer.threads import limit_library_threads
+from indexer.workers import AHEAD, Lost, Pool
+
+# Files in one Dask task: more spreads its few milliseconds thinner, and leaves workers idle at the end.
+MOST_IN_A_BATCH = 8
+# An encoding process holds the model, and takes a second to start again.
+IDLE_S = 60
+_LOOK_EVERY_S = 2
+_FETCH_S = 120
+
+
+@dataclass(frozen=True)
+class File:
+    """A job, with its file's size as the indexer found it and its time limit."""
+
+    job: Job
+    size: int
+    patience_s: float
+
+
+@dataclass(frozen=True)
+class Batch:
+    """`checksums` are those of the model, which the worker must find the same."""
+
+    files: Sequence[File]
+    checksums: bytes | None
+
+
+@dataclass(frozen=True)
+class Report:
+    """For each file of a batch, its outcome and its size as the worker found it."""
+
+    worker: str
+    outcomes: list["Outcome | Lost"]
+    sizes: list[int | None]
+
+
+def encode_on_cluster(
+    address: str, jobs: Sequence[Job], sizes: Sequence[int], patience_s: Callable[[int], float], at_once: int
+) -> Iterator["Outcome | Lost"]:
+    """In the order of the jobs. Those that finish early wait on the workers."""
+    checksums = _checksums(jobs[0].model)
+    pending: deque[tuple[Batch, Any]] = deque()
+    sent = 0
+    with closing(Cluster(address)) as cluster:
+        while pending or sent < len(jobs):
+            threads = sum(patiently(cluster.workers).values())  # workers may come and go
+            while sent < len(jobs) and len(pending) < min(at_once, threads * AHEAD // MOST_IN_A_BATCH):
+                count = max(1, min(MOST_IN_A_BATCH, (len(jobs) - sent) // (2 * threads)))
+                files = [File(jobs[at], sizes[at], patience_s(at)) for at in range(sent, sent + count)]
+                batch = Batch(files, checksums)
+                pending.append((batch, _submit(cluster, batch, priority=-sent)))
+                sent += count
+            batch, future = pending.popleft()
+            try:
+                yield from _outcomes(cluster, batch, future)
+            except KilledWorker:
+                for _, other in pending:  # the blame may be theirs
+                    with suppress(KilledWorker):
+                        _report(cluster, other)
+                yield from _one_at_a_time(cluster, batch)
+
+
+def _one_at_a_time(cluster: Cluster, batch: Batch) -> Iterator["Outcome | Lost"]:
+    """For a batch that Dask gave up, because worker after worker died with it."""
+    for file in batch.files:
+        alone = replace(batch, files=[file])
+        try:
+            yield from _outcomes(cluster, alone, _submit(cluster, alone))
+        except KilledWorker:
+            yield Lost(hung=False)
+
+
+def _submit(cluster: Cluster, batch: Batch, priority: int = 0) -> Any:
+    return cluster.client.submit(_encode_batch, batch, pure=False, priority=priority)
+
+
+def _outcomes(cluster: Cluster, batch: Batch, future: Any) -> list["Outcome | Lost"]:
+    report = _report(cluster, future)
+    for file, size in zip(batch.files, report.sizes, strict=True):
+        if size != file.size and _readable_size(file.job.file) == file.size:
+            raise CollectionError(
+                f"The Dask worker {report.worker} cannot read {readable(file.job.file)}, or has another file "
+                "there. Every worker must see the photos at the same path as this machine."
+            )
+    return report.outcomes
+
+
+def _report(cluster: Cluster, future: Any) -> Report:
+    while True:
+        try:
+            report: Report = future.result(_FETCH_S if future.done() else _LOOK_EVERY_S)
+            return report
+        except TimeoutError:
+            patiently(cluster.workers)  # Dask would wait for one for ever
+        except (CollectionError, KilledWorker):
+            raise
+        except (CancelledError, OSError) as error:
+            raise Unavailable(
+                f"The Dask scheduler at {cluster.address} was lost. What was stored is safe: run this again."
+            ) from error
+        except Exception as error:
+            raise CollectionError(
+                f"The Dask cluster could not run Lookalike ({error!r}). "
+                "Its scheduler and workers need the same version as this machine."
+            ) from error
+
+
+def _encode_batch(batch: Batch) -> Report:
+    """This runs on a worker."""
+    worker, files, model = get_worker().address, batch.files, batch.files[0].job.model
+    if _checksums(model) != batch.checksums:
+        raise CollectionError(
+            f"The Dask worker {worker} cannot read {readable(model)}, or has another model there. "
+            "Every worker must see the collection at the same path as this machine."
+        )
+    pool = kept(model, _new_pool, IDLE_S, (batch.checksums, threading.get_ident()))
+    outcomes = list(pool.map([file.job for file in files], lambda at: files[at].patience_s))
+    return Report(worker, outcomes, [_readable_size(file.job.file) for file in files])
+
+
+def _new_pool(model: Path) -> "Pool[Job, Outcome]":
+    # Dask's nanny makes a worker a daemon, which may have no children lest they outlive it. Ours never do.
+    multiprocessing.current_process().daemon = False
+    limit_library_threads()
+    return Pool(encode_file, 1, partial(load_encoder, model))
+
+
+def _checksums(model: Path) -> bytes | None:
+    with suppress(OSError):
+        return (model / CHECKSUMS).read_bytes()
+    return None
+
+
+def _readable_size(file: Path) -> int | None:
+    with suppress(OSError):
+        return file.stat().st_size if os.access(file, os.R_OK) else None
+    return None

@@ -1,0 +1,9 @@
+"""Lookalike spreads work over processes and threads itself. The numeric libraries would each add a pool."""
+
+import os
+
+
+def limit_library_threads() -> None:
+    """It holds for the libraries not yet loaded, and for child processes."""
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+        os.environ.setdefault(variable, "1")
