@@ -25,7 +25,7 @@ from indexer.workers import usable_cores
 
 # The frames or pages of a query that are looked at. Each costs as much as a photo.
 QUERY_FRAMES = 12
-# Past this, more threads no longer speed up one picture.
+# The model gets half the cores, as keypoints are found meanwhile. Past this many it gains nothing.
 MOST_MODEL_THREADS = 4
 
 
@@ -35,7 +35,7 @@ class Engine:
     def __init__(self, collection: Collection, scheduler: str | None = None) -> None:
         self.collection = collection
         self.reader = Reader(collection, scheduler)
-        self.encoder = Encoder(collection.model, min(usable_cores(), MOST_MODEL_THREADS))
+        self.encoder = Encoder(collection.model, min(max(usable_cores() // 2, 1), MOST_MODEL_THREADS))
         self._helpers = ThreadPoolExecutor(usable_cores(), "appearance")
 
     @timed("decode")

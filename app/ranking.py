@@ -22,6 +22,8 @@ POOL = 100
 SHORTLIST = 30
 # And the best of those by geometry, at half a millisecond each.
 TO_VERIFY = 6
+# A picture that looks less like the query than this is checked only if its words speak for it.
+WORTH_CHECKING = 0.9
 
 
 @dataclass(frozen=True)
@@ -85,13 +87,15 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
     cosines = embeddings @ embedding if weights.embedding else np.zeros(len(frames))
     totals = weights.embedding * cosines + weights.of_words(by_words.scores_of(frames))
 
-    if weights.resemblance:
+    has_patches = bool(weights.resemblance and probe.appearance().patches)
+    if has_patches:
         with timed("patches"):
             shortlist = largest(totals + weights.of_inliers(verifier.inliers(frames)), recipe.shortlist)
             totals += _patch_evidence(snapshot, probe, frames, shortlist, weights)
     with timed("geometry"):
         # By looks alone, or pictures that share just a logo would keep the right one from being checked.
-        verifier.check(frames[largest(totals, verifier.budget)])
+        likeliest = largest(totals, verifier.budget)
+        verifier.check(frames[likeliest[totals[likeliest] >= (WORTH_CHECKING if has_patches else 0)]])
         if recipe.second_looks:
             verifier.look_for_mirror_image(frames, cosines)
     totals += weights.of_inliers(verifier.inliers(frames))

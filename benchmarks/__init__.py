@@ -3,5 +3,6 @@
 import os
 
 # As the command line does, before any numeric library loads.
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+for variable in ONE_THREAD:
     os.environ.setdefault(variable, "1")

@@ -9,7 +9,9 @@ import typer
 from app.cli.options import JsonOption, ModelFolderOption
 from app.cli.progress import showing_progress
 from app.cli.terminal import note, say, say_json, say_table
-from app.experiments.commands import experiments
+from app.experiments.commands import experiments, present
+from app.experiments.options import Out, Repeats, Seed
+from app.experiments.report import Report
 from indexer.collection import Collection, Features, ModelChoice
 from indexer.errors import CollectionError
 from indexer.progress import Progress
@@ -126,6 +128,41 @@ def geocode(
         as_json,
         html,
     )
+
+
+@evaluate.command()
+def video(
+    database: Database,
+    query: Queries,
+    scenes: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help="The size of the random and guided dictionaries. Default: half of DATABASE."
+        ),
+    ] = None,
+    repeats: Repeats = 3,
+    seed: Seed = 0,
+    features: FeaturesOption = None,
+    model_folder: ModelFolderOption = None,
+    collection: Kept = None,
+    as_json: JsonOption = False,
+    out: Out = None,
+) -> None:
+    """Bags of scenes against the middle frame, on videos or on stills joined by a manifest's `clip` column."""
+    from app.engine import Engine
+    from app.evaluate.asking import query_files
+    from app.evaluate.database import collection_root, refuse_overlap
+    from app.evaluate.video import evaluate_video
+
+    def experiment() -> Report:
+        files = query_files(query)
+        with collection_root(database, collection) as root:
+            engine = Engine(_index(database, root, ModelChoice(features, None, model_folder)))
+            with showing_progress() as progress:
+                return evaluate_video(engine, files, scenes, repeats, seed, progress)
+
+    refuse_overlap(database, query)
+    present(experiment, as_json, out)
 
 
 def run(

@@ -48,7 +48,7 @@ def s3r(
     protocol = Protocol(words, codebook, repeats, seed)
     trainings: Sequence[int | None] = sorted(set(train)) if train else [None]
     codings = coding or [CodingName.hard, CodingName.llc]
-    _present(lambda: run(_read(folders), trainings, codings, fixed, protocol), as_json, out)
+    present(lambda: run(_read(folders), trainings, codings, fixed, protocol), as_json, out)
 
 
 @experiments.command()
@@ -73,7 +73,7 @@ def sparse(
 
     fixed = o.fixed_settings(alpha, subspaces, sigma, c, normalised)
     protocol = Protocol(words, codebook, repeats, seed)
-    _present(lambda: run(_read(folders), train, coding, fixed, protocol), as_json, out)
+    present(lambda: run(_read(folders), train, coding, fixed, protocol), as_json, out)
 
 
 @experiments.command()
@@ -96,7 +96,7 @@ def codebooks(
     from app.experiments.generality import run
 
     protocol = Protocol(words, codebook, repeats, seed)
-    _present(lambda: run(_read(folders), _read(source), train, coding, protocol), as_json, out)
+    present(lambda: run(_read(folders), _read(source), train, coding, protocol), as_json, out)
 
 
 @experiments.command()
@@ -114,7 +114,7 @@ def pooling(
     """Retrieval by average, max, pyramid and WSA pooling (the dictionaries paper's Figure 4)."""
     from app.experiments.retrieval import run
 
-    _present(lambda: run(database, query, coding, Protocol(words, codebook, repeats, seed)), as_json, out)
+    present(lambda: run(database, query, coding, Protocol(words, codebook, repeats, seed)), as_json, out)
 
 
 @experiments.command()
@@ -132,7 +132,7 @@ def wsa(
     """Classification by WSA, alone and in a pyramid, beside average and max pooling."""
     from app.experiments.arrangement import run
 
-    _present(
+    present(
         lambda: run(_read(folders), train, coding, Protocol(words, codebook, repeats, seed)), as_json, out
     )
 
@@ -159,7 +159,7 @@ def separability(
 
     fixed = o.fixed_settings(alpha, subspaces, sigma, c, normalised)
     protocol = Protocol(words, codebook, repeats, seed)
-    _present(lambda: run(_read(folders), train, coding, fixed, protocol), as_json, out)
+    present(lambda: run(_read(folders), train, coding, fixed, protocol), as_json, out)
 
 
 def _read(folders: list[Path]) -> "Dataset":
@@ -168,7 +168,7 @@ def _read(folders: list[Path]) -> "Dataset":
     return Dataset.read(folders)
 
 
-def _present(experiment: Callable[[], Report], as_json: bool, out: Path | None) -> None:
+def present(experiment: Callable[[], Report], as_json: bool, out: Path | None) -> None:
     from indexer.errors import CollectionError
     from indexer.manifest import ManifestError
 

@@ -1,0 +1,216 @@
+"""Lookalike and the peer side by side, each as a whole process with its defaults."""
+
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import numpy as np
+import psutil
+from PIL import Image, ImageOps
+
+from benchmarks import ONE_THREAD
+from benchmarks.sets import parser, print_table
+from tests.running import free_port
+
+SETS = ["holidays", "ukbench", "oxford", "covers", "world", "london"]
+WEB_SIDE, LARGE_PIXELS = 800, 12_000_000
+# Neither product may inherit this process's limits, and the peer need not ask the hub about its cached model.
+ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in ONE_THREAD}
+
+
+@dataclass(frozen=True)
+class Product:
+    name: str
+    python: str
+
+    def index(self, folder, directory):
+        if self.name == "peer":
+            return [self.python, Path(__file__).with_name("peer.py"), "index", folder, directory]
+        return [self.python, "-m", "app", "index", folder, "--collection", directory]
+
+    def serve(self, directory, port):
+        if self.name == "peer":
+            return [self.python, Path(__file__).with_name("peer.py"), "serve", directory, str(port)]
+        return [self.python, "-m", "app", "serve", "--collection", directory, "--port", str(port)]
+
+
+def enlarged(sources, folder, large):
+    """The sets' photos are small. Enlarged, and given a sensor's grain, they cost what real ones do to decode."""
+    folder.mkdir(parents=True, exist_ok=True)
+    grain = np.random.default_rng(0).integers(-4, 5, (500, 500, 1), np.int16)
+
+    def make(numbered):
+        file = folder / f"{numbered[0]:05}.jpg"
+        if not file.exists():
+            picture = Image.open(numbered[1]).convert("RGB")
+            side = (
+                round(max(picture.size) * (LARGE_PIXELS / picture.width / picture.height) ** 0.5)
+                if large
+                else WEB_SIDE
+            )
+            pixels = np.asarray(ImageOps.contain(picture, (side, side)))
+            tiled = np.tile(grain, (side // 500 + 1, side // 500 + 1, 1))[
+                : pixels.shape[0], : pixels.shape[1]
+            ]
+            Image.fromarray((pixels + tiled).clip(0, 255).astype(np.uint8)).save(
+                file, quality=92 if large else 85
+            )
+        return file
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(make, enumerate(sources)))
+
+
+@contextmanager
+def running(command):
+    """The process, with `peak_mb`: the most memory that it and its children held, shared pages counted once."""
+    process = psutil.Popen(
+        command,
+        env=ENVIRONMENT | {"HF_HUB_OFFLINE": "1"},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    process.peak_mb, done = 0, threading.Event()
+
+    def watch():
+        while not done.wait(2):
+            with suppress(psutil.Error):
+                family = [process, *process.children(recursive=True)]
+                process.peak_mb = max(process.peak_mb, sum(it.memory_full_info().pss for it in family) / 1e6)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield process
+    finally:
+        done.set()
+        with suppress(psutil.Error):
+            process.terminate()
+            process.wait()
+
+
+def time_index(product, files, directory):
+    shutil.rmtree(directory, ignore_errors=True)
+    start = time.perf_counter()
+    with running(product.index(files[0].parent, directory)) as process:
+        assert process.wait() == 0, f"{product.name} failed to index"
+    return len(files) / (time.perf_counter() - start), process.peak_mb
+
+
+@contextmanager
+def serving(product, directory, photo):
+    """A function that times a search, the seconds to the first answer, and the process."""
+    port = free_port()
+    with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120) as client:
+
+        def search(data):
+            asked = time.perf_counter()
+            client.post("/api/search", files={"file": ("query.jpg", data)}).raise_for_status()
+            return 1000 * (time.perf_counter() - asked)
+
+        start = time.perf_counter()
+        with running(product.serve(directory, port)) as process:
+            while True:
+                assert process.poll() is None, f"{product.name} failed to serve"
+                with suppress(httpx.ConnectError):
+                    search(photo)
+                    break
+                time.sleep(0.03)
+            yield search, time.perf_counter() - start, process
+
+
+def time_searches(products, directories, queries):
+    """The two take turns in blocks, so that a noisy spell falls on both."""
+    everything = [data for kind in queries.values() for data in kind]
+    with (
+        serving(products[0], directories[0], everything[0]) as ours,
+        serving(products[1], directories[1], everything[0]) as theirs,
+    ):
+        servers = ours, theirs
+        yield "start to first answer, s", [it[1] for it in servers], False
+        for kind, photos in queries.items():
+            times = [], []
+            for start in range(0, len(photos), 20):
+                for (search, *_), taken in zip(servers, times, strict=True):
+                    time.sleep(0.3)  # for the other's threads to stop spinning
+                    taken += map(search, photos[start : start + 20])
+            yield f"search {kind}, median ms", [statistics.median(it) for it in times], False
+            yield f"search {kind}, 95th percentile ms", [np.quantile(it, 0.95) for it in times], False
+        seconds = [0, 0]
+        for half in (everything[::2], everything[1::2]):
+            for side, (search, *_) in enumerate(servers):
+                start = time.perf_counter()
+                with ThreadPoolExecutor(16) as clients:
+                    list(clients.map(search, half))
+                seconds[side] += time.perf_counter() - start
+        yield "searches a second, 16 clients", [len(everything) / it for it in seconds], True
+        yield "server's peak memory, MB", [it[2].peak_mb for it in servers], False
+
+
+def installed_mb(python):
+    prefix = subprocess.run(
+        [python, "-c", "import sys; print(sys.prefix)"], capture_output=True, text=True
+    ).stdout
+    files = (it for it in Path(prefix.strip()).rglob("*") if it.is_file() and it.suffix != ".pyc")
+    return sum(file.stat().st_size for file in files) / 1e6
+
+
+def measure(arguments):
+    products = Product("lookalike", arguments.python), Product("peer", arguments.peer_python)
+    work, chance = arguments.collections / "speed", random.Random(0)
+
+    def photos(names, side, count):
+        files = [file for name in names for file in sorted((arguments.data / name / side).rglob("*.jpg"))]
+        return chance.sample(files, min(count, len(files)))
+
+    web = photos(SETS, "database", arguments.web)
+    queries = {"with a match": photos(SETS[:4], "query", 100), "without": photos(["caltech"], "query", 100)}
+    directories = [work / f"{product.name}-web" for product in products]
+    for size, sources in (("web", web), ("large", web[: arguments.large])):
+        if size in arguments.only:
+            files = enlarged(sources, work / f"{size}-{len(sources)}", size == "large")
+            rates, peaks = zip(
+                *(time_index(it, files, work / f"{it.name}-{size}") for it in products), strict=True
+            )
+            yield f"index {len(files):,} {size} photos, a second", rates, True
+            yield f"indexer's peak memory, {size} photos, MB", peaks, False
+    if "search" in arguments.only:
+        uploads = {
+            kind: [it.read_bytes() for it in enlarged(files, work / kind, False)]
+            for kind, files in queries.items()
+        }
+        yield from time_searches(products, directories, uploads)
+    if "size" in arguments.only:
+        yield "installed size, MB", [installed_mb(product.python) for product in products], False
+
+
+def main():
+    options = parser(__doc__)
+    options.add_argument("peer_python", help="the Python of the peer's environment")
+    options.add_argument(
+        "--python", default=sys.executable, help="Lookalike's, if installed without the tests' tools"
+    )
+    options.add_argument("--web", type=int, default=3000, help="web-size photos to index")
+    options.add_argument("--large", type=int, default=300, help="12-megapixel photos to index")
+    parts = ["web", "large", "search", "size"]
+    options.add_argument(
+        "--only", nargs="+", choices=parts, default=parts, help="search needs an earlier run of web"
+    )
+    rows = (
+        (name, float(ours), float(theirs), f"{ours / theirs if more_is_better else theirs / ours:.2f}×")
+        for name, (ours, theirs), more_is_better in measure(options.parse_args())
+    )
+    print_table(["", "Lookalike", "Peer", "Better by"], rows)
+
+
+if __name__ == "__main__":
+    main()
