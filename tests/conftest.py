@@ -29,19 +29,6 @@ def data():
 
 
 @pytest.fixture(scope="session")
-def indexed(data, tmp_path_factory):
-    """The collection of a real set's database, built once for the whole run. Do not change it."""
-    root = tmp_path_factory.mktemp("indexed")
-
-    def collection_of(name):
-        if not (root / name).exists():
-            lookalike("index", data / name / "database", "--collection", root / name)
-        return root / name
-
-    return collection_of
-
-
-@pytest.fixture(scope="session")
 def album(tmp_path_factory):
     """A folder of 18 photos, `label/0.jpg` to `label/2.jpg`, with a manifest, and its collection. Read only."""
     root = tmp_path_factory.mktemp("album")

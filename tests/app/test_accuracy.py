@@ -1,0 +1,149 @@
+"""Accuracy on real photos, through a real server. The floors sit a little under the figures in docs/accuracy.md."""
+
+import csv
+import random
+from collections import Counter
+from statistics import fmean
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+
+from app.evaluate import metrics
+from benchmarks.edits import EDITS
+from models.sphere import kilometres, to_vectors
+from tests.photos import save
+from tests.running import ask, lookalike, manifest_rows, serving
+
+
+@pytest.fixture(scope="module")
+def served(data, tmp_path_factory):
+    def serve(name, keep=lambda rows: rows):
+        """A server of a set's database, or of the part of it to keep."""
+        root, database = tmp_path_factory.mktemp(name), data / name / "database"
+        rows = keep(manifest_rows(database))
+        for row in rows:
+            link = root / "photos" / row["path"]
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(database / row["path"])
+        with (root / "photos" / "manifest.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([rows[0].keys(), *(row.values() for row in rows)])
+        lookalike("index", root / "photos", "--collection", root / "collection")
+        return serving("--collection", root / "collection")
+
+    return serve
+
+
+def queries(data, name):
+    folder = data / name / "query"
+    return [(folder / row["path"], row) for row in manifest_rows(folder)]
+
+
+def searches(client, data, name, step):
+    """The mAP, and each query's label with its results."""
+    relevant = Counter(row["label"] for row in manifest_rows(data / name / "database"))
+    found = [
+        (row["label"], ask(client, "search", file, k=100)["results"])
+        for file, row in queries(data, name)[::step]
+    ]
+    hits = [([it["label"] == label for it in results], relevant[label]) for label, results in found]
+    return 100 * fmean(metrics.average_precision(*pair) for pair in hits), found
+
+
+@pytest.mark.parametrize(
+    ("name", "step", "floor"), [("holidays", 1, 96), ("ukbench", 2, 99), ("oxford", 1, 80)]
+)
+def test_the_same_scene_or_object_is_found(served, data, name, step, floor):
+    with served(name) as client:
+        assert searches(client, data, name, step)[0] >= floor
+
+
+@pytest.fixture(scope="module")
+def covers(served):
+    with served("covers") as client:
+        yield client
+
+
+def test_covers_are_found_and_verified_and_wrong_ones_are_not(covers, data):
+    score, found = searches(covers, data, "covers", 2)
+    right, wrong = (
+        [it for label, results in found for it in results if (it["label"] == label) == same]
+        for same in (True, False)
+    )
+    assert score >= 98.5
+    assert fmean(it["verified"] for it in right) >= 0.95
+    assert fmean(it["verified"] for it in wrong) < 0.001
+
+
+def test_a_stranger_gets_low_scores_no_verification_and_no_confident_class(covers, data):
+    for file, _ in queries(data, "holidays")[::10]:
+        answer = ask(covers, "analyze", file)
+        assert answer["search"]["results"][0]["score"] < 0.25
+        assert not any(it["verified"] for it in answer["search"]["results"])
+        assert answer["classify"]["predictions"][0]["probability"] < 0.25
+
+
+@pytest.mark.parametrize("kind", EDITS)
+def test_an_edited_copy_finds_its_original_first(covers, data, tmp_path, kind):
+    chance = random.Random(kind)
+    for original in chance.sample(sorted((data / "covers" / "database").glob("*.jpg")), 5):
+        copy = save(EDITS[kind](Image.open(original).convert("RGB"), chance), tmp_path / "copy.jpg")
+        assert ask(covers, "search", copy, k=1)["results"][0]["path"] == original.name
+
+
+def test_scenes_are_classified_with_honest_probabilities(served, data):
+    with served("scene15", lambda rows: rows[::4]) as client:
+        asked = [
+            (row["label"], ask(client, "classify", file)["predictions"][0])
+            for file, row in queries(data, "scene15")[::15]
+        ]
+    truths, guesses = [label for label, _ in asked], [it["label"] for _, it in asked]
+    right = np.equal(truths, guesses).tolist()
+    assert metrics.mean_class_accuracy(truths, guesses) >= 0.92
+    assert metrics.calibration_error([it["probability"] for _, it in asked], right) < 0.1
+
+
+def place(row):
+    return to_vectors(np.array([float(row["lat"]), float(row["lon"])]))
+
+
+@pytest.fixture(scope="module")
+def london(served, data):
+    """A server of the first third of the streets, and the queries that were taken along them."""
+    streets = np.array([place(row) for row in manifest_rows(data / "london" / "database")[:330]])
+    with served("london", lambda rows: rows[:330]) as client:
+        yield (
+            client,
+            [it for it in queries(data, "london") if kilometres(streets, place(it[1])).min() < 0.025],
+        )
+
+
+def test_street_photos_are_placed_as_surely_as_claimed(london):
+    client, asked = london
+    estimates = [(ask(client, "geocode", file)["estimate"], row) for file, row in asked[::2]]
+    errors = np.array([kilometres(place(it), place(row)) for it, row in estimates])
+    assert (errors < 0.025).mean() >= 0.45
+    within = (errors <= [it["radius_km"] for it, _ in estimates]).mean()
+    assert within == pytest.approx(fmean(it["confidence"] for it, _ in estimates), abs=0.15)
+    assert Counter(it["place"] for it, _ in estimates).most_common(1)[0][0] == "London, United Kingdom"
+
+
+def test_clips_are_placed_by_the_scenes_that_they_activate(london, tmp_path):
+    client, asked = london
+    clips = [
+        [it for it in asked if it[1]["clip"] == name]
+        for name in sorted({row["clip"] for _, row in asked} - {""})
+    ]
+    placed = []
+    for clip in [clip for clip in clips if len(clip) == 5][:12]:
+        with av.open(tmp_path / "clip.mp4", "w") as video:
+            stream = video.add_stream("mpeg4", 1, width=340, height=256, bit_rate=2_000_000)
+            for file, _ in clip:
+                video.mux(stream.encode(av.VideoFrame.from_image(Image.open(file).resize((340, 256)))))
+            video.mux(stream.encode())
+        answer = ask(client, "geocode", tmp_path / "clip.mp4")
+        activations = [scene["activation"] for scene in answer["scenes"]]
+        assert activations and activations == sorted(activations, reverse=True)
+        placed.append(kilometres(place(answer["estimate"]), place(clip[2][1])) < 0.1)
+    assert fmean(placed) >= 0.6

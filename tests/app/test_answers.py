@@ -1,0 +1,66 @@
+"""What search, classify and geocode promise of any collection."""
+
+import io
+
+import pytest
+
+from app.ranking import POOL
+from indexer import classes
+from indexer.errors import Conflict
+from indexer.records import Filters
+from tests.library import picture
+
+
+def asked(library, number):
+    return library.engine.read(io.BytesIO(picture(number)))
+
+
+def test_a_collection_of_one_image_answers_and_says_what_it_cannot(library):
+    library.fill("only.jpg")
+    (result,) = library.search(10)
+    assert (result.path, result.verified) == ("only.jpg", True)
+    for question, cure in (library.engine.classify, "label column"), (library.engine.geocode, "GPS tags"):
+        with pytest.raises(Conflict, match=cure):
+            question(asked(library, 10))
+
+
+def test_labels_never_change_the_default_ranking(library):
+    library.fill(*(f"{number % 3}/{number}.jpg" for number in range(20)))
+    labelled = [(it.id, it.score) for it in library.search(22)]
+    library.index(library.folder, labels="none")
+    assert [(it.id, it.score) for it in library.search(22)] == labelled
+
+
+def test_a_pair_scores_alike_in_a_small_collection_a_larger_one_and_a_comparison(library):
+    def scores():
+        return [
+            next(it.score for it in library.search(number, k=99) if it.path == "0.jpg") for number in (30, 31)
+        ]
+
+    library.fill("0.jpg", "1.jpg")
+    small = scores()
+    library.fill(*(f"{number}.jpg" for number in range(25)))
+    compared = [library.engine.compare(asked(library, it), asked(library, 0)).score for it in (30, 31)]
+    assert small[0] > 0.9 and small[1] < 0.4
+    assert scores() == pytest.approx(small, abs=0.1)
+    assert compared == pytest.approx(small, abs=0.1)
+
+
+@pytest.mark.parametrize("mode", ["auto", "instance", "similar", "category"])
+def test_filters_groups_and_pages_reach_past_the_pool_of_candidates(library, monkeypatch, mode):
+    monkeypatch.setattr("app.ranking.POOL", POOL // 25)
+    ids = library.fill(*(f"{number % 5}/{number}.jpg" for number in range(25)))
+    everything = library.search(30, k=99, mode=mode)
+    assert sorted(it.id for it in everything) == sorted(ids.values())
+    assert [it.score for it in everything] == sorted((it.score for it in everything), reverse=True)
+    assert library.search(30, k=7, offset=11, mode=mode) == everything[11:18]
+    assert [it.label for it in library.search(30, mode=mode, filters=Filters(labels=("3",)))] == ["3"] * 5
+    assert sorted(it.label for it in library.search(30, mode=mode, group_by="label")) == list("01234")
+
+
+def test_neighbours_vote_where_there_are_more_classes_than_s3r_takes(library, monkeypatch):
+    monkeypatch.setattr(classes, "MOST_CLASSES", 3)
+    library.fill(*(f"product-{number}/{number}.jpg" for number in range(6)))
+    assert library.engine.reader.snapshot().classes is None
+    known, stranger = (library.engine.classify(asked(library, it)).predictions[0] for it in (14, 7))
+    assert (known.label, known.probability > 0.9, stranger.probability < 0.3) == ("product-4", True, True)
