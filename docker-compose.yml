@@ -44,7 +44,7 @@ services:
 
   worker:
     <<: *dask
-    command: dask worker tcp://scheduler:8786 --nthreads 1 --no-dashboard
+    command: dask worker tcp://scheduler:8786 --nthreads 1 --memory-limit 0 --no-dashboard
     volumes: *volumes
     depends_on: [scheduler]
     deploy:

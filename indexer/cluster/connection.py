@@ -10,7 +10,8 @@ from typing import Any, TypeVar
 
 import dask.config
 from dask.utils import parse_timedelta
-from distributed import Client
+from distributed import Client, Security
+from distributed.comm.core import connect
 
 from indexer.errors import CollectionError, Unavailable
 
@@ -81,12 +82,14 @@ class Cluster:
     def _connect(self) -> Any:
         timeout = min(SCHEDULER_PATIENCE_S, _start_patience_s())
         try:
+            asyncio.run(_knock(self.address, timeout))
             return Client(self.address, timeout=timeout, set_as_default=False)  # type: ignore[no-untyped-call]
         except OSError as error:
             raise self._out_of_reach() from error
         except (ValueError, TypeError, RuntimeError) as error:  # a bad address, or one at odds with TLS
             raise CollectionError(
-                f"{self.address!r} cannot be used as a scheduler's address, such as tcp://host:8786: {error}"
+                f"The scheduler's address {self.address!r} cannot be used: {error}. "
+                "One looks like tcp://host:8786, or tls://host:8786."
             ) from error
 
     def _out_of_reach(self) -> Unavailable:
@@ -107,6 +110,13 @@ def patiently(attempt: Callable[[], T]) -> T:
 
 def _start_patience_s() -> float:
     return float(parse_timedelta(dask.config.get("distributed.comm.timeouts.connect")))
+
+
+async def _knock(address: str, timeout: float) -> None:
+    """A Client that fails on a bad address stalls the exit, and prints a traceback."""
+    security = Security().get_connection_args("client")  # type: ignore[no-untyped-call]
+    comm = await connect(address, timeout, **security)  # type: ignore[no-untyped-call]
+    await comm.close()
 
 
 async def _call(client: Any, worker: str, function: Callable[[Any], Awaitable[T]], argument: object) -> T:

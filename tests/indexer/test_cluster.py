@@ -41,7 +41,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="they look at pr
 @pytest.fixture(scope="module")
 def any_cluster():
     with dask_cluster() as cluster:
-        cluster.staff(1)  # this one has a nanny, as by default, and the later ones start sooner without
+        cluster.staff(1, "--nthreads", 2)  # with a nanny, as by default. The later ones start sooner without
         yield cluster
 
 
@@ -154,13 +154,20 @@ def test_a_file_that_is_gone_for_everyone_is_only_skipped(cluster, library):
 
 @pytest.mark.parametrize(
     ("address", "message"),
-    [("tcp://127.0.0.1:{}", "cannot be reached"), ("tpc://127.0.0.1:{}", "such as tcp://host:8786")],
+    [("tcp://127.0.0.1:{}", "cannot be reached"), ("tpc://127.0.0.1:{}", "like tcp://host:8786")],
 )
 def test_a_wrong_address_is_named_and_marks_no_file(library, impatient, address, message):
     library.put("a.jpg", 0)
     with pytest.raises(CollectionError, match=message):
         index_on(address.format(free_port()), library)
     assert table(library.root, "files") == []
+
+
+def test_an_address_at_odds_with_tls_is_refused_in_one_line(cluster, library):
+    library.put("a.jpg", 0)
+    line = "index", library.folder, "--collection", library.root, "--scheduler", cluster.address
+    done = lookalike(*line, check=False, env={"DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION": "True"})
+    assert done.returncode == 1 and "encryption required" in done.stderr.splitlines()[-1]
 
 
 def test_workers_that_cannot_see_the_segments_give_no_answer(cluster, split, monkeypatch):
