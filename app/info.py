@@ -12,13 +12,12 @@ from indexer.records import Filters, readable
 
 def info(collection: Collection) -> Info:
     catalogue = collection.catalogue
-    labels = "SELECT count(DISTINCT label) FROM files WHERE state = 'present' AND label IS NOT NULL"
     return Info(
         version=version("lookalike"),
         format_version=FORMAT_VERSION,
         features=collection.features,
         images=records.count(catalogue),
-        labels=catalogue.value(labels),
+        labels=records.label_count(catalogue),
         located=records.count(catalogue, Filters(located=True)),
         failed=catalogue.value("SELECT count(*) FROM files WHERE state = 'failed'"),
         folders=[readable(folder) for folder in known_folders(catalogue)],

@@ -1,6 +1,8 @@
 """The collection's classes: S3R trained on its labels, and an index of every frame's S3R vector."""
 
+import hashlib
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Self
@@ -10,6 +12,7 @@ import numpy as np
 from indexer import contents, derived, records
 from indexer.catalogue import Catalogue
 from indexer.collection import Collection
+from indexer.durable import is_intact
 from indexer.segment import Hits
 from indexer.vector_index import VectorIndex
 from indexer.vocabulary import Vocabulary
@@ -30,17 +33,27 @@ class ClassIndex:
     vectors: VectorIndex
 
     @classmethod
-    def build(cls, catalogue: Catalogue, classifier: Classifier, frames: Ints) -> Self | None:
-        """None if none of the frames is left."""
-        batches = (
-            contents.features(catalogue, frames[start : start + _BATCH])
-            for start in range(0, len(frames), _BATCH)
-        )
-        done = [(found, classifier.vectors(features)) for found, features in batches if len(found)]
-        if not done:
-            return None
-        found, vectors = (np.concatenate(column) for column in zip(*done, strict=True))
-        return cls(found, VectorIndex.build(vectors))
+    def build(
+        cls, catalogue: Catalogue, classifier: Classifier, frames: Ints, earlier: "ClassIndex | None" = None
+    ) -> Self | None:
+        """None if none of the frames is left. Those in an `earlier` index by this classifier are copied."""
+        found = [frames[:0]]
+
+        def batches() -> Iterator[Floats]:
+            new = frames
+            if earlier:
+                rows = np.flatnonzero(np.isin(earlier.frames, frames))
+                found.append(earlier.frames[rows])
+                yield from earlier.vectors.batches(rows)
+                new = frames[frames > earlier.frames[-1]]
+            for start in range(0, len(new), _BATCH):
+                left, features = contents.features(catalogue, new[start : start + _BATCH])
+                if len(left):
+                    found.append(left)
+                    yield classifier.vectors(features)
+
+        vectors = VectorIndex.build(batches())
+        return cls(np.concatenate(found), vectors) if vectors else None
 
     def search(self, vector: Floats, allowed: Mask, count: int) -> Hits:
         rows, cosines = self.vectors.search(vector, allowed[self.frames], count)
@@ -49,26 +62,41 @@ class ClassIndex:
 
 @dataclass(frozen=True)
 class Classes:
-    """`usual_cosine` is how near a labelled picture's nearest neighbour tends to be."""
+    """`usual_cosine` is how near a labelled picture's nearest neighbour tends to be.
+
+    `sample` is a hash of the examples that the classifier was trained on.
+    """
 
     labels: list[str]
     usual_cosine: float
     classifier: Classifier
     index: ClassIndex
+    sample: str = ""
 
     @classmethod
-    def train(cls, catalogue: Catalogue, vocabulary: Vocabulary, frames: Ints) -> Self | None:
-        """None where S3R cannot help, with under two classes or too many. Neighbours vote there."""
-        if len(records.label_counts(catalogue, MOST_CLASSES + 1)) > MOST_CLASSES:
+    def train(
+        cls, catalogue: Catalogue, vocabulary: Vocabulary, frames: Ints, earlier: "Classes | None" = None
+    ) -> Self | None:
+        """None where S3R cannot help, with under two classes or too many. Neighbours vote there.
+
+        Most changes to a large collection leave its sample as it was, and then the `earlier` work still holds.
+        """
+        if records.label_count(catalogue) > MOST_CLASSES:
             return None
         with catalogue.reading():
             names, features = _balanced_sample(catalogue)
         labels = sorted(set(names))
         if len(labels) < 2:
             return None
-        classifier = Classifier.fit(features, _numbered(names))
-        index = ClassIndex.build(catalogue, classifier, frames)
-        return cls(labels, usual_cosine(vocabulary.embed(features)), classifier, index) if index else None
+        sample = hashlib.sha256(json.dumps(names).encode() + features.tobytes()).hexdigest()
+        if earlier and earlier.sample == sample:
+            classifier = earlier.classifier
+            index = ClassIndex.build(catalogue, classifier, frames, earlier.index)
+        else:
+            classifier = Classifier.fit(features, _numbered(names))
+            index = ClassIndex.build(catalogue, classifier, frames)
+        usual = usual_cosine(vocabulary.embed(features))
+        return cls(labels, usual, classifier, index, sample) if index else None
 
     @classmethod
     def load(cls, directory: Path) -> Self:
@@ -90,7 +118,7 @@ class Classes:
         np.save(directory / "frames.npy", self.index.frames)
         self.index.vectors.save(directory)
         (directory / "labels.json").write_text(
-            json.dumps({"labels": self.labels, "usual_cosine": self.usual_cosine})
+            json.dumps({"labels": self.labels, "usual_cosine": self.usual_cosine, "sample": self.sample})
         )
 
 
@@ -101,7 +129,9 @@ def publish_classes(collection: Collection) -> None:
         vocabulary = (
             Vocabulary.load(collection.derived / published.vocabulary) if published.vocabulary else None
         )
-        classes = vocabulary and Classes.train(catalogue, vocabulary, frames)
+        directory = collection.derived / str(published.classifier)
+        earlier = Classes.load(directory) if is_intact(directory) else None
+        classes = vocabulary and Classes.train(catalogue, vocabulary, frames, earlier)
         name, last = (derived.write(collection, classes), int(frames[-1])) if classes else (None, 0)
         derived.switch(collection, replace(published, classifier=name, label_edits=edits, classified_to=last))
 

@@ -45,14 +45,17 @@ def _extended(collection: Collection, published: Published, living: Ints, thread
     if not len(new):
         return published
     vocabulary = Vocabulary.load(collection.derived / str(published.vocabulary))
-    names = list(published.segments)
+    # Unless it would take an older vocabulary's place, each full segment is published, and so outlasts a kill.
+    in_steps = Published.read(collection.catalogue).vocabulary in (None, published.vocabulary)
     for start in range(0, len(new), MOST_FRAMES):
-        if segment := Segment.build(
-            collection.catalogue, vocabulary, new[start : start + MOST_FRAMES], threads
-        ):
-            names.append(derived.write(collection, segment))
+        frames = new[start : start + MOST_FRAMES]
+        segment = Segment.build(collection.catalogue, vocabulary, frames, threads)
+        names = [derived.write(collection, segment)] if segment else []
         del segment  # or two would be in memory while the next is built
-    return replace(published, segments=names, last_frame=int(new[-1]))
+        published = replace(published, segments=published.segments + names, last_frame=int(frames[-1]))
+        if in_steps and len(frames) == MOST_FRAMES:
+            derived.switch(collection, published)
+    return published
 
 
 def _merged(collection: Collection, published: Published, living: Ints) -> Published:

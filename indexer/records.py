@@ -52,8 +52,8 @@ class Filters:
     outside_groups: tuple[str, tuple[str, ...]] | None = None
     """"label" or a metadata key, and the values to leave out."""
 
-    def sql(self) -> tuple[str, list[Any]]:
-        """A condition on `files`, and its parameters."""
+    def sql(self, few: bool = False) -> tuple[str, list[Any]]:
+        """A condition on `files`, and its parameters: for finding files, or for testing a `few` found already."""
         terms: list[tuple[Any, ...]] = [("state = 'present'",)]
         if self.labels:
             terms.append(
@@ -62,12 +62,10 @@ class Filters:
         if self.path_prefix:
             ends = [form.encode() + end for form in _forms(self.path_prefix) for end in (b"", b"\xff")]
             terms.append(("(files.path BETWEEN ? AND ? OR files.path BETWEEN ? AND ?)", *ends))
-        terms += [(f"{_METADATA_VALUE} IN (?, ?)", key, *_forms(value)) for key, value in self.where]
+        has_fact = f"{_METADATA_VALUE} IN (?, ?)" if few else f"files.id IN ({_WITH_FACT} IN (?, ?))"
+        terms += [(has_fact, key, *_forms(value)) for key, value in self.where]
         if self.near:
-            centre, reach = self.near[0], self.near[1] / EARTH_RADIUS_KM
-            band = centre.lat - math.degrees(reach), centre.lat + math.degrees(reach)
-            terms.append(("files.lat BETWEEN ? AND ?", *band))
-            terms.append(("radians_between(files.lat, files.lon, ?, ?) <= ?", centre.lat, centre.lon, reach))
+            terms += _within(*self.near)
         if self.labelled:
             terms.append(("label IS NOT NULL",))
         if self.located:
@@ -83,6 +81,7 @@ EVERYTHING = Filters()
 
 _LIST = "(SELECT value FROM json_each(?))"
 _METADATA_VALUE = "(SELECT value FROM json_each(files.metadata) WHERE key = ?)"
+_WITH_FACT = "SELECT file FROM facts WHERE key = ? AND value"
 
 
 def by_id(catalogue: Catalogue, image_id: int, position: int = 0) -> Record:
@@ -138,16 +137,45 @@ def label_counts(catalogue: Catalogue, limit: int = -1, offset: int = 0) -> list
     ).fetchall()
 
 
-def frames_matching(catalogue: Catalogue, filters: Filters, changed_after: int | None = None) -> str:
-    """Frame ids, comma-separated: far quicker than a million rows. One may come twice."""
+def label_count(catalogue: Catalogue) -> int:
+    """It steps from each label to the next, and so reads none of their images."""
+    least = "SELECT min(label) FROM files WHERE state = 'present' AND label"
+    return int(
+        catalogue.value(
+            f"""WITH RECURSIVE seen (name) AS (
+                    {least} IS NOT NULL UNION ALL SELECT ({least} > name) FROM seen WHERE name IS NOT NULL
+                ) SELECT count(name) FROM seen"""
+        )
+    )
+
+
+def files_matching(catalogue: Catalogue, filters: Filters) -> str:
+    """Here and below, ids are comma-separated: far quicker than a million rows."""
     condition, parameters = filters.sql()
-    tables = _FILES_FIRST
+    return catalogue.value(f"SELECT group_concat(id) FROM files WHERE {condition}", parameters) or ""
+
+
+def files_in_groups(catalogue: Catalogue, key: str, values: Sequence[str]) -> str:
+    """By "label" or a metadata key. Some may no longer be present."""
+    if key == "label":
+        sql = f"SELECT group_concat(id) FROM files WHERE state = 'present' AND label IN {_LIST}"
+        return catalogue.value(sql, [json.dumps(values)]) or ""
+    sql = f"SELECT group_concat(file) FROM ({_WITH_FACT} IN {_LIST})"
+    return catalogue.value(sql, [key, json.dumps(values)]) or ""
+
+
+def files_and_frames(
+    catalogue: Catalogue, filters: Filters = EVERYTHING, changed_after: int | None = None
+) -> tuple[str, str]:
+    """Each file beside each of its frames: all, or those that have changed since a revision."""
+    condition, parameters = filters.sql(few=True)
+    tables = "files INDEXED BY files_by_content CROSS JOIN frames ON frames.content = files.content"
     if changed_after is not None:
         tables = f"changes CROSS JOIN {_FRAMES_FIRST} AND frames.id = changes.frame"
         condition, parameters = f"{condition} AND revision > ?", [*parameters, changed_after]
-    return (
-        catalogue.value(f"SELECT group_concat(frames.id) FROM {tables} WHERE {condition}", parameters) or ""
-    )
+    sql = f"SELECT group_concat(files.id), group_concat(frames.id) FROM {tables} WHERE {condition}"
+    [(files, frames)] = catalogue.execute(sql, parameters)
+    return files or "", frames or ""
 
 
 def readable(name: str | os.PathLike[str]) -> str:
@@ -163,7 +191,7 @@ _FRAMES_FIRST = "frames CROSS JOIN files INDEXED BY files_by_content ON frames.c
 def _select(
     catalogue: Catalogue, filters: Filters, condition: str, parameters: list[Any], tables: str = _FILES_FIRST
 ) -> list[Record]:
-    passes, filter_parameters = filters.sql()
+    passes, filter_parameters = filters.sql(few=True)
     rows = catalogue.execute(
         f"""SELECT files.id, external_id, folders.path, files.path, label, metadata, files.lat, files.lon,
                    hash, kind, contents.size, frames.id, position, width, height, time_s
@@ -183,6 +211,23 @@ def _select(
             *rest,
         )
         for image_id, external_id, folder, path, label, metadata, lat, lon, *rest in rows
+    ]
+
+
+def _within(centre: Location, radius_km: float) -> list[tuple[Any, ...]]:
+    """A box that holds the circle and a diamond inside it spare most places the costly exact test."""
+    reach, narrowing = radius_km / EARTH_RADIUS_KM, math.cos(math.radians(centre.lat))
+    tall = math.degrees(reach)
+    wide = (
+        180 if abs(centre.lat) + tall >= 90 else math.degrees(math.asin(min(1, math.sin(reach) / narrowing)))
+    )
+    across = "(180 - abs(180 - abs(files.lon - ?)))"
+    diamond = f"abs(files.lat - ?) + {across} * ? < ?", centre.lat, centre.lon, narrowing, tall
+    exact = "radians_between(files.lat, files.lon, ?, ?) <= ?", centre.lat, centre.lon, reach
+    return [
+        ("files.lat BETWEEN ? AND ?", centre.lat - tall, centre.lat + tall),
+        (f"{across} <= ?", centre.lon, wide + 1e-9),
+        (f"({diamond[0]} OR {exact[0]})", *diamond[1:], *exact[1:]),
     ]
 
 

@@ -71,11 +71,24 @@ CREATE TABLE files (
     )) STORED,
     UNIQUE (path, folder)
 );
-CREATE INDEX files_by_content ON files (content);
+CREATE INDEX files_by_content ON files (content, state);
 CREATE INDEX files_that_failed ON files (id) WHERE state = 'failed';
 CREATE INDEX files_by_label ON files (label) WHERE state = 'present' AND label IS NOT NULL;
 CREATE INDEX files_by_place ON files (lat, lon) WHERE state = 'present' AND lat IS NOT NULL;
 CREATE UNIQUE INDEX files_by_key ON files (external_id) WHERE state = 'present' AND external_id IS NOT NULL;
+
+-- The files' metadata once more, to be searched by value.
+CREATE TABLE facts (key TEXT, value TEXT, file INTEGER, PRIMARY KEY (key, value, file)) WITHOUT ROWID;
+CREATE TRIGGER facts_added AFTER INSERT ON files BEGIN
+    INSERT INTO facts SELECT key, value, new.id FROM json_each(new.metadata);
+END;
+CREATE TRIGGER facts_changed AFTER UPDATE ON files WHEN old.metadata IS NOT new.metadata BEGIN
+    DELETE FROM facts WHERE (key, value, file) IN (SELECT key, value, old.id FROM json_each(old.metadata));
+    INSERT INTO facts SELECT key, value, new.id FROM json_each(new.metadata);
+END;
+CREATE TRIGGER facts_dropped AFTER DELETE ON files BEGIN
+    DELETE FROM facts WHERE (key, value, file) IN (SELECT key, value, old.id FROM json_each(old.metadata));
+END;
 
 -- The latest change to each frame's files: readers catch up from here instead of reading everything again.
 CREATE TABLE changes (revision INTEGER PRIMARY KEY AUTOINCREMENT, frame INTEGER NOT NULL UNIQUE);

@@ -1,8 +1,9 @@
 """A segment: the embeddings and visual words of a run of frames. Once built it never changes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -14,13 +15,17 @@ from indexer.inverted_file import InvertedFile, Postings
 from indexer.vector_index import VectorIndex
 from indexer.vocabulary import Vocabulary
 from models.arrays import Floats, Ints, Mask, largest
+from models.codebook import LARGEST_IN_FLOATS, Codebook
+from models.keypoints import Keypoints
 from models.match_kernel import CodedWords, code_words
 
 # Building or merging one holds about 25 KB a frame in memory.
 MOST_FRAMES = 50_000
 # A segment merges with the one before it once it is this share of it: lower keeps fewer, and rewrites more.
 MERGE_SHARE = 1 / 3
-_BATCH = 128
+# So many frames repay loading the compiled loops that code words.
+COMPILED_FROM = 1000
+_BATCH = 512
 
 
 @dataclass(frozen=True)
@@ -57,15 +62,14 @@ class Segment:
         cls, catalogue: Catalogue, vocabulary: Vocabulary, frames: Ints, threads: int = 1
     ) -> Self | None:
         """None if all the frames have been deleted meanwhile."""
+        code = _coder(vocabulary.codebook, len(frames))
         found: list[int] = []
         embeddings: list[Floats] = []
 
         def batches(pool: ThreadPoolExecutor) -> Iterator[Postings]:
             for start in range(0, len(frames), _BATCH):
                 if batch := dict(contents.encodings(catalogue, frames[start : start + _BATCH])):
-                    coded = pool.map(
-                        lambda each: code_words(each.keypoints, vocabulary.codebook), batch.values()
-                    )
+                    coded = pool.map(code, [each.keypoints for each in batch.values()])
                     yield Postings.of(list(coded), len(found))
                     found.extend(batch)
                     embeddings.append(
@@ -74,7 +78,8 @@ class Segment:
 
         with ThreadPoolExecutor(threads) as pool:
             words = InvertedFile.build(batches(pool), len(vocabulary.codebook), len(frames))
-        return cls(np.array(found), VectorIndex.build(np.concatenate(embeddings)), words) if found else None
+        vectors = VectorIndex.build(embeddings)
+        return cls(np.array(found), vectors, words) if vectors else None
 
     @classmethod
     def merge(cls, parts: Sequence["Segment"], living: Ints | None = None) -> Self:
@@ -83,10 +88,11 @@ class Segment:
         frames = frames if living is None else np.intersect1d(frames, living)
         new_rows = [rows_of(frames, part.frames) for part in parts]
         pairs = list(zip(parts, new_rows, strict=True))
-        vectors = np.concatenate([part.vectors[np.flatnonzero(rows >= 0)] for part, rows in pairs])
+        vectors = VectorIndex.build(part.vectors[np.flatnonzero(rows >= 0)] for part, rows in pairs)
+        assert vectors is not None
         postings = (batch.renumbered(rows) for part, rows in pairs for batch in part.words.postings())
         words = InvertedFile.build(postings, len(parts[0].words.pictures_with), len(frames))
-        return cls(frames, VectorIndex.build(vectors), words)
+        return cls(frames, vectors, words)
 
     @classmethod
     def load(cls, directory: Path) -> Self:
@@ -145,3 +151,11 @@ def merge_runs(sizes: Sequence[int]) -> list[range]:
                 break
             runs[-2:] = [range(runs[-2].start, index + 1)]
     return runs
+
+
+def _coder(codebook: Codebook, frames: int) -> Callable[[Keypoints], CodedWords]:
+    if len(codebook) <= LARGEST_IN_FLOATS or frames < COMPILED_FROM:
+        return partial(code_words, codebook=codebook)
+    from models.bulk_coding import BulkCoder
+
+    return BulkCoder(codebook)

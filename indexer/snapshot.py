@@ -1,7 +1,6 @@
 """A collection as it stands at one moment, ready to be searched, and the reader that keeps up with it."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -10,13 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from indexer import contents, records
+from indexer import contents
 from indexer.catalogue import Catalogue
 from indexer.classes import Classes, ClassIndex
 from indexer.collection import Collection
 from indexer.derived import Published
 from indexer.errors import CollectionError, Outdated
 from indexer.inverted_file import InvertedFile, Postings
+from indexer.masks import Masks
 from indexer.records import Filters
 from indexer.segment import Hits, Outline, Segment, merge_runs
 from indexer.vocabulary import Vocabulary, outgrown
@@ -39,7 +39,7 @@ class Snapshot:
     """
 
     catalogue: Catalogue
-    masks: "_Masks"
+    masks: Masks
     revision: int = -1
     last_frame: int = 0
     published: Published | None = None
@@ -125,7 +125,7 @@ class Reader:
             self._searchers = segments.Searchers(scheduler)
         self._lock = threading.Lock()
         self._pieces: dict[str, Any] = {}
-        self._latest = Snapshot(collection.catalogue, _Masks(collection.catalogue))
+        self._latest = Snapshot(collection.catalogue, Masks(collection.catalogue))
         self._provisional_for = 0
 
     def snapshot(self) -> Snapshot:
@@ -216,42 +216,3 @@ class Reader:
             return self._latest.vocabulary
         self._provisional_for = len(frames)
         return Vocabulary.train(self._collection, frames, len(frames))
-
-
-class _Masks:
-    """The masks of recent filters. After a write, only the frames that it changed are looked at again."""
-
-    KEPT = 32
-
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue = catalogue
-        self._lock = threading.Lock()
-        self._kept: OrderedDict[Filters, tuple[int, Mask]] = OrderedDict()
-
-    def get(self, filters: Filters, revision: int, last_frame: int) -> Mask:
-        with self._lock:
-            since, old = self._kept.get(filters, (None, np.zeros(0, bool)))
-        mask = old
-        if since is None or since < revision:
-            mask = np.zeros(max(last_frame + 1, len(old)), bool)
-            mask[: len(old)] = old
-            with self._catalogue.reading():
-                if since is not None:
-                    changed = self._catalogue.value(
-                        "SELECT group_concat(frame) FROM changes WHERE revision > ?", [since]
-                    )
-                    _set(mask, changed or "", False)
-                _set(mask, records.frames_matching(self._catalogue, filters, since), True)
-            since = revision
-        with self._lock:
-            self._kept[filters] = since, mask
-            self._kept.move_to_end(filters)
-            if len(self._kept) > self.KEPT:
-                self._kept.popitem(last=False)
-        return mask
-
-
-def _set(mask: Mask, frames: str, value: bool) -> None:
-    """Frames newer than the mask are left for the next revision, whose changes will name them."""
-    ids = np.fromstring(frames, np.int64, sep=",")
-    mask[ids[ids < len(mask)]] = value

@@ -1,5 +1,6 @@
 """Unit vectors in FAISS, searched by cosine: exactly when they are few, through binary sketches when many."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,7 @@ EXACT_UP_TO = 4096
 # The nearest sketches whose vectors are compared exactly: more misses fewer, and reads more from disk.
 REFINED = 384
 SKETCH_BITS = 512
+_BATCH = 8192
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,22 @@ class VectorIndex:
     centre: Floats
 
     @classmethod
-    def build(cls, vectors: Floats) -> Self:
-        index = faiss.IndexScalarQuantizer(
-            vectors.shape[1], faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
-        )
-        index.add(vectors)
-        centre = vectors.mean(axis=0)
-        return cls(index, _sketch(vectors - centre), centre)
+    def build(cls, batches: Iterable[Floats]) -> Self | None:
+        """From (N, D) batches, of which only one is ever held at full precision. None if there are none."""
+        index, total = None, np.zeros(1)
+        for batch in batches:
+            index = index or faiss.IndexScalarQuantizer(
+                batch.shape[1], faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT
+            )
+            index.add(batch)
+            total = total + batch.sum(axis=0)
+        if index is None or not index.ntotal:
+            return None
+        centre = (total / index.ntotal).astype(np.float32)
+        sketches = [
+            _sketch(index.reconstruct_batch(rows) - centre) for rows in _batched(np.arange(index.ntotal))
+        ]
+        return cls(index, np.concatenate(sketches), centre)
 
     @classmethod
     def load(cls, directory: Path) -> Self:
@@ -52,6 +63,9 @@ class VectorIndex:
         found: Floats = self.vectors.reconstruct_batch(rows)
         return found
 
+    def batches(self, rows: Ints) -> Iterator[Floats]:
+        return (self[some] for some in _batched(rows))
+
     def search(self, vector: Floats, allowed: Mask, count: int) -> tuple[Ints, Floats]:
         """The nearest rows among the allowed, and their cosines."""
         refined = max(REFINED, 2 * count)
@@ -64,6 +78,10 @@ class VectorIndex:
         cosines = self[rows] @ vector
         best = largest(cosines, count)
         return rows[best], cosines[best]
+
+
+def _batched(rows: Ints) -> Iterator[Ints]:
+    return (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))
 
 
 def _sketch(vectors: Floats) -> Bytes:

@@ -42,7 +42,7 @@ class Vocabulary:
 
     @classmethod
     def load(cls, directory: Path) -> Self:
-        arrays = {file.stem: np.load(file) for file in directory.glob("*.npy")}
+        arrays = {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in directory.glob("*.npy")}
         projection = Projection(arrays["mean"], arrays["axes"]) if "axes" in arrays else None
         return cls(Codebook(arrays["words"], arrays["cells"]), projection)
 

@@ -6,14 +6,28 @@ from typing import Any, Self
 
 import faiss
 import numpy as np
+from faiss.contrib.ivf_tools import add_preassigned
 
-from models.arrays import Floats, Ints
+from models.arrays import Bytes, Floats, Ints
+from models.keypoints import CODE_RANKS
 
 # Up to here one matrix product beats a second level; past it a flat search would eat the indexing budget.
 LARGEST_FLAT = 1024
+# Past here words are compared as binary codes: several times quicker, but more matches fall under other words.
+LARGEST_IN_FLOATS = 24_000
 # Coarse cells searched for a descriptor: more finds the true nearest word more often, and costs in step.
 PROBED_CELLS = 2
 KMEANS_ROUNDS = 8
+
+
+@dataclass(frozen=True)
+class BinaryWords:
+    """The (K, 32) `codes` and (K,) `ids` of words, cell by cell. Each of the (C, 32) `cells` has some."""
+
+    cells: Bytes
+    cell_of: Ints
+    codes: Bytes
+    ids: Ints
 
 
 @dataclass(frozen=True)
@@ -28,7 +42,7 @@ class Codebook:
         """Cluster (N, D) descriptors into about `size` words: coarse cells first, then each cell's share."""
         cells = _centroids(descriptors, _cell_count(size), seed)
         cell_of = faiss.knn(descriptors, cells, 1)[1][:, 0]
-        members = [descriptors[cell_of == cell] for cell in np.unique(cell_of)]
+        members = (descriptors[cell_of == cell] for cell in np.unique(cell_of))
         words = [_centroids(part, round(size * len(part) / len(descriptors)), seed) for part in members]
         return cls(np.concatenate(words), cells)
 
@@ -46,9 +60,31 @@ class Codebook:
 
         Where the probed cells hold fewer than `count` words, the nearest one is repeated.
         """
-        distances, words = self._index.search(descriptors, count)
+        if len(self) > LARGEST_IN_FLOATS:
+            _, words = self._binary_index.search(_binary(descriptors), count)
+            distances = np.square(self.words[words] - descriptors[:, None]).sum(axis=2)
+        else:
+            distances, words = self._index.search(descriptors, count)
         found = words >= 0
         return np.where(found, words, words[:, :1]), np.where(found, distances, distances[:, :1])
+
+    @cached_property
+    def binary(self) -> BinaryWords:
+        parts = np.array_split(self.words, len(self.cells))  # or sorting would copy them all at once
+        cells, codes = _binary(self.cells), np.concatenate([_binary(part) for part in parts])
+        used, cell_of = np.unique(faiss.knn_hamming(codes, cells, 1)[1][:, 0], return_inverse=True)
+        ids = np.argsort(cell_of, kind="stable")
+        return BinaryWords(cells[used], cell_of[ids], codes[ids], ids)
+
+    @cached_property
+    def _binary_index(self) -> Any:
+        words, bits = self.binary, 8 * self.binary.codes.shape[1]
+        coarse = faiss.IndexBinaryFlat(bits)
+        coarse.add(words.cells)
+        index = faiss.IndexBinaryIVF(coarse, bits, len(words.cells))
+        index.nprobe = PROBED_CELLS
+        add_preassigned(index, words.codes, words.cell_of, words.ids)
+        return index
 
     @cached_property
     def _index(self) -> Any:
@@ -64,6 +100,12 @@ class Codebook:
             index.nprobe = PROBED_CELLS
         index.add(self.words)
         return index
+
+
+def _binary(vectors: Floats) -> Bytes:
+    """As keypoints are stored, so that a keypoint's descriptor gives its own code again."""
+    levels = np.sort(vectors, axis=1)[:, CODE_RANKS]
+    return np.packbits(vectors[:, None, :] > levels[:, :, None], axis=2).reshape(len(vectors), 32)
 
 
 def _cell_count(size: int) -> int:

@@ -1,0 +1,140 @@
+"""Generated encodings that follow the statistics of real ones, and a collection that hides real sets among them."""
+
+import hashlib
+import json
+import math
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from indexer import contents, records
+from indexer.collection import Collection, ModelChoice
+from indexer.encoding import Appearance, Content, Encoding, Frame
+from indexer.folders import FolderOptions, remember
+from models.arrays import unit
+from models.codebook import Codebook
+from models.keypoints import Keypoints
+from models.patches import Patches
+
+# The real pictures' shares in a distractor's features. Their squares sum to one, which keeps the covariance.
+SHARES = unit(np.array([7, 5, 2, -2, 2, -2, 2, -2], np.float32))
+# Descriptors are crossed within one of so many visual words.
+KINDS = 4096
+SHELVES = 50
+FILES_A_SKU = 4
+FILES_A_FOLDER = 1000
+_BATCH = 500
+
+
+class Distractors:
+    """Each is bred from real pictures, and is a copy of none.
+
+    Its features mix eight pictures', and its patches the first two's. Its keypoints have the visual words of
+    those two at shuffled places, and each descriptor takes its 16 cells from two real ones of that word.
+    """
+
+    def __init__(self, collections):
+        self._records, self._real = zip(*(pair for it in collections for pair in _images(it)), strict=True)
+        features = np.stack([it.appearance.features for it in self._real])
+        self._mean = features.mean(axis=0)
+        self._deviations = features - self._mean
+
+        sample = np.concatenate([it.keypoints[::50].descriptors for it in self._real])
+        codebook = Codebook.kmeans(sample, KINDS)
+        self._words = [codebook.nearest(it.keypoints.descriptors)[0][:, 0] for it in self._real]
+        words = np.concatenate(self._words)
+        self._codes = np.concatenate([it.keypoints.codes for it in self._real])[np.argsort(words)]
+        self._counts = np.bincount(words)
+        self._starts = self._counts.cumsum() - self._counts
+
+    def make(self, number):
+        """The content and description of the distractor with this number, the same every time."""
+        random = np.random.default_rng(number)
+        parents = random.integers(len(self._real), size=len(SHARES))
+        features = unit(self._mean + SHARES @ self._deviations[parents])
+        patches, keypoints = self._patches(random, *parents[:2]), self._keypoints(random, *parents[:2])
+        like = self._records[parents[0]]
+        thumbnail = cv2.imencode(".jpg", patches.colours)[1].tobytes()
+        frame = Frame(
+            Encoding(Appearance(features, patches), keypoints), thumbnail, like.width, like.height, None
+        )
+        given = {
+            "label": like.label,
+            "metadata": {"sku": str(number // FILES_A_SKU), "shelf": str(number % SHELVES)},
+        }
+        if like.location:
+            north, east = random.normal(0, 0.05, 2)
+            given |= {"lat": like.location.lat + north, "lon": like.location.lon + east}
+        name = hashlib.sha256(str(number).encode()).hexdigest()[: len(like.content)]
+        return Content(name, like.size + number, "image", None, [frame]), given
+
+    def _patches(self, random, first, second):
+        ours, theirs = (self._real[parent].appearance.patches for parent in (first, second))
+        codes = _crossed(
+            ours.codes, np.resize(theirs.codes, ours.codes.shape), _bytes(random, ours.codes.shape)
+        )
+        return Patches(codes, ours.colours[random.permutation(len(codes))])
+
+    def _keypoints(self, random, first, second):
+        layout = self._real[first].keypoints
+        words = random.permutation(np.concatenate([self._words[first], self._words[second]]))[: len(layout)]
+        members = self._starts[words] + (random.random((2, len(words))) * self._counts[words]).astype(int)
+        cells = (_bytes(random, (len(words), 16)) & 1) * np.uint8(255)
+        codes = _crossed(*self._codes.take(members, axis=0), np.hstack([cells, cells]))
+        return Keypoints(layout.positions, layout.scales, layout.angles, codes)
+
+
+def hide(targets, root):
+    """A collection of the named real collections' images. What each shows is kept as its metadata."""
+    if not root.exists():
+        shutil.copytree(next(iter(targets.values())).model, root / "model")
+    collection = Collection.create(root, ModelChoice())
+    catalogue = collection.catalogue
+    remember(catalogue, Path("/generated"), FolderOptions())
+    if not records.count(catalogue):
+        with catalogue.writing():
+            for name, target in targets.items():
+                for it, encoding in _images(target):
+                    thumbnail = contents.thumbnail(target.catalogue, it.frame)
+                    frames = [Frame(encoding, thumbnail, it.width, it.height, None)]
+                    given = {"metadata": {"shows": f"{name}/{it.label}"}}
+                    _insert(
+                        catalogue,
+                        f"{name}/{it.path}",
+                        Content(it.content, it.size, "image", None, frames),
+                        given,
+                    )
+    return collection
+
+
+def fill(collection, distractors, size):
+    """Add distractors until the collection has so many images. It may be stopped, and run again."""
+    catalogue = collection.catalogue
+    for start in range(records.count(catalogue), size, _BATCH):
+        with catalogue.writing():
+            for number in range(start, min(start + _BATCH, size)):
+                _insert(catalogue, f"{number // FILES_A_FOLDER:04}/{number}.jpg", *distractors.make(number))
+
+
+def _insert(catalogue, path, content, given):
+    contents.store(catalogue, content)
+    catalogue.execute(
+        "INSERT INTO files (folder, path, size, mtime_ns, content, state, given) VALUES (1, ?, ?, 0, ?, 'present', ?)",
+        [path.encode(), content.size, content.hash, json.dumps(given, separators=(",", ":"))],
+    )
+
+
+def _images(collection):
+    catalogue = collection.catalogue
+    encodings = dict(contents.encodings(catalogue, contents.frame_ids(catalogue)))
+    return [(it, encodings[it.frame]) for it in records.by_frames(catalogue, list(encodings))]
+
+
+def _bytes(random, shape):
+    return random.bit_generator.random_raw(math.prod(shape) // 8).view(np.uint8).reshape(shape)
+
+
+def _crossed(ours, theirs, mask):
+    return ours & mask | theirs & ~mask
