@@ -103,7 +103,9 @@ class Classes:
         with np.load(directory / "classifier.npz") as arrays:
             s3r = S3R(*(arrays[field.name] for field in fields(S3R)))
             projection = Projection(arrays["mean"], arrays["axes"]) if "axes" in arrays else None
-            classifier = Classifier(s3r, arrays["centre"], float(arrays["sharpness"]), projection)
+            classifier = Classifier(
+                s3r, arrays["centre"], arrays["spread"], float(arrays["sharpness"]), projection
+            )
         index = ClassIndex(np.load(directory / "frames.npy"), VectorIndex.load(directory))
         return cls(**json.loads((directory / "labels.json").read_bytes()), classifier=classifier, index=index)
 
@@ -114,7 +116,13 @@ class Classes:
     def save(self, directory: Path) -> None:
         model = self.classifier
         arrays = vars(model.s3r) | (vars(model.projection) if model.projection else {})
-        np.savez(directory / "classifier.npz", centre=model.centre, sharpness=model.sharpness, **arrays)
+        np.savez(
+            directory / "classifier.npz",
+            centre=model.centre,
+            spread=model.spread,
+            sharpness=model.sharpness,
+            **arrays,
+        )
         np.save(directory / "frames.npy", self.index.frames)
         self.index.vectors.save(directory)
         (directory / "labels.json").write_text(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -29,6 +30,9 @@ if TYPE_CHECKING:
     from indexer.cluster.segments import Searchers
 
 T = TypeVar("T")
+
+# What a missing or damaged piece raises. FAISS raises RuntimeError.
+_UNREADABLE = OSError, RuntimeError, ValueError, EOFError, KeyError, BadZipFile
 
 
 @dataclass(frozen=True)
@@ -141,12 +145,7 @@ class Reader:
                     try:
                         self._latest = self._caught_up(published, revision)
                         return self._latest
-                    except (
-                        OSError,
-                        RuntimeError,
-                        ValueError,
-                        EOFError,
-                    ) as error:  # FAISS raises RuntimeError
+                    except _UNREADABLE as error:
                         fault = error
                 if Published.read(catalogue) == published:  # or else a publisher replaced a piece meanwhile
                     raise CollectionError(

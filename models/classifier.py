@@ -1,18 +1,20 @@
 """S3R as the product uses it: with calibrated probabilities, and a short vector for ranking by class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from models.arrays import Floats, Ints, unit
 from models.projection import Projection
-from models.s3r import S3R
+from models.s3r import S3R, Settings
 
 # Training is quadratic in images, and the sub-spaces grow with the classes.
 MOST_IMAGES = 3000
 MOST_CLASSES = 500
 VECTOR_SIZE = 256
+# The normalised Laplacian gives sub-sets of like size, where the paper's sets single odd images apart.
+SETTINGS = Settings(cost=1, normalised=True)
 FOLDS = 3
 # Held-out images are enough once there are this many; each further fold costs a whole training.
 ENOUGH_HELD_OUT = 900
@@ -26,23 +28,29 @@ SUBSPACE_SHARE = 0.5
 class Classifier:
     s3r: S3R
     centre: Floats
+    spread: Floats
     sharpness: float
     projection: Projection | None = None
 
     @classmethod
     def fit(cls, features: Floats, labels: Ints) -> Self:
         """On (N, D) features with (N,) labels from 0 to K − 1."""
-        centre = features.mean(axis=0)
-        centred = unit(features - centre)
-        model = cls(S3R.fit(centred, labels), centre, _sharpness(*_held_out(centred, labels)))
+        centre, variances = features.mean(axis=0), features.var(axis=0)
+        # Mean patches vary far less than the class token, and unscaled would hardly count. Few images
+        # give poor variances, so those are drawn towards their mean.
+        spread = np.sqrt(variances + variances.mean() * 20 / len(features) + 1e-12)
+        standard = unit((features - centre) / spread)
+        model = cls(
+            S3R.fit(standard, labels, SETTINGS), centre, spread, _sharpness(*_held_out(standard, labels))
+        )
         vectors = model.vectors(features)
         if vectors.shape[1] <= VECTOR_SIZE:
             return model
-        return cls(model.s3r, centre, model.sharpness, Projection.fit(vectors, VECTOR_SIZE))
+        return replace(model, projection=Projection.fit(vectors, VECTOR_SIZE))
 
     def margins(self, features: Floats) -> Floats:
         """(N, K): about 1 for a clear member of a class, and −1 for a clear stranger to it."""
-        return self.s3r.decision(unit(features - self.centre))
+        return self.s3r.decision(self._standard(features))
 
     def probabilities(self, features: Floats) -> Floats:
         """(N, K), supposing that each picture shows one of the classes."""
@@ -50,10 +58,13 @@ class Classifier:
 
     def vectors(self, features: Floats) -> Floats:
         """(N, at most 256) unit vectors: near each other for one class, and nearer for one sub-space."""
-        subspaces = self.s3r.transform(unit(features - self.centre))
+        subspaces = self.s3r.transform(self._standard(features))
         subspaces = SUBSPACE_SHARE * unit(subspaces - subspaces.mean(axis=1, keepdims=True))
         joined = unit(np.hstack([np.sqrt(self.probabilities(features)), subspaces])).astype(np.float32)
         return unit(self.projection(joined)) if self.projection else joined
+
+    def _standard(self, features: Floats) -> Floats:
+        return unit((features - self.centre) / self.spread)
 
 
 def softmax(scores: Floats) -> Floats:
@@ -77,7 +88,7 @@ def _held_out(features: Floats, labels: Ints) -> tuple[Floats, Ints]:
     for fold in range(FOLDS):
         held = folds == fold
         if held.any() and sum(map(len, truths)) < ENOUGH_HELD_OUT:
-            scores.append(S3R.fit(features[~held], labels[~held]).decision(features[held]))
+            scores.append(S3R.fit(features[~held], labels[~held], SETTINGS).decision(features[held]))
             truths.append(labels[held])
     return np.concatenate(scores), np.concatenate(truths)
 

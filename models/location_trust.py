@@ -15,6 +15,8 @@ AIM = 0.9
 BANDWIDTH = 0.3
 # Beyond these ends, evidence is simply none, or certain.
 WEAKEST, STRONGEST = 1.0, 4.0
+# Trials are the collection's own pictures, by its own photographers. A newcomer's errors run a little larger.
+NEWCOMER = 1.1
 ANTIPODES_KM = 20_016
 
 # What holds before any trial, as evidence, error and weight. A match confirmed beyond doubt was taken within
@@ -49,7 +51,7 @@ class Calibration:
         if held[-1] < _DOUBT:
             return ANTIPODES_KM
         enough = np.searchsorted(held, min(AIM * (held[-1] + _DOUBT), 0.97 * held[-1]))
-        return max(FINEST_KM, float(errors[order][enough]))
+        return float(np.clip(errors[order][enough], FINEST_KM, ANTIPODES_KM))
 
     def confidence(self, strength: float, radius_km: float, mode: int = 0) -> float:
         """The chance that the truth lies within the radius of the estimate (mode 0) or of an alternative."""
@@ -71,4 +73,4 @@ class Calibration:
         )
         weights = np.exp(-0.5 * np.square(gaps / BANDWIDTH))
         weights[-1] *= prior_weight
-        return np.append(tried, np.inf if mode else prior_error), weights
+        return np.append(NEWCOMER * tried, np.inf if mode else prior_error), weights

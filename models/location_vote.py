@@ -46,16 +46,20 @@ def _region_km(apart: Floats) -> float:
 
 
 def _modes(places: Floats, apart: Floats, weights: Floats, scales: Floats, count: int) -> list[Mode]:
-    agreement = np.exp(-0.5 * np.square(apart / scales[:, None, None]))
-    overall = agreement.mean(axis=0)
+    agreement = _closeness(apart, scales[:, None, None]).mean(axis=0)
     reach = 2 * float(scales[min(1, len(scales) - 1)])
     modes: list[Mode] = []
     left = weights > 0
     while left.any() and len(modes) < count:
-        best = np.where(left, overall @ (weights * left), -1).argmax()
+        best = np.where(left, agreement @ (weights * left), -1).argmax()
         voters = left & (apart[best] <= reach)
-        # One step of mean shift at the finest scale. Vectors average rightly across a pole or the date line.
-        pull = weights * voters * agreement[0, best]
+        # Averaging only within a street keeps the place a real one. Vectors know no pole or date line.
+        pull = weights * voters * _closeness(apart[best], FINEST_KM)
         modes.append(Mode(unit(pull / pull.sum() @ places), voters, reach))
         left = left & ~voters
     return modes
+
+
+def _closeness(apart: Floats, scale_km: Floats | float) -> Floats:
+    closeness: Floats = np.exp(-0.5 * np.square(apart / scale_km))
+    return closeness

@@ -80,7 +80,7 @@ def aligned_colour_gap(query: Patches, other: Patches, transform: Floats) -> flo
     (rows, columns), own = other.colours.shape[:2], query.colours
     to_other, from_query = _to_cells(rows, columns), np.linalg.inv(_to_cells(*own.shape[:2]))
     covered = np.dstack([own, np.ones(own.shape[:2])]).astype(np.float32)
-    laid = cv2.warpPerspective(covered, to_other @ transform @ from_query, (columns, rows))
+    laid = np.asarray(cv2.warpPerspective(covered, to_other @ transform @ from_query, (columns, rows)), float)
     inside = laid[..., 3] > 0.99
     if not inside.any():
         return 0
