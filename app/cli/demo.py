@@ -12,8 +12,8 @@ from indexer.collection import Features, ModelChoice
 from indexer.errors import CollectionError
 
 NO_PHOTOS = (
-    "The demo's photos come with scikit-image. In Lookalike's source folder, install it again "
-    'with the `demo` extra: uv tool install ".[demo]", or pip install ".[demo]".'
+    "The demo's photos come with scikit-image and scikit-learn. In Lookalike's source folder, install it "
+    'again with the `demo` extra: uv tool install ".[demo]", or pip install ".[demo]".'
 )
 
 
@@ -31,7 +31,7 @@ def demo(
     settings = read_settings(host=host, port=port)
     pictures, collection = demo_directory() / "pictures", demo_directory() / "collection"
     if not pictures.exists():
-        if not find_spec("skimage"):
+        if not (find_spec("skimage") and find_spec("sklearn")):
             raise CollectionError(NO_PHOTOS)
         write_pictures(pictures)
     model = ModelChoice(features, None, model_folder)
