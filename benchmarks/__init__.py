@@ -1,8 +1,5 @@
-"""Measurements, each run as `python -m benchmarks.NAME`. docs/accuracy.md and docs/speed.md hold the figures."""
+"""Measurements, each run as `python -m benchmarks.NAME`. The docs hold their figures."""
 
-import os
+from indexer.threads import limit_library_threads
 
-# As the command line does, before any numeric library loads.
-ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
-for variable in ONE_THREAD:
-    os.environ.setdefault(variable, "1")
+limit_library_threads()  # as the command line does, before any numeric library loads

@@ -18,14 +18,14 @@ import numpy as np
 import psutil
 from PIL import Image, ImageOps
 
-from benchmarks import ONE_THREAD
 from benchmarks.sets import parser, print_table
+from indexer.threads import THREAD_COUNTS
 from tests.running import free_port
 
 SETS = ["holidays", "ukbench", "oxford", "covers", "world", "london"]
 WEB_SIDE, LARGE_PIXELS = 800, 12_000_000
 # Neither product may inherit this process's limits, and the peer need not ask the hub about its cached model.
-ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in ONE_THREAD}
+ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in THREAD_COUNTS}
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,10 @@
 
 import os
 
+THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+
 
 def limit_library_threads() -> None:
     """It holds for the libraries not yet loaded, and for child processes."""
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
+    for variable in THREAD_COUNTS:
         os.environ.setdefault(variable, "1")

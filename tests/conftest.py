@@ -1,8 +1,6 @@
-import os
+from indexer.threads import limit_library_threads
 
-# As the command line does, before any numeric library loads.
-for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
-    os.environ.setdefault(variable, "1")
+limit_library_threads()  # as the command line does, before any numeric library loads
 
 import shutil
 import subprocess
