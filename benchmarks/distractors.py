@@ -25,6 +25,7 @@ KINDS = 4096
 SHELVES = 50
 FILES_A_SKU = 4
 FILES_A_FOLDER = 1000
+FOLDER = Path("/generated")
 _BATCH = 500
 
 
@@ -92,7 +93,7 @@ def hide(targets, root):
         shutil.copytree(next(iter(targets.values())).model, root / "model")
     collection = Collection.create(root, ModelChoice())
     catalogue = collection.catalogue
-    remember(catalogue, Path("/generated"), FolderOptions())
+    remember(catalogue, FOLDER, FolderOptions())
     if not records.count(catalogue):
         with catalogue.writing():
             for name, target in targets.items():

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Self
 
@@ -66,15 +67,18 @@ class Segment:
         found: list[int] = []
         embeddings: list[Floats] = []
 
-        def batches(pool: ThreadPoolExecutor) -> Iterator[Postings]:
+        def begun(pool: ThreadPoolExecutor) -> Iterator[tuple[int, Iterator[CodedWords]]]:
             for start in range(0, len(frames), _BATCH):
                 if batch := dict(contents.encodings(catalogue, frames[start : start + _BATCH])):
-                    coded = pool.map(code, [each.keypoints for each in batch.values()])
-                    yield Postings.of(list(coded), len(found))
+                    features = np.stack([each.appearance.features for each in batch.values()])
+                    embeddings.append(vocabulary.embed(features))
                     found.extend(batch)
-                    embeddings.append(
-                        vocabulary.embed(np.stack([each.appearance.features for each in batch.values()]))
-                    )
+                    yield len(found) - len(batch), pool.map(code, [each.keypoints for each in batch.values()])
+
+        def batches(pool: ThreadPoolExecutor) -> Iterator[Postings]:
+            """One behind, so that the threads have work while this one files and reads."""
+            for (first_row, coded), _ in pairwise(chain(begun(pool), [(0, iter(()))])):
+                yield Postings.of(list(coded), first_row)
 
         with ThreadPoolExecutor(threads) as pool:
             words = InvertedFile.build(batches(pool), len(vocabulary.codebook), len(frames))

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -21,6 +22,7 @@ from indexer.masks import Masks
 from indexer.records import Filters
 from indexer.segment import Hits, Outline, Segment, merge_runs
 from indexer.vocabulary import Vocabulary, outgrown
+from indexer.workers import usable_cores
 from models.arrays import Floats, Ints, Mask
 from models.keypoints import Keypoints
 from models.location_trust import Calibration
@@ -30,6 +32,10 @@ if TYPE_CHECKING:
     from indexer.cluster.segments import Searchers
 
 T = TypeVar("T")
+
+# With more frames than this, searching segments on several threads repays handing them over.
+SHARED_FROM = 150_000
+_helpers = ThreadPoolExecutor(usable_cores(), "segments")
 
 # What a missing or damaged piece raises. FAISS raises RuntimeError.
 _UNREADABLE = OSError, RuntimeError, ValueError, EOFError, KeyError, BadZipFile
@@ -101,7 +107,8 @@ class Snapshot:
         """Each segment's answer to one of Segment's methods, wherever it is held."""
         far = self.searchers.ask(self.remote, question, allowed) if self.searchers else []
         asked = question if allowed is None else partial(question, allowed=allowed)
-        return far + [asked(part) for part in self.segments]
+        each = _helpers.map if self._size > SHARED_FROM else map
+        return [*far, *each(asked, self.segments)]
 
     def _word_weights(self, query: CodedWords) -> Floats:
         return word_weights(query.words, self._pictures_with, self._size)

@@ -41,8 +41,9 @@ class VectorIndex:
         if index is None or not index.ntotal:
             return None
         centre = (total / index.ntotal).astype(np.float32)
+        starts = range(0, index.ntotal, _BATCH)
         sketches = [
-            _sketch(index.reconstruct_batch(rows) - centre) for rows in _batched(np.arange(index.ntotal))
+            _sketch(index.reconstruct_n(at, min(_BATCH, index.ntotal - at)) - centre) for at in starts
         ]
         return cls(index, np.concatenate(sketches), centre)
 
@@ -60,11 +61,13 @@ class VectorIndex:
         np.save(directory / "centre.npy", self.centre)
 
     def __getitem__(self, rows: Ints) -> Floats:
-        found: Floats = self.vectors.reconstruct_batch(rows)
+        # FAISS's own `reconstruct_batch` decodes a row at a time, and takes twice as long.
+        codes = faiss.rev_swig_ptr(self.vectors.codes.data(), self.vectors.codes.size())
+        found: Floats = self.vectors.sa_decode(codes.reshape(self.vectors.ntotal, -1).take(rows, axis=0))
         return found
 
     def batches(self, rows: Ints) -> Iterator[Floats]:
-        return (self[some] for some in _batched(rows))
+        return (self[rows[start : start + _BATCH]] for start in range(0, len(rows), _BATCH))
 
     def search(self, vector: Floats, allowed: Mask, count: int) -> tuple[Ints, Floats]:
         """The nearest rows among the allowed, and their cosines."""
@@ -78,10 +81,6 @@ class VectorIndex:
         cosines = self[rows] @ vector
         best = largest(cosines, count)
         return rows[best], cosines[best]
-
-
-def _batched(rows: Ints) -> Iterator[Ints]:
-    return (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))
 
 
 def _sketch(vectors: Floats) -> Bytes:

@@ -1,0 +1,38 @@
+import numpy as np
+
+from indexer import classes, contents, edits, records
+from indexer.classes import ClassIndex, publish_classes
+from indexer.collection import Collection
+from indexer.description import Description
+from indexer.snapshot import Reader
+
+
+def test_only_a_change_to_the_examples_trains_again(album_collection, monkeypatch):
+    collection, fit, trainings = Collection(album_collection), classes.Classifier.fit, []
+    catalogue = collection.catalogue
+    first, second, *_ = records.page(catalogue, records.EVERYTHING, 5)
+    monkeypatch.setattr(classes.Classifier, "fit", lambda *given: trainings.append(1) or fit(*given))
+
+    edits.correct(collection, first.id, Description(), ("label",))
+    publish_classes(collection)
+    assert len(trainings) == 1
+
+    edits.delete(collection, first.id)
+    publish_classes(collection)
+    assert len(trainings) == 1
+    assert (
+        Reader(collection).snapshot().classes.index.frames.tolist() == contents.frame_ids(catalogue).tolist()
+    )
+
+    edits.correct(collection, second.id, Description(label="another"), ("label",))
+    publish_classes(collection)
+    assert "another" in Reader(collection).snapshot().classes.labels
+
+
+def test_an_extended_index_is_as_a_new_one(album):
+    snapshot = Reader(Collection(album.collection)).snapshot()
+    catalogue, classifier, whole = snapshot.catalogue, snapshot.classes.classifier, snapshot.classes.index
+    earlier = ClassIndex.build(catalogue, classifier, whole.frames[:10])
+    extended = ClassIndex.build(catalogue, classifier, whole.frames[3:], earlier)
+    assert extended.frames.tolist() == whole.frames[3:].tolist()
+    assert np.allclose(extended.vectors[np.arange(15)], whole.vectors[np.arange(3, 18)], atol=1e-3)

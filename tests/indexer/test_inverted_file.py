@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from indexer.inverted_file import InvertedFile, Postings
+from models.match_kernel import CODE_BITS, RADIUS, CodedWords, similarity
+
+WORDS = 12
+seeds, sizes = st.integers(0, 10**6), st.integers(1, 20)
+
+
+def picture(chance, least_words=0):
+    """Its codes are sparse, so that about half of all pairs lie within the radius."""
+    words = np.sort(chance.permutation(WORDS)[: chance.integers(least_words, WORDS)])
+    return CodedWords(words, np.packbits(chance.random((len(words), CODE_BITS)) < 0.225, axis=1))
+
+
+def kernel(query, weights, other):
+    total, theirs = 0, dict(zip(other.words, other.codes, strict=True))
+    for word, code, weight in zip(query.words, query.codes, weights, strict=True):
+        if word in theirs and (bits := np.unpackbits(code ^ theirs[word]).sum()) < RADIUS:
+            total += weight * similarity(bits)
+    return total / max(len(theirs), 1) ** 0.5
+
+
+def example(seed, size):
+    """An index built a picture at a time, a question, and the slow answer."""
+    chance = np.random.default_rng(seed)
+    query, pictures = picture(chance, 1), [picture(chance) for _ in range(size)]
+    weights = chance.random(len(query.words))
+    index = InvertedFile.build((Postings.of([it], row) for row, it in enumerate(pictures)), WORDS, size)
+    return index, (query, weights), np.array([kernel(query, weights, it) for it in pictures])
+
+
+@given(seeds, sizes)
+def test_scores_are_the_match_kernel(seed, size):
+    index, question, expected = example(seed, size)
+    assert index.scores(*question) == pytest.approx(expected)
+
+
+@given(seeds, sizes)
+def test_scores_are_the_same_once_saved_and_mapped(tmp_path_factory, seed, size):
+    index, question, expected = example(seed, size)
+    index.save(directory := tmp_path_factory.mktemp("words"))
+    assert InvertedFile.load(directory).scores(*question) == pytest.approx(expected)
+
+
+@given(seeds, sizes)
+def test_postings_make_an_index_of_the_pictures_that_are_kept(seed, size):
+    index, question, expected = example(seed, size)
+    kept = np.random.default_rng(seed).random(size) < 0.6
+    new_rows = np.where(kept, kept.cumsum() - 1, -1)
+    smaller = InvertedFile.build((it.renumbered(new_rows) for it in index.postings()), WORDS, kept.sum())
+    assert smaller.scores(*question) == pytest.approx(expected[kept])
