@@ -5,7 +5,7 @@ import math
 from app.locating import LOCATED, Fix, locate, rank_scenes
 from app.places import place_name
 from app.query import Query
-from app.schemas import Estimate, Geocode, Location, Scene
+from app.schemas import Estimate, Geocode, Location, Result, Scene
 from app.search import best_matches
 from indexer.errors import Conflict
 from indexer.snapshot import Snapshot
@@ -26,13 +26,17 @@ def geocode(snapshot: Snapshot, query: Query) -> Geocode:
     estimate, *alternatives = _estimates(fix, snapshot.calibration or Calibration.untried())
     matches = {match.frame: match for match in best_matches(query.probes, rankings)}
     voters = [scene for scene, voted in zip(fix.scenes, fix.modes[0].voters, strict=True) if voted]
+    evidence: dict[int, Result] = {}  # by image, so that a video shows only its best moment
+    for scene in sorted(voters, key=lambda scene: -matches[scene.frame].score):
+        if scene.id not in evidence and len(evidence) < SHOWN:
+            evidence[scene.id] = matches[scene.frame].result(scene)
     activated = zip(fix.scenes[:SHOWN] if query.is_video else [], fix.activations.tolist(), strict=False)
     return Geocode(
         estimate=estimate,
         alternatives=sorted(
             (it for it in alternatives if it.confidence >= FAINTEST), key=lambda it: -it.confidence
         ),
-        evidence=[matches[scene.frame].result(scene) for scene in voters[:SHOWN]],
+        evidence=list(evidence.values()),
         scenes=[Scene.of(scene, activation=round(activation, 6)) for scene, activation in activated],
         embedded_location=query.location and Location(**vars(query.location)),
     )

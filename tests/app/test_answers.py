@@ -64,3 +64,12 @@ def test_neighbours_vote_where_there_are_more_classes_than_s3r_takes(library, mo
     assert library.engine.reader.snapshot().classes is None
     known, stranger = (library.engine.classify(asked(library, it)).predictions[0] for it in (14, 7))
     assert (known.label, known.probability > 0.9, stranger.probability < 0.3) == ("product-4", True, True)
+
+
+def test_a_video_is_one_piece_of_evidence_however_many_of_its_frames_vote(data, library):
+    clip = (data / "video" / "iphone_with_gps.mov").read_bytes()
+    library.put("clip.mov", clip)
+    library.index(library.folder)
+    answer = library.engine.geocode(library.engine.read(io.BytesIO(clip)))
+    assert [(it.path, it.verified) for it in answer.evidence] == [("clip.mov", True)]
+    assert (answer.estimate.lat, answer.estimate.lon) == pytest.approx((27.1281, 100.2508))
