@@ -147,6 +147,7 @@ class Sample(BaseModel):
 class PageSetup(BaseModel):
     access: Literal["none", "search", "read", "write"] = Field(description="What this caller may do.")
     tile_url: str | None = Field(description="Street tiles for the map, if the operator has named any.")
+    tile_credit: str = Field(description="Whom the map must credit for them, as plain text.")
     samples: list[Sample] = Field(description="Queries to try, in the demo.")
 
 

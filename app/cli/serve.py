@@ -44,6 +44,7 @@ def serve(
     tile_url: Annotated[
         str | None, _setting("Street tiles for the map, with {z}, {x} and {y}.", "URL")
     ] = None,
+    tile_credit: Annotated[str | None, _setting("The credit that those tiles require.", "TEXT")] = None,
     threads: Annotated[int | None, _setting("Questions answered at once. Default: one a core.", "N")] = None,
     max_waiting: Annotated[int | None, _setting("Requests that may queue. Default: 64.", "N")] = None,
     max_upload_mb: Annotated[int | None, _setting("The largest upload. Default: 2000.", "N")] = None,

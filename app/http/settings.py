@@ -36,6 +36,7 @@ class ServerSettings(BaseSettings):
     read_token: Token | None = None
     public: Literal["none", "search", "read"] = "none"
     tile_url: Annotated[str, AfterValidator(_tile_template)] | None = None
+    tile_credit: str = ""
     threads: int = Field(default_factory=usable_cores, ge=1, le=1024)
     max_waiting: int = Field(64, ge=0)
     max_upload_mb: int = Field(2000, ge=1)

@@ -27,7 +27,8 @@ export async function createMap(container, options) {
   const L = await loadLeaflet();
   const map = L.map(container, { minZoom: 1, maxZoom: 18, worldCopyJump: true, ...options });
   map.attributionControl.setPrefix("Leaflet");
-  const base = server.tile_url ? L.tileLayer(server.tile_url) : await landLayer(L);
+  const attribution = el("span", {}, server.tile_credit).innerHTML;
+  const base = server.tile_url ? L.tileLayer(server.tile_url, { attribution }) : await landLayer(L);
   base.addTo(map);
   L.control.scale({ imperial: false, maxWidth: 80 }).addTo(map);
   new ResizeObserver(() => container.isConnected && map.invalidateSize()).observe(container);

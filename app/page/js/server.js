@@ -5,7 +5,7 @@ import { get } from "./api.js";
 const LEVELS = ["none", "search", "read", "write"];
 
 /** The body of /api/page, with that of /api/info as `info` where it may be read. */
-export const server = { access: "none", tile_url: null, samples: [], info: null };
+export const server = { access: "none", tile_url: null, tile_credit: "", samples: [], info: null };
 
 export const mayI = (level) => LEVELS.indexOf(server.access) >= LEVELS.indexOf(level);
 

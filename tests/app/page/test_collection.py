@@ -181,7 +181,7 @@ def test_a_private_empty_collection_asks_for_the_token_and_then_follows_the_inde
 def test_a_public_search_hides_the_rest_and_the_token_brings_street_tiles(visit, album, album_collection):
     tiles = f"http://127.0.0.1:{free_port()}"
     options = ["--token", "open-sesame", "--public", "search", "--tile-url", tiles + "/{z}/{x}/{y}.png"]
-    with serving("--collection", album_collection, *options) as server:
+    with serving("--collection", album_collection, *options, "--tile-credit", HOSTILE) as server:
         page = visit(server)
         choose(page, album.folder / "china" / "1.jpg")
         tier(page).first.click()
@@ -192,3 +192,4 @@ def test_a_public_search_hides_the_rest_and_the_token_brings_street_tiles(visit,
         page.goto("#token=open-sesame")
         page.get_by_role("link", name="Map").click()
         expect(page.locator("img.leaflet-tile-loaded").first).to_be_attached()
+        expect(page.locator(".leaflet-control-attribution").first).to_contain_text(HOSTILE)
