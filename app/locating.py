@@ -35,7 +35,7 @@ REGION_SOFTNESS = 0.2
 @dataclass(frozen=True)
 class Bag:
     assignment: Assignment = "soft"
-    pooling: Pooling = "average"
+    pooling: Pooling = "max"
 
 
 @dataclass(frozen=True)

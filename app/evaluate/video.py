@@ -67,7 +67,7 @@ def evaluate_video(
         progress("Trying dictionaries", done, len(runs))
         rankings = _rank_clips(snapshot, clips, chosen)
         middles = [[ranked[len(ranked) // 2]] for ranked in rankings]
-        errors[name, "the middle frame alone"].append(_errors(snapshot, clips, middles, Bag()))
+        errors[name, "middle frame"].append(_errors(snapshot, clips, middles, Bag()))
         for bag in BAGS:
             method = f"{bag.assignment}, {bag.pooling}" + " (default)" * (bag == Bag() and chosen is frames)
             errors[name, method].append(_errors(snapshot, clips, rankings, bag))
@@ -115,10 +115,8 @@ def _report(errors: dict[tuple[str, str], list[Floats]], clips: int, repeats: in
     curves: dict[str, dict[str, list[float]]] = defaultdict(dict)
     for (dictionary, method), runs in errors.items():
         shares = [Score.of((run <= km).mean() for run in runs) for km in radii]
-        counts = {
-            distance(km): f"{it.mean * clips / 100:.0f} ({it}%)" for km, it in zip(radii, shares, strict=True)
-        }
-        rows.append({"Scenes": dictionary, "Assignment, pooling": method, **counts})
+        counts = {distance(km): _count(it, clips) for km, it in zip(radii, shares, strict=True)}
+        rows.append({"Scenes": dictionary, "Bag": method, **counts})
         curves[dictionary][method] = [it.mean for it in shares]
     panels = [
         Panel(f"Scenes: {name}", "km", "clips placed within, %", radii, lines, log_x=True)
@@ -128,3 +126,8 @@ def _report(errors: dict[tuple[str, str], list[Floats]], clips: int, repeats: in
         f"Of {clips} clips, those placed within each radius. Drawn dictionaries: the mean of {repeats} seeds."
     )
     return Report("video", method, rows, panels)
+
+
+def _count(share: Score, clips: int) -> str:
+    mean, deviation = share.mean * clips / 100, share.deviation * clips / 100
+    return f"{mean:.1f} ± {deviation:.1f}" if len(share.runs) > 1 else f"{mean:.0f}"

@@ -147,3 +147,21 @@ def test_slips_are_told_before_anything_is_indexed(album, queries, tmp_path):
 
 def test_the_papers_experiments_are_in_the_same_group():
     assert "sub-spaces" in invoke("sparse", "--help").stdout
+
+
+def test_the_video_experiment_counts_clips_for_every_dictionary_and_bag(album, album_collection, tmp_path):
+    rows = ["path,lat,lon,clip"]
+    for number in range(4, 7):
+        for name, place in ("china", "39.9996,116.2687"), ("rocket", "0,1"):  # the second is wrong
+            save(view(name, number), tmp_path / "clips" / f"{name}-{number}.jpg")
+            rows.append(f"{name}-{number}.jpg,{place},{name}")
+    (tmp_path / "clips" / "manifest.csv").write_text("\n".join(rows))
+    options = "--collection", album_collection, "--scenes", 5, "--repeats", 2, "--out", tmp_path / "out"
+    invoke("video", album.folder, tmp_path / "clips", *options)
+    table = json.loads((tmp_path / "out" / "video.json").read_text())["rows"]
+    assert {(row["Scenes"], row["25 m"]) for row in table} == {
+        ("all 6", "1"),
+        ("random 5", "1.0 ± 0.0"),
+        ("guided 5", "1.0 ± 0.0"),
+    }
+    assert len(table) == 15
