@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -48,24 +49,19 @@ def wait_until(condition, seconds=60):
 @contextmanager
 def serving(*arguments, command="serve", env=None):
     """A client of the running server. `client.process` is the server, and `client.log()` what it has printed."""
-    port = free_port()
-    with (
-        tempfile.NamedTemporaryFile() as log,
-        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=120) as client,
-    ):
-        line = [*COMMAND, command, "--port", str(port), *map(str, arguments)]
+    with tempfile.NamedTemporaryFile() as log, httpx.Client(timeout=120) as client:
+        # The server picks its own port: one picked for it could be another test's by the time it binds.
+        line = [*COMMAND, command, "--port", "0", *map(str, arguments)]
         client.process = subprocess.Popen(line, stdout=log, stderr=log, env=environment(**env or {}))
         client.log = lambda: os.pread(log.fileno(), 1 << 24, 0).decode(errors="replace")
 
-        def answers():
+        def announced():
             assert client.process.poll() is None, client.log()
-            try:
-                return client.get("/healthz").is_success
-            except httpx.TransportError:
-                return False
+            return re.search(r" at (http://\S+)/\n", client.log())
 
         try:
-            wait_until(answers, 240)
+            client.base_url = wait_until(announced, 240)[1]
+            client.get("/healthz").raise_for_status()
             yield client
         finally:
             client.process.terminate()
