@@ -19,7 +19,9 @@ def info(collection: Collection) -> Info:
         images=records.count(catalogue),
         labels=records.label_count(catalogue),
         located=records.count(catalogue, Filters(located=True)),
-        failed=catalogue.value("SELECT count(*) FROM files WHERE state = 'failed'"),
+        failed=catalogue.value(
+            "SELECT count(*) FROM files INDEXED BY files_that_failed WHERE state = 'failed'"
+        ),
         folders=[readable(folder) for folder in known_folders(catalogue)],
         indexing=collection.being_indexed,
     )
