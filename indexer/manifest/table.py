@@ -16,6 +16,8 @@ MOST_BYTES = 1 << 30
 
 # Unicode, and what Excel saves on Western Windows. A few accents cannot be told from other code pages' letters.
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+# No Western word has five accented letters in a row, but Cyrillic or Asian text read as Western does.
+_NOT_WESTERN = re.compile(r"[^\0-\x7f]{5}")
 
 # Characters that pasting and exporting leave behind, and that nobody sees in a cell.
 _UNSEEN = str.maketrans({"\xa0": " ", "\0": None, "\u200b": None, "\ufeff": None})
@@ -42,6 +44,9 @@ def readings(path: Path) -> Iterator[Iterator[Cells]]:
         raise ManifestError(
             "it is not a workbook, nor text in a known encoding. Save it as CSV UTF-8."
         ) from error
+    if not str(encoding).lower().startswith("utf") and (garbled := _NOT_WESTERN.search(text)):
+        row = text.count("\n", 0, garbled.start()) + 1
+        raise ManifestError(f"row {row} is neither Unicode nor Western text. Save it as CSV UTF-8.")
     return (_delimited(text, delimiter) for delimiter in ",;\t|")
 
 

@@ -190,3 +190,10 @@ def test_each_row_is_matched_once_or_reported(named, files):
     matched, unmatched = Manifest(rows, False).match(files)
     assert sorted([*matched.values(), *unmatched], key=lambda row: row.line) == rows
     assert all(matched[path].path == path for path in named & files)
+
+
+@pytest.mark.parametrize(("label", "encoding"), [("Москва", "cp1251"), ("长城风景", "gb18030")])
+def test_another_code_page_is_refused_and_never_read_as_western(tmp_path, label, encoding):
+    (tmp_path / "manifest.csv").write_bytes(f"path,label\na.jpg,cat\nb.jpg,{label}\n".encode(encoding))
+    with pytest.raises(ManifestError, match=r"row 3 .* CSV UTF-8"):
+        read_manifest(tmp_path / "manifest.csv")
