@@ -23,7 +23,7 @@ from app.search import SearchOptions
 from app.upkeep import refresh
 from benchmarks import sets
 from benchmarks.distractors import FOLDER, Distractors, fill, hide
-from indexer import clusters, edits, records
+from indexer import edits, map_cells, records
 from indexer.collection import Collection
 from indexer.description import Description
 from indexer.folders import FolderOptions
@@ -160,8 +160,8 @@ def _tasks(engine, query, file):
         "browsing": browsing(EVERYTHING),
         "browsing, where": browsing(shelf),
         "info": lambda: info(collection),
-        "map of the world": lambda: clusters.cells(
-            catalogue, EVERYTHING, clusters.Bounds(-180, -90, 180, 90), 2
+        "map of the world": lambda: map_cells.cells(
+            catalogue, EVERYTHING, map_cells.Bounds(-180, -90, 180, 90), 2
         ),
         "adding, then a search": then_searching(edits.add, *upload),
         "deleting, then a search": then_searching(edits.delete, "new"),

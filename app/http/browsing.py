@@ -11,7 +11,7 @@ from app.http.guard import Call, GuardedRoute, needs
 from app.http.parameters import MOST_RESULTS, Filtering, Frame, ImageId, Whole, parse_bounds
 from app.info import info
 from app.schemas import Cluster, Image, ImagePage, Info, LabelCount, Labels, Map
-from indexer import clusters, records
+from indexer import map_cells, records
 
 MOST_LABELS = 10_000
 # How long one request may spend looking for duplicates.
@@ -75,7 +75,7 @@ def map_clusters(
                     count=cell.count,
                     image=Image.of(records.by_id(catalogue, cell.image_id)),
                 )
-                for cell in clusters.cells(catalogue, filters, parse_bounds(bbox), round(zoom))
+                for cell in map_cells.cells(catalogue, filters, parse_bounds(bbox), round(zoom))
             ]
         )
 

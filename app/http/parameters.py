@@ -11,7 +11,7 @@ from app.http.errors import bad_option
 from app.parsing import parse_filters, parse_numbers
 from app.schemas import Mode
 from app.search import SearchOptions
-from indexer.clusters import Bounds
+from indexer.map_cells import Bounds
 from indexer.records import Filters
 
 MOST_RESULTS = 500

@@ -4,7 +4,7 @@ import re
 import pytest
 
 from indexer.catalogue import Catalogue
-from indexer.clusters import Bounds, cells
+from indexer.map_cells import Bounds, cells
 from indexer.records import EVERYTHING
 from tests.app.http.calls import body, detail, image_at
 
