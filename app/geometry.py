@@ -13,6 +13,8 @@ from models.verification import Geometry, verify, verify_mirrored
 
 # A word score so many times chance is checked, whatever the embedding says.
 STRONG_WORDS = 2
+# A much-photographed thing has many true matches. Each batch more confirms more of them, for 4 ms.
+MOST_BATCHES = 4
 # A mirror image keeps its embedding, so only the few neighbours nearer than this are checked for one.
 MIRROR_COSINE = 0.8
 MIRROR_CANDIDATES = 3
@@ -21,7 +23,7 @@ BEYOND_DOUBT = 100
 
 
 class Verifier:
-    """Gathers what geometry says of one probe. Each step checks at most `budget` frames."""
+    """Gathers what geometry says of one probe. It checks `budget` frames at a time."""
 
     def __init__(self, snapshot: Snapshot, probe: Probe, budget: int) -> None:
         self.budget = budget
@@ -41,11 +43,16 @@ class Verifier:
         return np.array([self._inliers(frame) for frame in frames.tolist()], float)
 
     def check(self, frames: Ints) -> None:
-        new = [frame for frame in frames[: self.budget].tolist() if frame not in self._checked]
-        self._checked.update(new)
-        for frame, theirs in self._keypoints(np.array(new)).items():
-            if found := verify(self._probe.keypoints(), theirs):
-                self._found[frame] = found
+        """The first of them, and further batches for as long as a whole one is confirmed."""
+        for start in range(0, MOST_BATCHES * self.budget, self.budget or 1):
+            batch = frames[start : start + self.budget].tolist()
+            new = [frame for frame in batch if frame not in self._checked]
+            self._checked.update(new)
+            for frame, theirs in self._keypoints(np.array(new)).items():
+                if found := verify(self._probe.keypoints(), theirs):
+                    self._found[frame] = found
+            if not batch or min(map(self._inliers, batch)) < VERIFIED_FROM:
+                return
 
     def check_strongest(self, by_words: Hits) -> None:
         self.check(by_words.frames[by_words.scores > STRONG_WORDS * WORDS_BY_CHANCE])

@@ -94,7 +94,7 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
             totals += _patch_evidence(snapshot, probe, frames, shortlist, weights)
     with timed("geometry"):
         # By looks alone, or pictures that share just a logo would keep the right one from being checked.
-        likeliest = largest(totals, verifier.budget)
+        likeliest = largest(totals, recipe.shortlist)
         verifier.check(frames[likeliest[totals[likeliest] >= (WORTH_CHECKING if has_patches else 0)]])
         if recipe.second_looks:
             verifier.look_for_mirror_image(frames, cosines)

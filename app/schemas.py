@@ -57,7 +57,7 @@ class Image(BaseModel):
 
 class Result(Image):
     score: float = Field(
-        description="From 0 to 1. Unrelated pictures mostly score under 0.2, and verified ones over 0.8."
+        description="From 0 to 1. Unrelated pictures mostly score under 0.2, and the very same thing mostly over 0.8."
     )
     verified: bool = Field(description="Geometry confirmed a region that the query and this picture share.")
     outline: list[Point] | None = Field(description="That region's four corners, in this picture's pixels.")

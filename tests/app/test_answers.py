@@ -73,3 +73,10 @@ def test_a_video_is_one_piece_of_evidence_however_many_of_its_frames_vote(data, 
     answer = library.engine.geocode(library.engine.read(io.BytesIO(clip)))
     assert [(it.path, it.verified) for it in answer.evidence] == [("clip.mov", True)]
     assert (answer.estimate.lat, answer.estimate.lon) == pytest.approx((27.1281, 100.2508))
+
+
+def test_a_thing_with_many_pictures_has_them_all_verified(library):
+    for number in range(18):
+        library.put(f"{number}.jpg", 10 * number)
+    library.index(library.folder)
+    assert [it.verified for it in library.search(200)] == [True] * 18
