@@ -1,6 +1,6 @@
 """How many generated copies `lookalike duplicates` finds, and how many look-alikes it takes for copies.
 
-python benchmarks/duplicates.py FOLDER... --photos 10
+python -m benchmarks.duplicates FOLDER... --photos 10
 """
 
 import argparse

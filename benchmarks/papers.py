@@ -1,6 +1,6 @@
 """Time the papers' methods beside what a researcher would otherwise assemble, on one thread each.
 
-    python -m benchmarks.papers ../shared/data/scene15/database
+    python -m benchmarks.papers DATA/scene15/database
 
 VLFeat takes part where its library is installed (Debian: libvlfeat1).
 """
