@@ -50,12 +50,12 @@ class Agreement:
 
 def compare(query: Patches, others: Sequence[Patches]) -> Agreement:
     rows, columns = query.codes.shape[:2]
-    codes, hues = query.codes.reshape(-1, CODE_BYTES), _hues(query.colours)
+    codes, hues = _padded(query), _hues(query.colours)
     everyone = np.arange(len(codes))
     nearest, bits = np.empty((2, len(others), len(codes)), np.intp)
     paired_hues = np.empty(nearest.shape, np.complex64)
     for index, other in enumerate(others):
-        distances = hamming.distances(codes, other.codes.reshape(-1, CODE_BYTES))
+        distances = hamming.distances(codes, _padded(other))
         nearest[index] = distances.argmin(axis=1)
         bits[index] = distances[everyone, nearest[index]]
         paired_hues[index] = _hues(other.colours)[nearest[index]]
@@ -87,6 +87,13 @@ def aligned_colour_gap(query: Patches, other: Patches, transform: Floats) -> flo
     ours, theirs = laid[inside][:, :3], other.colours[inside]
     hue = np.abs(_muted(_hues(ours)) - _muted(_hues(theirs))) * _is_coloured(query)
     return float(np.hypot(hue, LIGHTNESS_SHARE * (ours[:, 0] - theirs[:, 0])).mean())
+
+
+def _padded(patches: Patches) -> Bytes:
+    """(N, 64): FAISS has a quick kernel for that width, and none for 48."""
+    codes = np.zeros((*patches.codes.shape[:2], 64), np.uint8)
+    codes[..., :CODE_BYTES] = patches.codes
+    return codes.reshape(-1, 64)
 
 
 def _to_cells(rows: int, columns: int) -> Floats:
