@@ -32,10 +32,6 @@ class Verifier:
         self._checked: set[int] = set()
 
     @property
-    def frames(self) -> Ints:
-        return np.array(list(self._found), np.int64)
-
-    @property
     def verified(self) -> dict[int, Geometry]:
         return {frame: found for frame, found in self._found.items() if found.inliers >= VERIFIED_FROM}
 

@@ -82,7 +82,7 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
             others = snapshot.by_embedding(embedding, allowed, POOL).frames
     else:
         others = np.flatnonzero(allowed)[: POOL - len(by_words.frames)]
-    frames = np.unique(np.concatenate([by_words.frames, others, verifier.frames]))
+    frames = np.union1d(by_words.frames, others)
     embeddings = snapshot.embeddings(frames)
     cosines = embeddings @ embedding if weights.embedding else np.zeros(len(frames))
     totals = weights.embedding * cosines + weights.of_words(by_words.scores_of(frames))
@@ -121,7 +121,6 @@ def rank_by_class(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Ranking:
     return Ranking(hits.frames, hits.scores, hits.scores.clip(0, 1) * known, cosines)
 
 
-@timed("patches")
 def _patch_evidence(
     snapshot: Snapshot, probe: Probe, frames: Ints, shortlist: Ints, weights: Weights
 ) -> Floats:
