@@ -8,14 +8,14 @@ import numpy as np
 
 from indexer.catalogue import Catalogue
 from indexer.encoding import Appearance, Content, Encoding
-from models.arrays import Floats, Ints
+from models.arrays import Bytes, Floats, Ints, integers
 from models.keypoints import Keypoints
 from models.patches import CODE_BYTES, Patches
 
 _FEATURE = np.dtype("<f2")
 _PATCH = np.dtype([("code", "u1", CODE_BYTES), ("colour", "u1", 3)])
 # Positions are 65,535ths of the longest side, scales sixteenths of an octave below it, angles 256ths of a turn.
-_KEYPOINT = np.dtype([("code", "u1", 32), ("position", "<u2", 2), ("scale", "u1"), ("angle", "u1")])
+_KEYPOINT = np.dtype([("levels", "u1", 26), ("position", "<u2", 2), ("scale", "u1"), ("angle", "u1")])
 _SCALES = 2 ** (-np.arange(256, dtype=np.float32) / 16)
 _ANGLE_STEP = np.float32(2 * np.pi / 256)
 
@@ -59,9 +59,7 @@ def release_unused(catalogue: Catalogue) -> None:
 
 
 def frame_ids(catalogue: Catalogue, after: int = 0) -> Ints:
-    return np.array(
-        [row[0] for row in catalogue.execute("SELECT id FROM frames WHERE id > ?", [after])], np.int64
-    )
+    return integers(catalogue.value("SELECT group_concat(id) FROM frames WHERE id > ?", [after]))
 
 
 def encodings(catalogue: Catalogue, frames: Ints) -> Iterator[tuple[int, Encoding]]:
@@ -105,7 +103,7 @@ def _pack(encoding: Encoding) -> tuple[int, bytes, bytes, bytes]:
     if appearance.patches:
         grid["code"], grid["colour"] = appearance.patches.codes, appearance.patches.colours
     table = np.zeros(len(points), _KEYPOINT)
-    table["code"] = points.codes
+    table["levels"] = _in_base_three(points.levels)
     table["position"] = np.rint(points.positions.clip(0, 1) * 65535)
     table["scale"] = np.rint(-16 * np.log2(points.scales)).clip(0, 255)
     table["angle"] = np.rint(points.angles / _ANGLE_STEP) % 256
@@ -126,4 +124,20 @@ def _patches(rows: int, packed: bytes) -> Patches | None:
 def _keypoints(packed: bytes) -> Keypoints:
     table = np.frombuffer(packed, _KEYPOINT)
     positions = table["position"].astype(np.float32) / 65535
-    return Keypoints(positions, _SCALES[table["scale"]], table["angle"] * _ANGLE_STEP, table["code"].copy())
+    return Keypoints(
+        positions, _SCALES[table["scale"]], table["angle"] * _ANGLE_STEP, _codes(table["levels"])
+    )
+
+
+def _in_base_three(levels: Bytes) -> Bytes:
+    """(N, 26), from (N, 128) levels of 0, 1 or 2. A byte's five digits are levels that lie 26 apart."""
+    return 3 ** np.arange(5, dtype=np.uint8) @ np.pad(levels, [(0, 0), (0, 2)]).reshape(-1, 5, 26)
+
+
+def _codes(packed: Bytes) -> Bytes:
+    rest, digits = packed.copy(), np.empty((len(packed), 5, 26), np.uint8)
+    for place in range(5):
+        higher = rest // 3  # numpy's `%` and `divmod` take ten times as long
+        digits[:, place], rest = rest - 3 * higher, higher
+    levels = digits.reshape(-1, 130)[:, :128].copy()
+    return np.hstack([np.packbits(levels > level).reshape(-1, 16) for level in (0, 1)])

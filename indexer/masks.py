@@ -9,7 +9,7 @@ import numpy as np
 from indexer import records
 from indexer.catalogue import Catalogue
 from indexer.records import EVERYTHING, Filters
-from models.arrays import Ints, Mask
+from models.arrays import Ints, Mask, integers
 
 # Recent filters whose masks are kept, at a byte a frame each.
 KEPT = 32
@@ -45,7 +45,7 @@ class Masks:
                     _set(mask, self._matching(filters), True)
                 else:
                     _set(mask, self._changed(since), False)
-                    _set(mask, _ids(records.files_and_frames(self._catalogue, filters, since)[1]), True)
+                    _set(mask, integers(records.files_and_frames(self._catalogue, filters, since)[1]), True)
             since = revision
         with self._lock:
             self._kept[filters] = since, mask
@@ -59,10 +59,10 @@ class Masks:
         pairs = self._current_pairs()
         passes = np.ones(len(pairs.files), bool)
         if (wanted := replace(filters, outside_groups=None)) != EVERYTHING:
-            passes &= _among(pairs.files, _ids(records.files_matching(self._catalogue, wanted)))
+            passes &= _among(pairs.files, integers(records.files_matching(self._catalogue, wanted)))
         if filters.outside_groups:
             passes &= ~_among(
-                pairs.files, _ids(records.files_in_groups(self._catalogue, *filters.outside_groups))
+                pairs.files, integers(records.files_in_groups(self._catalogue, *filters.outside_groups))
             )
         return pairs.frames[passes]
 
@@ -72,7 +72,7 @@ class Masks:
         if old and old.revision >= revision:  # if newer, the next revision's changes put the mask right
             return old
         files, frames = map(
-            _ids, records.files_and_frames(catalogue, EVERYTHING, old.revision if old else None)
+            integers, records.files_and_frames(catalogue, EVERYTHING, old.revision if old else None)
         )
         if old:
             kept = ~_among(old.frames, self._changed(old.revision))
@@ -82,11 +82,7 @@ class Masks:
 
     def _changed(self, since: int) -> Ints:
         sql = "SELECT group_concat(frame) FROM changes WHERE revision > ?"
-        return _ids(self._catalogue.value(sql, [since]) or "")
-
-
-def _ids(listed: str) -> Ints:
-    return np.fromstring(listed, np.int64, sep=",")
+        return integers(self._catalogue.value(sql, [since]))
 
 
 def _among(ids: Ints, chosen: Ints) -> Mask:

@@ -1,7 +1,7 @@
 """What a collection learns from its own pictures in order to index them, and when it must learn again."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
 
@@ -11,7 +11,7 @@ from indexer import contents
 from indexer.collection import Collection
 from indexer.model_files import load_codebook
 from models.arrays import Floats, Ints, unit
-from models.codebook import Codebook
+from models.codebook import LARGEST_IN_FLOATS, BinaryWords, Codebook
 from models.projection import Projection
 
 EMBEDDING_SIZE = 384
@@ -44,10 +44,15 @@ class Vocabulary:
     def load(cls, directory: Path) -> Self:
         arrays = {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in directory.glob("*.npy")}
         projection = Projection(arrays["mean"], arrays["axes"]) if "axes" in arrays else None
-        return cls(Codebook(arrays["words"], arrays["cells"]), projection)
+        binary = None
+        if "binary_ids" in arrays:
+            binary = BinaryWords(*(arrays[f"binary_{field.name}"] for field in fields(BinaryWords)))
+        return cls(Codebook(arrays["words"], arrays["cells"], binary), projection)
 
     def save(self, directory: Path) -> None:
         arrays = {"words": self.codebook.words, "cells": self.codebook.cells}
+        if len(self.codebook) > LARGEST_IN_FLOATS:
+            arrays |= {f"binary_{name}": array for name, array in vars(self.codebook.binary).items()}
         for name, array in (arrays | (vars(self.projection) if self.projection else {})).items():
             np.save(directory / name, array)
 

@@ -1,4 +1,4 @@
-"""Names for the arrays that pass between the methods, and the two operations that all of them need."""
+"""Names for the arrays that pass between the methods, and the few operations that all of them need."""
 
 from typing import Any
 
@@ -23,3 +23,8 @@ def largest(values: Floats, count: int) -> Ints:
         return np.argsort(-values, kind="stable")
     chosen = np.sort(np.argpartition(-values, count)[:count])
     return chosen[np.argsort(-values[chosen], kind="stable")]
+
+
+def integers(listed: str | None) -> Ints:
+    """From comma-separated text, which is how SQLite hands over a million numbers quickest."""
+    return np.fromstring(listed or "", np.int64, sep=",")

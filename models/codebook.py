@@ -9,7 +9,7 @@ import numpy as np
 from faiss.contrib.ivf_tools import add_preassigned
 
 from models.arrays import Bytes, Floats, Ints
-from models.keypoints import CODE_RANKS
+from models.keypoints import code
 
 # Up to here one matrix product beats a second level; past it a flat search would eat the indexing budget.
 LARGEST_FLAT = 1024
@@ -36,6 +36,8 @@ class Codebook:
 
     words: Floats
     cells: Floats
+    saved_binary: BinaryWords | None = None
+    """`binary`, where it was kept: a large one takes most of a second to work out."""
 
     @classmethod
     def kmeans(cls, descriptors: Floats, size: int, seed: int = 0) -> Self:
@@ -61,7 +63,7 @@ class Codebook:
         Where the probed cells hold fewer than `count` words, the nearest one is repeated.
         """
         if len(self) > LARGEST_IN_FLOATS:
-            _, words = self._binary_index.search(_binary(descriptors), count)
+            _, words = self._binary_index.search(code(descriptors), count)
             distances = np.square(self.words[words] - descriptors[:, None]).sum(axis=2)
         else:
             distances, words = self._index.search(descriptors, count)
@@ -70,8 +72,11 @@ class Codebook:
 
     @cached_property
     def binary(self) -> BinaryWords:
+        """Coded as keypoints are, so that a keypoint's descriptor gives its own code again."""
+        if self.saved_binary:
+            return self.saved_binary
         parts = np.array_split(self.words, len(self.cells))  # or sorting would copy them all at once
-        cells, codes = _binary(self.cells), np.concatenate([_binary(part) for part in parts])
+        cells, codes = code(self.cells), np.concatenate([code(part) for part in parts])
         used, cell_of = np.unique(faiss.knn_hamming(codes, cells, 1)[1][:, 0], return_inverse=True)
         ids = np.argsort(cell_of, kind="stable")
         return BinaryWords(cells[used], cell_of[ids], codes[ids], ids)
@@ -100,12 +105,6 @@ class Codebook:
             index.nprobe = PROBED_CELLS
         index.add(self.words)
         return index
-
-
-def _binary(vectors: Floats) -> Bytes:
-    """As keypoints are stored, so that a keypoint's descriptor gives its own code again."""
-    levels = np.sort(vectors, axis=1)[:, CODE_RANKS]
-    return np.packbits(vectors[:, None, :] > levels[:, :, None], axis=2).reshape(len(vectors), 32)
 
 
 def _cell_count(size: int) -> int:

@@ -10,7 +10,7 @@ from models.arrays import Bytes, Floats, Ints, Mask, unit
 
 # Every picture is brought to this many pixels (288 × 216): more finds finer detail, and costs in step.
 AREA = 288 * 216
-# The strongest points kept: each costs 66 bytes on disk, and matching grows with their square.
+# The strongest points kept: each costs 60 bytes on disk, and matching grows with their square.
 MOST_POINTS = 450
 # Half OpenCV's default, so that dim and hazy pictures fill their quota too.
 LEAST_CONTRAST = 0.02
@@ -42,10 +42,15 @@ class Keypoints:
         )
 
     @property
+    def levels(self) -> Bytes:
+        """(N, 128): how many of the two ranks each value is above."""
+        bits = np.unpackbits(self.codes, axis=1)
+        return bits[:, :128] + bits[:, 128:]
+
+    @property
     def descriptors(self) -> Floats:
         """(N, 128) RootSIFT descriptors, as near as the codes give them."""
-        bits = np.unpackbits(self.codes, axis=1)
-        return unit((bits[:, :128] + bits[:, 128:]).astype(np.float32) + 0.5)
+        return unit(self.levels.astype(np.float32) + 0.5)
 
     def mirrored(self) -> Self:
         """The points that the picture would have if it were mirrored about its left edge."""
@@ -65,11 +70,19 @@ def detect(pixels: Bytes) -> Keypoints:
 
     table = np.array([(*p.pt, p.size, p.angle, p.response) for p in points], np.float32).reshape(-1, 5)
     strongest = np.argsort(-table[:, 4], kind="stable")[:MOST_POINTS]
-    table, descriptors = table[strongest], (found[strongest] if points else np.zeros((0, 128)))
+    table, descriptors = (
+        table[strongest],
+        np.asarray(found if points else np.zeros((0, 128)), np.float32)[strongest],
+    )
     # Ranks survive RootSIFT's square root, so it need not be taken.
-    levels = np.sort(descriptors, axis=1)[:, CODE_RANKS]
-    codes = np.packbits(descriptors[:, None, :] > levels[:, :, None], axis=2).reshape(-1, 32)
+    codes = code(descriptors)
     # OpenCV doubles the picture first, which leaves its points a quarter of a pixel short of pixel edges.
     return Keypoints(
         (table[:, :2] + 0.25) / max(size), table[:, 2] / max(size), np.radians(table[:, 3]), codes
     )
+
+
+def code(descriptors: Floats) -> Bytes:
+    """The (N, 32) codes of (N, 128) descriptors."""
+    thresholds = np.sort(descriptors, axis=1)[:, CODE_RANKS]
+    return np.packbits(descriptors[:, None, :] > thresholds[:, :, None]).reshape(-1, 32)
