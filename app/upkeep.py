@@ -1,7 +1,7 @@
 """Rebuilding what is derived from the catalogue, where it has fallen behind."""
 
 from app.calibrating import publish_calibration
-from indexer.classes import publish_classes
+from indexer.classes import MOST_LAG, publish_classes
 from indexer.collection import Collection
 from indexer.derived import Published
 from indexer.publish import publish_segments
@@ -12,9 +12,8 @@ def refresh(collection: Collection, threads: int = 1) -> None:
     catalogue, before = collection.catalogue, Published.read(collection.catalogue)
     publish_segments(collection, threads=threads)
     published = Published.read(catalogue)
-    unclassified = published.classifier is not None and published.classified_to < published.last_frame
     if (
-        unclassified
+        (published.classifier and published.last_frame > (1 + MOST_LAG) * published.classified_to)
         or published.vocabulary != before.vocabulary
         or published.label_edits != catalogue.get("label_edits")
     ):

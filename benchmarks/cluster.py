@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks import sets
-from indexer import publish, segment
+from indexer import publish
 from indexer.collection import Collection, ModelChoice
 from tests.dask_cluster import dask_cluster
 from tests.running import ask, lookalike, serving
@@ -29,7 +29,7 @@ def split(root):
     """A small set fits one segment, which would leave a worker idle."""
     collection = Collection(root)
     most = collection.catalogue.value("SELECT count(*) FROM frames") // SEGMENTS + 1
-    with patch.object(publish, "MOST_FRAMES", most), patch.object(segment, "MOST_FRAMES", most):
+    with patch.object(publish, "MOST_FRAMES", most):
         publish.publish_segments(collection, afresh=True)
 
 

@@ -22,6 +22,8 @@ from models.familiarity import familiarity, usual_cosine
 from models.projection import Projection
 from models.s3r import S3R
 
+# The index is written again once so great a share of it has changed. Till then readers add the new frames.
+MOST_LAG = 0.001
 _BATCH = 1024
 
 
@@ -75,7 +77,7 @@ class Classes:
 
     @classmethod
     def train(
-        cls, catalogue: Catalogue, vocabulary: Vocabulary, frames: Ints, earlier: "Classes | None" = None
+        cls, catalogue: Catalogue, vocabulary: Vocabulary, frames: Ints, earlier: Self | None = None
     ) -> Self | None:
         """None where S3R cannot help, with under two classes or too many. Neighbours vote there.
 
@@ -89,13 +91,16 @@ class Classes:
         if len(labels) < 2:
             return None
         sample = hashlib.sha256(json.dumps(names).encode() + features.tobytes()).hexdigest()
+        usual = usual_cosine(vocabulary.embed(features))
         if earlier and earlier.sample == sample:
+            changed = np.setxor1d(frames, earlier.index.frames, assume_unique=True)
+            if len(changed) < MOST_LAG * len(frames) and usual == earlier.usual_cosine:
+                return earlier
             classifier = earlier.classifier
             index = ClassIndex.build(catalogue, classifier, frames, earlier.index)
         else:
             classifier = Classifier.fit(features, _numbered(names))
             index = ClassIndex.build(catalogue, classifier, frames)
-        usual = usual_cosine(vocabulary.embed(features))
         return cls(labels, usual, classifier, index, sample) if index else None
 
     @classmethod
@@ -140,8 +145,10 @@ def publish_classes(collection: Collection) -> None:
         directory = collection.derived / str(published.classifier)
         earlier = Classes.load(directory) if is_intact(directory) else None
         classes = vocabulary and Classes.train(catalogue, vocabulary, frames, earlier)
-        name, last = (derived.write(collection, classes), int(frames[-1])) if classes else (None, 0)
-        derived.switch(collection, replace(published, classifier=name, label_edits=edits, classified_to=last))
+        if classes is None or classes is not earlier:
+            name, last = (derived.write(collection, classes), int(frames[-1])) if classes else (None, 0)
+            published = replace(published, classifier=name, classified_to=last)
+        derived.switch(collection, replace(published, label_edits=edits))
 
 
 def _balanced_sample(catalogue: Catalogue) -> tuple[list[str], Floats]:

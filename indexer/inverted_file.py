@@ -70,13 +70,15 @@ class InvertedFile:
         np.save(directory / "pictures_with.npy", self.pictures_with)
         np.save(directory / "words_in.npy", self.words_in)
 
-    def scores(self, query: CodedWords, weights: Floats) -> Floats:
-        """The match kernel between the query, whose words have (W,) `weights`, and every row."""
+    def scores(self, query: CodedWords, weights: Floats) -> tuple[Ints, Floats]:
+        """The rows that match the query, whose words have (W,) `weights`, and their match kernel."""
         limits, distances, rows = self.index.range_search_preassigned(
             query.codes, RADIUS, query.words[:, None], None
         )
         votes = np.repeat(weights, np.diff(limits).astype(np.intp)) * similarity(distances.astype(np.intp))
-        return np.bincount(rows, votes, len(self.words_in)) / np.sqrt(np.maximum(self.words_in, 1))
+        sums = np.bincount(rows, votes)
+        matched = np.flatnonzero(sums > 0)
+        return matched, sums[matched] / np.sqrt(self.words_in[matched])
 
     def postings(self) -> Iterator[Postings]:
         """All of them, a few thousand words at a time."""

@@ -63,7 +63,7 @@ def _merged(collection: Collection, published: Published, living: Ints) -> Publi
     sizes = {name: int(np.count_nonzero(rows_of(living, each.frames) >= 0)) for name, each in loaded.items()}
     kept = [name for name in published.segments if sizes[name]]
     names = []
-    for run in merge_runs([sizes[name] for name in kept]):
+    for run in merge_runs([sizes[name] for name in kept], MOST_FRAMES):
         first = kept[run.start]
         if len(run) == 1 and sizes[first] >= (1 - MOST_DEAD) * len(loaded[first].frames):
             names.append(first)

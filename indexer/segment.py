@@ -20,8 +20,8 @@ from models.codebook import LARGEST_IN_FLOATS, Codebook
 from models.keypoints import Keypoints
 from models.match_kernel import CodedWords, code_words
 
-# Building or merging one holds about 25 KB a frame in memory.
-MOST_FRAMES = 50_000
+# Building one holds about 22 KB a frame in memory. Each segment more costs a search 1,200 scattered reads.
+MOST_FRAMES = 100_000
 # A segment merges with the one before it once it is this share of it: lower keeps fewer, and rewrites more.
 MERGE_SHARE = 1 / 3
 # So many frames repay loading the compiled loops that code words.
@@ -110,10 +110,11 @@ class Segment:
         self.words.save(directory)
 
     def by_words(self, query: CodedWords, weights: Floats, allowed: Mask, count: int) -> Hits:
-        scores = self.words.scores(query, weights)[: len(self.frames)] * allowed[self.frames]
-        rows = np.flatnonzero(scores)
-        best = rows[largest(scores[rows], count)]
-        return Hits(self.frames[best], scores[best])
+        rows, scores = self.words.scores(query, weights)
+        frames = self.frames[rows]
+        best = np.flatnonzero(allowed[frames])
+        best = best[largest(scores[best], count)]
+        return Hits(frames[best], scores[best])
 
     def by_embedding(self, embedding: Floats, allowed: Mask, count: int) -> Hits:
         rows, cosines = self.vectors.search(embedding, allowed[self.frames], count)
@@ -144,14 +145,14 @@ def rows_of(sorted_frames: Ints, frames: Ints) -> Ints:
     return np.where(sorted_frames[rows] == frames, rows, -1)
 
 
-def merge_runs(sizes: Sequence[int]) -> list[range]:
-    """Which neighbouring segments should become one, so that there are few and a frame is seldom rewritten."""
+def merge_runs(sizes: Sequence[int], most: int) -> list[range]:
+    """Which neighbours should become one, no larger than `most`, so that there are few and they seldom change."""
     runs: list[range] = []
     for index in range(len(sizes)):
         runs.append(range(index, index + 1))
         while len(runs) > 1:
             earlier, later = (sum(sizes[run.start : run.stop]) for run in runs[-2:])
-            if later < earlier * MERGE_SHARE or earlier + later > MOST_FRAMES:
+            if later < earlier * MERGE_SHARE or earlier + later > most:
                 break
             runs[-2:] = [range(runs[-2].start, index + 1)]
     return runs

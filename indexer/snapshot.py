@@ -20,7 +20,7 @@ from indexer.errors import CollectionError, Outdated
 from indexer.inverted_file import InvertedFile, Postings
 from indexer.masks import Masks
 from indexer.records import Filters
-from indexer.segment import Hits, Outline, Segment, merge_runs
+from indexer.segment import MOST_FRAMES, Hits, Outline, Segment, merge_runs
 from indexer.vocabulary import Vocabulary, outgrown
 from indexer.workers import usable_cores
 from models.arrays import Floats, Ints, Mask
@@ -83,7 +83,7 @@ class Snapshot:
         codebook = self.vocabulary.codebook
         query = code_words(a, codebook, QUERY_WORDS)
         alone = InvertedFile.build([Postings.of([code_words(b, codebook)], 0)], len(codebook), 1)
-        return float(alone.scores(query, self._word_weights(query))[0])
+        return float(alone.scores(query, self._word_weights(query))[1].sum())
 
     def by_embedding(self, embedding: Floats, allowed: Mask, count: int) -> Hits:
         question = partial(Segment.by_embedding, embedding=embedding, count=count)
@@ -111,17 +111,12 @@ class Snapshot:
         return [*far, *each(asked, self.segments)]
 
     def _word_weights(self, query: CodedWords) -> Floats:
-        return word_weights(query.words, self._pictures_with, self._size)
+        each = [it.pictures_with for it in self.remote] + [it.words.pictures_with for it in self.segments]
+        return word_weights(np.sum([counts[query.words] for counts in each], axis=0), self._size)
 
     @cached_property
     def _size(self) -> int:
         return sum(len(part.frames) for part in self.remote + self.segments)
-
-    @cached_property
-    def _pictures_with(self) -> Ints:
-        each = [it.pictures_with for it in self.remote] + [it.words.pictures_with for it in self.segments]
-        counts: Ints = np.sum(each, axis=0)
-        return counts
 
 
 class Reader:
@@ -183,14 +178,18 @@ class Reader:
         new = contents.frame_ids(catalogue, int(tail[-1].frames[-1]) if tail else published.last_frame)
         if vocabulary and len(new) and (segment := Segment.build(catalogue, vocabulary, new)):
             tail = (*tail, segment)
-            runs = [tail[run.start : run.stop] for run in merge_runs([len(part.frames) for part in tail])]
+            sizes = [len(part.frames) for part in tail]
+            runs = [tail[run.start : run.stop] for run in merge_runs(sizes, MOST_FRAMES)]
             tail = tuple(run[0] if len(run) == 1 else Segment.merge(run) for run in runs)
 
         last_frame = catalogue.value("SELECT seq FROM sqlite_sequence WHERE name = 'frames'") or 0
         class_tail = before.class_tail
         if classes is not before.classes or last_frame != before.last_frame:
             unclassified = contents.frame_ids(catalogue, published.classified_to if classes else last_frame)
-            class_tail = ClassIndex.build(catalogue, classes.classifier, unclassified) if classes else None
+            earlier = class_tail if classes is before.classes else None
+            class_tail = (
+                ClassIndex.build(catalogue, classes.classifier, unclassified, earlier) if classes else None
+            )
         return Snapshot(
             catalogue,
             before.masks,

@@ -27,8 +27,9 @@ SHARED_PIXELS = 400_000_000
 SLOWEST_BYTES_A_SECOND = 2_000_000
 # How long an encoded file, once it is its turn, may wait to be stored.
 COMMIT_EVERY_S = 1.0
-# Frames beyond the last segment cost each new reader a millisecond or two.
-PUBLISH_EVERY = 4000
+# Frames beyond the last segment cost each new reader a millisecond or two. The first so many train the codebook,
+# and fewer would not fill the largest.
+PUBLISH_EVERY = 6000
 
 
 @dataclass(frozen=True)

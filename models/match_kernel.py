@@ -62,10 +62,10 @@ def similarity(distances: Ints) -> Floats:
     return _SELECTIVITY[distances]
 
 
-def word_weights(words: Ints, pictures_with: Ints, pictures: int) -> Floats:
-    """Rarer words weigh more. The weights sum alike in any collection, so scores can be compared."""
-    rarity = np.log((pictures + 2) / (pictures_with[words] + 0.5))
-    weights: Floats = rarity * np.sqrt(len(words)) / max(rarity.sum(), 1e-9)
+def word_weights(pictures_with: Ints, pictures: int) -> Floats:
+    """Of words that (W,) pictures have. Rarer ones weigh more, and the sum is alike in any collection."""
+    rarity = np.log((pictures + 2) / (pictures_with + 0.5))
+    weights: Floats = rarity * np.sqrt(len(rarity)) / max(rarity.sum(), 1e-9)
     return weights
 
 

@@ -1,10 +1,17 @@
+import io
+
 import numpy as np
 
+from app import upkeep
+from app.engine import Engine
+from app.search import SearchOptions
 from indexer import classes, contents, edits, records
 from indexer.classes import ClassIndex, publish_classes
 from indexer.collection import Collection
+from indexer.derived import Published
 from indexer.description import Description
 from indexer.snapshot import Reader
+from tests.photos import photo
 
 
 def test_only_a_change_to_the_examples_trains_again(album_collection, monkeypatch):
@@ -36,3 +43,19 @@ def test_an_extended_index_is_as_a_new_one(album):
     extended = ClassIndex.build(catalogue, classifier, whole.frames[3:], earlier)
     assert extended.frames.tolist() == whole.frames[3:].tolist()
     assert np.allclose(extended.vectors[np.arange(15)], whole.vectors[np.arange(3, 18)], atol=1e-3)
+
+
+def test_a_few_new_frames_are_searched_without_writing_the_index_again(album_collection, monkeypatch):
+    collection = Collection(album_collection)
+    engine, before = Engine(collection), Published.read(collection.catalogue).classifier
+    for module in (classes, upkeep):
+        monkeypatch.setattr(module, "MOST_LAG", 2.5 / 18)
+    for count, name in enumerate(["rocket", "coins", "moon"], start=1):
+        photo(name).rotate(90).save(file := io.BytesIO(), "JPEG")
+        added, _ = edits.add(collection, file, name, engine.encoder.content(file), Description())
+        publish_classes(collection)
+        upkeep.refresh(collection)
+        assert (Published.read(collection.catalogue).classifier == before) == (count < 3)
+        found = engine.search(engine.read(file), SearchOptions(mode="category", k=50)).results
+        assert found[0].id == added.id
+        assert len(found) == records.count(collection.catalogue)

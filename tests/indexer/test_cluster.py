@@ -19,7 +19,7 @@ from hypothesis import strategies as st
 from app import indexing
 from app.engine import Engine
 from app.search import SearchOptions
-from indexer import publish, segment
+from indexer import publish
 from indexer.cluster import connection
 from indexer.cluster.segments import PackedMask, spread
 from indexer.collection import Collection
@@ -62,8 +62,7 @@ def split(album, tmp_path, monkeypatch):
     """The album, in four segments."""
     collection = Collection(shutil.copytree(album.collection, tmp_path / "split"))
     with monkeypatch.context() as patch:
-        for module in (publish, segment):
-            patch.setattr(module, "MOST_FRAMES", 5)
+        patch.setattr(publish, "MOST_FRAMES", 5)
         publish.publish_segments(collection, afresh=True)
     assert len(published(collection)) == 4
     return collection

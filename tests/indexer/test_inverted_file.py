@@ -33,17 +33,22 @@ def example(seed, size):
     return index, (query, weights), np.array([kernel(query, weights, it) for it in pictures])
 
 
+def of_every_row(index, question):
+    rows, scores = index.scores(*question)
+    return np.bincount(rows, scores, len(index.words_in))
+
+
 @given(seeds, sizes)
 def test_scores_are_the_match_kernel(seed, size):
     index, question, expected = example(seed, size)
-    assert index.scores(*question) == pytest.approx(expected)
+    assert of_every_row(index, question) == pytest.approx(expected)
 
 
 @given(seeds, sizes)
 def test_scores_are_the_same_once_saved_and_mapped(tmp_path_factory, seed, size):
     index, question, expected = example(seed, size)
     index.save(directory := tmp_path_factory.mktemp("words"))
-    assert InvertedFile.load(directory).scores(*question) == pytest.approx(expected)
+    assert of_every_row(InvertedFile.load(directory), question) == pytest.approx(expected)
 
 
 @given(seeds, sizes)
@@ -52,4 +57,4 @@ def test_postings_make_an_index_of_the_pictures_that_are_kept(seed, size):
     kept = np.random.default_rng(seed).random(size) < 0.6
     new_rows = np.where(kept, kept.cumsum() - 1, -1)
     smaller = InvertedFile.build((it.renumbered(new_rows) for it in index.postings()), WORDS, kept.sum())
-    assert smaller.scores(*question) == pytest.approx(expected[kept])
+    assert of_every_row(smaller, question) == pytest.approx(expected[kept])

@@ -13,18 +13,18 @@ from models.match_kernel import code_words
 
 @given(st.lists(st.integers(1, MOST_FRAMES), max_size=30))
 def test_merging_keeps_every_segment_in_order_and_none_grows_too_large(sizes):
-    runs = merge_runs(sizes)
+    runs = merge_runs(sizes, MOST_FRAMES)
     assert [index for run in runs for index in run] == list(range(len(sizes)))
     merged = [sum(sizes[run.start : run.stop]) for run in runs]
     assert max(merged, default=0) <= MOST_FRAMES
-    assert [len(run) for run in merge_runs(merged)] == [1] * len(merged)
+    assert [len(run) for run in merge_runs(merged, MOST_FRAMES)] == [1] * len(merged)
 
 
 def test_frames_that_come_one_at_a_time_make_few_segments():
     sizes = []
     for _ in range(3000):
         sizes.append(1)
-        sizes = [sum(sizes[run.start : run.stop]) for run in merge_runs(sizes)]
+        sizes = [sum(sizes[run.start : run.stop]) for run in merge_runs(sizes, MOST_FRAMES)]
         assert len(sizes) <= 1 + np.log(3000) / -np.log(MERGE_SHARE)
 
 
