@@ -71,7 +71,7 @@ def measure(collection, folder, video):
     photos = itertools.cycle(sorted(folder.rglob("*.jpg")))
     with tempfile.TemporaryDirectory() as home:
         copy = shutil.copytree(
-            collection, Path(home, "collection"), ignore=shutil.ignore_patterns("duplicates.*")
+            collection, Path(home, "collection"), ignore=shutil.ignore_patterns("duplicates")
         )
 
         def command(*words, repeats=3):

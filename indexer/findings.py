@@ -1,26 +1,22 @@
-"""What the search for copies has found so far: a SQLite file of its own, which may be deleted at any time."""
+"""What the search for copies has found so far: a directory of its own, which may be deleted at any time."""
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from indexer.catalogue import PATIENCE_S
 from indexer.errors import Unavailable
+from indexer.key_file import KeyFile
 
-FINDINGS = "duplicates.sqlite"
-# Only so many of the newest frames under a key are read, so that a common key costs no more than a rare one.
-FRAMES_A_KEY = 16
+FINDINGS = "duplicates"
 
-# Keys land all over the file, so small pages mean less to write.
 _SCHEMA = """
-PRAGMA page_size = 1024; PRAGMA cache_size = -65536;
-CREATE TABLE IF NOT EXISTS keys (key INTEGER, frame INTEGER, PRIMARY KEY (key, frame)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS links (better TEXT, lesser TEXT, share REAL, PRIMARY KEY (better, lesser)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS links_by_lesser ON links (lesser);
-CREATE TABLE IF NOT EXISTS reached (frame INTEGER, content TEXT);
+CREATE TABLE IF NOT EXISTS reached (frame INTEGER, content TEXT, key_files TEXT);
 """
 
 
@@ -36,34 +32,32 @@ class Link:
 class Findings:
     """It may name frames and contents that have since been deleted."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._connection = connection
+    def __init__(self, directory: Path, connection: sqlite3.Connection) -> None:
+        self._directory, self._connection = directory, connection
 
     def reached(self) -> tuple[int, str]:
         """The last frame that was checked, and its content."""
         return self._connection.execute("SELECT frame, content FROM reached").fetchone() or (0, "")
 
-    def commit(self, frame: int, content: str) -> None:
+    def keys(self, afresh: bool) -> KeyFile:
+        """Of the frames that have been checked."""
+        saved = None if afresh else self._connection.execute("SELECT key_files FROM reached").fetchone()
+        try:
+            return KeyFile(self._directory, json.loads(saved[0]) if saved else [])
+        except (ValueError, EOFError) as error:
+            raise OSError("a file of keys is malformed") from error
+
+    def commit(self, frame: int, content: str, keys: KeyFile) -> None:
+        names = keys.save()
         self._connection.execute(
-            "REPLACE INTO reached (rowid, frame, content) VALUES (1, ?, ?)", [frame, content]
+            "REPLACE INTO reached (rowid, frame, content, key_files) VALUES (1, ?, ?, ?)",
+            [frame, content, json.dumps(names)],
         )
         self._connection.commit()
-
-    def file_under(self, keys: Iterable[int], frame: int) -> None:
-        self._connection.executemany(
-            "INSERT OR IGNORE INTO keys VALUES (?, ?)", [(key, frame) for key in keys]
-        )
-
-    def filed_under(self, keys: Sequence[int]) -> list[list[int]]:
-        """For each key, its newest frames."""
-        rows = self._connection.execute(
-            """SELECT (SELECT json_group_array(frame) FROM (
-                   SELECT frame FROM keys WHERE key = sought.value ORDER BY frame DESC LIMIT ?
-               )) FROM json_each(?) AS sought""",
-            [FRAMES_A_KEY, json.dumps(keys)],
-        )
-        found: list[list[int]] = json.loads(f"[{','.join(row[0] for row in rows)}]")
-        return found
+        for file in self._directory.glob("*.npy"):
+            if file.name not in names:
+                with suppress(PermissionError):  # Windows, while it is mapped: the next commit tries again
+                    file.unlink()
 
     def add(self, link: Link) -> None:
         self._connection.execute("REPLACE INTO links VALUES (?, ?, ?)", astuple(link))
@@ -83,12 +77,15 @@ class Findings:
 
 @contextmanager
 def open_findings(root: Path) -> Iterator[Findings]:
-    file = root / FINDINGS
+    directory = root / FINDINGS
     try:
-        with closing(sqlite3.connect(file, timeout=PATIENCE_S)) as connection:
+        directory.mkdir(exist_ok=True)
+        with closing(sqlite3.connect(directory / "findings.sqlite", timeout=PATIENCE_S)) as connection:
             connection.executescript(_SCHEMA)
-            yield Findings(connection)
-    except sqlite3.DatabaseError as error:
+            yield Findings(directory, connection)
+    except (sqlite3.DatabaseError, OSError) as error:
+        cause = getattr(error, "strerror", None) or error  # without a path: any searcher may read this
         raise Unavailable(
-            f"The search for copies failed: {error}. If {FINDINGS} is damaged, delete it: it is made again."
+            f"The search for copies failed: {cause}. If the collection's `{FINDINGS}` directory is damaged, "
+            "delete it: it is made again."
         ) from error

@@ -4,13 +4,13 @@ import math
 import time
 from collections import defaultdict
 from dataclasses import dataclass
-from heapq import nlargest
 
 import numpy as np
 
 from indexer import contents
 from indexer.catalogue import Catalogue
 from indexer.findings import Findings, Link
+from indexer.key_file import KeyFile
 from indexer.progress import Progress
 from models.copies import Sample, copied_share
 from models.copy_keys import FILED_POINTS, layout_keys, point_keys
@@ -23,6 +23,8 @@ MOST_COMPARED = 32
 SAME_BYTES = 0.05
 # Work lost to a kill is at most this old.
 COMMIT_EVERY_S = 1.0
+# Frames whose keys are looked up together. More is quicker, and overruns a deadline by more.
+BATCH = 64
 
 # Videos and documents of several pages are left out: one frame in common makes no copy.
 _STILLS = """SELECT id, hash, width * height, size FROM frames CROSS JOIN contents ON hash = content
@@ -60,27 +62,54 @@ def last_checked(catalogue: Catalogue, findings: Findings) -> int:
 
 
 def check_new_frames(catalogue: Catalogue, findings: Findings, deadline: float, progress: Progress) -> None:
-    """At least one, and then until `deadline` on the monotonic clock. One caller at a time."""
+    """At least one batch, and then until `deadline` on the monotonic clock. One caller at a time."""
     frame, done = last_checked(catalogue, findings), 0
     total = catalogue.value("SELECT count(*) FROM frames WHERE id > ?", [frame])
-    following = "SELECT id, content FROM frames WHERE id > ? ORDER BY id LIMIT 256"
-    while batch := catalogue.execute(following, [frame]).fetchall():
-        pause = min(deadline, time.monotonic() + COMMIT_EVERY_S)
-        for reached in batch:
-            frame, done = reached[0], done + 1
-            if still := _still(catalogue, frame):
-                _check(catalogue, findings, still)
-            if time.monotonic() >= pause:
-                break
-        findings.commit(*reached)
-        progress("Looking for copies", done, max(done, total))
-        if time.monotonic() >= deadline:
-            return
+    keys, committed_at = findings.keys(afresh=not frame), time.monotonic()
+    following = "SELECT id, content FROM frames WHERE id > ? ORDER BY id LIMIT ?"
+    batch = catalogue.execute(following, [frame, BATCH]).fetchall()
+    while batch:
+        stills = [still for frame, _ in batch if (still := _still(catalogue, frame))]
+        candidates = _file_and_look_up(keys, stills) if stills else {}
+        for still in stills:
+            _compare(catalogue, findings, still, candidates.get(still.frame, []))
+
+        (frame, content), done, now = batch[-1], done + len(batch), time.monotonic()
+        batch = catalogue.execute(following, [frame, BATCH]).fetchall() if now < deadline else []
+        if not batch or now - committed_at >= COMMIT_EVERY_S:
+            findings.commit(frame, content, keys)
+            committed_at = time.monotonic()
+            progress("Looking for copies", done, max(done, total))
 
 
-def _check(catalogue: Catalogue, findings: Findings, still: Still) -> None:
-    points, layout = point_keys(still.sample).tolist(), layout_keys(still.sample).tolist()
-    queue = [frame for frame in _candidates(findings, points, layout) if frame != still.frame]
+def _file_and_look_up(key_file: KeyFile, stills: list[Still]) -> dict[int, list[int]]:
+    """By frame, the earlier ones that share most keys with it.
+
+    A rare keypoint's key is one vote and a layout's two. A common key is worth less, and one vote is chance.
+    """
+    filed, sought, worths = [], [], []
+    for still in stills:
+        points, layout = point_keys(still.sample), layout_keys(still.sample)
+        filed.append(np.unique(np.append(points[:FILED_POINTS], layout)))
+        sought.append(np.append(np.unique(points), layout))
+        worths.append(np.repeat([1, 2], [len(sought[-1]) - len(layout), len(layout)]))
+    frames = np.array([still.frame for still in stills])
+    key_file.add(np.concatenate(filed), np.repeat(frames, [len(it) for it in filed]))
+
+    seekers = np.repeat(np.arange(len(stills)), [len(it) for it in sought])
+    positions, found = key_file.earlier(np.concatenate(sought), frames[seekers])
+    pairs, pair_of = np.unique(found * len(stills) + seekers[positions], return_inverse=True)
+    votes = np.bincount(
+        pair_of, np.concatenate(worths)[positions] / np.sqrt(np.bincount(positions))[positions]
+    )
+    candidates = defaultdict(list)
+    for pair in pairs[votes > 1][np.argsort(-votes[votes > 1], kind="stable")].tolist():
+        other, seeker = divmod(pair, len(stills))
+        candidates[stills[seeker].frame].append(other)
+    return {frame: others[:CANDIDATES] for frame, others in candidates.items()}
+
+
+def _compare(catalogue: Catalogue, findings: Findings, still: Still, queue: list[int]) -> None:
     for frame in queue:
         other = _still(catalogue, frame)
         if other and (link := still.link(other)):
@@ -90,17 +119,6 @@ def _check(catalogue: Catalogue, findings: Findings, still: Still) -> None:
                 if further not in (None, still.frame, *queue) and len(queue) < MOST_COMPARED:
                     queue.append(further)
             findings.add(link)
-    findings.file_under(points[:FILED_POINTS] + layout, still.frame)
-
-
-def _candidates(findings: Findings, points: list[int], layout: list[int]) -> list[int]:
-    """A rare keypoint's key is one vote and a layout's two. A common key is worth less, and one vote is chance."""
-    votes: dict[int, float] = defaultdict(float)
-    for keys, worth in ((list(set(points)), 1), (layout, 2)):
-        for frames in findings.filed_under(keys):
-            for frame in frames:
-                votes[frame] += worth / len(frames) ** 0.5
-    return [frame for frame in nlargest(CANDIDATES, votes, key=votes.__getitem__) if votes[frame] > 1]
 
 
 def _still(catalogue: Catalogue, frame: int) -> Still | None:

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from app.duplicates import duplicates
+from app.duplicates import checking, duplicates
 from app.duplicates.grouping import gather
 from indexer import edits
 from indexer.collection import Collection
@@ -56,6 +56,11 @@ def collection(built, tmp_path):
     return Collection(shutil.copytree(built, tmp_path / "collection"))
 
 
+@pytest.fixture
+def one_at_a_time(monkeypatch):
+    monkeypatch.setattr(checking, "BATCH", 1)
+
+
 def listed(found):
     return [[(image.path, image.relation) for image in group.images] for group in found.groups]
 
@@ -79,12 +84,13 @@ def test_pages_share_out_the_groups(collection):
     assert {page.total for page in pages} == {2}
 
 
-def test_each_call_with_a_budget_goes_on_from_the_last(collection):
+def test_each_call_with_a_budget_goes_on_from_the_last(collection, one_at_a_time):
     calls = [duplicates(collection, budget_s=0) for _ in range(FRAMES)]
     assert [call.checked for call in calls] == list(range(1, FRAMES + 1))
     assert [call.complete for call in calls] == [False] * (FRAMES - 1) + [True]
     assert listed(calls[0]) == [CAT]
     assert listed(calls[-1]) == [COFFEE, CAT]
+    assert len(list((collection.root / FINDINGS).glob("*.npy"))) <= 3, "merged files of keys are removed"
 
 
 def test_a_caller_with_a_budget_does_not_wait_for_another(collection):
@@ -108,7 +114,7 @@ def test_groups_follow_deletions_and_two_crops_part_without_their_original(colle
     assert listed(duplicates(collection)) == []
 
 
-def test_only_new_frames_are_checked(library):
+def test_only_new_frames_are_checked(library, one_at_a_time):
     save(photo("chelsea").reduce(2), library.folder / "small.jpg")
     library.fill("astronaut.jpg", "camera.jpg")
     assert listed(duplicates(library.collection)) == []
@@ -132,7 +138,7 @@ def test_two_shots_of_a_still_scene_are_no_copies_but_a_file_with_new_tags_is(li
     ]
 
 
-def test_findings_from_another_history_of_the_catalogue_are_checked_again(collection):
+def test_findings_from_another_history_of_the_catalogue_are_checked_again(collection, one_at_a_time):
     duplicates(collection)
     with collection.catalogue.writing():
         collection.catalogue.execute("DELETE FROM frames WHERE id > 4")
@@ -140,12 +146,18 @@ def test_findings_from_another_history_of_the_catalogue_are_checked_again(collec
     assert duplicates(collection, budget_s=0).checked == 1
 
 
-def test_a_damaged_file_of_findings_is_named_and_may_be_deleted(collection):
+@pytest.mark.parametrize("names", ["*.sqlite", "*.npy"])
+@pytest.mark.parametrize(
+    "left", [b"nonsense" * 300, 140, 20], ids=["overwritten", "cut short", "cut shorter"]
+)
+def test_damaged_findings_are_named_and_may_be_deleted(collection, names, left):
     duplicates(collection)
-    (collection.root / FINDINGS).write_bytes(b"no database" * 200)
-    with pytest.raises(Unavailable, match=FINDINGS):
+    [file] = (collection.root / FINDINGS).glob(names)
+    file.write_bytes(left if isinstance(left, bytes) else file.read_bytes()[:left])
+    with pytest.raises(Unavailable, match=FINDINGS) as refusal:
         duplicates(collection)
-    (collection.root / FINDINGS).unlink()
+    assert str(collection.root) not in str(refusal.value)
+    shutil.rmtree(collection.root / FINDINGS)
     assert listed(duplicates(collection)) == [COFFEE, CAT]
 
 
