@@ -1,10 +1,15 @@
 """The located images in part of a map, gathered on a grid."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
+import numpy as np
+
+from indexer import records
 from indexer.catalogue import Catalogue
-from indexer.records import Filters
+from indexer.records import EVERYTHING, Filters
+from models.arrays import Floats, Ints, integers
 
 # A cell is a quarter of a map tile wide, or 64 pixels: room for one thumbnail.
 CELLS_A_TILE = 4
@@ -48,11 +53,34 @@ def cells(catalogue: Catalogue, filters: Filters, bounds: Bounds, zoom: int) -> 
         size *= 2
     west = math.remainder(bounds.west, 360)
     east = west + bounds.width
-    condition, parameters = filters.sql()
-    rows = catalogue.execute(
-        f"""SELECT round(avg(lat), 9), round(avg(lon), 9), count(*), min(id) FROM files
-            WHERE {condition} AND lat BETWEEN ? AND ? AND (lon BETWEEN ? AND ? OR lon <= ?)
-            GROUP BY CAST((lat + 90) / ? AS INTEGER), CAST((lon + 180) / ? AS INTEGER)""",
-        [*parameters, south, north, west, east, east - 360, size, size],
+
+    ids, lat, lon = _places(catalogue, catalogue.get("location_edits"))
+    shown = (south <= lat) & (lat <= north) & ((west <= lon) & (lon <= east) | (lon <= east - 360))
+    if filters != EVERYTHING:
+        shown &= np.isin(ids, integers(records.files_matching(catalogue, replace(filters, located=True))))
+    return _gathered(ids[shown], lat[shown], lon[shown], size) if shown.any() else []
+
+
+@lru_cache(maxsize=1)
+def _places(catalogue: Catalogue, location_edits: int) -> tuple[Ints, Floats, Floats]:
+    """Every located image's id, latitude and longitude, kept until the next edit: SQL groups slowly."""
+    [columns] = catalogue.execute(
+        """SELECT group_concat(id), group_concat(CAST(round(lat * 1e9) AS INTEGER)),
+                  group_concat(CAST(round(lon * 1e9) AS INTEGER))
+           FROM files WHERE state = 'present' AND lat IS NOT NULL"""
     )
-    return [Cell(*row) for row in rows]
+    ids, lat, lon = map(integers, columns)
+    return ids, lat / 1e9, lon / 1e9
+
+
+def _gathered(ids: Ints, lat: Floats, lon: Floats, size: float) -> list[Cell]:
+    rows, columns = ((lat + 90) / size).astype(np.intp), ((lon + 180) / size).astype(np.intp)
+    columns -= columns.min()
+    # Across the date line the columns are far apart, but there are never many.
+    columns = (np.bincount(columns) > 0).cumsum()[columns]
+    cell_of = (rows - rows.min()) * (columns.max() + 1) + columns
+    counts = np.bincount(cell_of)
+    firsts, used = np.full(len(counts), ids.max()), np.flatnonzero(counts)
+    np.minimum.at(firsts, cell_of, ids)
+    lats, lons = ((np.bincount(cell_of, it)[used] / counts[used]).round(9).tolist() for it in (lat, lon))
+    return list(map(Cell, lats, lons, counts[used].tolist(), firsts[used].tolist()))

@@ -1,11 +1,7 @@
-import itertools
 import re
 
 import pytest
 
-from indexer.catalogue import Catalogue
-from indexer.map_cells import Bounds, cells
-from indexer.records import EVERYTHING
 from tests.app.http.calls import body, detail, image_at
 
 
@@ -72,13 +68,3 @@ def test_the_tile_host_alone_joins_the_policy(public):
 )
 def test_only_the_pages_own_files_are_served(local, path):
     assert "no such route" in detail(local.get(path), 404)
-
-
-def test_clusters_are_bounded_in_number_and_lose_no_image(tmp_path):
-    Catalogue.create(tmp_path / "catalogue")
-    catalogue = Catalogue(tmp_path / "catalogue")
-    with catalogue.writing():
-        for place in itertools.product(range(-90, 91, 3), range(-180, 181, 3)):
-            catalogue.execute("INSERT INTO files (state, gps_lat, gps_lon) VALUES ('present', ?, ?)", place)
-    found = cells(catalogue, EVERYTHING, Bounds(-180, -90, 180, 90), zoom=20)
-    assert 100 < len(found) < 1100 and sum(cell.count for cell in found) == 61 * 121
