@@ -29,7 +29,6 @@ class Verifier:
         self.budget = budget
         self._snapshot, self._probe = snapshot, probe
         self._found: dict[int, Geometry] = {}
-        self._checked: set[int] = set()
 
     @property
     def verified(self) -> dict[int, Geometry]:
@@ -40,13 +39,13 @@ class Verifier:
 
     def check(self, frames: Ints) -> None:
         """The first of them, and further batches for as long as a whole one is confirmed."""
+        known = self._probe.geometries
         for start in range(0, MOST_BATCHES * self.budget, self.budget or 1):
             batch = frames[start : start + self.budget].tolist()
-            new = [frame for frame in batch if frame not in self._checked]
-            self._checked.update(new)
+            new = [frame for frame in batch if frame not in known]
             for frame, theirs in self._keypoints(np.array(new)).items():
-                if found := verify(self._probe.keypoints(), theirs):
-                    self._found[frame] = found
+                known[frame] = verify(self._probe.keypoints(), theirs)
+            self._found |= {frame: found for frame in batch if (found := known.get(frame))}
             if not batch or min(map(self._inliers, batch)) < VERIFIED_FROM:
                 return
 

@@ -8,11 +8,13 @@ from typing import Self
 import numpy as np
 
 from app.stages import timed
+from app.word_search import WordSearch
 from indexer.encoding import Appearance, Encoder, Encoding
 from indexer.media import Picture, Region, View
 from models.arrays import Bytes, Floats
 from models.keypoints import Keypoints, detect
 from models.location import Location
+from models.verification import Geometry
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,9 @@ class Probe:
     size: tuple[int, int]
     box: tuple[int, int, int, int]
     source: Upload | Encoding
+    word_search: WordSearch = field(default_factory=WordSearch, init=False)
+    geometries: dict[int, Geometry | None] = field(default_factory=dict, init=False)
+    """By frame, what verification has found so far."""
     _appearance: Future[Appearance] | None = None
     _keypoints: Keypoints | None = None
 

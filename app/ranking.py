@@ -68,8 +68,10 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
         probe.begin_appearance()
 
     # Words and their geometry come first, while the model runs on another thread.
-    with timed("words"):
-        by_words = snapshot.by_words(probe.keypoints(), allowed, POOL) if weights.words else Hits.merge([], 0)
+    by_words = Hits.merge([], 0)
+    if weights.words:
+        with timed("words"):
+            by_words = probe.word_search.best(snapshot, probe.keypoints(), allowed, POOL)
     verifier = Verifier(snapshot, probe, recipe.to_verify if weights.geometry else 0)
     with timed("geometry"):
         verifier.check_strongest(by_words)

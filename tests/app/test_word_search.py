@@ -1,0 +1,44 @@
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app import word_search
+from app.word_search import WordSearch
+from indexer import contents
+from indexer.collection import Collection
+from indexer.records import EVERYTHING
+from indexer.snapshot import Reader, Snapshot
+
+
+@pytest.fixture(scope="module")
+def asked(album):
+    snapshot = Reader(Collection(album.collection)).snapshot()
+    return snapshot, contents.keypoints(snapshot.catalogue, np.array([1]))[1]
+
+
+@given(st.integers(0, 10**6), st.integers(3, 25))
+def test_each_search_gives_what_a_new_one_would(asked, seed, depth):
+    (snapshot, keypoints), chance, search = asked, np.random.default_rng(seed), WordSearch()
+    allowed = everything = snapshot.mask(EVERYTHING)
+    for _ in range(5):
+        allowed = (allowed if chance.random() < 0.7 else everything) & (chance.random(len(allowed)) < 0.7)
+        with patch.object(word_search, "DEPTH", depth):
+            found = search.best(snapshot, keypoints, allowed, 3)
+        expected = snapshot.by_words(keypoints, allowed, 3)
+        assert (found.frames.tolist(), found.scores.tolist()) == (
+            expected.frames.tolist(),
+            expected.scores.tolist(),
+        )
+
+
+def test_a_narrower_search_reads_the_index_again_only_in_another_snapshot(asked, album):
+    (snapshot, keypoints), search = asked, WordSearch()
+    everything, later = snapshot.mask(EVERYTHING), Reader(Collection(album.collection)).snapshot()
+    odd = everything & (np.arange(len(everything)) % 2 == 1)
+    with patch.object(Snapshot, "by_words", autospec=True, side_effect=Snapshot.by_words) as by_words:
+        for searched, allowed, reads in (snapshot, everything, 1), (snapshot, odd, 1), (later, odd, 2):
+            search.best(searched, keypoints, allowed, 3)
+            assert by_words.call_count == reads
