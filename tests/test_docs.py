@@ -1,5 +1,6 @@
 """The manual is true to the product. docs/http.md and docs/cli.md have tests of their own beside the code."""
 
+import importlib.util
 import re
 import shlex
 import shutil
@@ -57,7 +58,7 @@ def test_examples_name_only_commands_options_and_benchmarks_that_exist(page):
         options = {name for parameter in command.params for name in parameter.opts + parameter.secondary_opts}
         assert {word for word in words if word.startswith("--")} <= options
     for name in re.findall(r"benchmarks[./](\w+)", page.read_text(encoding="utf-8")):
-        assert (ROOT / "benchmarks" / f"{name}.py").exists()
+        assert importlib.util.find_spec(f"benchmarks.{name}")
 
 
 def test_getting_started_runs_as_written(album, tmp_path):

@@ -110,7 +110,7 @@ def hide(targets, root):
     return collection
 
 
-def fill(collection, distractors, size):
+def top_up(collection, distractors, size):
     """Add distractors until the collection has so many images. It may be stopped, and run again."""
     catalogue = collection.catalogue
     for start in range(records.count(catalogue), size, _BATCH):

@@ -1,0 +1,60 @@
+"""How well the real queries are answered, and how nearly as an exhaustive search would."""
+
+from statistics import fmean
+from unittest.mock import patch
+
+import numpy as np
+
+from app.engine import Engine
+from app.evaluate.metrics import DEPTH, average_precision
+from app.search import SearchOptions
+from benchmarks.scale.queries import TARGETS, encoded, sources
+from indexer import records
+from indexer.collection import Collection
+from indexer.records import EVERYTHING, Filters
+from indexer.segment import MOST_FRAMES, Hits
+from indexer.snapshot import Snapshot
+from models.arrays import largest
+
+
+def accuracy(arguments, root):
+    engine, figures = Engine(Collection(root)), {}
+    snapshot, queries = engine.reader.snapshot(), []
+    for name in TARGETS:
+        precisions = []
+        for source in sources(arguments, name):
+            queries.append(encoded(engine, source.file.read_bytes()))
+            shows = f"{name}/{source.label}"
+            results = engine.search(queries[-1], SearchOptions(k=DEPTH)).results
+            relevant = records.count(snapshot.catalogue, Filters(where=(("shows", shows),)))
+            precisions.append(
+                average_precision([it.metadata.get("shows") == shows for it in results], relevant)
+            )
+        figures[f"mAP, {name}"] = 100 * fmean(precisions)
+
+    features = np.stack([query.probes[0].appearance().features for query in queries])
+    exact = _exhaustive(snapshot.segments, snapshot.embed(features))
+    for mode in ("auto", "similar"):
+        options, shared = SearchOptions(k=10, mode=mode), []
+        for query, hits in zip(queries, exact, strict=True):
+            found = {it.id for it in engine.search(query, options).results}
+            with patch.object(Snapshot, "by_embedding", return_value=hits):
+                shared.append(sum(it.id in found for it in engine.search(query, options).results))
+        figures[f"top 10 as exhaustive, {mode}, %"] = 10 * fmean(shared)
+    if classes := snapshot.classes:
+        exact = _exhaustive([classes.index], classes.classifier.vectors(features))
+        found = (snapshot.by_class(each, snapshot.mask(EVERYTHING), DEPTH) for each in features)
+        shared = [np.isin(a.frames[:10], b.frames[:10]).sum() for a, b in zip(found, exact, strict=True)]
+        figures["top 10 as exhaustive, category, %"] = 10 * fmean(shared)
+    return figures
+
+
+def _exhaustive(parts, vectors):
+    """For each of the (Q, D) vectors, the nearest frames by comparing every one."""
+    found = [[] for _ in vectors]
+    for part in parts:
+        for rows in np.array_split(np.arange(len(part.frames)), 1 + len(part.frames) // MOST_FRAMES):
+            for hits, cosines in zip(found, vectors @ part.vectors[rows].T, strict=True):
+                best = largest(cosines, DEPTH)
+                hits.append(Hits(part.frames[rows[best]], cosines[best]))
+    return [Hits.merge(hits, DEPTH) for hits in found]

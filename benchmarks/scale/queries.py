@@ -1,0 +1,28 @@
+"""The real sets that are hidden in the collection, and the same few queries of each at every size."""
+
+import io
+
+from app.evaluate.asking import query_files
+
+TARGETS = ("covers", "holidays", "ukbench", "oxford")
+QUERIES_A_SET = 40
+
+
+def sources(arguments, name):
+    files = query_files(arguments.data / name / "query")
+    return [files[number * len(files) // QUERIES_A_SET] for number in range(QUERIES_A_SET)]
+
+
+def in_quarters(arguments):
+    """Four lists of files, each with as many from every set."""
+    files = [source.file for name in TARGETS for source in sources(arguments, name)]
+    return [files[start::4] for start in range(4)]
+
+
+def encoded(engine, file):
+    query = engine.read(io.BytesIO(file))
+    [probe] = query.probes
+    probe.begin_appearance()
+    probe.keypoints()
+    probe.appearance()
+    return query

@@ -1,0 +1,116 @@
+"""How long each kind of question takes: within the engine, and through a real server."""
+
+import io
+import time
+from dataclasses import replace
+from statistics import median
+
+from app.engine import Engine
+from app.info import info
+from app.search import SearchOptions
+from benchmarks.scale.gauges import forget_cached, own_memory_mb, timed
+from benchmarks.scale.queries import encoded, in_quarters
+from indexer import edits, map_cells, records
+from indexer.collection import Collection
+from indexer.description import Description
+from indexer.records import EVERYTHING, Filters
+from indexer.snapshot import Reader
+from models.location import Location
+from tests.running import ask, serving
+
+LONDON = Location(51.51, -0.13)
+ROUNDS = 5
+
+
+def speed(arguments, root):
+    quarters = [[file.read_bytes() for file in files] for files in in_quarters(arguments)]
+    forget_cached(root)
+    began = time.perf_counter()
+    engine = Engine(Collection(root))
+    engine.search(encoded(engine, quarters[0].pop()), SearchOptions())
+    figures = {"start to first answer, cold": 1000 * (time.perf_counter() - began)}
+
+    states = {
+        "cold": 0,
+        "second quarter": 1,
+        "third quarter": 2,
+        "warm, new queries": 3,
+        "warm, asked before": 2,
+    }
+    for state, quarter in states.items():
+        encoding, finding = [], []
+        for file in quarters[quarter]:  # by turns, so that a busy spell slows both alike
+            spent, query = timed(encoded, engine, file)
+            encoding.append(spent)
+            finding.append(timed(engine.search, query, SearchOptions())[0])
+        figures[f"{state}: encoding; finding, and slowest"] = (
+            f"{median(encoding):.1f}; {median(finding):.1f}, {max(finding):.1f}"
+        )
+
+    rounds, file = [], quarters[1][len(quarters[1]) // 3]
+    query = encoded(engine, file)
+    for _ in range(ROUNDS):
+        engine.reader = Reader(engine.collection)
+        engine.search(query, SearchOptions())
+        rounds.append({name: timed(task)[0] for name, task in _tasks(engine, query, file).items()})
+    return figures | {name: median(each[name] for each in rounds) for name in rounds[0]}
+
+
+def http(arguments, root):
+    """Whole requests, encoding included, each with a photo that the server has not seen."""
+    running_in, *quarters = in_quarters(arguments)
+    with serving("--collection", root) as client:
+        for file in running_in:
+            ask(client, "analyze", file)
+        figures = {
+            route: median(timed(ask, client, route, file)[0] for file in files)
+            for route, files in zip(("search", "geocode", "analyze"), quarters, strict=True)
+        }
+        for route in "map", "labels", "images", "info":
+            times = [
+                timed(lambda it: client.get(f"/api/{it}").raise_for_status(), route)[0] for _ in range(ROUNDS)
+            ]
+            figures |= {f"{route}, first": times[0], route: median(times)}
+        return figures | {"own memory, MB": own_memory_mb(client.process.pid)}
+
+
+def _tasks(engine, query, file):
+    """Each filter is new to the engine, which answers a repeated one as quickly as none."""
+    collection, catalogue = engine.collection, engine.collection.catalogue
+    content, shelf = engine.encoder.content(io.BytesIO(file)), Filters(where=(("shelf", "7"),))
+
+    def searching(**options):
+        return lambda: engine.search(_afresh(query), SearchOptions(**options))
+
+    def browsing(filters):
+        return lambda: (records.page(catalogue, filters, 100), records.count(catalogue, filters))
+
+    def then_searching(edit, *details):
+        return lambda: (edit(collection, *details), searching()())
+
+    upload = io.BytesIO(file), "new.jpg", content, Description(external_id="new")
+    return {
+        "no filter": searching(),
+        "label": searching(filters=Filters(labels=("Bedroom",))),
+        "path_prefix": searching(filters=Filters(path_prefix="0005/")),
+        "where": searching(filters=shelf),
+        "near": searching(filters=Filters(near=(LONDON, 2))),
+        "group_by label": searching(group_by="label", filters=Filters(labelled=True)),
+        "group_by metadata": searching(group_by="shelf", k=50),
+        "category": searching(mode="category"),
+        "geocoding": lambda: engine.geocode(_afresh(query)),
+        "search, class and place": lambda: engine.analyze(_afresh(query), SearchOptions()),
+        "browsing": browsing(EVERYTHING),
+        "browsing, where": browsing(shelf),
+        "info": lambda: info(collection),
+        "map of the world": lambda: map_cells.cells(
+            catalogue, EVERYTHING, map_cells.Bounds(-180, -90, 180, 90), 2
+        ),
+        "adding, then a search": then_searching(edits.add, *upload),
+        "deleting, then a search": then_searching(edits.delete, "new"),
+    }
+
+
+def _afresh(query):
+    """Still encoded, but without what earlier searches found."""
+    return replace(query, probes=[replace(probe) for probe in query.probes])
