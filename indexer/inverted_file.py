@@ -10,7 +10,7 @@ import numpy as np
 from faiss.contrib.ivf_tools import add_preassigned
 
 from models.arrays import Bytes, Floats, Ints
-from models.match_kernel import CODE_BITS, RADIUS, CodedWords, similarity
+from models.match_kernel import CODE_BITS, RADIUS, CodedWords, similarity, tally
 
 
 @dataclass(frozen=True)
@@ -76,9 +76,7 @@ class InvertedFile:
             query.codes, RADIUS, query.words[:, None], None
         )
         votes = np.repeat(weights, np.diff(limits).astype(np.intp)) * similarity(distances.astype(np.intp))
-        sums = np.bincount(rows, votes)
-        matched = np.flatnonzero(sums > 0)
-        return matched, sums[matched] / np.sqrt(self.words_in[matched])
+        return tally(rows, votes, self.words_in)
 
     def postings(self) -> Iterator[Postings]:
         """All of them, a few thousand words at a time."""

@@ -106,9 +106,10 @@ class Snapshot:
     def _ask(self, question: Callable[..., T], allowed: Mask | None = None) -> list[T]:
         """Each segment's answer to one of Segment's methods, wherever it is held."""
         far = self.searchers.ask(self.remote, question, allowed) if self.searchers else []
-        asked = question if allowed is None else partial(question, allowed=allowed)
+        if allowed is None:  # a look-up, which is done before another thread could begin
+            return [*far, *map(question, self.segments)]
         each = _helpers.map if self._size > SHARED_FROM else map
-        return [*far, *each(asked, self.segments)]
+        return [*far, *each(partial(question, allowed=allowed), self.segments)]
 
     def _word_weights(self, query: CodedWords) -> Floats:
         each = [it.pictures_with for it in self.remote] + [it.words.pictures_with for it in self.segments]

@@ -77,7 +77,7 @@ class VectorIndex:
         else:
             bits = hamming.distances(_sketch(vector[None] - self.centre), self.sketches)[0]
             bits[~allowed] = SKETCH_BITS + 1
-            rows = np.flatnonzero(bits <= np.searchsorted(np.bincount(bits).cumsum(), refined))
+            rows = np.flatnonzero(bits <= np.partition(bits, refined)[refined])
         cosines = self[rows] @ vector
         best = largest(cosines, count)
         return rows[best], cosines[best]

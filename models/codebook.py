@@ -63,12 +63,15 @@ class Codebook:
         Where the probed cells hold fewer than `count` words, the nearest one is repeated.
         """
         if len(self) > LARGEST_IN_FLOATS:
-            _, words = self._binary_index.search(code(descriptors), count)
-            distances = np.square(self.words[words] - descriptors[:, None]).sum(axis=2)
-        else:
-            distances, words = self._index.search(descriptors, count)
-        found = words >= 0
-        return np.where(found, words, words[:, :1]), np.where(found, distances, distances[:, :1])
+            words = self.assign(descriptors, count)
+            return words, np.square(self.words[words] - descriptors[:, None]).sum(axis=2)
+        return _without_gaps(*self._index.search(descriptors, count))
+
+    def assign(self, descriptors: Floats, count: int = 1) -> Ints:
+        """The words of `nearest`, without the cost of their distances."""
+        if len(self) > LARGEST_IN_FLOATS:
+            return _without_gaps(*self._binary_index.search(code(descriptors), count))[0]
+        return self.nearest(descriptors, count)[0]
 
     @cached_property
     def binary(self) -> BinaryWords:
@@ -105,6 +108,11 @@ class Codebook:
             index.nprobe = PROBED_CELLS
         index.add(self.words)
         return index
+
+
+def _without_gaps(distances: Floats, words: Ints) -> tuple[Ints, Floats]:
+    found = words >= 0
+    return np.where(found, words, words[:, :1]), np.where(found, distances, distances[:, :1])
 
 
 def _cell_count(size: int) -> int:

@@ -15,7 +15,7 @@ from models.wsa import arrangement
 
 CODE_BITS = 160
 # Codes this far apart are no match. Wider finds more of a changed view, and far more chance matches.
-RADIUS = 56
+RADIUS = 52
 # A query's descriptor is looked up under this many words, as its match may lie over a word's border.
 QUERY_WORDS = 3
 
@@ -46,7 +46,7 @@ def code_words(keypoints: Keypoints, codebook: Codebook, words_each: int = 1) ->
     if not len(keypoints):
         return CodedWords(np.zeros(0, np.int64), np.zeros((0, CODE_BITS // 8), np.uint8))
     descriptors = keypoints.descriptors
-    assigned, _ = codebook.nearest(descriptors, words_each)
+    assigned = codebook.assign(descriptors, words_each)
     words, counters = arrangement(keypoints.positions, assigned)
 
     by_word = np.argsort(assigned, axis=None, kind="stable")
@@ -60,6 +60,17 @@ def code_words(keypoints: Keypoints, codebook: Codebook, words_each: int = 1) ->
 def similarity(distances: Ints) -> Floats:
     """What a pair of codes adds to a score, for distances within RADIUS."""
     return _SELECTIVITY[distances]
+
+
+def tally(pictures: Ints, votes: Floats, words_in: Ints) -> tuple[Ints, Floats]:
+    """The pictures that score and their scores, from (V,) votes for (V,) pictures that have so many words each.
+
+    One vote of each is discounted: among a million pictures, many match some single word closely by chance.
+    """
+    counts = np.bincount(pictures)
+    scoring = np.flatnonzero(counts > 1)
+    sums = np.bincount(pictures, votes)[scoring]
+    return scoring, sums * (1 - 1 / counts[scoring]) / np.sqrt(words_in[scoring])
 
 
 def word_weights(pictures_with: Ints, pictures: int) -> Floats:

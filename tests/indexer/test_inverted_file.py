@@ -17,11 +17,11 @@ def picture(chance, least_words=0):
 
 
 def kernel(query, weights, other):
-    total, theirs = 0, dict(zip(other.words, other.codes, strict=True))
+    votes, theirs = [], dict(zip(other.words, other.codes, strict=True))
     for word, code, weight in zip(query.words, query.codes, weights, strict=True):
         if word in theirs and (bits := np.unpackbits(code ^ theirs[word]).sum()) < RADIUS:
-            total += weight * similarity(bits)
-    return total / max(len(theirs), 1) ** 0.5
+            votes.append(weight * similarity(bits))
+    return (sum(votes) - np.mean(votes)) / len(theirs) ** 0.5 if votes else 0
 
 
 def example(seed, size):
