@@ -84,7 +84,7 @@ def mend(collection: Collection, progress: Progress = no_progress) -> None:
 def _catch_up(collection: Collection, threads: int, progress: Progress = no_progress) -> None:
     """Drop unused contents and refresh what is derived, unless nothing has happened since the last time."""
     catalogue = collection.catalogue
-    revision, published = catalogue.value("SELECT max(revision) FROM changes"), Published.read(catalogue)
+    revision, published = catalogue.revision(), Published.read(catalogue)
     if catalogue.get("caught_up") == [revision, vars(published)] and published.exists_in(collection):
         return
     from app.upkeep import refresh

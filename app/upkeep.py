@@ -4,6 +4,7 @@ from app.calibrating import publish_calibration
 from indexer.classes import MOST_LAG, publish_classes
 from indexer.collection import Collection
 from indexer.derived import Published
+from indexer.pairs import publish_pairs
 from indexer.publish import publish_segments
 
 
@@ -11,6 +12,7 @@ def refresh(collection: Collection, threads: int = 1) -> None:
     """Segments, then S3R, then the geocoder's calibration. Readers carry on meanwhile."""
     catalogue, before = collection.catalogue, Published.read(collection.catalogue)
     publish_segments(collection, threads=threads)
+    publish_pairs(collection)
     published = Published.read(catalogue)
     if (
         (published.classifier and published.last_frame > (1 + MOST_LAG) * published.classified_to)

@@ -168,7 +168,7 @@ class Trial:
         return {file: _hash(file.read_bytes()) for file in self.folder.rglob("*.jpg")}
 
     def _revision(self) -> int:
-        return int(Collection(self.root).catalogue.value("SELECT max(revision) FROM changes"))
+        return Collection(self.root).catalogue.revision()
 
     def _start(self, *arguments: object) -> BaseProcess:
         self.log.write_text("")

@@ -113,6 +113,10 @@ class Catalogue:
             self.execute("BEGIN")
             yield
 
+    def revision(self) -> int:
+        """It rises with every change to an image."""
+        return int(self.value("SELECT max(revision) FROM changes") or 0)
+
     def get(self, key: str) -> Any:
         return json.loads(self.value("SELECT value FROM state WHERE key = ?", [key]) or "null")
 

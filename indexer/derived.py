@@ -33,6 +33,9 @@ class Published:
     location_edits: int = 0
     calibrated_at: int = 0
     """The location edits when the calibration was last made afresh."""
+    pairs: str | None = None
+    paired_at: int = 0
+    """The revision of the pairs of files and frames."""
 
     @classmethod
     def read(cls, catalogue: Catalogue) -> Self:
@@ -40,7 +43,8 @@ class Published:
 
     @property
     def names(self) -> set[str]:
-        return {name for name in (self.vocabulary, self.classifier, self.calibration, *self.segments) if name}
+        pieces = self.vocabulary, self.classifier, self.calibration, self.pairs, *self.segments
+        return {name for name in pieces if name}
 
     def exists_in(self, collection: Collection) -> bool:
         return all((collection.derived / name).is_dir() for name in self.names)

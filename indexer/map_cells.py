@@ -9,7 +9,7 @@ import numpy as np
 from indexer import records
 from indexer.catalogue import Catalogue
 from indexer.records import EVERYTHING, Filters
-from models.arrays import Floats, Ints, integers
+from models.arrays import Floats, Ints, among, integers
 
 # A cell is a quarter of a map tile wide, or 64 pixels: room for one thumbnail.
 CELLS_A_TILE = 4
@@ -57,7 +57,7 @@ def cells(catalogue: Catalogue, filters: Filters, bounds: Bounds, zoom: int) -> 
     ids, lat, lon = _places(catalogue, catalogue.get("location_edits"))
     shown = (south <= lat) & (lat <= north) & ((west <= lon) & (lon <= east) | (lon <= east - 360))
     if filters != EVERYTHING:
-        shown &= np.isin(ids, integers(records.files_matching(catalogue, replace(filters, located=True))))
+        shown &= among(ids, integers(records.files_matching(catalogue, replace(filters, located=True))))
     return _gathered(ids[shown], lat[shown], lon[shown], size) if shown.any() else []
 
 

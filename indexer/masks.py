@@ -2,26 +2,18 @@
 
 import threading
 from collections import OrderedDict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from indexer import records
 from indexer.catalogue import Catalogue
+from indexer.pairs import Pairs, changed_frames
 from indexer.records import EVERYTHING, Filters
-from models.arrays import Ints, Mask, integers
+from models.arrays import Ints, Mask, among, integers
 
 # Recent filters whose masks are kept, at a byte a frame each.
 KEPT = 32
-
-
-@dataclass(frozen=True)
-class _Pairs:
-    """(N,) present `files`, each beside one of its (N,) `frames`, as of a `revision`."""
-
-    revision: int
-    files: Ints
-    frames: Ints
 
 
 class Masks:
@@ -31,7 +23,10 @@ class Masks:
         self._catalogue = catalogue
         self._lock = threading.Lock()
         self._kept: OrderedDict[Filters, tuple[int, Mask]] = OrderedDict()
-        self._pairs: _Pairs | None = None
+        self._pairs: Pairs | None = None
+
+    def begin_from(self, saved: Pairs | None) -> None:
+        self._pairs = self._pairs or saved
 
     def get(self, filters: Filters, revision: int, last_frame: int) -> Mask:
         with self._lock:
@@ -44,7 +39,7 @@ class Masks:
                 if since is None:
                     _set(mask, self._matching(filters), True)
                 else:
-                    _set(mask, self._changed(since), False)
+                    _set(mask, changed_frames(self._catalogue, since), False)
                     _set(mask, integers(records.files_and_frames(self._catalogue, filters, since)[1]), True)
             since = revision
         with self._lock:
@@ -56,39 +51,16 @@ class Masks:
 
     def _matching(self, filters: Filters) -> Ints:
         """The catalogue's indexes name the files. Looking up each one's frames there would cost far more."""
-        pairs = self._current_pairs()
+        catalogue = self._catalogue
+        self._pairs = pairs = Pairs.current(catalogue, self._pairs)
         passes = np.ones(len(pairs.files), bool)
         if (wanted := replace(filters, outside_groups=None)) != EVERYTHING:
-            passes &= _among(pairs.files, integers(records.files_matching(self._catalogue, wanted)))
+            passes &= among(pairs.files, integers(records.files_matching(catalogue, wanted)))
         if filters.outside_groups:
-            passes &= ~_among(
-                pairs.files, integers(records.files_in_groups(self._catalogue, *filters.outside_groups))
+            passes &= ~among(
+                pairs.files, integers(records.files_in_groups(catalogue, *filters.outside_groups))
             )
         return pairs.frames[passes]
-
-    def _current_pairs(self) -> _Pairs:
-        catalogue, old = self._catalogue, self._pairs
-        revision = catalogue.value("SELECT max(revision) FROM changes") or 0
-        if old and old.revision >= revision:  # if newer, the next revision's changes put the mask right
-            return old
-        files, frames = map(
-            integers, records.files_and_frames(catalogue, EVERYTHING, old.revision if old else None)
-        )
-        if old:
-            kept = ~_among(old.frames, self._changed(old.revision))
-            files, frames = np.append(old.files[kept], files), np.append(old.frames[kept], frames)
-        self._pairs = pairs = _Pairs(revision, files, frames)
-        return pairs
-
-    def _changed(self, since: int) -> Ints:
-        sql = "SELECT group_concat(frame) FROM changes WHERE revision > ?"
-        return integers(self._catalogue.value(sql, [since]))
-
-
-def _among(ids: Ints, chosen: Ints) -> Mask:
-    table = np.zeros(ids.max(initial=0) + 1, bool)
-    _set(table, chosen, True)
-    return table[ids]
 
 
 def _set(mask: Mask, ids: Ints, value: bool) -> None:

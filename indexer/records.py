@@ -76,12 +76,20 @@ class Filters:
             terms.append((f"coalesce({column[0]} NOT IN {_LIST}, true)", *column[1:], json.dumps(values)))
         return " AND ".join(term[0] for term in terms), [value for term in terms for value in term[1:]]
 
+    def ids_sql(self) -> tuple[str, list[Any]]:
+        """A query for the `id` of each file that passes. Metadata alone needs none of the files' own rows."""
+        if self.where and self == Filters(where=self.where):
+            each = [f"{_WITH_FACT} IN (?, ?)"] * len(self.where)
+            return " INTERSECT ".join(each), [it for key, value in self.where for it in (key, *_forms(value))]
+        condition, parameters = self.sql()
+        return f"SELECT id FROM files WHERE {condition}", parameters
+
 
 EVERYTHING = Filters()
 
 _LIST = "(SELECT value FROM json_each(?))"
 _METADATA_VALUE = "(SELECT value FROM json_each(files.metadata) WHERE key = ?)"
-_WITH_FACT = "SELECT file FROM facts WHERE key = ? AND value"
+_WITH_FACT = "SELECT file AS id FROM facts WHERE key = ? AND value"
 
 
 def by_id(catalogue: Catalogue, image_id: int, position: int = 0) -> Record:
@@ -120,13 +128,13 @@ def page(catalogue: Catalogue, filters: Filters, limit: int, offset: int = 0, af
 def count(catalogue: Catalogue, filters: Filters = EVERYTHING) -> int:
     if filters == EVERYTHING:
         return int(catalogue.get("images"))
-    condition, parameters = filters.sql()
-    return int(catalogue.value(f"SELECT count(*) FROM files WHERE {condition}", parameters))
+    ids, parameters = filters.ids_sql()
+    return int(catalogue.value(f"SELECT count(*) FROM ({ids})", parameters))
 
 
 def any_match(catalogue: Catalogue, filters: Filters) -> bool:
-    condition, parameters = filters.sql()
-    return bool(catalogue.value(f"SELECT 1 FROM files WHERE {condition} LIMIT 1", parameters))
+    ids, parameters = filters.ids_sql()
+    return bool(catalogue.value(f"SELECT 1 FROM ({ids}) LIMIT 1", parameters))
 
 
 def label_counts(catalogue: Catalogue, limit: int = -1, offset: int = 0) -> list[tuple[str, int]]:
@@ -151,16 +159,16 @@ def label_count(catalogue: Catalogue) -> int:
 
 def files_matching(catalogue: Catalogue, filters: Filters) -> str:
     """Here and below, ids are comma-separated: far quicker than a million rows."""
-    condition, parameters = filters.sql()
-    return catalogue.value(f"SELECT group_concat(id) FROM files WHERE {condition}", parameters) or ""
+    ids, parameters = filters.ids_sql()
+    return catalogue.value(f"SELECT group_concat(id) FROM ({ids})", parameters) or ""
 
 
 def files_in_groups(catalogue: Catalogue, key: str, values: Sequence[str]) -> str:
-    """By "label" or a metadata key. Some may no longer be present."""
+    """By "label" or a metadata key."""
     if key == "label":
         sql = f"SELECT group_concat(id) FROM files WHERE state = 'present' AND label IN {_LIST}"
         return catalogue.value(sql, [json.dumps(values)]) or ""
-    sql = f"SELECT group_concat(file) FROM ({_WITH_FACT} IN {_LIST})"
+    sql = f"SELECT group_concat(id) FROM ({_WITH_FACT} IN {_LIST})"
     return catalogue.value(sql, [key, json.dumps(values)]) or ""
 
 

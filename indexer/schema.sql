@@ -77,14 +77,14 @@ CREATE INDEX files_by_label ON files (label) WHERE state = 'present' AND label I
 CREATE INDEX files_by_place ON files (lat, lon) WHERE state = 'present' AND lat IS NOT NULL;
 CREATE UNIQUE INDEX files_by_key ON files (external_id) WHERE state = 'present' AND external_id IS NOT NULL;
 
--- The files' metadata once more, to be searched by value.
+-- The present files' metadata once more, to be searched by value.
 CREATE TABLE facts (key TEXT, value TEXT, file INTEGER, PRIMARY KEY (key, value, file)) WITHOUT ROWID;
-CREATE TRIGGER facts_added AFTER INSERT ON files BEGIN
+CREATE TRIGGER facts_added AFTER INSERT ON files WHEN new.state = 'present' BEGIN
     INSERT INTO facts SELECT key, value, new.id FROM json_each(new.metadata);
 END;
-CREATE TRIGGER facts_changed AFTER UPDATE ON files WHEN old.metadata IS NOT new.metadata BEGIN
+CREATE TRIGGER facts_changed AFTER UPDATE ON files WHEN (old.metadata, old.state) IS NOT (new.metadata, new.state) BEGIN
     DELETE FROM facts WHERE (key, value, file) IN (SELECT key, value, old.id FROM json_each(old.metadata));
-    INSERT INTO facts SELECT key, value, new.id FROM json_each(new.metadata);
+    INSERT INTO facts SELECT key, value, new.id FROM json_each(new.metadata) WHERE new.state = 'present';
 END;
 CREATE TRIGGER facts_dropped AFTER DELETE ON files BEGIN
     DELETE FROM facts WHERE (key, value, file) IN (SELECT key, value, old.id FROM json_each(old.metadata));

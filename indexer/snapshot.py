@@ -19,6 +19,7 @@ from indexer.derived import Published
 from indexer.errors import CollectionError, Outdated
 from indexer.inverted_file import InvertedFile, Postings
 from indexer.masks import Masks
+from indexer.pairs import Pairs
 from indexer.records import Filters
 from indexer.segment import MOST_FRAMES, Hits, Outline, Segment, merge_runs
 from indexer.vocabulary import Vocabulary, outgrown
@@ -142,7 +143,7 @@ class Reader:
             while True:
                 with catalogue.reading():
                     published = Published.read(catalogue)
-                    revision = catalogue.value("SELECT max(revision) FROM changes") or 0
+                    revision = catalogue.revision()
                     if (revision, published) == (self._latest.revision, self._latest.published):
                         return self._latest
                     try:
@@ -169,6 +170,7 @@ class Reader:
         remote = tuple(outline for name in far if (outline := self._piece(name, Outline.load)))
         classes = self._piece(published.classifier, Classes.load)
         calibration = self._piece(published.calibration, Calibration.load)
+        before.masks.begin_from(self._piece(published.pairs, Pairs.load))
         vocabulary = self._piece(published.vocabulary, Vocabulary.load) or self._provisional_vocabulary(
             published
         )

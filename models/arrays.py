@@ -28,3 +28,10 @@ def largest(values: Floats, count: int) -> Ints:
 def integers(listed: str | None) -> Ints:
     """From comma-separated text, which is how SQLite hands over a million numbers quickest."""
     return np.fromstring(listed or "", np.int64, sep=",")
+
+
+def among(ids: Ints, chosen: Ints) -> Mask:
+    """As `np.isin`, for ids that count up from zero: a few times quicker."""
+    table = np.zeros(max(ids.max(initial=0), chosen.max(initial=0)) + 1, bool)
+    table[chosen] = True
+    return table[ids]

@@ -8,7 +8,7 @@ from statistics import median
 from app.engine import Engine
 from app.info import info
 from app.search import SearchOptions
-from benchmarks.scale.gauges import forget_cached, own_memory_mb, timed
+from benchmarks.scale.gauges import forget_cached, own_memory_mb, read_into_cache, timed
 from benchmarks.scale.queries import encoded, in_quarters
 from indexer import edits, map_cells, records
 from indexer.collection import Collection
@@ -30,22 +30,10 @@ def speed(arguments, root):
     engine.search(encoded(engine, quarters[0].pop()), SearchOptions())
     figures = {"start to first answer, cold": 1000 * (time.perf_counter() - began)}
 
-    states = {
-        "cold": 0,
-        "second quarter": 1,
-        "third quarter": 2,
-        "warm, new queries": 3,
-        "warm, asked before": 2,
-    }
-    for state, quarter in states.items():
-        encoding, finding = [], []
-        for file in quarters[quarter]:  # by turns, so that a busy spell slows both alike
-            spent, query = timed(encoded, engine, file)
-            encoding.append(spent)
-            finding.append(timed(engine.search, query, SearchOptions())[0])
-        figures[f"{state}: encoding; finding, and slowest"] = (
-            f"{median(encoding):.1f}; {median(finding):.1f}, {max(finding):.1f}"
-        )
+    figures |= _searches("cold", engine, quarters[0])
+    read_into_cache(engine.collection.derived)
+    _searches("running in", engine, quarters[1])
+    figures |= _searches("warm", engine, quarters[2] + quarters[3])
 
     rounds, file = [], quarters[1][len(quarters[1]) // 3]
     query = encoded(engine, file)
@@ -59,6 +47,7 @@ def speed(arguments, root):
 def http(arguments, root):
     """Whole requests, encoding included, each with a photo that the server has not seen."""
     running_in, *quarters = in_quarters(arguments)
+    read_into_cache(root / "derived")
     with serving("--collection", root) as client:
         for file in running_in:
             ask(client, "analyze", file)
@@ -72,6 +61,20 @@ def http(arguments, root):
             ]
             figures |= {f"{route}, first": times[0], route: median(times)}
         return figures | {"own memory, MB": own_memory_mb(client.process.pid)}
+
+
+def _searches(state, engine, files):
+    """Of photos that the engine has not seen. The stages take turns, so that a busy spell slows both alike."""
+    encoding, finding = [], []
+    for file in files:
+        spent, query = timed(encoded, engine, file)
+        encoding.append(spent)
+        finding.append(timed(engine.search, query, SearchOptions())[0])
+    return {
+        f"{state}: encoding": median(encoding),
+        f"{state}: finding": median(finding),
+        f"{state}: finding, slowest": max(finding),
+    }
 
 
 def _tasks(engine, query, file):

@@ -4,10 +4,15 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexer import records
+from app.upkeep import refresh
+from indexer import edits, pairs, records
 from indexer.catalogue import Catalogue
+from indexer.check import check
+from indexer.collection import Collection
 from indexer.masks import Masks
+from indexer.pairs import Pairs
 from indexer.records import Filters
+from indexer.snapshot import Reader
 from models.location import Location
 from models.sphere import kilometres, to_vectors
 
@@ -23,10 +28,10 @@ files = st.fixed_dictionaries(
         "place": places,
     }
 )
-filters = st.builds(
+filters = st.builds(Filters, where=st.tuples(st.tuples(words, words))) | st.builds(
     Filters,
     labels=st.just(()) | st.tuples(words, words),
-    where=st.just(()) | st.tuples(st.tuples(words, words)),
+    where=st.lists(st.tuples(words, words), max_size=2).map(tuple),
     near=st.none() | st.tuples(places, st.floats(1, 25_000)),
     outside_groups=st.none() | st.tuples(words | st.just("label"), st.tuples(words, words)),
 )
@@ -73,15 +78,40 @@ def write(catalogue, number, file):
 @given(st.lists(st.tuples(st.integers(1, 6), files | st.none(), filters), min_size=4, max_size=15))
 def test_new_and_remembered_filters_follow_every_edit(tmp_path_factory, steps):
     catalogue = catalogue_in(tmp_path_factory.mktemp("masks"))
-    masks, stored, asked = Masks(catalogue), {}, []
+    masks, saved, stored, asked = Masks(catalogue), None, {}, []
     for number, file, new in steps:
         write(catalogue, number, file)
         stored[number] = file
         asked.append(new)
-        revision = catalogue.value("SELECT max(revision) FROM changes") or 0
+        revision, reopened = catalogue.revision(), Masks(catalogue)
+        reopened.begin_from(saved)
+        saved = Pairs.current(catalogue, None) if number == 1 else saved
         for wanted in asked:
             passing = [it for it in stored.values() if it and passes(it, wanted)]
             frames = {2 * it["content"] + offset for it in passing for offset in (1, 2)}
-            assert set(np.flatnonzero(masks.get(wanted, revision, 2 * CONTENTS))) == frames
+            for each in masks, reopened:
+                assert set(np.flatnonzero(each.get(wanted, revision, 2 * CONTENTS))) == frames
             assert records.count(catalogue, wanted) == len(passing)
         assert records.label_count(catalogue) == len(records.label_counts(catalogue))
+
+
+def test_a_new_reader_begins_from_the_published_pairs(album_collection, monkeypatch):
+    collection, listed, since = Collection(album_collection), records.files_and_frames, []
+    monkeypatch.setattr(pairs, "MOST_CHANGES", 5)
+    refresh(collection)
+    saved_at, (gone, *kept) = (
+        collection.catalogue.revision(),
+        records.page(collection.catalogue, Filters(), 99),
+    )
+    edits.delete(collection, gone.id)
+
+    def noting(catalogue, changed_after):
+        since.append(changed_after)
+        return listed(catalogue, changed_after=changed_after)
+
+    monkeypatch.setattr(records, "files_and_frames", noting)
+    allowed = Reader(collection).snapshot().mask(Filters())
+    assert set(np.flatnonzero(allowed)) >= {it.frame for it in kept}
+    assert not allowed[gone.frame]
+    assert since == [saved_at]
+    assert (check(collection).problems, check(collection).leftovers) == ([], 0)
