@@ -1,5 +1,6 @@
 """Ranking a collection's frames for one picture: each stage spends more on fewer candidates."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,6 +25,9 @@ SHORTLIST = 30
 TO_VERIFY = 6
 # A picture that looks less like the query than this is checked only if its words speak for it.
 WORTH_CHECKING = 0.9
+
+# Its threads mostly wait for the model, and are started only as searches overlap.
+_beside = ThreadPoolExecutor(256, "neighbours")
 
 
 @dataclass(frozen=True)
@@ -66,8 +70,9 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
         return _NOTHING
     if weights.embedding:
         probe.begin_appearance()
+        neighbours = _beside.submit(_neighbours, snapshot, probe, allowed)
 
-    # Words and their geometry come first, while the model runs on another thread.
+    # Words and their geometry come first, while the model and the search for neighbours run on other threads.
     by_words = Hits.merge([], 0)
     if weights.words:
         with timed("words"):
@@ -79,9 +84,7 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
             verifier.look_among_faint(by_words)
 
     if weights.embedding:
-        embedding = snapshot.embed(probe.appearance().features)
-        with timed("neighbours"):
-            others = snapshot.by_embedding(embedding, allowed, POOL).frames
+        embedding, others = neighbours.result()
     else:
         others = np.flatnonzero(allowed)[: POOL - len(by_words.frames)]
     frames = np.union1d(by_words.frames, others)
@@ -121,6 +124,13 @@ def rank_by_class(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Ranking:
     cosines = snapshot.embeddings(hits.frames) @ snapshot.embed(features)
     known = snapshot.classes.familiarity(features, cosines.max())
     return Ranking(hits.frames, hits.scores, hits.scores.clip(0, 1) * known, cosines)
+
+
+def _neighbours(snapshot: Snapshot, probe: Probe, allowed: Mask) -> tuple[Floats, Ints]:
+    """The probe's embedding, and the frames nearest to it."""
+    embedding = snapshot.embed(probe.appearance().features)
+    with timed("neighbours"):
+        return embedding, snapshot.by_embedding(embedding, allowed, POOL).frames
 
 
 def _patch_evidence(

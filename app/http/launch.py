@@ -8,6 +8,7 @@ import socket
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from indexer.collection import Collection
 from indexer.edits import sweep
 from indexer.errors import CollectionError
 from indexer.media import to_jpeg
+from indexer.preloading import preload
 
 # After Ctrl-C, how long requests that are under way may take to finish.
 PARTING_S = 5
@@ -54,8 +56,10 @@ def launch(
     samples: Path | None,
 ) -> None:
     """Answer until told to stop."""
-    background = ThreadPoolExecutor(1, "start")
+    background, stopping = ThreadPoolExecutor(1, "start"), Event()
     loading = background.submit(Engine, collection, settings.scheduler)
+    if not settings.scheduler:
+        background.submit(preload, collection, stopping)
     background.submit(lambda: _warm_up(loading.result()))
     background.submit(sweep, collection)
     # The web framework is imported while the model loads.
@@ -79,8 +83,11 @@ def launch(
         timeout_graceful_shutdown=PARTING_S,
     )
     gc.freeze()  # or a full collection, through all that was imported, would now and then stall a request
-    with Caretaker(collection, folders, settings.scheduler):
-        uvicorn.Server(config).run([listener])
+    try:
+        with Caretaker(collection, folders, settings.scheduler):
+            uvicorn.Server(config).run([listener])
+    finally:
+        stopping.set()
 
 
 def _warm_up(engine: Engine) -> None:

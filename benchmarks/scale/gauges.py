@@ -51,11 +51,3 @@ def forget_cached(root):
     for path in files_in(root):
         with path.open("rb") as file:
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-
-
-def read_into_cache(directory):
-    """As a few hundred searches would."""
-    for path in files_in(directory):
-        with path.open("rb", buffering=0) as file:
-            while file.read(1 << 24):
-                pass

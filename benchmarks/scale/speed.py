@@ -4,15 +4,17 @@ import io
 import time
 from dataclasses import replace
 from statistics import median
+from threading import Event
 
 from app.engine import Engine
 from app.info import info
 from app.search import SearchOptions
-from benchmarks.scale.gauges import forget_cached, own_memory_mb, read_into_cache, timed
+from benchmarks.scale.gauges import forget_cached, own_memory_mb, timed
 from benchmarks.scale.queries import encoded, in_quarters
 from indexer import edits, map_cells, records
 from indexer.collection import Collection
 from indexer.description import Description
+from indexer.preloading import preload
 from indexer.records import EVERYTHING, Filters
 from indexer.snapshot import Reader
 from models.location import Location
@@ -23,17 +25,13 @@ ROUNDS = 5
 
 
 def speed(arguments, root):
+    """Cold is a command's lot, with nothing in the disk's cache. Warm is after a server's start."""
     quarters = [[file.read_bytes() for file in files] for files in in_quarters(arguments)]
+    figures = _cold(root, quarters[0])
     forget_cached(root)
-    began = time.perf_counter()
     engine = Engine(Collection(root))
-    engine.search(encoded(engine, quarters[0].pop()), SearchOptions())
-    figures = {"start to first answer, cold": 1000 * (time.perf_counter() - began)}
-
-    figures |= _searches("cold", engine, quarters[0])
-    read_into_cache(engine.collection.derived)
-    _searches("running in", engine, quarters[1])
-    figures |= _searches("warm", engine, quarters[2] + quarters[3])
+    figures["preloading"] = timed(preload, engine.collection, Event())[0]
+    figures |= _searches("warm", engine, quarters[1] + quarters[2] + quarters[3])
 
     rounds, file = [], quarters[1][len(quarters[1]) // 3]
     query = encoded(engine, file)
@@ -45,9 +43,9 @@ def speed(arguments, root):
 
 
 def http(arguments, root):
-    """Whole requests, encoding included, each with a photo that the server has not seen."""
+    """Whole requests, each with a photo that the server has not seen. It starts cold, and answers 40 first."""
     running_in, *quarters = in_quarters(arguments)
-    read_into_cache(root / "derived")
+    forget_cached(root)
     with serving("--collection", root) as client:
         for file in running_in:
             ask(client, "analyze", file)
@@ -61,6 +59,15 @@ def http(arguments, root):
             ]
             figures |= {f"{route}, first": times[0], route: median(times)}
         return figures | {"own memory, MB": own_memory_mb(client.process.pid)}
+
+
+def _cold(root, files):
+    forget_cached(root)
+    began = time.perf_counter()
+    engine = Engine(Collection(root))
+    engine.search(encoded(engine, files[0]), SearchOptions())
+    start = 1000 * (time.perf_counter() - began)
+    return {"cold: start to first answer": start} | _searches("cold", engine, files[1:])
 
 
 def _searches(state, engine, files):
