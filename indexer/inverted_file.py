@@ -72,10 +72,12 @@ class InvertedFile:
 
     def scores(self, query: CodedWords, weights: Floats) -> tuple[Ints, Floats]:
         """The rows that match the query, whose words have (W,) `weights`, and their match kernel."""
+        sought = weights > 0
         limits, distances, rows = self.index.range_search_preassigned(
-            query.codes, RADIUS, query.words[:, None], None
+            query.codes[sought], RADIUS, query.words[sought, None], None
         )
-        votes = np.repeat(weights, np.diff(limits).astype(np.intp)) * similarity(distances.astype(np.intp))
+        counts = np.diff(limits).astype(np.intp)
+        votes = np.repeat(weights[sought], counts) * similarity(distances.astype(np.intp))
         return tally(rows, votes, self.words_in)
 
     def postings(self) -> Iterator[Postings]:

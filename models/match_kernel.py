@@ -18,6 +18,9 @@ CODE_BITS = 160
 RADIUS = 52
 # A query's descriptor is looked up under this many words, as its match may lie over a word's border.
 QUERY_WORDS = 3
+# A word is passed over if more pictures than this have it, and twice as many as have the query's median word.
+# Among a million, such words are a fifth of a query, and half of its cost.
+COMMON_FROM = 7000
 
 _SELECTIVITY = (1 - np.arange(RADIUS) / 76) ** 4
 _THERMOMETER = ((np.arange(8) + 0.5) / 8) ** 2
@@ -76,8 +79,8 @@ def tally(pictures: Ints, votes: Floats, words_in: Ints) -> tuple[Ints, Floats]:
 def word_weights(pictures_with: Ints, pictures: int) -> Floats:
     """Of words that (W,) pictures have. Rarer ones weigh more, and the sum is alike in any collection."""
     rarity = np.log((pictures + 2) / (pictures_with + 0.5))
-    weights: Floats = rarity * np.sqrt(len(rarity)) / max(rarity.sum(), 1e-9)
-    return weights
+    weights = rarity * np.sqrt(len(rarity)) / max(rarity.sum(), 1e-9)
+    return np.where(pictures_with > max(COMMON_FROM, 2 * np.median(pictures_with)), 0, weights)
 
 
 def _sum_runs(rows: Floats, starts: Ints) -> Floats:

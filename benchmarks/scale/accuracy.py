@@ -1,5 +1,6 @@
 """How well the real queries are answered, and how nearly as an exhaustive search would."""
 
+import math
 from statistics import fmean
 from unittest.mock import patch
 
@@ -8,12 +9,13 @@ import numpy as np
 from app.engine import Engine
 from app.evaluate.metrics import DEPTH, average_precision
 from app.search import SearchOptions
-from benchmarks.scale.queries import TARGETS, encoded, sources
+from benchmarks.scale.queries import TARGETS, afresh, encoded, sources
 from indexer import records
 from indexer.collection import Collection
 from indexer.records import EVERYTHING, Filters
 from indexer.segment import MOST_FRAMES, Hits
 from indexer.snapshot import Snapshot
+from models import match_kernel
 from models.arrays import largest
 
 
@@ -38,8 +40,11 @@ def accuracy(arguments, root):
         options, shared = SearchOptions(k=10, mode=mode), []
         for query, hits in zip(queries, exact, strict=True):
             found = {it.id for it in engine.search(query, options).results}
-            with patch.object(Snapshot, "by_embedding", return_value=hits):
-                shared.append(sum(it.id in found for it in engine.search(query, options).results))
+            with (
+                patch.object(Snapshot, "by_embedding", return_value=hits),
+                patch.object(match_kernel, "COMMON_FROM", math.inf),
+            ):
+                shared.append(sum(it.id in found for it in engine.search(afresh(query), options).results))
         figures[f"top 10 as exhaustive, {mode}, %"] = 10 * fmean(shared)
     if classes := snapshot.classes:
         exact = _exhaustive([classes.index], classes.classifier.vectors(features))

@@ -1,6 +1,7 @@
 """The real sets that are hidden in the collection, and the same few queries of each at every size."""
 
 import io
+from dataclasses import replace
 
 from app.evaluate.asking import query_files
 
@@ -26,3 +27,8 @@ def encoded(engine, file):
     probe.keypoints()
     probe.appearance()
     return query
+
+
+def afresh(query):
+    """Still encoded, but without what earlier searches found."""
+    return replace(query, probes=[replace(probe) for probe in query.probes])

@@ -2,7 +2,6 @@
 
 import io
 import time
-from dataclasses import replace
 from statistics import median
 from threading import Event
 
@@ -10,7 +9,7 @@ from app.engine import Engine
 from app.info import info
 from app.search import SearchOptions
 from benchmarks.scale.gauges import forget_cached, own_memory_mb, timed
-from benchmarks.scale.queries import encoded, in_quarters
+from benchmarks.scale.queries import afresh, encoded, in_quarters
 from indexer import edits, map_cells, records
 from indexer.collection import Collection
 from indexer.description import Description
@@ -90,7 +89,7 @@ def _tasks(engine, query, file):
     content, shelf = engine.encoder.content(io.BytesIO(file)), Filters(where=(("shelf", "7"),))
 
     def searching(**options):
-        return lambda: engine.search(_afresh(query), SearchOptions(**options))
+        return lambda: engine.search(afresh(query), SearchOptions(**options))
 
     def browsing(filters):
         return lambda: (records.page(catalogue, filters, 100), records.count(catalogue, filters))
@@ -108,8 +107,8 @@ def _tasks(engine, query, file):
         "group_by label": searching(group_by="label", filters=Filters(labelled=True)),
         "group_by metadata": searching(group_by="shelf", k=50),
         "category": searching(mode="category"),
-        "geocoding": lambda: engine.geocode(_afresh(query)),
-        "search, class and place": lambda: engine.analyze(_afresh(query), SearchOptions()),
+        "geocoding": lambda: engine.geocode(afresh(query)),
+        "search, class and place": lambda: engine.analyze(afresh(query), SearchOptions()),
         "browsing": browsing(EVERYTHING),
         "browsing, where": browsing(shelf),
         "info": lambda: info(collection),
@@ -119,8 +118,3 @@ def _tasks(engine, query, file):
         "adding, then a search": then_searching(edits.add, *upload),
         "deleting, then a search": then_searching(edits.delete, "new"),
     }
-
-
-def _afresh(query):
-    """Still encoded, but without what earlier searches found."""
-    return replace(query, probes=[replace(probe) for probe in query.probes])

@@ -19,7 +19,7 @@ def picture(chance, least_words=0):
 def kernel(query, weights, other):
     votes, theirs = [], dict(zip(other.words, other.codes, strict=True))
     for word, code, weight in zip(query.words, query.codes, weights, strict=True):
-        if word in theirs and (bits := np.unpackbits(code ^ theirs[word]).sum()) < RADIUS:
+        if weight and word in theirs and (bits := np.unpackbits(code ^ theirs[word]).sum()) < RADIUS:
             votes.append(weight * similarity(bits))
     return (sum(votes) - np.mean(votes)) / len(theirs) ** 0.5 if votes else 0
 
@@ -28,7 +28,7 @@ def example(seed, size):
     """An index built a picture at a time, a question, and the slow answer."""
     chance = np.random.default_rng(seed)
     query, pictures = picture(chance, 1), [picture(chance) for _ in range(size)]
-    weights = chance.random(len(query.words))
+    weights = np.maximum(chance.uniform(-0.2, 1, len(query.words)), 0)
     index = InvertedFile.build((Postings.of([it], row) for row, it in enumerate(pictures)), WORDS, size)
     return index, (query, weights), np.array([kernel(query, weights, it) for it in pictures])
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from models import hamming, patches
 from models.codebook import Codebook
 from models.keypoints import detect
-from models.match_kernel import _ROTATION, code_words
+from models.match_kernel import _ROTATION, COMMON_FROM, code_words, similarity, tally, word_weights
 from models.patches import Patches
 from models.wsa import arrangement
 from tests.photos import photo
@@ -63,3 +63,18 @@ def test_aligned_colours_follow_the_transform():
     onto_corner = np.array([[0.5, 0, 0.5], [0, 0.5, 0.5], [0, 0, 1]])
     assert patches.aligned_colour_gap(corner, whole, onto_corner) == pytest.approx(0, abs=0.1)
     assert patches.aligned_colour_gap(corner, whole, np.eye(3)) > 20
+
+
+@given(st.lists(st.integers(0, 10**5), min_size=1, max_size=30))
+def test_only_very_common_words_are_passed_over_and_never_most_of_a_query(counts):
+    counts = np.array(counts)
+    passed_over = word_weights(counts, 10**6) == 0
+    assert (counts[passed_over] > COMMON_FROM).all()
+    assert passed_over.mean() <= 0.5
+    assert word_weights(np.append(counts // 10, [0, 10**6]), 10**6)[-1] == 0
+
+
+def test_one_close_word_counts_for_less_than_a_few_fair_ones():
+    pictures, scores = tally(np.array([0, 2, 2, 2]), similarity(np.array([0, 45, 45, 45])), np.full(3, 400))
+    assert pictures.tolist() == [2]
+    assert scores[0] > 0
