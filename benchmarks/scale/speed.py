@@ -107,6 +107,7 @@ def _tasks(engine, query, file):
         "group_by label": searching(group_by="label", filters=Filters(labelled=True)),
         "group_by metadata": searching(group_by="shelf", k=50),
         "category": searching(mode="category"),
+        "geocoding, first": lambda: engine.geocode(afresh(query)),
         "geocoding": lambda: engine.geocode(afresh(query)),
         "search, class and place": lambda: engine.analyze(afresh(query), SearchOptions()),
         "browsing": browsing(EVERYTHING),
