@@ -58,7 +58,11 @@ def cells(catalogue: Catalogue, filters: Filters, bounds: Bounds, zoom: int) -> 
     shown = (south <= lat) & (lat <= north) & ((west <= lon) & (lon <= east) | (lon <= east - 360))
     if filters != EVERYTHING:
         shown &= among(ids, integers(records.files_matching(catalogue, replace(filters, located=True))))
-    return _gathered(ids[shown], lat[shown], lon[shown], size) if shown.any() else []
+    ids, lat, lon = ids[shown], lat[shown], lon[shown]
+    rows = _steps(lat + 90, size) - int((south + 90) / size)
+    # Counted from the western edge, and on across the date line. Longitude 180 has a column of its own.
+    columns = (_steps(lon + 180, size) - int((west + 180) / size)) % (round(360 / size) + 1)
+    return _gathered(rows * (columns.max(initial=0) + 1) + columns, ids, lat, lon)
 
 
 @lru_cache(maxsize=1)
@@ -73,14 +77,13 @@ def _places(catalogue: Catalogue, location_edits: int) -> tuple[Ints, Floats, Fl
     return ids, lat / 1e9, lon / 1e9
 
 
-def _gathered(ids: Ints, lat: Floats, lon: Floats, size: float) -> list[Cell]:
-    rows, columns = ((lat + 90) / size).astype(np.intp), ((lon + 180) / size).astype(np.intp)
-    columns -= columns.min()
-    # Across the date line the columns are far apart, but there are never many.
-    columns = (np.bincount(columns) > 0).cumsum()[columns]
-    cell_of = (rows - rows.min()) * (columns.max() + 1) + columns
+def _steps(degrees: Floats, size: float) -> Ints:
+    return (degrees / size).astype(np.intp)
+
+
+def _gathered(cell_of: Ints, ids: Ints, lat: Floats, lon: Floats) -> list[Cell]:
     counts = np.bincount(cell_of)
-    firsts, used = np.full(len(counts), ids.max()), np.flatnonzero(counts)
+    firsts, used = np.full(len(counts), ids.max(initial=0)), np.flatnonzero(counts)
     np.minimum.at(firsts, cell_of, ids)
     lats, lons = ((np.bincount(cell_of, it)[used] / counts[used]).round(9).tolist() for it in (lat, lon))
     return list(map(Cell, lats, lons, counts[used].tolist(), firsts[used].tolist()))

@@ -23,7 +23,7 @@ def preload(collection: Collection, stopping: Event) -> None:
 
 def _touch_every_page(path: Path) -> None:
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
-        # Where Linux has them for files, huge pages make a search's scattered reads a tenth quicker.
+        # Where Linux has them for files, huge pages spare a search's scattered reads their page faults.
         with suppress(AttributeError, OSError):
             mapped.madvise(mmap.MADV_HUGEPAGE)
         np.frombuffer(mapped, np.uint8)[:: mmap.PAGESIZE].max()

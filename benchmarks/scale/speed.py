@@ -52,7 +52,7 @@ def http(arguments, root):
             route: median(timed(ask, client, route, file)[0] for file in files)
             for route, files in zip(("search", "geocode", "analyze"), quarters, strict=True)
         }
-        for route in "map", "labels", "images", "info":
+        for route in "map", "labels", "images", "info", "duplicates":
             times = [
                 timed(lambda it: client.get(f"/api/{it}").raise_for_status(), route)[0] for _ in range(ROUNDS)
             ]

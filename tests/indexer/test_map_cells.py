@@ -1,5 +1,6 @@
 import itertools
 import json
+import tracemalloc
 from collections import defaultdict
 from statistics import fmean
 
@@ -65,3 +66,13 @@ def test_the_map_follows_each_edit(tmp_path):
     ]:
         catalogue.execute(f"UPDATE files SET {edit}")
         assert [(it.lat, it.lon) for it in cells(catalogue, EVERYTHING, WORLD, 2)] == expected
+
+
+def test_a_close_view_of_the_date_line_takes_little_memory(tmp_path):
+    catalogue, edge = catalogue_of(tmp_path, [(0, 180), (0, -180)]), 1e-5
+    tracemalloc.start()
+    found = cells(catalogue, EVERYTHING, Bounds(180 - edge, -edge, 180 + edge, edge), zoom=24)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [it.lon for it in found] == [180, -180]
+    assert peak < 10**6
