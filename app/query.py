@@ -35,7 +35,7 @@ class Probe:
     source: Upload | Encoding
     word_search: WordSearch = field(default_factory=WordSearch, init=False)
     geometries: dict[int, Geometry | None] = field(default_factory=dict, init=False)
-    """By frame, what verification has found so far."""
+    """By frame, what verification has found so far. So a probe is put to one collection only."""
     _appearance: Future[Appearance] | None = None
     _keypoints: Keypoints | None = None
 

@@ -9,6 +9,7 @@ from app.evaluate.geocode import evaluate_geocode
 from app.evaluate.search import evaluate_search
 from app.ranking import Recipe
 from app.search import SearchOptions
+from benchmarks.encoded_queries import afresh, encoded
 from benchmarks.sets import engine_for, parser, print_table
 from models.evidence import Weights
 
@@ -37,7 +38,13 @@ class Sets(dict):
     def __missing__(self, name):
         engine, queries = engine_for(self.arguments, name), {}
         read = engine.read
-        engine.read = lambda file: queries.get(file.name) or queries.setdefault(file.name, read(file))
+
+        def read_once(file):
+            if file.name not in queries:
+                queries[file.name] = encoded(read, file.read())
+            return afresh(queries[file.name])
+
+        engine.read = read_once
         self[name] = engine, query_files(self.arguments.data / name / "query")
         return self[name]
 

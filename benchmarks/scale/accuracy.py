@@ -9,7 +9,8 @@ import numpy as np
 from app.engine import Engine
 from app.evaluate.metrics import DEPTH, average_precision
 from app.search import SearchOptions
-from benchmarks.scale.queries import TARGETS, afresh, encoded, sources
+from benchmarks.encoded_queries import afresh, encoded
+from benchmarks.scale.queries import TARGETS, sources
 from indexer import records
 from indexer.collection import Collection
 from indexer.records import EVERYTHING, Filters
@@ -25,7 +26,7 @@ def accuracy(arguments, root):
     for name in TARGETS:
         precisions = []
         for source in sources(arguments, name):
-            queries.append(encoded(engine, source.file.read_bytes()))
+            queries.append(encoded(engine.read, source.file.read_bytes()))
             shows = f"{name}/{source.label}"
             results = engine.search(queries[-1], SearchOptions(k=DEPTH)).results
             relevant = records.count(snapshot.catalogue, Filters(where=(("shows", shows),)))

@@ -1,8 +1,5 @@
 """The real sets that are hidden in the collection, and the same few queries of each at every size."""
 
-import io
-from dataclasses import replace
-
 from app.evaluate.asking import query_files
 
 TARGETS = ("covers", "holidays", "ukbench", "oxford")
@@ -18,17 +15,3 @@ def in_quarters(arguments):
     """Four lists of files, each with as many from every set."""
     files = [source.file for name in TARGETS for source in sources(arguments, name)]
     return [files[start::4] for start in range(4)]
-
-
-def encoded(engine, file):
-    query = engine.read(io.BytesIO(file))
-    [probe] = query.probes
-    probe.begin_appearance()
-    probe.keypoints()
-    probe.appearance()
-    return query
-
-
-def afresh(query):
-    """Still encoded, but without what earlier searches found."""
-    return replace(query, probes=[replace(probe) for probe in query.probes])

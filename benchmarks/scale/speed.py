@@ -8,8 +8,9 @@ from threading import Event
 from app.engine import Engine
 from app.info import info
 from app.search import SearchOptions
+from benchmarks.encoded_queries import afresh, encoded
 from benchmarks.scale.gauges import forget_cached, own_memory_mb, timed
-from benchmarks.scale.queries import afresh, encoded, in_quarters
+from benchmarks.scale.queries import in_quarters
 from indexer import edits, map_cells, records
 from indexer.collection import Collection
 from indexer.description import Description
@@ -33,7 +34,7 @@ def speed(arguments, root):
     figures |= _searches("warm", engine, quarters[1] + quarters[2] + quarters[3])
 
     rounds, file = [], quarters[1][len(quarters[1]) // 3]
-    query = encoded(engine, file)
+    query = encoded(engine.read, file)
     for _ in range(ROUNDS):
         engine.reader = Reader(engine.collection)
         engine.search(query, SearchOptions())
@@ -64,7 +65,7 @@ def _cold(root, files):
     forget_cached(root)
     began = time.perf_counter()
     engine = Engine(Collection(root))
-    engine.search(encoded(engine, files[0]), SearchOptions())
+    engine.search(encoded(engine.read, files[0]), SearchOptions())
     start = 1000 * (time.perf_counter() - began)
     return {"cold: start to first answer": start} | _searches("cold", engine, files[1:])
 
@@ -73,7 +74,7 @@ def _searches(state, engine, files):
     """Of photos that the engine has not seen. The stages take turns, so that a busy spell slows both alike."""
     encoding, finding = [], []
     for file in files:
-        spent, query = timed(encoded, engine, file)
+        spent, query = timed(encoded, engine.read, file)
         encoding.append(spent)
         finding.append(timed(engine.search, query, SearchOptions())[0])
     return {
