@@ -10,7 +10,7 @@ import numpy as np
 from faiss.contrib.ivf_tools import add_preassigned
 
 from models.arrays import Bytes, Floats, Ints
-from models.match_kernel import CODE_BITS, RADIUS, CodedWords, similarity, tally
+from models.match_kernel import CODE_BITS, CodedWords, radius, similarity, tally
 
 
 @dataclass(frozen=True)
@@ -70,15 +70,15 @@ class InvertedFile:
         np.save(directory / "pictures_with.npy", self.pictures_with)
         np.save(directory / "words_in.npy", self.words_in)
 
-    def scores(self, query: CodedWords, weights: Floats) -> tuple[Ints, Floats]:
-        """The rows that match the query, whose words have (W,) `weights`, and their match kernel."""
+    def scores(self, query: CodedWords, weights: Floats, pictures: int) -> tuple[Ints, Floats]:
+        """The rows that match the query, whose words have (W,) `weights`, and their kernel among so many `pictures`."""
         sought = weights > 0
         limits, distances, rows = self.index.range_search_preassigned(
-            query.codes[sought], RADIUS, query.words[sought, None], None
+            query.codes[sought], radius(pictures), query.words[sought, None], None
         )
         counts = np.diff(limits).astype(np.intp)
         votes = np.repeat(weights[sought], counts) * similarity(distances.astype(np.intp))
-        return tally(rows, votes, self.words_in)
+        return tally(rows, votes, self.words_in, pictures)
 
     def postings(self) -> Iterator[Postings]:
         """All of them, a few thousand words at a time."""

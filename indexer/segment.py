@@ -109,8 +109,9 @@ class Segment:
         self.vectors.save(directory)
         self.words.save(directory)
 
-    def by_words(self, query: CodedWords, weights: Floats, allowed: Mask, count: int) -> Hits:
-        rows, scores = self.words.scores(query, weights)
+    def by_words(self, query: CodedWords, weights: Floats, pictures: int, allowed: Mask, count: int) -> Hits:
+        """`weights` and `pictures` are the whole collection's, so that all segments score alike."""
+        rows, scores = self.words.scores(query, weights, pictures)
         frames = self.frames[rows]
         best = np.flatnonzero(allowed[frames])
         best = best[largest(scores[best], count)]

@@ -74,7 +74,8 @@ class Snapshot:
         if self.vocabulary is None or not self._size or not len(keypoints):
             return Hits.merge([], count)
         query = code_words(keypoints, self.vocabulary.codebook, QUERY_WORDS)
-        question = partial(Segment.by_words, query=query, weights=self._word_weights(query), count=count)
+        weights = self._word_weights(query)
+        question = partial(Segment.by_words, query=query, weights=weights, pictures=self._size, count=count)
         return Hits.merge(self._ask(question, allowed), count)
 
     def words_between(self, a: Keypoints, b: Keypoints) -> float:
@@ -84,7 +85,7 @@ class Snapshot:
         codebook = self.vocabulary.codebook
         query = code_words(a, codebook, QUERY_WORDS)
         alone = InvertedFile.build([Postings.of([code_words(b, codebook)], 0)], len(codebook), 1)
-        return float(alone.scores(query, self._word_weights(query))[1].sum())
+        return float(alone.scores(query, self._word_weights(query), self._size)[1].sum())
 
     def by_embedding(self, embedding: Floats, allowed: Mask, count: int) -> Hits:
         question = partial(Segment.by_embedding, embedding=embedding, count=count)

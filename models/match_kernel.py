@@ -15,12 +15,15 @@ from models.wsa import arrangement
 
 CODE_BITS = 160
 # Codes this far apart are no match. Wider finds more of a changed view, and far more chance matches.
-RADIUS = 52
+RADIUS = 56
+RADIUS_IN_A_CROWD = 52
 # A query's descriptor is looked up under this many words, as its match may lie over a word's border.
 QUERY_WORDS = 3
 # A word is passed over if more pictures than this have it, and twice as many as have the query's median word.
 # Among a million, such words are a fifth of a query, and half of its cost.
 COMMON_FROM = 7000
+# Among so many pictures, far matches and lone ones are chance. Among a few hundred they are still hints.
+CROWD = 100_000
 
 _SELECTIVITY = (1 - np.arange(RADIUS) / 76) ** 4
 _THERMOMETER = ((np.arange(8) + 0.5) / 8) ** 2
@@ -60,20 +63,24 @@ def code_words(keypoints: Keypoints, codebook: Codebook, words_each: int = 1) ->
     return CodedWords(words, np.packbits(bits, axis=1))
 
 
+def radius(pictures: int) -> int:
+    return round(np.interp(pictures, [0, CROWD], [RADIUS, RADIUS_IN_A_CROWD]).item())
+
+
 def similarity(distances: Ints) -> Floats:
     """What a pair of codes adds to a score, for distances within RADIUS."""
     return _SELECTIVITY[distances]
 
 
-def tally(pictures: Ints, votes: Floats, words_in: Ints) -> tuple[Ints, Floats]:
-    """The pictures that score and their scores, from (V,) votes for (V,) pictures that have so many words each.
+def tally(voted: Ints, votes: Floats, words_in: Ints, pictures: int) -> tuple[Ints, Floats]:
+    """Those that score and their scores, from (V,) votes for the (V,) `voted`, which have so many words each.
 
-    One vote of each is discounted: among a million pictures, many match some single word closely by chance.
+    Each loses up to one vote, by how many `pictures` there are in all.
     """
-    counts = np.bincount(pictures)
-    scoring = np.flatnonzero(counts > 1)
-    sums = np.bincount(pictures, votes)[scoring]
-    return scoring, sums * (1 - 1 / counts[scoring]) / np.sqrt(words_in[scoring])
+    counts, discount = np.bincount(voted), min(1, pictures / CROWD)
+    scoring = np.flatnonzero(counts > int(discount))
+    sums = np.bincount(voted, votes)[scoring]
+    return scoring, sums * (1 - discount / counts[scoring]) / np.sqrt(words_in[scoring])
 
 
 def word_weights(pictures_with: Ints, pictures: int) -> Floats:

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from indexer.inverted_file import InvertedFile, Postings
-from models.match_kernel import CODE_BITS, RADIUS, CodedWords, similarity
+from models.match_kernel import CODE_BITS, CROWD, CodedWords, similarity
 
 WORDS = 12
 seeds, sizes = st.integers(0, 10**6), st.integers(1, 20)
@@ -17,11 +17,12 @@ def picture(chance, least_words=0):
 
 
 def kernel(query, weights, other):
+    """In a collection that is half a crowd."""
     votes, theirs = [], dict(zip(other.words, other.codes, strict=True))
     for word, code, weight in zip(query.words, query.codes, weights, strict=True):
-        if weight and word in theirs and (bits := np.unpackbits(code ^ theirs[word]).sum()) < RADIUS:
+        if weight and word in theirs and (bits := np.unpackbits(code ^ theirs[word]).sum()) < 54:
             votes.append(weight * similarity(bits))
-    return (sum(votes) - np.mean(votes)) / len(theirs) ** 0.5 if votes else 0
+    return (sum(votes) - np.mean(votes) / 2) / len(theirs) ** 0.5 if votes else 0
 
 
 def example(seed, size):
@@ -34,7 +35,7 @@ def example(seed, size):
 
 
 def of_every_row(index, question):
-    rows, scores = index.scores(*question)
+    rows, scores = index.scores(*question, CROWD // 2)
     return np.bincount(rows, scores, len(index.words_in))
 
 

@@ -44,7 +44,7 @@ def test_segments_answer_alike_whole_apart_and_merged(album, cuts, kept):
     words = code_words(encoding.keypoints, vocabulary.codebook, 3)
 
     for ask in (
-        lambda it, mask: it.by_words(words, np.ones(len(words.words)), mask, 5),
+        lambda it, mask: it.by_words(words, np.ones(len(words.words)), 18, mask, 5),
         lambda it, mask: it.by_embedding(vocabulary.embed(encoding.appearance.features), mask, 5),
     ):
         expected = ask(whole, allowed)

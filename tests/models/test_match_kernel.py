@@ -74,7 +74,9 @@ def test_only_very_common_words_are_passed_over_and_never_most_of_a_query(counts
     assert word_weights(np.append(counts // 10, [0, 10**6]), 10**6)[-1] == 0
 
 
-def test_one_close_word_counts_for_less_than_a_few_fair_ones():
-    pictures, scores = tally(np.array([0, 2, 2, 2]), similarity(np.array([0, 45, 45, 45])), np.full(3, 400))
-    assert pictures.tolist() == [2]
-    assert scores[0] > 0
+@pytest.mark.parametrize(("pictures", "best_first"), [(300, [0, 2]), (10**6, [2])])
+def test_one_close_word_beats_a_few_fair_ones_only_in_a_small_collection(pictures, best_first):
+    votes = similarity(np.array([0, 45, 45, 45]))
+    scoring, scores = tally(np.array([0, 2, 2, 2]), votes, np.full(3, 400), pictures)
+    assert scoring[np.argsort(-scores)].tolist() == best_first
+    assert (scores > 0).all()
