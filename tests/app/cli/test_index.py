@@ -152,7 +152,10 @@ def test_ctrl_c_in_a_terminal_is_clean(moment, library):
         library.put(f"{number}.jpg", picture(0) + bytes(number))
     ours, theirs = pty.openpty()
     line = [*COMMAND, "index", library.folder, "--collection", library.root, "--workers", "1"]
+    # Tests that a shell runs in the background ignore Ctrl-C, and the command would inherit that.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     process = subprocess.Popen(line, stdout=theirs, stderr=theirs, env=environment(), start_new_session=True)
+    signal.signal(signal.SIGINT, before)
     os.close(theirs)
     shown = ""
     while moment not in shown:
