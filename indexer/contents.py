@@ -137,7 +137,7 @@ def _in_base_three(levels: Bytes) -> Bytes:
 def _codes(packed: Bytes) -> Bytes:
     rest, digits = packed.copy(), np.empty((len(packed), 5, 26), np.uint8)
     for place in range(5):
-        higher = rest // 3  # numpy's `%` and `divmod` take ten times as long
+        higher = rest // 3  # numpy's `%` and `divmod` are slower
         digits[:, place], rest = rest - 3 * higher, higher
     levels = digits.reshape(-1, 130)[:, :128].copy()
     return np.hstack([np.packbits(levels > level).reshape(-1, 16) for level in (0, 1)])

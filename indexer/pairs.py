@@ -11,7 +11,7 @@ from indexer.catalogue import Catalogue
 from indexer.collection import Collection
 from models.arrays import Ints, among, integers
 
-# The copy is written again after so many changes, which take a new reader a twentieth of a second.
+# The copy is written again after so many changes, each of which a new reader has to look up.
 MOST_CHANGES = 10_000
 
 
