@@ -56,10 +56,7 @@ def add(
             _correct(collection, before.id, located, FIELDS)
             return records.by_id(catalogue, before.id), False
 
-        released.append(content.hash)
         contents.store(catalogue, content)
-        move_into_place(draft, collection.original(content.hash))
-        flush(collection.originals)  # its subdirectory may be new
         if before:
             released.append(_remove(collection, before))
         place = content.location
@@ -77,6 +74,8 @@ def add(
                 given,
             ],
         ).lastrowid
+        move_into_place(draft, collection.original(content.hash))  # last, so that a refusal leaves no file
+        flush(collection.originals)  # its subdirectory may be new
         return records.by_id(catalogue, image_id or 0), before is None
 
 
@@ -106,31 +105,42 @@ def find(collection: Collection, image: int | str) -> Record:
 
 
 def sweep(collection: Collection) -> None:
-    """Remove what a killed server left among the originals: drafts, and files of no image."""
+    """Finish what a killed server left among the originals: its drafts, and the erasures that it had promised.
+
+    An original that the catalogue does not know stays. The catalogue may be an older one, from a backup.
+    """
     for draft in collection.originals.glob(".draft-*"):
         with suppress(FileNotFoundError):
             if time.time() - draft.stat().st_mtime > STALE_DRAFT_S:
                 draft.unlink()
-    in_use = {
-        row[0] for row in collection.catalogue.execute("SELECT content FROM files WHERE folder IS NULL")
-    }
-    kept = {file.name for file in collection.originals.glob("??/*")}
-    discard_unused_originals(collection, list(kept - in_use))
+    _erase_promised(collection)
 
 
-def discard_unused_originals(collection: Collection, hashes: list[str]) -> None:
+def _promise_erasure(collection: Collection, content: str) -> None:
+    """Within a transaction. The file's time tells it from a later upload of the same bytes."""
+    catalogue = collection.catalogue
+    with suppress(FileNotFoundError):
+        promise = {content: collection.original(content).stat().st_mtime_ns}
+        catalogue.put("erasures", (catalogue.get("erasures") or {}) | promise)
+
+
+def _erase_promised(collection: Collection) -> None:
     """Under the write lock, so that an upload of the same bytes cannot slip in between."""
     catalogue = collection.catalogue
-    if kept := [content for content in hashes if collection.original(content).exists()]:
-        with catalogue.writing():
-            for content in kept:
-                if not catalogue.value("SELECT 1 FROM files WHERE content = ? AND folder IS NULL", [content]):
-                    collection.original(content).unlink(missing_ok=True)
+    if not catalogue.get("erasures"):
+        return
+    with catalogue.writing():
+        for content, mtime_ns in catalogue.get("erasures").items():
+            in_use = catalogue.value("SELECT 1 FROM files WHERE content = ? AND folder IS NULL", [content])
+            with suppress(FileNotFoundError):
+                if not in_use and collection.original(content).stat().st_mtime_ns == mtime_ns:
+                    collection.original(content).unlink()
+        catalogue.put("erasures", {})
 
 
 @contextmanager
 def _editing(collection: Collection) -> Iterator[list[str]]:
-    """A transaction. Contents put on the list are dropped, with their originals, if nothing uses them."""
+    """A transaction. Contents put on the list are dropped if nothing uses them."""
     released: list[str] = []
     try:
         with collection.catalogue.writing():
@@ -140,9 +150,8 @@ def _editing(collection: Collection) -> Iterator[list[str]]:
         raise Conflict(
             "Another image has this external_id. PUT /api/external/{external_id} replaces it."
         ) from error
-    finally:
-        with suppress(Unavailable, OSError):  # the edit stands, and `sweep` tries again
-            discard_unused_originals(collection, released)
+    with suppress(Unavailable, OSError):  # the edit stands, and `sweep` tries again
+        _erase_promised(collection)
 
 
 @contextmanager
@@ -176,6 +185,8 @@ def _remove(collection: Collection, record: Record) -> str:
     forgotten = "given = '{}', corrected = '{}', gps_lat = NULL, gps_lon = NULL"
     action = f"UPDATE files SET state = 'deleted', {forgotten}" if record.folder else "DELETE FROM files"
     collection.catalogue.execute(f"{action} WHERE id = ?", [record.id])
+    if not record.folder:
+        _promise_erasure(collection, record.content)
     return record.content
 
 

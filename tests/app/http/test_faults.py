@@ -64,7 +64,8 @@ def test_a_killed_server_keeps_every_write_that_it_acknowledged(album_collection
             if image := found.get(str(key)):
                 assert image["label"] == f"label {key}"
                 assert client.get(f"/api/images/{image['id']}/file").content == SWATCH + b"%d" % key
-        wait_until(lambda: not draft.exists() and not orphan.exists())
+        wait_until(lambda: not draft.exists())
+    assert orphan.exists()  # it may be the only copy of an upload that a restored catalogue does not know
 
 
 def test_no_child_outlives_a_killed_server(album_collection):
