@@ -12,8 +12,8 @@ from indexer.collection import Collection
 from indexer.records import Filters, Record
 from indexer.snapshot import Reader, Snapshot
 from models.arrays import Floats
-from models.location_trust import Calibration
-from models.location_vote import FINEST_KM
+from models.geo.location_trust import Calibration
+from models.geo.location_vote import FINEST_KM
 from models.sphere import kilometres
 
 # Each costs a search. With fewer, the radius wavers more from one build to the next.

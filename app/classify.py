@@ -13,8 +13,8 @@ from indexer import records
 from indexer.errors import Conflict
 from indexer.records import Filters
 from indexer.snapshot import Snapshot
-from models.evidence import sureness
-from models.label_vote import VOTERS, vote
+from models.classification.label_vote import VOTERS, vote
+from models.matching.evidence import sureness
 
 LABELLED = Filters(labelled=True)
 

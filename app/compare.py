@@ -6,9 +6,9 @@ from app.geometry import as_mirror_image
 from app.query import Probe
 from app.schemas import Comparison
 from indexer.snapshot import Snapshot
-from models import patches
-from models.evidence import VERIFIED_FROM, Weights
-from models.verification import verify
+from models.features import patches
+from models.matching.evidence import VERIFIED_FROM, Weights
+from models.matching.verification import verify
 
 
 def compare(snapshot: Snapshot, a: Probe, b: Probe) -> Comparison:

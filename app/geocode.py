@@ -9,7 +9,7 @@ from app.schemas import Estimate, Geocode, Location, Result, Scene
 from app.search import best_matches
 from indexer.errors import Conflict
 from indexer.snapshot import Snapshot
-from models.location_trust import Calibration
+from models.geo.location_trust import Calibration
 from models.sphere import to_location
 
 NO_LOCATIONS = "No image has a location. Index photos with GPS tags, or give a manifest lat and lon columns."

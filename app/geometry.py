@@ -7,9 +7,9 @@ from indexer import contents
 from indexer.segment import Hits
 from indexer.snapshot import Snapshot
 from models.arrays import Floats, Ints, largest
-from models.evidence import VERIFIED_FROM, WORDS_BY_CHANCE
-from models.keypoints import Keypoints
-from models.verification import Geometry, verify, verify_mirrored
+from models.features.keypoints import Keypoints
+from models.matching.evidence import VERIFIED_FROM, WORDS_BY_CHANCE
+from models.matching.verification import Geometry, verify, verify_mirrored
 
 # A word score so many times chance is checked, whatever the embedding says.
 STRONG_WORDS = 2

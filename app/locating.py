@@ -10,9 +10,9 @@ from indexer import records
 from indexer.records import Filters, Record
 from indexer.snapshot import Snapshot
 from models.arrays import Floats, Mask, largest
-from models.bag_of_scenes import Assignment, Pooling, bag_of_scenes
-from models.evidence import Weights
-from models.location_vote import Mode, vote_for_region, vote_for_spot
+from models.geo.bag_of_scenes import Assignment, Pooling, bag_of_scenes
+from models.geo.location_vote import Mode, vote_for_region, vote_for_spot
+from models.matching.evidence import Weights
 from models.sphere import to_vectors
 
 LOCATED = Filters(located=True)

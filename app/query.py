@@ -12,9 +12,9 @@ from app.word_search import WordSearch
 from indexer.encoding import Appearance, Encoder, Encoding
 from indexer.media import Picture, Region, View
 from models.arrays import Bytes, Floats
-from models.keypoints import Keypoints, detect
+from models.features.keypoints import Keypoints, detect
 from models.location import Location
-from models.verification import Geometry
+from models.matching.verification import Geometry
 
 
 @dataclass(frozen=True)

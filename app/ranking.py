@@ -12,10 +12,10 @@ from app.stages import timed
 from indexer import contents
 from indexer.segment import Hits
 from indexer.snapshot import Snapshot
-from models import patches
 from models.arrays import Floats, Ints, Mask, largest
-from models.evidence import Weights, expansion
-from models.verification import Geometry
+from models.features import patches
+from models.matching.evidence import Weights, expansion
+from models.matching.verification import Geometry
 
 # Candidates from the embeddings, and at most as many from the words.
 POOL = 100

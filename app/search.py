@@ -14,7 +14,7 @@ from indexer.errors import Conflict
 from indexer.records import EVERYTHING, Filters, Record
 from indexer.snapshot import Snapshot
 from models.arrays import Mask
-from models.verification import Geometry
+from models.matching.verification import Geometry
 
 NO_LABELS = (
     "No image has a label. Put images in folders named after their class, or give a manifest a label column."

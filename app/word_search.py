@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from indexer.segment import Hits
 from indexer.snapshot import Snapshot
 from models.arrays import Mask
-from models.keypoints import Keypoints
+from models.features.keypoints import Keypoints
 
 # Hits kept. A narrower search is answered from them if it allows enough of them.
 DEPTH = 1000

@@ -11,7 +11,7 @@ from app.ranking import Recipe
 from app.search import SearchOptions
 from benchmarks.encoded_queries import afresh, encoded
 from benchmarks.sets import engine_for, parser, print_table
-from models.evidence import Weights
+from models.matching.evidence import Weights
 
 SEARCHED = ["covers", "holidays", "ukbench", "oxford", "caltech"]
 PARTS = ["all", "even", "odd"]

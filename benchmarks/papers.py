@@ -25,11 +25,11 @@ from app.experiments.dataset import Dataset, Split
 from app.experiments.features import dense_codebook, pyramid_products
 from app.experiments.protocol import CodebookKind, CodingName, Protocol
 from app.experiments.trial import Trial
-from models import svm
-from models.coding import NEIGHBOURS, RIDGE, Codes, llc
-from models.dense_sift import BIN, PATCH, STEP
-from models.pyramid import WORDS, dense_points, pooled_vector
-from models.s3r import S3R
+from models.classification import svm
+from models.classification.s3r import S3R
+from models.features.dense_sift import BIN, PATCH, STEP
+from models.words.coding import NEIGHBOURS, RIDGE, Codes, llc
+from models.words.pyramid import WORDS, dense_points, pooled_vector
 
 TIMED_PICTURES = 100
 # Contenders take turns, and each one's best round counts.

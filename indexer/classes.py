@@ -17,10 +17,10 @@ from indexer.segment import Hits
 from indexer.vector_index import VectorIndex
 from indexer.vocabulary import Vocabulary
 from models.arrays import Floats, Ints, Mask
-from models.classifier import MOST_CLASSES, MOST_IMAGES, Classifier, place_in_class
-from models.familiarity import familiarity, usual_cosine
+from models.classification.classifier import MOST_CLASSES, MOST_IMAGES, Classifier, place_in_class
+from models.classification.familiarity import familiarity, usual_cosine
+from models.classification.s3r import S3R
 from models.projection import Projection
-from models.s3r import S3R
 
 # The index is written again once so great a share of it has changed. Till then readers add the new frames.
 MOST_LAG = 0.001

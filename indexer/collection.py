@@ -13,7 +13,7 @@ from indexer.errors import CollectionError, Unavailable
 if TYPE_CHECKING:
     from indexer.model_files import CodebookKind
     from models.arrays import Bytes
-    from models.codebook import Codebook
+    from models.words.codebook import Codebook
 
 CATALOGUE = "lookalike.sqlite"
 Features = Literal["hybrid", "sift"]

@@ -9,8 +9,8 @@ import numpy as np
 from indexer.catalogue import Catalogue
 from indexer.encoding import Appearance, Content, Encoding
 from models.arrays import Bytes, Floats, Ints, integers
-from models.keypoints import Keypoints
-from models.patches import CODE_BYTES, Patches
+from models.features.keypoints import Keypoints
+from models.features.patches import CODE_BYTES, Patches
 
 _FEATURE = np.dtype("<f2")
 _PATCH = np.dtype([("code", "u1", CODE_BYTES), ("colour", "u1", 3)])

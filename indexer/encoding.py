@@ -10,9 +10,9 @@ from indexer.hashing import content_hash
 from indexer.media import Picture, read_media, to_jpeg
 from indexer.model_files import load_codebook, load_dino
 from models.arrays import Bytes, Floats
-from models.keypoints import Keypoints, detect
+from models.features.keypoints import Keypoints, detect
+from models.features.patches import Patches
 from models.location import Location
-from models.patches import Patches
 
 # The longest side that pictures are decoded to: enough for the keypoints, the model and the thumbnail.
 SIDE = 480
@@ -66,7 +66,7 @@ class Encoder:
         if self._dino is not None:
             features, patches = self._dino(pixels)
         else:
-            from models.pyramid import pyramid_vector
+            from models.words.pyramid import pyramid_vector
 
             assert self._dense_codebook is not None
             features, patches = pyramid_vector(pixels, self._dense_codebook), None

@@ -17,7 +17,7 @@ from indexer.model_files import CodebookKind, load_codebook, write_codebooks
 from indexer.records import Record, readable
 from indexer.snapshot import Reader
 from indexer.vocabulary import Vocabulary
-from models.codebook import Codebook
+from models.words.codebook import Codebook
 
 TABLE, VECTORS = "images.csv", "vectors.npy"
 _COLUMNS = "id external_id folder path kind frame time_s width height bytes sha256 label lat lon".split()  # noqa: SIM905

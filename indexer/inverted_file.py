@@ -10,7 +10,7 @@ import numpy as np
 from faiss.contrib.ivf_tools import add_preassigned
 
 from models.arrays import Bytes, Floats, Ints
-from models.match_kernel import CODE_BITS, CodedWords, radius, similarity, tally
+from models.words.match_kernel import CODE_BITS, CodedWords, radius, similarity, tally
 
 
 @dataclass(frozen=True)

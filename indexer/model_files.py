@@ -13,10 +13,10 @@ from indexer.durable import is_intact
 from indexer.errors import CollectionError
 from indexer.weights import REPOSITORY, find_weights
 from models.arrays import Bytes
-from models.codebook import Codebook
+from models.words.codebook import Codebook
 
 if TYPE_CHECKING:
-    from models.dino import Dino
+    from models.features.dino import Dino
 
 # "dense" codes the papers' dense SIFT. "keypoint" is here only if the user gave it, and is then never retrained.
 CodebookKind = Literal["dense", "keypoint"]
@@ -29,7 +29,7 @@ def write_dino(model: Path, weights_folder: Path | None) -> None:
     from safetensors import SafetensorError
     from safetensors.numpy import load
 
-    from models.dino_graph import build_graph, position_table
+    from models.features.dino_graph import build_graph, position_table
 
     source = find_weights(weights_folder)
     data = source.read_bytes()
@@ -46,7 +46,7 @@ def write_dino(model: Path, weights_folder: Path | None) -> None:
 
 
 def load_dino(model: Path, threads: int) -> "Dino":
-    from models.dino import Dino
+    from models.features.dino import Dino
 
     try:
         return Dino(model / "dino.onnx", np.load(model / "positions.npy"), threads)
@@ -59,7 +59,7 @@ def load_dino(model: Path, threads: int) -> "Dino":
 
 
 def train_dense_codebook(pictures: Iterable[Bytes]) -> Codebook:
-    from models.pyramid import WORDS, dense_descriptors
+    from models.words.pyramid import WORDS, dense_descriptors
 
     random = np.random.default_rng(0)
     found = [random.permutation(dense_descriptors(pixels)) for pixels in pictures]

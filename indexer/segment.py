@@ -16,9 +16,9 @@ from indexer.inverted_file import InvertedFile, Postings
 from indexer.vector_index import VectorIndex
 from indexer.vocabulary import Vocabulary
 from models.arrays import Floats, Ints, Mask, largest
-from models.codebook import LARGEST_IN_FLOATS, Codebook
-from models.keypoints import Keypoints
-from models.match_kernel import CodedWords, code_words
+from models.features.keypoints import Keypoints
+from models.words.codebook import LARGEST_IN_FLOATS, Codebook
+from models.words.match_kernel import CodedWords, code_words
 
 # Building one holds about 22 KB a frame in memory. Each segment more costs a search 1,200 scattered reads.
 MOST_FRAMES = 100_000
@@ -162,6 +162,6 @@ def merge_runs(sizes: Sequence[int], most: int) -> list[range]:
 def _coder(codebook: Codebook, frames: int) -> Callable[[Keypoints], CodedWords]:
     if len(codebook) <= LARGEST_IN_FLOATS or frames < COMPILED_FROM:
         return partial(code_words, codebook=codebook)
-    from models.bulk_coding import BulkCoder
+    from models.words.bulk_coding import BulkCoder
 
     return BulkCoder(codebook)

@@ -25,9 +25,9 @@ from indexer.segment import MOST_FRAMES, Hits, Outline, Segment, merge_runs
 from indexer.vocabulary import Vocabulary, outgrown
 from indexer.workers import usable_cores
 from models.arrays import Floats, Ints, Mask
-from models.keypoints import Keypoints
-from models.location_trust import Calibration
-from models.match_kernel import QUERY_WORDS, CodedWords, code_words, word_weights
+from models.features.keypoints import Keypoints
+from models.geo.location_trust import Calibration
+from models.words.match_kernel import QUERY_WORDS, CodedWords, code_words, word_weights
 
 if TYPE_CHECKING:
     from indexer.cluster.segments import Searchers

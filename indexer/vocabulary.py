@@ -11,8 +11,8 @@ from indexer import contents
 from indexer.collection import Collection
 from indexer.model_files import load_codebook
 from models.arrays import Floats, Ints, unit
-from models.codebook import LARGEST_IN_FLOATS, BinaryWords, Codebook
 from models.projection import Projection
+from models.words.codebook import LARGEST_IN_FLOATS, BinaryWords, Codebook
 
 EMBEDDING_SIZE = 384
 # Descriptors that each word is trained on: more gives slightly better words, and costs in step.

@@ -12,8 +12,8 @@ from indexer.catalogue import Catalogue
 from indexer.findings import Findings, Link
 from indexer.key_file import KeyFile
 from indexer.progress import Progress
-from models.copies import Sample, copied_share
-from models.copy_keys import FILED_POINTS, layout_keys, point_keys
+from models.matching.copies import Sample, copied_share
+from models.matching.copy_keys import FILED_POINTS, layout_keys, point_keys
 
 # The frames sharing most keys that are compared. More finds a copy among more of its look-alikes.
 CANDIDATES = 6

@@ -25,7 +25,7 @@ from indexer.snapshot import Snapshot
 from indexer.sources import SourceFile
 from indexer.workers import usable_cores
 from models.arrays import Floats, Ints
-from models.bag_of_scenes import Assignment, Pooling, guided_dictionary, random_dictionary
+from models.geo.bag_of_scenes import Assignment, Pooling, guided_dictionary, random_dictionary
 from models.sphere import kilometres, to_vectors
 
 RADII_KM = (0.025, 0.1, 0.5, 1, 10, 100, 1000)

@@ -13,7 +13,7 @@ from app.experiments.protocol import CodingName, Protocol
 from app.experiments.report import Panel, Report, Row, Score, progress
 from app.experiments.trial import LINEAR_SVM, SUB_SEMANTIC, Method, Trial
 from models.arrays import Floats
-from models.s3r import EXEMPLARS, SEMANTIC_SPACE, Settings
+from models.classification.s3r import EXEMPLARS, SEMANTIC_SPACE, Settings
 
 
 def run(

@@ -13,7 +13,7 @@ from app.experiments.report import progress
 from indexer.media import MediaError, read_picture
 from indexer.sources import SourceFile, labelled_files
 from models.arrays import Bytes, Ints
-from models.pyramid import small_grey
+from models.words.pyramid import small_grey
 
 # Pictures are decoded no longer than this, which is more than any feature looks at.
 SIDE = 640

@@ -6,12 +6,12 @@ import numpy as np
 
 from app.experiments.protocol import CodebookKind, CodingName, Protocol
 from app.experiments.report import progress
-from models import pooling
 from models.arrays import Bytes, Floats, unit
-from models.codebook import Codebook
-from models.coding import CODINGS, Codes
-from models.dense_sift import dense_sift
-from models.pyramid import dense_points, pooled_vector
+from models.features.dense_sift import dense_sift
+from models.words import pooling
+from models.words.codebook import Codebook
+from models.words.coding import CODINGS, Codes
+from models.words.pyramid import dense_points, pooled_vector
 
 # Descriptors that a codebook is drawn from: more gives slightly better words, and k-means costs in step.
 SAMPLE = 250_000

@@ -13,10 +13,10 @@ from app.experiments.features import POOLINGS, SAMPLE, train_codebook
 from app.experiments.protocol import CodingName, Protocol, Unsuitable
 from app.experiments.report import Panel, Report, Row, Score, progress
 from indexer.sources import labelled_files
-from models import pooling, wsa
 from models.arrays import Floats, Mask, unit
-from models.coding import CODINGS, Codes
-from models.keypoints import Keypoints, detect
+from models.features.keypoints import Keypoints, detect
+from models.words import pooling, wsa
+from models.words.coding import CODINGS, Codes
 
 # WSA's variants, and the width of each one's window as a share of the origin's scale.
 WINDOWS = {"WSA": None, "WSA, window": 1, "WSA, ½ window": 0.5, "WSA, ¼ window": 0.25}

@@ -12,7 +12,7 @@ from app.experiments.protocol import CodingName, Protocol, Unsuitable
 from app.experiments.report import Panel, Report, Row, Score, progress
 from app.experiments.trial import SUB_SEMANTIC, Trial
 from models.arrays import Floats, Ints, unit
-from models.bag_of_scenes import assign
+from models.geo.bag_of_scenes import assign
 
 # Unit vectors lie from 0 to 2 apart. Finer bins show more, and with few pairs understate the overlap.
 EDGES = np.linspace(0, 2, 201)

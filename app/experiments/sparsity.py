@@ -10,7 +10,7 @@ from app.experiments.features import dense_codebook, pyramid_products
 from app.experiments.protocol import CodingName, Protocol
 from app.experiments.report import Panel, Report, Row, Score, progress
 from app.experiments.trial import SUB_SEMANTIC, Trial
-from models.sparse_choice import choose, keep
+from models.classification.sparse_choice import choose, keep
 
 # Points on the curve, spaced evenly on a logarithmic axis.
 POINTS = 10

@@ -10,8 +10,8 @@ from scipy.linalg import cholesky, solve_triangular
 
 from app.experiments.dataset import Split, turns_in_class
 from models.arrays import Floats, Ints
-from models.s3r import S3R, Settings
-from models.svm import Gram, one_against_all
+from models.classification.s3r import S3R, Settings
+from models.classification.svm import Gram, one_against_all
 
 FOLDS = 3
 # Added to the diagonal, so that identical images leave the products positive definite.

@@ -16,8 +16,8 @@ from indexer.collection import Collection
 from indexer.records import EVERYTHING, Filters
 from indexer.segment import MOST_FRAMES, Hits
 from indexer.snapshot import Snapshot
-from models import match_kernel
 from models.arrays import largest
+from models.words import match_kernel
 
 
 def accuracy(arguments, root):

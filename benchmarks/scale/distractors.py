@@ -14,9 +14,9 @@ from indexer.collection import Collection, ModelChoice
 from indexer.encoding import Appearance, Content, Encoding, Frame
 from indexer.folders import FolderOptions, remember
 from models.arrays import unit
-from models.codebook import Codebook
-from models.keypoints import Keypoints
-from models.patches import Patches
+from models.features.keypoints import Keypoints
+from models.features.patches import Patches
+from models.words.codebook import Codebook
 
 # The real pictures' shares in a distractor's features. Their squares sum to one, which keeps the covariance.
 SHARES = unit(np.array([7, 5, 2, -2, 2, -2, 2, -2], np.float32))

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from indexer import contents
 from indexer.catalogue import Catalogue
 from indexer.encoding import Appearance, Content, Encoding, Frame
-from models.keypoints import Keypoints
+from models.features.keypoints import Keypoints
 
 
 @given(st.integers(0, 10**6), st.integers(0, 20), st.sampled_from([[1, 1, 1], [1, 0, 0], [0, 0, 1]]))

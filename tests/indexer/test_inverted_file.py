@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from indexer.inverted_file import InvertedFile, Postings
-from models.match_kernel import CODE_BITS, CROWD, CodedWords, similarity
+from models.words.match_kernel import CODE_BITS, CROWD, CodedWords, similarity
 
 WORDS = 12
 seeds, sizes = st.integers(0, 10**6), st.integers(1, 20)

@@ -8,7 +8,7 @@ from indexer.collection import Collection
 from indexer.derived import Published
 from indexer.segment import MERGE_SHARE, MOST_FRAMES, Hits, Segment, merge_runs
 from indexer.snapshot import Reader
-from models.match_kernel import code_words
+from models.words.match_kernel import code_words
 
 
 @given(st.lists(st.integers(1, MOST_FRAMES), max_size=30))

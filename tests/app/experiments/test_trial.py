@@ -6,7 +6,7 @@ import pytest
 from app.experiments.dataset import Split
 from app.experiments.trial import SUB_SEMANTIC, Method, Trial
 from models.arrays import unit
-from models.s3r import Settings
+from models.classification.s3r import Settings
 
 LABELS = np.arange(60) % 3
 SPLIT = Split(np.arange(30), np.arange(30, 60))

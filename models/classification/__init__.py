@@ -1,0 +1,1 @@
+"""S3R, and how far to believe it."""

@@ -1,0 +1,57 @@
+"""DINOv2-S in onnxruntime: what a picture looks like, as a whole and patch by patch."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from models.arrays import Bytes, Floats, unit
+from models.features.patches import Patches
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, on import
+import onnxruntime
+
+PATCH = 14
+# The whole picture, in its own proportions, is cut into about this many patches. Time grows in step.
+PATCHES = 144
+# A longer strip is squeezed: the model has never seen one, and would get a single row of patches.
+MOST_ELONGATED = 6
+
+
+class Dino:
+    def __init__(self, graph: Path, position_table: Floats, threads: int = 1) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # An idle thread that spins would take its core from the keypoints, which are found meanwhile.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(graph.read_bytes(), options, ["CPUExecutionProvider"])
+        self._positions = lru_cache(lambda rows, columns: _resized(position_table, rows, columns))
+
+    def __call__(self, pixels: Bytes) -> tuple[Floats, Patches]:
+        """An (H, W, 3) picture's (1152,) features, whose first third is its class token, and its patches."""
+        rows, columns = _grid(*pixels.shape[:2])
+        shrinking = pixels.shape[0] > rows * PATCH
+        method = cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
+        scaled = np.asarray(
+            cv2.resize(pixels, (columns * PATCH, rows * PATCH), interpolation=method), np.uint8
+        )
+        patches = scaled.reshape(rows, PATCH, columns, PATCH, 3).swapaxes(1, 2).reshape(1, rows * columns, -1)
+        inputs = {"patches": patches, "positions": self._positions(rows, columns)}
+        summary, values = self._session.run(["summary", "values"], inputs)
+        return unit(unit(summary[0]).ravel()), Patches.of(values.reshape(rows, columns, -1), scaled)
+
+
+def _grid(height: int, width: int) -> tuple[int, int]:
+    proportion = min(max(height / width, 1 / MOST_ELONGATED), MOST_ELONGATED)
+    rows = round((PATCHES * proportion) ** 0.5)
+    return rows, round(PATCHES / rows)
+
+
+def _resized(table: Floats, rows: int, columns: int) -> Floats:
+    planes = [
+        cv2.resize(plane, (columns, rows), interpolation=cv2.INTER_CUBIC)
+        for plane in table.transpose(2, 0, 1)
+    ]
+    return np.stack(planes, axis=-1, dtype=np.float32).reshape(rows * columns, -1)

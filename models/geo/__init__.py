@@ -1,0 +1,1 @@
+"""Votes on the sphere, and how far to believe them."""

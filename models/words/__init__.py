@@ -1,0 +1,1 @@
+"""Visual words: codebooks, coding, pooling and their spatial arrangement."""
