@@ -7,10 +7,11 @@ import numpy as np
 
 from app.locating import LOCATED, MODES, locate, places_of, rank_scenes
 from app.query import Probe
-from indexer import contents, derived, records
-from indexer.collection import Collection
-from indexer.records import Filters, Record
-from indexer.snapshot import Reader, Snapshot
+from indexer.indexes import derived
+from indexer.indexes.snapshot import Reader, Snapshot
+from indexer.store import contents, records
+from indexer.store.collection import Collection
+from indexer.store.records import Filters, Record
 from models.arrays import Floats
 from models.geo.location_trust import Calibration
 from models.geo.location_vote import FINEST_KM

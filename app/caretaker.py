@@ -18,11 +18,11 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Self
 
-from indexer.catalogue import Catalogue
-from indexer.collection import Collection
-from indexer.derived import Published
 from indexer.errors import CollectionError
-from indexer.folders import known_folders
+from indexer.indexes.derived import Published
+from indexer.store.catalogue import Catalogue
+from indexer.store.collection import Collection
+from indexer.store.folders import known_folders
 
 LOOK_EVERY_S = 0.5
 # A rebuild waits for a pause in the writes, so that one serves a whole burst,
@@ -176,7 +176,7 @@ def _follow(root: Path, folders: Sequence[Path], scheduler: str | None) -> None:
     """Until a change has been indexed. It looks without the indexer's lock, to leave that to `lookalike index`."""
     time.sleep(LEAST_SCAN_REST_S)  # before the imports, which would slow the server's start
     from app.indexing import IndexRequest, index, preview
-    from indexer.update import Workforce
+    from indexer.sync.update import Workforce
 
     collection = Collection(root)
     while True:

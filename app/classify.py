@@ -9,10 +9,10 @@ from app.query import Probe, Query
 from app.ranking import RECIPES, rank
 from app.schemas import Classification, Prediction
 from app.search import NO_LABELS
-from indexer import records
 from indexer.errors import Conflict
-from indexer.records import Filters
-from indexer.snapshot import Snapshot
+from indexer.indexes.snapshot import Snapshot
+from indexer.store import records
+from indexer.store.records import Filters
 from models.classification.label_vote import VOTERS, vote
 from models.matching.evidence import sureness
 

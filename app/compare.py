@@ -5,7 +5,7 @@ import numpy as np
 from app.geometry import as_mirror_image
 from app.query import Probe
 from app.schemas import Comparison
-from indexer.snapshot import Snapshot
+from indexer.indexes.snapshot import Snapshot
 from models.features import patches
 from models.matching.evidence import VERIFIED_FROM, Weights
 from models.matching.verification import verify

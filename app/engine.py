@@ -14,14 +14,14 @@ from app.query import Probe, Query
 from app.schemas import Analysis, Classification, Comparison, Geocode, Search
 from app.search import SearchOptions, search
 from app.stages import timed
-from indexer import contents, records
-from indexer.collection import Collection
-from indexer.encoding import SIDE, Encoder
+from indexer.encoding.encoder import SIDE, Encoder
+from indexer.encoding.workers import usable_cores
 from indexer.errors import Conflict, NotFound
+from indexer.indexes.snapshot import Reader
 from indexer.media import Region, read_media, read_picture
-from indexer.records import Record
-from indexer.snapshot import Reader
-from indexer.workers import usable_cores
+from indexer.store import contents, records
+from indexer.store.collection import Collection
+from indexer.store.records import Record
 
 # The frames or pages of a query that are looked at. Each costs as much as a photo.
 QUERY_FRAMES = 12

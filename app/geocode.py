@@ -8,7 +8,7 @@ from app.query import Query
 from app.schemas import Estimate, Geocode, Location, Result, Scene
 from app.search import best_matches
 from indexer.errors import Conflict
-from indexer.snapshot import Snapshot
+from indexer.indexes.snapshot import Snapshot
 from models.geo.location_trust import Calibration
 from models.sphere import to_location
 

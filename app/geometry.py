@@ -3,9 +3,9 @@
 import numpy as np
 
 from app.query import Probe
-from indexer import contents
-from indexer.segment import Hits
-from indexer.snapshot import Snapshot
+from indexer.indexes.segment import Hits
+from indexer.indexes.snapshot import Snapshot
+from indexer.store import contents
 from models.arrays import Floats, Ints, largest
 from models.features.keypoints import Keypoints
 from models.matching.evidence import VERIFIED_FROM, WORDS_BY_CHANCE

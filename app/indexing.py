@@ -11,18 +11,18 @@ from pathlib import Path
 from typing import Any
 
 from app.settings import is_in_data_directory
-from indexer.collection import Collection, ModelChoice
-from indexer.derived import Published
+from indexer.encoding.jobs import ORDINARY_PIXELS
+from indexer.encoding.workers import usable_cores
 from indexer.errors import CollectionError
-from indexer.folders import FolderOptions, forget_folder, known_folders
-from indexer.jobs import ORDINARY_PIXELS
+from indexer.indexes.derived import Published
 from indexer.media import MediaError, NeedsRoom, read_media
-from indexer.plan import Plan, make_plan
 from indexer.progress import Progress, no_progress
-from indexer.records import readable
-from indexer.sources import Source, read_source
-from indexer.update import Result, Workforce, carry_out
-from indexer.workers import usable_cores
+from indexer.store.collection import Collection, ModelChoice
+from indexer.store.folders import FolderOptions, forget_folder, known_folders
+from indexer.store.records import readable
+from indexer.sync.plan import Plan, make_plan
+from indexer.sync.sources import Source, read_source
+from indexer.sync.update import Result, Workforce, carry_out
 from models.arrays import Bytes
 
 # Pictures that train the papers' dense codebook: a small, diverse sample is as good as all of them.
@@ -73,7 +73,7 @@ def forget(collection: Collection, folder: Path, progress: Progress = no_progres
 
 
 def mend(collection: Collection, progress: Progress = no_progress) -> None:
-    from indexer.repair import repair
+    from indexer.maintenance.repair import repair
 
     with collection.lock("index", wait=False):
         progress("Repairing")
@@ -88,7 +88,7 @@ def _catch_up(collection: Collection, threads: int, progress: Progress = no_prog
     if catalogue.get("caught_up") == [revision, vars(published)] and published.exists_in(collection):
         return
     from app.upkeep import refresh
-    from indexer import contents
+    from indexer.store import contents
 
     progress("Building the indexes")
     contents.release_unused(catalogue)
@@ -129,7 +129,7 @@ def _read_sources(request: IndexRequest, collection: Collection | None) -> list[
 
 
 def _sample(sources: Sequence[Source]) -> Iterator[Bytes]:
-    from indexer.encoding import SIDE
+    from indexer.encoding.encoder import SIDE
 
     files = [source.folder / entry.path for source in sources for entry in source.listing.entries]
     for path in random.Random(0).sample(files, min(len(files), DENSE_PICTURES)):

@@ -3,11 +3,11 @@
 from importlib.metadata import version
 
 from app.schemas import Info
-from indexer import records
-from indexer.catalogue import FORMAT_VERSION
-from indexer.collection import Collection
-from indexer.folders import known_folders
-from indexer.records import Filters, readable
+from indexer.store import records
+from indexer.store.catalogue import FORMAT_VERSION
+from indexer.store.collection import Collection
+from indexer.store.folders import known_folders
+from indexer.store.records import Filters, readable
 
 
 def info(collection: Collection) -> Info:

@@ -6,9 +6,9 @@ import numpy as np
 
 from app.query import Probe
 from app.ranking import Ranking, Recipe, rank
-from indexer import records
-from indexer.records import Filters, Record
-from indexer.snapshot import Snapshot
+from indexer.indexes.snapshot import Snapshot
+from indexer.store import records
+from indexer.store.records import Filters, Record
 from models.arrays import Floats, Mask, largest
 from models.geo.bag_of_scenes import Assignment, Pooling, bag_of_scenes
 from models.geo.location_vote import Mode, vote_for_region, vote_for_spot

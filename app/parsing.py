@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from indexer.media import Region
-from indexer.records import Filters
+from indexer.store.records import Filters
 from models.location import Location
 
 

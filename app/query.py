@@ -9,7 +9,7 @@ import numpy as np
 
 from app.stages import timed
 from app.word_search import WordSearch
-from indexer.encoding import Appearance, Encoder, Encoding
+from indexer.encoding.encoder import Appearance, Encoder, Encoding
 from indexer.media import Picture, Region, View
 from models.arrays import Bytes, Floats
 from models.features.keypoints import Keypoints, detect

@@ -9,9 +9,9 @@ from app.geometry import Verifier
 from app.query import Probe
 from app.schemas import Mode
 from app.stages import timed
-from indexer import contents
-from indexer.segment import Hits
-from indexer.snapshot import Snapshot
+from indexer.indexes.segment import Hits
+from indexer.indexes.snapshot import Snapshot
+from indexer.store import contents
 from models.arrays import Floats, Ints, Mask, largest
 from models.features import patches
 from models.matching.evidence import Weights, expansion

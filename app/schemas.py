@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from indexer.records import Record, readable
+from indexer.store.records import Record, readable
 
 Mode = Literal["auto", "instance", "similar", "category"]
 Point = tuple[float, float]

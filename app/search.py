@@ -9,10 +9,10 @@ import numpy as np
 from app.query import Probe, Query
 from app.ranking import RECIPES, Ranking, Recipe, rank, rank_by_class
 from app.schemas import Mode, Result
-from indexer import records
 from indexer.errors import Conflict
-from indexer.records import EVERYTHING, Filters, Record
-from indexer.snapshot import Snapshot
+from indexer.indexes.snapshot import Snapshot
+from indexer.store import records
+from indexer.store.records import EVERYTHING, Filters, Record
 from models.arrays import Mask
 from models.matching.verification import Geometry
 

@@ -1,11 +1,11 @@
 """Rebuilding what is derived from the catalogue, where it has fallen behind."""
 
 from app.calibrating import publish_calibration
-from indexer.classes import MOST_LAG, publish_classes
-from indexer.collection import Collection
-from indexer.derived import Published
-from indexer.pairs import publish_pairs
-from indexer.publish import publish_segments
+from indexer.indexes.classes import MOST_LAG, publish_classes
+from indexer.indexes.derived import Published
+from indexer.indexes.pairs import publish_pairs
+from indexer.indexes.publish import publish_segments
+from indexer.store.collection import Collection
 
 
 def refresh(collection: Collection, threads: int = 1) -> None:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from indexer.segment import Hits
-from indexer.snapshot import Snapshot
+from indexer.indexes.segment import Hits
+from indexer.indexes.snapshot import Snapshot
 from models.arrays import Mask
 from models.features.keypoints import Keypoints
 

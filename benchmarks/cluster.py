@@ -8,8 +8,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks import sets
-from indexer import publish
-from indexer.collection import Collection, ModelChoice
+from indexer.indexes import publish
+from indexer.store.collection import Collection, ModelChoice
 from tests.dask_cluster import dask_cluster
 from tests.running import ask, lookalike, serving
 

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 from app.search import SearchOptions
 from benchmarks.sets import engine_for, parser, print_table
-from indexer import records
+from indexer.store import records
 
 SETS = ["covers", "holidays", "ukbench", "oxford", "caltech", "world"]
 

@@ -11,7 +11,7 @@ from app.evaluate.search import evaluate_search
 from app.indexing import IndexRequest, index
 from app.search import SearchOptions
 from benchmarks.sets import engine_for, parser, print_table
-from indexer.collection import Collection
+from indexer.store.collection import Collection
 
 STEPS = [10, 25, 60, 150, 350, 700, 1100]
 

@@ -29,10 +29,10 @@ import httpx
 from PIL import Image
 
 from app.cli import main as lookalike
-from indexer import records
-from indexer.check import check
-from indexer.collection import Collection
-from indexer.records import Record
+from indexer.maintenance.check import check
+from indexer.store import records
+from indexer.store.collection import Collection
+from indexer.store.records import Record
 
 TOKEN = "kills-token"
 # What the indexer prints as it begins each stage. A kill falls within `LONGEST_DELAY_S` of one, or of a commit.
@@ -44,7 +44,7 @@ PRELOADED = [
     "app.indexing",
     "app.upkeep",
     "app.http.launch",
-    "indexer.ledger",
+    "indexer.sync.ledger",
     "sklearn.cluster",
 ]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from app.engine import Engine
 from app.indexing import IndexRequest, index
-from indexer.collection import Collection
+from indexer.store.collection import Collection
 
 
 def parser(description):

@@ -49,7 +49,7 @@ def album_collection(album, tmp_path):
 
 @pytest.fixture(scope="session")
 def blank_collection(tmp_path_factory):
-    from indexer.collection import Collection, ModelChoice
+    from indexer.store.collection import Collection, ModelChoice
 
     return Collection.create(tmp_path_factory.mktemp("blank"), ModelChoice()).root
 

@@ -12,13 +12,13 @@ from app import indexing
 from app.cli.summary import Summary
 from app.engine import Engine
 from app.search import SearchOptions
-from indexer import edits, records
-from indexer.check import check
-from indexer.collection import Collection
 from indexer.description import Description
-from indexer.encoding import Content
-from indexer.jobs import encode_file
-from indexer.update import Workforce
+from indexer.encoding.encoder import Content
+from indexer.encoding.jobs import encode_file
+from indexer.maintenance.check import check
+from indexer.store import edits, records
+from indexer.store.collection import Collection
+from indexer.sync.update import Workforce
 from tests.photos import NAMES, view
 
 _encoded = {}

@@ -10,7 +10,7 @@ import typer
 from app.cli.options import CollectionOption, JsonOption, open_collection
 from app.cli.progress import showing_progress
 from app.cli.terminal import counted, say, say_json
-from indexer import folders
+from indexer.store import folders
 
 
 def info(collection: CollectionOption = None, as_json: JsonOption = False) -> None:
@@ -47,7 +47,7 @@ def check(
 ) -> None:
     """Verify the collection. The exit status is 1 if something is wrong."""
     from app import indexing
-    from indexer.check import check
+    from indexer.maintenance.check import check
 
     opened = open_collection(collection)
     with showing_progress() as progress:
@@ -85,7 +85,7 @@ def export(
     collection: CollectionOption = None,
 ) -> None:
     """Write images.csv and, in the same order, vectors.npy."""
-    from indexer.export import TABLE, VECTORS, export_codebook, export_images
+    from indexer.maintenance.export import TABLE, VECTORS, export_codebook, export_images
 
     opened = open_collection(collection)
     if codebook:

@@ -12,14 +12,14 @@ from app.cli.terminal import note, say, say_json, say_table
 from app.experiments.commands import experiments, present
 from app.experiments.options import Out, Repeats, Seed
 from app.experiments.report import Report
-from indexer.collection import Collection, Features, ModelChoice
 from indexer.errors import CollectionError
 from indexer.progress import Progress
+from indexer.store.collection import Collection, Features, ModelChoice
 
 if TYPE_CHECKING:
     from app.engine import Engine
     from app.evaluate.evaluation import Evaluation
-    from indexer.sources import SourceFile
+    from indexer.sync.sources import SourceFile
 
 evaluate = typer.Typer(
     no_args_is_help=True, help="Measure accuracy on your own images, or rerun an experiment."

@@ -12,8 +12,8 @@ from app.cli.options import CollectionOption, JsonOption, ModelFolderOption
 from app.cli.progress import showing_progress
 from app.cli.terminal import say, say_json
 from app.settings import default_collection
-from indexer.collection import Features, ModelChoice
 from indexer.errors import CollectionError
+from indexer.store.collection import Features, ModelChoice
 
 if TYPE_CHECKING:
     from app.cli.summary import Summary
@@ -80,8 +80,8 @@ def index(
     """
     from app.cli.summary import Summary
     from app.indexing import IndexRequest, preview
-    from indexer.update import Workforce
-    from indexer.workers import usable_cores
+    from indexer.encoding.workers import usable_cores
+    from indexer.sync.update import Workforce
 
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     options = {

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from app.settings import default_collection
-from indexer.collection import Collection
+from indexer.store.collection import Collection
 
 CollectionOption = Annotated[
     Path | None,

@@ -12,10 +12,10 @@ import typer
 from app.cli.options import CollectionOption, ModelFolderOption
 from app.cli.terminal import note
 from app.settings import default_collection, own_collection
-from indexer.collection import Collection, Features, ModelChoice
 from indexer.errors import CollectionError
-from indexer.folders import known_folders
-from indexer.records import readable
+from indexer.store.collection import Collection, Features, ModelChoice
+from indexer.store.folders import known_folders
+from indexer.store.records import readable
 
 if TYPE_CHECKING:
     from app.http.access import Gate
@@ -112,7 +112,7 @@ def _prepared(root: Path, folders: Sequence[Path], model: ModelChoice, scheduler
     elif folders:
         from app.cli.index import index_with_progress
         from app.indexing import IndexRequest
-        from indexer.update import Workforce
+        from indexer.sync.update import Workforce
 
         index_with_progress(
             IndexRequest(root, folders, model=model, workforce=Workforce(scheduler=scheduler))

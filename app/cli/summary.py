@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Self
 
 from app.cli.terminal import counted
-from indexer.plan import Plan
-from indexer.records import readable
-from indexer.update import Result
+from indexer.store.records import readable
+from indexer.sync.plan import Plan
+from indexer.sync.update import Result
 
 # Of manifest rows and keys, which one mistake can make thousands of. --json has them all.
 MOST_LISTED = 20

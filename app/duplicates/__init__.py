@@ -12,12 +12,12 @@ from pydantic import BaseModel, Field
 from app.duplicates.checking import check_new_frames, last_checked
 from app.duplicates.grouping import Shares, gather
 from app.schemas import Image
-from indexer import records
-from indexer.catalogue import Catalogue
-from indexer.collection import Collection
-from indexer.findings import Link, open_findings
+from indexer.duplicates.findings import Link, open_findings
 from indexer.progress import Progress, no_progress
-from indexer.records import Record
+from indexer.store import records
+from indexer.store.catalogue import Catalogue
+from indexer.store.collection import Collection
+from indexer.store.records import Record
 
 Relation = Literal["original", "identical", "re-encoded", "resized", "cropped"]
 

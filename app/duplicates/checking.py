@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from indexer import contents
-from indexer.catalogue import Catalogue
-from indexer.findings import Findings, Link
-from indexer.key_file import KeyFile
+from indexer.duplicates.findings import Findings, Link
+from indexer.duplicates.key_file import KeyFile
 from indexer.progress import Progress
+from indexer.store import contents
+from indexer.store.catalogue import Catalogue
 from models.matching.copies import Sample, copied_share
 from models.matching.copy_keys import FILED_POINTS, layout_keys, point_keys
 

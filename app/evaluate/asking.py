@@ -8,12 +8,12 @@ from typing import Generic, TypeVar
 
 from app.engine import Engine
 from app.query import Query
+from indexer.encoding.workers import usable_cores
 from indexer.errors import CollectionError
 from indexer.media import MediaError
 from indexer.progress import Progress
-from indexer.records import readable
-from indexer.sources import SourceFile, labelled_files
-from indexer.workers import usable_cores
+from indexer.store.records import readable
+from indexer.sync.sources import SourceFile, labelled_files
 
 Answer = TypeVar("Answer")
 

@@ -23,7 +23,7 @@ from app.evaluate.search import shown_by_label
 from app.query import Query
 from app.search import SearchOptions
 from indexer.progress import Progress, no_progress
-from indexer.sources import SourceFile
+from indexer.sync.sources import SourceFile
 
 # With more labels than this a matrix cannot be read, and the confusions are listed instead.
 WIDEST_MATRIX = 40

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from app.settings import default_collection
-from indexer.collection import Collection
 from indexer.errors import CollectionError
-from indexer.folders import known_folders
-from indexer.records import readable
+from indexer.store.collection import Collection
+from indexer.store.folders import known_folders
+from indexer.store.records import readable
 
 
 @contextmanager

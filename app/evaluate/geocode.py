@@ -15,7 +15,7 @@ from app.evaluate.asking import CannotJudge, ask_all
 from app.evaluate.evaluation import SHOWN, Evaluation, Measure, Shown, by_part, calibration_panel, percent
 from app.query import Query
 from indexer.progress import Progress, no_progress
-from indexer.sources import SourceFile
+from indexer.sync.sources import SourceFile
 from models.location import EARTH_RADIUS_KM, Location
 from models.sphere import kilometres, to_vectors
 

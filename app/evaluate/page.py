@@ -8,11 +8,11 @@ from jinja2 import Environment, StrictUndefined
 from app.evaluate.evaluation import Evaluation
 from app.experiments.report import draw
 from app.schemas import Result
-from indexer import contents, records
-from indexer.catalogue import Catalogue
-from indexer.encoding import THUMBNAIL_SIDE
+from indexer.encoding.encoder import THUMBNAIL_SIDE
 from indexer.errors import NotFound
 from indexer.media import MediaError, read_media, to_jpeg
+from indexer.store import contents, records
+from indexer.store.catalogue import Catalogue
 
 # Of the even-numbered queries, and as many of the odd. Each adds about 100 KB.
 WORST = 12

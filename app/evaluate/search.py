@@ -14,9 +14,9 @@ from app.evaluate.metrics import DEPTH, average_precision, precision_at
 from app.query import Query
 from app.schemas import Result
 from app.search import SearchOptions
-from indexer import records
 from indexer.progress import Progress, no_progress
-from indexer.sources import SourceFile
+from indexer.store import records
+from indexer.sync.sources import SourceFile
 
 MEASURES = {
     "map": Measure("mAP"),

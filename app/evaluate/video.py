@@ -16,14 +16,14 @@ from app.geocode import NO_LOCATIONS
 from app.locating import LOCATED, Bag, locate, places_of, rank_scenes
 from app.query import Probe
 from app.ranking import Ranking
-from indexer import records
+from indexer.encoding.workers import usable_cores
 from indexer.errors import CollectionError, Conflict
+from indexer.indexes.snapshot import Snapshot
 from indexer.media import MediaError
 from indexer.progress import Progress
-from indexer.records import readable
-from indexer.snapshot import Snapshot
-from indexer.sources import SourceFile
-from indexer.workers import usable_cores
+from indexer.store import records
+from indexer.store.records import readable
+from indexer.sync.sources import SourceFile
 from models.arrays import Floats, Ints
 from models.geo.bag_of_scenes import Assignment, Pooling, guided_dictionary, random_dictionary
 from models.sphere import kilometres, to_vectors

@@ -11,7 +11,7 @@ import numpy as np
 from app.experiments.protocol import Protocol, Unsuitable
 from app.experiments.report import progress
 from indexer.media import MediaError, read_picture
-from indexer.sources import SourceFile, labelled_files
+from indexer.sync.sources import SourceFile, labelled_files
 from models.arrays import Bytes, Ints
 from models.words.pyramid import small_grey
 

@@ -12,7 +12,7 @@ from app.experiments.dataset import read_pixels
 from app.experiments.features import POOLINGS, SAMPLE, train_codebook
 from app.experiments.protocol import CodingName, Protocol, Unsuitable
 from app.experiments.report import Panel, Report, Row, Score, progress
-from indexer.sources import labelled_files
+from indexer.sync.sources import labelled_files
 from models.arrays import Floats, Mask, unit
 from models.features.keypoints import Keypoints, detect
 from models.words import pooling, wsa

@@ -11,7 +11,7 @@ from app.http.guard import Call, GuardedRoute, needs
 from app.http.parameters import MOST_RESULTS, Filtering, Frame, ImageId, Whole, parse_bounds
 from app.info import info
 from app.schemas import Cluster, Image, ImagePage, Info, LabelCount, Labels, Map
-from indexer import map_cells, records
+from indexer.store import map_cells, records
 
 MOST_LABELS = 10_000
 # How long one request may spend looking for duplicates.

@@ -12,8 +12,8 @@ from app.http.guard import Call, GuardedRoute, needs
 from app.http.parameters import ImageId
 from app.http.uploads import name_of, size_of
 from app.schemas import Image
-from indexer import edits
 from indexer.description import Description
+from indexer.store import edits
 
 router = APIRouter(route_class=GuardedRoute, tags=["Editing"])
 

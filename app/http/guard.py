@@ -14,8 +14,8 @@ from app.http.errors import documented
 from app.http.settings import ServerSettings
 from app.http.workload import Workload
 from app.schemas import Image
-from indexer.catalogue import Catalogue
-from indexer.collection import Collection
+from indexer.store.catalogue import Catalogue
+from indexer.store.collection import Collection
 
 # For any body but an upload.
 MOST_JSON_BYTES = 1_000_000

@@ -11,7 +11,7 @@ from app.http import monitoring
 from app.http.access import Access
 from app.http.guard import Call, GuardedRoute, needs
 from app.schemas import Health, PageSetup, Sample
-from indexer import records
+from indexer.store import records
 
 router = APIRouter(route_class=GuardedRoute, tags=["Housekeeping"])
 

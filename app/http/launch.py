@@ -19,11 +19,11 @@ from app.http.access import Gate
 from app.http.settings import ServerSettings
 from app.http.workload import Workload
 from app.search import SearchOptions
-from indexer.collection import Collection
-from indexer.edits import sweep
 from indexer.errors import CollectionError
+from indexer.indexes.preloading import preload
 from indexer.media import to_jpeg
-from indexer.preloading import preload
+from indexer.store.collection import Collection
+from indexer.store.edits import sweep
 
 # After Ctrl-C, how long requests that are under way may take to finish.
 PARTING_S = 5

@@ -9,12 +9,12 @@ from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from indexer import edits
-from indexer.collection import Collection
 from indexer.errors import NotFound
 from indexer.hashing import content_hash
 from indexer.media.formats import HEAD_BYTES, format_of
-from indexer.records import Record, readable
+from indexer.store import edits
+from indexer.store.collection import Collection
+from indexer.store.records import Record, readable
 
 # A player asks for a video in many ranges, and only the first need wait for its hash.
 MOST_REMEMBERED = 4096

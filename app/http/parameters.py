@@ -11,8 +11,8 @@ from app.http.errors import bad_option
 from app.parsing import parse_filters, parse_numbers
 from app.schemas import Mode
 from app.search import SearchOptions
-from indexer.map_cells import Bounds
-from indexer.records import Filters
+from indexer.store.map_cells import Bounds
+from indexer.store.records import Filters
 
 MOST_RESULTS = 500
 MOST_OFFSET = 5000

@@ -10,10 +10,10 @@ from app.http.guard import Call, GuardedRoute, needs
 from app.http.originals import OriginalResponse, open_original
 from app.http.parameters import Frame, ImageId
 from app.http.uploads import size_of
-from indexer import contents, records
 from indexer.errors import NotFound
 from indexer.media import MediaError, read_media, read_picture, to_jpeg
-from indexer.records import Record
+from indexer.store import contents, records
+from indexer.store.records import Record
 
 PREVIEW_SIDE = 1600
 PREVIEW_QUALITY = 85

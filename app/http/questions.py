@@ -15,7 +15,7 @@ from app.http.uploads import size_of
 from app.parsing import parse_region
 from app.query import Query
 from app.schemas import Analysis, Classification, Comparison, Geocode, Search
-from indexer import records
+from indexer.store import records
 
 router = APIRouter(route_class=GuardedRoute, tags=["Questions"])
 

@@ -12,7 +12,7 @@ from starlette.types import Message, Receive
 
 from app import stages
 from app.http.settings import ServerSettings
-from indexer.jobs import ORDINARY_PIXELS
+from indexer.encoding.jobs import ORDINARY_PIXELS
 from indexer.media import NeedsRoom, TooLarge
 
 T = TypeVar("T")

@@ -11,11 +11,11 @@ from app.evaluate.metrics import DEPTH, average_precision
 from app.search import SearchOptions
 from benchmarks.encoded_queries import afresh, encoded
 from benchmarks.scale.queries import TARGETS, sources
-from indexer import records
-from indexer.collection import Collection
-from indexer.records import EVERYTHING, Filters
-from indexer.segment import MOST_FRAMES, Hits
-from indexer.snapshot import Snapshot
+from indexer.indexes.segment import MOST_FRAMES, Hits
+from indexer.indexes.snapshot import Snapshot
+from indexer.store import records
+from indexer.store.collection import Collection
+from indexer.store.records import EVERYTHING, Filters
 from models.arrays import largest
 from models.words import match_kernel
 

@@ -18,19 +18,19 @@ from benchmarks.duplicates import cropped, scaled
 from benchmarks.scale.distractors import FOLDER, Distractors, hide, top_up
 from benchmarks.scale.gauges import costs, files_in
 from benchmarks.scale.queries import TARGETS, in_quarters
-from indexer import contents, edits, records
-from indexer.collection import Collection
 from indexer.description import Description
-from indexer.findings import FINDINGS
-from indexer.folders import FolderOptions
-from indexer.identity import known_rows
-from indexer.plan import make_plan
-from indexer.publish import publish_segments
-from indexer.scan import Entry, Listing
-from indexer.sources import Source
-from indexer.update import PUBLISH_EVERY
-from indexer.vocabulary import Vocabulary
-from indexer.workers import usable_cores
+from indexer.duplicates.findings import FINDINGS
+from indexer.encoding.workers import usable_cores
+from indexer.indexes.publish import publish_segments
+from indexer.indexes.vocabulary import Vocabulary
+from indexer.store import contents, edits, records
+from indexer.store.collection import Collection
+from indexer.store.folders import FolderOptions
+from indexer.sync.identity import known_rows
+from indexer.sync.plan import make_plan
+from indexer.sync.scan import Entry, Listing
+from indexer.sync.sources import Source
+from indexer.sync.update import PUBLISH_EVERY
 
 BACKGROUND = ("world", "london", "caltech", "scene15")
 BYTES_AN_IMAGE = 42_000

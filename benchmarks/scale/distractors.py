@@ -9,10 +9,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from indexer import contents, records
-from indexer.collection import Collection, ModelChoice
-from indexer.encoding import Appearance, Content, Encoding, Frame
-from indexer.folders import FolderOptions, remember
+from indexer.encoding.encoder import Appearance, Content, Encoding, Frame
+from indexer.store import contents, records
+from indexer.store.collection import Collection, ModelChoice
+from indexer.store.folders import FolderOptions, remember
 from models.arrays import unit
 from models.features.keypoints import Keypoints
 from models.features.patches import Patches

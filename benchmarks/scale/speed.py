@@ -11,12 +11,12 @@ from app.search import SearchOptions
 from benchmarks.encoded_queries import afresh, encoded
 from benchmarks.scale.gauges import forget_cached, own_memory_mb, timed
 from benchmarks.scale.queries import in_quarters
-from indexer import edits, map_cells, records
-from indexer.collection import Collection
 from indexer.description import Description
-from indexer.preloading import preload
-from indexer.records import EVERYTHING, Filters
-from indexer.snapshot import Reader
+from indexer.indexes.preloading import preload
+from indexer.indexes.snapshot import Reader
+from indexer.store import edits, map_cells, records
+from indexer.store.collection import Collection
+from indexer.store.records import EVERYTHING, Filters
 from models.location import Location
 from tests.running import ask, serving
 

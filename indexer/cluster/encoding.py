@@ -21,11 +21,11 @@ from distributed import KilledWorker, get_worker
 from indexer.cluster.connection import Cluster, patiently
 from indexer.cluster.kept import kept
 from indexer.durable import CHECKSUMS
+from indexer.encoding.jobs import Job, Outcome, encode_file, load_encoder
+from indexer.encoding.workers import AHEAD, Lost, Pool
 from indexer.errors import CollectionError, Unavailable
-from indexer.jobs import Job, Outcome, encode_file, load_encoder
-from indexer.records import readable
+from indexer.store.records import readable
 from indexer.threads import limit_library_threads
-from indexer.workers import AHEAD, Lost, Pool
 
 # Files in one Dask task: more spreads its few milliseconds thinner, and leaves workers idle at the end.
 MOST_IN_A_BATCH = 8

@@ -17,7 +17,7 @@ import numpy as np
 from indexer.cluster.connection import Cluster
 from indexer.cluster.kept import kept
 from indexer.errors import Outdated, Unavailable
-from indexer.segment import Outline, Segment
+from indexer.indexes.segment import Outline, Segment
 from models.arrays import Bytes, Ints, Mask
 
 T = TypeVar("T")

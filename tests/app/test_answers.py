@@ -5,9 +5,9 @@ import io
 import pytest
 
 from app.ranking import POOL
-from indexer import classes
 from indexer.errors import Conflict
-from indexer.records import Filters
+from indexer.indexes import classes
+from indexer.store.records import Filters
 from tests.library import picture
 
 

@@ -10,10 +10,10 @@ from PIL import Image
 
 from app.duplicates import checking, duplicates
 from app.duplicates.grouping import gather
-from indexer import edits
-from indexer.collection import Collection
+from indexer.duplicates.findings import FINDINGS, Link
 from indexer.errors import Unavailable
-from indexer.findings import FINDINGS, Link
+from indexer.store import edits
+from indexer.store.collection import Collection
 from tests.library import Library
 from tests.photos import photo, save, view
 from tests.running import lookalike, lookalike_json

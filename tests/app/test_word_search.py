@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from app import word_search
 from app.word_search import WordSearch
-from indexer import contents
-from indexer.collection import Collection
-from indexer.records import EVERYTHING
-from indexer.snapshot import Reader, Snapshot
+from indexer.indexes.snapshot import Reader, Snapshot
+from indexer.store import contents
+from indexer.store.collection import Collection
+from indexer.store.records import EVERYTHING
 
 
 @pytest.fixture(scope="module")

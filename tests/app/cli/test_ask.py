@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from app.cli.terminal import printable
-from indexer.collection import Collection
-from indexer.model_files import read_codebooks
-from indexer.snapshot import Reader
+from indexer.encoding.model_files import read_codebooks
+from indexer.indexes.snapshot import Reader
+from indexer.store.collection import Collection
 from tests.library import picture
 from tests.photos import photo, save, view
 from tests.running import ask, environment, serving
@@ -137,7 +137,7 @@ def test_sift_is_a_whole_product_whose_codebook_travels(library, cli, monkeypatc
     library.put("manifest.csv", "\n".join(rows))
     query, sift = library.put("../query.jpg", 23), ("--collection", "sift", "--json")
     with monkeypatch.context() as patch:
-        patch.setattr("indexer.model_files.find_weights", pytest.fail)
+        patch.setattr("indexer.encoding.model_files.find_weights", pytest.fail)
         assert cli("index", "photos", "--features", "sift", "--workers", 1, *sift)["encoded"] == 4
     for mode in ("auto", "instance", "similar", "category"):
         assert cli("search", query, "--mode", mode, *sift)["results"][0]["label"] == "china"

@@ -9,8 +9,8 @@ import pytest
 
 from app.cli import progress
 from benchmarks import kills
-from indexer.collection import Collection
-from indexer.weights import find_weights
+from indexer.encoding.weights import find_weights
+from indexer.store.collection import Collection
 from tests.library import picture
 from tests.running import COMMAND, environment, lookalike
 

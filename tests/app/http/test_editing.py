@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from indexer.collection import Collection
-from indexer.derived import Published
+from indexer.indexes.derived import Published
+from indexer.store.collection import Collection
 from tests.app.http.calls import body, detail, encoded, jpeg, search, upload
 from tests.running import wait_until
 

@@ -11,9 +11,9 @@ import psutil
 from PIL import Image
 
 from app.caretaker import LONGEST_TAIL, LONGEST_WAIT_S, QUIET_S, Backlog, Caretaker, Marks
-from indexer import edits
-from indexer.collection import Collection
 from indexer.description import Description
+from indexer.store import edits
+from indexer.store.collection import Collection
 from tests.app.http.calls import TOKEN, bearer, body, detail, encoded, jpeg, search, upload
 from tests.running import serving, wait_until
 

@@ -5,7 +5,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from indexer.collection import Collection
+from indexer.store.collection import Collection
 from tests.app.page.looking import PALACE, PHONE, calls, choose, expect_accessible, expect_best, tier
 from tests.photos import photo, save, view
 from tests.running import free_port, serving

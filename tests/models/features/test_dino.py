@@ -3,8 +3,8 @@ import pytest
 from safetensors.numpy import load_file
 from scipy.special import erf, softmax
 
-from indexer.model_files import load_dino
-from indexer.weights import find_weights
+from indexer.encoding.model_files import load_dino
+from indexer.encoding.weights import find_weights
 from models.arrays import unit
 from tests.photos import photo
 

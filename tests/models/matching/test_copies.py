@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageEnhance
 
-from indexer.encoding import SIDE, THUMBNAIL_SIDE
+from indexer.encoding.encoder import SIDE, THUMBNAIL_SIDE
 from indexer.media import read_media, to_jpeg
 from models.features.keypoints import detect
 from models.matching.copies import Sample, copied_share

@@ -1,0 +1,1 @@
+"""Finding the copies among a collection's pictures."""

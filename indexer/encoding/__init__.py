@@ -1,0 +1,1 @@
+"""Running the models: their files, and the processes that encode."""

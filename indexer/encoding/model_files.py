@@ -1,0 +1,104 @@
+"""A collection's `model` directory: everything that shapes its vectors, fixed when it is created."""
+
+import hashlib
+import json
+import zipfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from indexer.durable import is_intact
+from indexer.encoding.weights import REPOSITORY, find_weights
+from indexer.errors import CollectionError
+from models.arrays import Bytes
+from models.words.codebook import Codebook
+
+if TYPE_CHECKING:
+    from models.features.dino import Dino
+
+# "dense" codes the papers' dense SIFT. "keypoint" is here only if the user gave it, and is then never retrained.
+CodebookKind = Literal["dense", "keypoint"]
+CODEBOOK_KINDS: tuple[CodebookKind, ...] = ("dense", "keypoint")
+# Descriptors taken from each picture to train the dense codebook.
+DENSE_SAMPLE = 400
+
+
+def write_dino(model: Path, weights_folder: Path | None) -> None:
+    from safetensors import SafetensorError
+    from safetensors.numpy import load
+
+    from models.features.dino_graph import build_graph, position_table
+
+    source = find_weights(weights_folder)
+    data = source.read_bytes()
+    try:
+        weights = load(data)
+        graph, positions = build_graph(weights), position_table(weights)
+    except (SafetensorError, KeyError, ValueError) as error:
+        raise CollectionError(f"{source} is damaged, or is not the weights of {REPOSITORY}.") from error
+    (model / "dino.onnx").write_bytes(graph)
+    np.save(model / "positions.npy", positions)
+    (model / "source.json").write_text(
+        json.dumps({"model": REPOSITORY, "sha256": hashlib.sha256(data).hexdigest()})
+    )
+
+
+def load_dino(model: Path, threads: int) -> "Dino":
+    from models.features.dino import Dino
+
+    try:
+        return Dino(model / "dino.onnx", np.load(model / "positions.npy"), threads)
+    except Exception as error:  # onnxruntime's errors have no common class
+        if is_intact(model):
+            raise
+        raise CollectionError(
+            f"The model in {model} is missing or damaged. Restore it from a backup."
+        ) from error
+
+
+def train_dense_codebook(pictures: Iterable[Bytes]) -> Codebook:
+    from models.words.pyramid import WORDS, dense_descriptors
+
+    random = np.random.default_rng(0)
+    found = [random.permutation(dense_descriptors(pixels)) for pixels in pictures]
+    if not found:
+        raise CollectionError("--features sift learns its codebook from the folder, which holds no picture.")
+    each = max(DENSE_SAMPLE, 40 * WORDS // len(found))
+    return Codebook.kmeans(np.concatenate([descriptors[:each] for descriptors in found]), WORDS)
+
+
+def write_codebooks(file: Path, codebooks: Mapping[CodebookKind, Codebook]) -> None:
+    arrays: dict[str, Any] = {
+        f"{kind}_{level}": getattr(codebook, level)
+        for kind, codebook in codebooks.items()
+        for level in ("words", "cells")
+    }
+    with file.open("wb") as out:  # given a path, numpy would add a suffix of its own
+        np.savez(out, **arrays)
+
+
+def read_codebooks(file: Path) -> dict[CodebookKind, Codebook]:
+    try:
+        with np.load(file) as arrays:
+            found = {
+                kind: Codebook(
+                    *(arrays[f"{kind}_{level}"].astype(np.float32) for level in ("words", "cells"))
+                )
+                for kind in CODEBOOK_KINDS
+                if f"{kind}_words" in arrays
+            }
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+        found = {}
+    levels = [level for codebook in found.values() for level in (codebook.words, codebook.cells)]
+    if not levels or not all(
+        level.shape[1:] == (128,) and len(level) and np.isfinite(level).all() for level in levels
+    ):
+        raise CollectionError(f"{file} is not a codebook. `lookalike export --codebook FILE` writes one.")
+    return found
+
+
+def load_codebook(model: Path, kind: CodebookKind) -> Codebook | None:
+    file = model / "codebooks.npz"
+    return read_codebooks(file).get(kind) if file.exists() else None

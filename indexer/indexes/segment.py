@@ -1,0 +1,167 @@
+"""A segment: the embeddings and visual words of a run of frames. Once built it never changes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from indexer.indexes.inverted_file import InvertedFile, Postings
+from indexer.indexes.vector_index import VectorIndex
+from indexer.indexes.vocabulary import Vocabulary
+from indexer.store import contents
+from indexer.store.catalogue import Catalogue
+from models.arrays import Floats, Ints, Mask, largest
+from models.features.keypoints import Keypoints
+from models.words.codebook import LARGEST_IN_FLOATS, Codebook
+from models.words.match_kernel import CodedWords, code_words
+
+# Building one holds about 22 KB a frame in memory. Each segment more costs a search 1,200 scattered reads.
+MOST_FRAMES = 100_000
+# A segment merges with the one before it once it is this share of it: lower keeps fewer, and rewrites more.
+MERGE_SHARE = 1 / 3
+# So many frames repay loading the compiled loops that code words.
+COMPILED_FROM = 1000
+_BATCH = 512
+
+
+@dataclass(frozen=True)
+class Hits:
+    """(N,) frames, best first, and their (N,) scores."""
+
+    frames: Ints
+    scores: Floats
+
+    @classmethod
+    def merge(cls, parts: Sequence["Hits"], count: int) -> Self:
+        frames = np.concatenate([np.zeros(0, np.int64), *(part.frames for part in parts)])
+        scores = np.concatenate([np.zeros(0), *(part.scores for part in parts)])
+        best = largest(scores, count)
+        return cls(frames[best], scores[best])
+
+    def scores_of(self, sorted_frames: Ints) -> Floats:
+        """For frames that include all of these. The others score zero."""
+        scores = np.zeros(len(sorted_frames))
+        scores[np.searchsorted(sorted_frames, self.frames)] = self.scores
+        return scores
+
+
+@dataclass(frozen=True)
+class Segment:
+    """`frames` (N,), in rising order, names the rows of both indexes. `allowed` masks are by frame id."""
+
+    frames: Ints
+    vectors: VectorIndex
+    words: InvertedFile
+
+    @classmethod
+    def build(
+        cls, catalogue: Catalogue, vocabulary: Vocabulary, frames: Ints, threads: int = 1
+    ) -> Self | None:
+        """None if all the frames have been deleted meanwhile."""
+        code = _coder(vocabulary.codebook, len(frames))
+        found: list[int] = []
+        embeddings: list[Floats] = []
+
+        def begun(pool: ThreadPoolExecutor) -> Iterator[tuple[int, Iterator[CodedWords]]]:
+            for start in range(0, len(frames), _BATCH):
+                if batch := dict(contents.encodings(catalogue, frames[start : start + _BATCH])):
+                    features = np.stack([each.appearance.features for each in batch.values()])
+                    embeddings.append(vocabulary.embed(features))
+                    found.extend(batch)
+                    yield len(found) - len(batch), pool.map(code, [each.keypoints for each in batch.values()])
+
+        def batches(pool: ThreadPoolExecutor) -> Iterator[Postings]:
+            """One behind, so that the threads have work while this one files and reads."""
+            for (first_row, coded), _ in pairwise(chain(begun(pool), [(0, iter(()))])):
+                yield Postings.of(list(coded), first_row)
+
+        with ThreadPoolExecutor(threads) as pool:
+            words = InvertedFile.build(batches(pool), len(vocabulary.codebook), len(frames))
+        vectors = VectorIndex.build(embeddings)
+        return cls(np.array(found), vectors, words) if vectors else None
+
+    @classmethod
+    def merge(cls, parts: Sequence["Segment"], living: Ints | None = None) -> Self:
+        """Neighbouring segments as one, with only the `living` frames, of which there must be some."""
+        frames = np.concatenate([part.frames for part in parts])
+        frames = frames if living is None else np.intersect1d(frames, living)
+        new_rows = [rows_of(frames, part.frames) for part in parts]
+        pairs = list(zip(parts, new_rows, strict=True))
+        vectors = VectorIndex.build(part.vectors[np.flatnonzero(rows >= 0)] for part, rows in pairs)
+        assert vectors is not None
+        postings = (batch.renumbered(rows) for part, rows in pairs for batch in part.words.postings())
+        words = InvertedFile.build(postings, len(parts[0].words.pictures_with), len(frames))
+        return cls(frames, vectors, words)
+
+    @classmethod
+    def load(cls, directory: Path) -> Self:
+        return cls(
+            np.load(directory / "frames.npy"), VectorIndex.load(directory), InvertedFile.load(directory)
+        )
+
+    def save(self, directory: Path) -> None:
+        np.save(directory / "frames.npy", self.frames)
+        self.vectors.save(directory)
+        self.words.save(directory)
+
+    def by_words(self, query: CodedWords, weights: Floats, pictures: int, allowed: Mask, count: int) -> Hits:
+        """`weights` and `pictures` are the whole collection's, so that all segments score alike."""
+        rows, scores = self.words.scores(query, weights, pictures)
+        frames = self.frames[rows]
+        best = np.flatnonzero(allowed[frames])
+        best = best[largest(scores[best], count)]
+        return Hits(frames[best], scores[best])
+
+    def by_embedding(self, embedding: Floats, allowed: Mask, count: int) -> Hits:
+        rows, cosines = self.vectors.search(embedding, allowed[self.frames], count)
+        return Hits(self.frames[rows], cosines)
+
+    def embeddings(self, frames: Ints) -> tuple[Mask, Floats]:
+        """Which of the frames it has, and their embeddings."""
+        rows = rows_of(self.frames, frames)
+        return rows >= 0, self.vectors[rows[rows >= 0]]
+
+
+@dataclass(frozen=True)
+class Outline:
+    """All that a server loads of a segment that a Dask worker searches."""
+
+    directory: Path
+    frames: Ints
+    pictures_with: Ints
+
+    @classmethod
+    def load(cls, directory: Path) -> Self:
+        return cls(directory, np.load(directory / "frames.npy"), np.load(directory / "pictures_with.npy"))
+
+
+def rows_of(sorted_frames: Ints, frames: Ints) -> Ints:
+    """Where each of the frames stands among the sorted ones, or −1."""
+    rows = np.searchsorted(sorted_frames, frames).clip(max=len(sorted_frames) - 1)
+    return np.where(sorted_frames[rows] == frames, rows, -1)
+
+
+def merge_runs(sizes: Sequence[int], most: int) -> list[range]:
+    """Which neighbours should become one, no larger than `most`, so that there are few and they seldom change."""
+    runs: list[range] = []
+    for index in range(len(sizes)):
+        runs.append(range(index, index + 1))
+        while len(runs) > 1:
+            earlier, later = (sum(sizes[run.start : run.stop]) for run in runs[-2:])
+            if later < earlier * MERGE_SHARE or earlier + later > most:
+                break
+            runs[-2:] = [range(runs[-2].start, index + 1)]
+    return runs
+
+
+def _coder(codebook: Codebook, frames: int) -> Callable[[Keypoints], CodedWords]:
+    if len(codebook) <= LARGEST_IN_FLOATS or frames < COMPILED_FROM:
+        return partial(code_words, codebook=codebook)
+    from models.words.bulk_coding import BulkCoder
+
+    return BulkCoder(codebook)

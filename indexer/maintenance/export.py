@@ -1,0 +1,122 @@
+"""A collection in forms that other programs read: a table with its vectors, and the portable codebook."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from indexer.encoding.model_files import CodebookKind, load_codebook, write_codebooks
+from indexer.errors import CollectionError
+from indexer.indexes.snapshot import Reader
+from indexer.indexes.vocabulary import Vocabulary
+from indexer.store import contents, records
+from indexer.store.catalogue import Catalogue
+from indexer.store.collection import Collection
+from indexer.store.records import Record, readable
+from models.words.codebook import Codebook
+
+TABLE, VECTORS = "images.csv", "vectors.npy"
+_COLUMNS = "id external_id folder path kind frame time_s width height bytes sha256 label lat lon".split()  # noqa: SIM905
+# What a spreadsheet would run as a formula. A plain negative number is none.
+_FORMULA = re.compile(r"(?!-\d+([.,]\d+)?\Z)\s*[=+\-@]|[\t\r]")
+_BATCH = 1024
+
+
+def export_images(collection: Collection, directory: Path) -> int:
+    """One row of the table, and one vector, for each frame of each image. Returns how many."""
+    catalogue, vocabulary = collection.catalogue, _vocabulary(collection)
+    directory.mkdir(parents=True, exist_ok=True)
+    with (
+        _new_file(directory / TABLE) as table_draft,
+        _new_file(directory / VECTORS) as vectors_draft,
+        table_draft.open("w", encoding="utf-8-sig", newline="") as table,  # Excel needs the mark
+        vectors_draft.open("wb") as vectors,
+        catalogue.reading(),
+    ):
+        count = catalogue.value(
+            "SELECT count(*) FROM files JOIN frames USING (content) WHERE state = 'present'"
+        )
+        keys = _metadata_keys(catalogue)
+        # All text is quoted, so that it stays in its cell where the separator is a semicolon too.
+        writer = csv.writer(table, quoting=csv.QUOTE_NONNUMERIC)
+        writer.writerow([*_COLUMNS, *(f"metadata.{key}" for key in keys)])
+        for batch in _batches(catalogue):
+            frames = np.array([record.frame for record in batch])
+            found, features = contents.features(catalogue, frames)
+            embeddings = vocabulary.embed(features)[np.searchsorted(found, frames)].astype("<f4")
+            if not vectors.tell():
+                header = {"descr": "<f4", "fortran_order": False, "shape": (count, embeddings.shape[1])}
+                np.lib.format.write_array_header_1_0(vectors, header)
+            vectors.write(embeddings.tobytes())
+            writer.writerows(map(_inert, _row(record, keys)) for record in batch)
+    return int(count)
+
+
+def export_codebook(collection: Collection, file: Path) -> None:
+    """The keypoints' words and, of a collection with the papers' features, the dense ones too."""
+    codebooks: dict[CodebookKind, Codebook] = {"keypoint": _vocabulary(collection).codebook}
+    if dense := load_codebook(collection.model, "dense"):
+        codebooks["dense"] = dense
+    with _new_file(file) as draft:
+        write_codebooks(draft, codebooks)
+
+
+def _vocabulary(collection: Collection) -> Vocabulary:
+    vocabulary = Reader(collection).snapshot().vocabulary
+    if vocabulary is None or not records.count(collection.catalogue):
+        raise CollectionError("The collection has no images, so there is nothing to export.")
+    return vocabulary
+
+
+@contextmanager
+def _new_file(target: Path) -> Iterator[Path]:
+    """A draft that gets the name only when it is whole."""
+    if target.exists():
+        raise CollectionError(f"{target} exists already. Remove it, or name another place.")
+    if not target.parent.is_dir():
+        raise CollectionError(f"{target.parent} is not a folder.")
+    draft = target.with_name(f".{target.name}.draft")
+    try:
+        yield draft
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _batches(catalogue: Catalogue) -> Iterator[list[Record]]:
+    frames = _every_frame(catalogue)
+    while batch := list(islice(frames, _BATCH)):
+        yield batch
+
+
+def _every_frame(catalogue: Catalogue) -> Iterator[Record]:
+    after = 0
+    while page := records.page(catalogue, records.EVERYTHING, _BATCH, after=after):
+        after = page[-1].id
+        for first in page:
+            count = catalogue.value("SELECT count(*) FROM frames WHERE content = ?", [first.content])
+            yield first
+            yield from (records.by_id(catalogue, first.id, position) for position in range(1, count))
+
+
+def _metadata_keys(catalogue: Catalogue) -> list[str]:
+    sql = "SELECT DISTINCT key FROM files, json_each(metadata) WHERE state = 'present' AND key NOT NULL ORDER BY 1"
+    return [row[0] for row in catalogue.execute(sql)]
+
+
+def _row(record: Record, keys: list[str]) -> list[object]:
+    place = record.location
+    return [
+        *(record.id, record.external_id, record.folder and readable(record.folder), readable(record.path)),
+        *(record.kind, record.position, record.time_s, record.width, record.height, record.size),
+        *(record.content, record.label, place and place.lat, place and place.lon),
+        *(record.metadata.get(key) for key in keys),
+    ]
+
+
+def _inert(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -1,0 +1,1 @@
+"""The catalogue, its migrations, and all of the SQL."""

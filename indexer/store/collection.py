@@ -1,0 +1,148 @@
+"""A collection's directory: what lies where in it, and how one comes to be."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
+
+from indexer.durable import new_directory
+from indexer.errors import CollectionError, Unavailable
+from indexer.store.catalogue import Catalogue
+
+if TYPE_CHECKING:
+    from indexer.encoding.model_files import CodebookKind
+    from models.arrays import Bytes
+    from models.words.codebook import Codebook
+
+CATALOGUE = "lookalike.sqlite"
+Features = Literal["hybrid", "sift"]
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """How pictures are to be encoded. What is None follows the collection, or the default in a new one."""
+
+    features: Features | None = None
+    codebook: Path | None = None
+    weights_folder: Path | None = None
+
+
+class Collection:
+    """Opening one loads no model and no numeric library."""
+
+    def __init__(self, root: Path) -> None:
+        if not self.exists(root):
+            raise CollectionError(f"There is no collection in {root}. `lookalike index FOLDER` makes one.")
+        self.root = root.resolve()
+        self.model = self.root / "model"
+        self.derived = self.root / "derived"
+        self.originals = self.root / "originals"
+        self.catalogue = Catalogue(self.root / CATALOGUE)
+
+    @staticmethod
+    def exists(root: Path) -> bool:
+        return (root / CATALOGUE).exists()
+
+    @classmethod
+    def create(cls, root: Path, choice: ModelChoice, sample: "Iterable[Bytes]" = ()) -> Self:
+        """Open the collection, making it first if need be. `sample` trains the papers' dense codebook."""
+        if not cls.exists(root):
+            strangers = {path.name for path in root.glob("[!.]*")} - _MADE_FIRST
+            if strangers:
+                raise CollectionError(f"{root} holds other files. A collection needs a directory of its own.")
+            root.mkdir(mode=0o700, parents=True, exist_ok=True)  # photos and their places are private
+            with _lock(root / ".create.lock", patience_s=-1):
+                if not (root / "model").exists():
+                    with new_directory(root / "model") as draft:
+                        _write_model(draft, choice, sample)
+                if not cls.exists(root):
+                    Catalogue.create(root / CATALOGUE)
+        collection = cls(root)
+        collection._check_choice(choice)
+        return collection
+
+    @property
+    def features(self) -> Features:
+        return "hybrid" if (self.model / "dino.onnx").exists() else "sift"
+
+    @property
+    def being_indexed(self) -> bool:
+        try:
+            with _lock(self.root / ".index.lock", patience_s=0):
+                return False
+        except Unavailable:
+            return True
+
+    def original(self, content: str) -> Path:
+        """Where an upload with this hash is kept."""
+        return self.originals / content[:2] / content
+
+    def lock(self, job: Literal["index", "publish"], wait: bool = True) -> AbstractContextManager[None]:
+        """Held by one process at a time, and freed if it dies. Without `wait`, raises Unavailable."""
+        patience_s = -1 if wait else 0.5  # long enough to outlast `being_indexed`
+        return _lock(self.root / f".{job}.lock", patience_s)
+
+    def _check_choice(self, choice: ModelChoice) -> None:
+        if choice.features not in (None, self.features):
+            raise CollectionError(
+                f"This collection has {self.features} features. Name another with --collection for {choice.features}."
+            )
+        if choice.codebook is not None:
+            from indexer.encoding.model_files import load_codebook
+
+            for kind, given in _given_codebooks(choice.codebook, self.features).items():
+                own = load_codebook(self.model, kind)
+                if own is None or own.words.tobytes() != given.words.tobytes():
+                    raise CollectionError(
+                        "A codebook is chosen when a collection is made. Name a new one with --collection."
+                    )
+
+
+# What an interrupted creation, or the file system itself, may have left.
+_MADE_FIRST = {
+    "model",
+    "lookalike.draft",
+    "lookalike.draft-journal",
+    "lookalike.draft-wal",
+    "lookalike.draft-shm",
+    "lost+found",
+}
+
+
+def _write_model(model: Path, choice: ModelChoice, sample: "Iterable[Bytes]") -> None:
+    from indexer.encoding import model_files
+
+    codebooks = _given_codebooks(choice.codebook, choice.features) if choice.codebook else {}
+    if choice.features != "sift":
+        model_files.write_dino(model, choice.weights_folder)
+    elif "dense" not in codebooks:
+        codebooks["dense"] = model_files.train_dense_codebook(sample)
+    if codebooks:
+        model_files.write_codebooks(model / "codebooks.npz", codebooks)
+
+
+def _given_codebooks(file: Path, features: Features | None) -> "dict[CodebookKind, Codebook]":
+    from indexer.encoding.model_files import read_codebooks
+
+    found = {kind: it for kind, it in read_codebooks(file).items() if kind != "dense" or features == "sift"}
+    if not found:
+        raise CollectionError(f"{file} holds only dense words, which are for --features sift.")
+    return found
+
+
+@contextmanager
+def _lock(file: Path, patience_s: float) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(file)
+    try:
+        lock.acquire(patience_s)
+    except Timeout:
+        raise Unavailable(
+            f"Another indexer is at work on the collection in {file.parent}. Try again when it has finished."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,143 @@
+"""Contents in the catalogue: their frames, encodings and thumbnails, to and from bytes."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+
+from indexer.encoding.encoder import Appearance, Content, Encoding
+from indexer.store.catalogue import Catalogue
+from models.arrays import Bytes, Floats, Ints, integers
+from models.features.keypoints import Keypoints
+from models.features.patches import CODE_BYTES, Patches
+
+_FEATURE = np.dtype("<f2")
+_PATCH = np.dtype([("code", "u1", CODE_BYTES), ("colour", "u1", 3)])
+# Positions are 65,535ths of the longest side, scales sixteenths of an octave below it, angles 256ths of a turn.
+_KEYPOINT = np.dtype([("levels", "u1", 26), ("position", "<u2", 2), ("scale", "u1"), ("angle", "u1")])
+_SCALES = 2 ** (-np.arange(256, dtype=np.float32) / 16)
+_ANGLE_STEP = np.float32(2 * np.pi / 256)
+
+
+def store(catalogue: Catalogue, content: Content) -> None:
+    """Within a transaction, which must also give the content a file. One already there is left alone."""
+    if has(catalogue, content.hash):
+        return
+    lat, lon = (content.location.lat, content.location.lon) if content.location else (None, None)
+    catalogue.execute(
+        "INSERT INTO contents VALUES (?, ?, ?, ?, ?)", [content.hash, content.kind, content.size, lat, lon]
+    )
+    for position, frame in enumerate(content.frames):
+        frame_id = catalogue.execute(
+            "INSERT INTO frames VALUES (NULL, ?, ?, ?, ?, ?)",
+            [content.hash, position, frame.width, frame.height, frame.time_s],
+        ).lastrowid
+        catalogue.execute("INSERT INTO encodings VALUES (?, ?, ?, ?, ?)", [frame_id, *_pack(frame.encoding)])
+        catalogue.execute("INSERT INTO thumbnails VALUES (?, ?)", [frame_id, frame.thumbnail])
+
+
+def has(catalogue: Catalogue, content_hash: str) -> bool:
+    return bool(catalogue.value("SELECT 1 FROM contents WHERE hash = ?", [content_hash]))
+
+
+def release(catalogue: Catalogue, hashes: Iterable[str | None]) -> None:
+    """Within a transaction: drop those of the contents that no present file has any longer."""
+    catalogue.execute(
+        """DELETE FROM contents WHERE hash IN (SELECT value FROM json_each(?))
+           AND NOT EXISTS (SELECT 1 FROM files WHERE content = hash AND state = 'present')""",
+        [json.dumps(list(hashes))],
+    )
+
+
+def release_unused(catalogue: Catalogue) -> None:
+    """Drop every content that no present file has. The caller holds the index lock."""
+    unused = catalogue.execute(
+        "SELECT hash FROM contents WHERE NOT EXISTS (SELECT 1 FROM files WHERE content = hash AND state = 'present')"
+    )
+    catalogue.write_each(unused.fetchall(), lambda hashes: release(catalogue, hashes))
+
+
+def frame_ids(catalogue: Catalogue, after: int = 0) -> Ints:
+    return integers(catalogue.value("SELECT group_concat(id) FROM frames WHERE id > ?", [after]))
+
+
+def encodings(catalogue: Catalogue, frames: Ints) -> Iterator[tuple[int, Encoding]]:
+    """Here and below, frames come in order of id, and those deleted meanwhile are left out."""
+    for frame, rows, vector, grid, points in _select(
+        catalogue, "patch_rows, features, patches, keypoints", frames
+    ):
+        yield frame, Encoding(Appearance(_features(vector), _patches(rows, grid)), _keypoints(points))
+
+
+def features(catalogue: Catalogue, frames: Ints) -> tuple[Ints, Floats]:
+    """The (N,) frames found and their (N, D) features."""
+    rows = _select(catalogue, "features", frames)
+    return np.array([row[0] for row in rows], np.int64), np.array(
+        [_features(row[1]) for row in rows], np.float32
+    )
+
+
+def patches(catalogue: Catalogue, frames: Ints) -> dict[int, Patches]:
+    rows = _select(catalogue, "patch_rows, patches", frames)
+    return {frame: found for frame, *packed in rows if (found := _patches(*packed))}
+
+
+def keypoints(catalogue: Catalogue, frames: Ints) -> dict[int, Keypoints]:
+    return {frame: _keypoints(packed) for frame, packed in _select(catalogue, "keypoints", frames)}
+
+
+def thumbnail(catalogue: Catalogue, frame: int) -> bytes | None:
+    jpeg: bytes | None = catalogue.value("SELECT jpeg FROM thumbnails WHERE frame = ?", [frame])
+    return jpeg
+
+
+def _select(catalogue: Catalogue, columns: str, frames: Ints) -> list[Any]:
+    sql = f"SELECT frame, {columns} FROM encodings WHERE frame IN (SELECT value FROM json_each(?)) ORDER BY frame"
+    return catalogue.execute(sql, [json.dumps(frames.tolist())]).fetchall()
+
+
+def _pack(encoding: Encoding) -> tuple[int, bytes, bytes, bytes]:
+    appearance, points = encoding.appearance, encoding.keypoints
+    grid = np.zeros(appearance.patches.codes.shape[:2] if appearance.patches else 0, _PATCH)
+    if appearance.patches:
+        grid["code"], grid["colour"] = appearance.patches.codes, appearance.patches.colours
+    table = np.zeros(len(points), _KEYPOINT)
+    table["levels"] = _in_base_three(points.levels)
+    table["position"] = np.rint(points.positions.clip(0, 1) * 65535)
+    table["scale"] = np.rint(-16 * np.log2(points.scales)).clip(0, 255)
+    table["angle"] = np.rint(points.angles / _ANGLE_STEP) % 256
+    return len(grid), appearance.features.astype(_FEATURE).tobytes(), grid.tobytes(), table.tobytes()
+
+
+def _features(packed: bytes) -> Floats:
+    return np.frombuffer(packed, _FEATURE).astype(np.float32)
+
+
+def _patches(rows: int, packed: bytes) -> Patches | None:
+    if not rows:
+        return None
+    grid = np.frombuffer(packed, _PATCH).reshape(rows, -1)
+    return Patches(grid["code"], grid["colour"])
+
+
+def _keypoints(packed: bytes) -> Keypoints:
+    table = np.frombuffer(packed, _KEYPOINT)
+    positions = table["position"].astype(np.float32) / 65535
+    return Keypoints(
+        positions, _SCALES[table["scale"]], table["angle"] * _ANGLE_STEP, _codes(table["levels"])
+    )
+
+
+def _in_base_three(levels: Bytes) -> Bytes:
+    """(N, 26), from (N, 128) levels of 0, 1 or 2. A byte's five digits are levels that lie 26 apart."""
+    return 3 ** np.arange(5, dtype=np.uint8) @ np.pad(levels, [(0, 0), (0, 2)]).reshape(-1, 5, 26)
+
+
+def _codes(packed: Bytes) -> Bytes:
+    rest, digits = packed.copy(), np.empty((len(packed), 5, 26), np.uint8)
+    for place in range(5):
+        higher = rest // 3  # numpy's `%` and `divmod` are slower
+        digits[:, place], rest = rest - 3 * higher, higher
+    levels = digits.reshape(-1, 130)[:, :128].copy()
+    return np.hstack([np.packbits(levels > level).reshape(-1, 16) for level in (0, 1)])

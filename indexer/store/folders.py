@@ -1,0 +1,102 @@
+"""The folders that a collection follows, and the options remembered for each."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from indexer.errors import CollectionError
+from indexer.store.catalogue import Catalogue
+from indexer.store.records import readable
+
+
+@dataclass(frozen=True)
+class FolderOptions:
+    manifest: str | None = None
+    """A path, absolute or within the folder. None looks for the default, and "" uses none."""
+    labels: Literal["folder", "none"] = "folder"
+    exclude: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Folder:
+    id: int
+    options: FolderOptions
+
+
+def known_folders(catalogue: Catalogue) -> dict[Path, Folder]:
+    rows = catalogue.execute("SELECT path, id, options FROM folders ORDER BY id")
+    return {
+        Path(os.fsdecode(path)): Folder(id_, FolderOptions(**json.loads(options)))
+        for path, id_, options in rows
+    }
+
+
+def remember(catalogue: Catalogue, folder: Path, options: FolderOptions) -> None:
+    path, stored = os.fsencode(folder), json.dumps(vars(options))
+    if stored != catalogue.value("SELECT options FROM folders WHERE path = ?", [path]):
+        with catalogue.writing():
+            catalogue.execute(
+                "INSERT INTO folders VALUES (NULL, ?, ?) ON CONFLICT (path) DO UPDATE SET options = excluded.options",
+                [path, stored],
+            )
+
+
+def retire(catalogue: Catalogue, old: int, new: int) -> None:
+    """If all of a folder's images have moved to another, what it remembers of absent ones goes there too."""
+    with catalogue.writing():
+        if not catalogue.value("SELECT 1 FROM files WHERE folder = ? AND state = 'present' LIMIT 1", [old]):
+            catalogue.execute("DELETE FROM files WHERE folder = ? AND state = 'failed'", [old])
+            catalogue.execute("UPDATE files SET folder = ?, path = NULL WHERE folder = ?", [new, old])
+            catalogue.execute("DELETE FROM folders WHERE id = ?", [old])
+
+
+def forget_folder(catalogue: Catalogue, folder: Path) -> int:
+    """Drop a folder's images and corrections. Returns how many images went. The caller holds the index lock."""
+    folder_id = _find(catalogue, folder).id
+    # Deleted ones last: if this is cut short, the next `index` must not bring them back.
+    sql = "SELECT id, state FROM files WHERE folder = ? ORDER BY state = 'deleted'"
+    rows = catalogue.execute(sql, [folder_id]).fetchall()
+    catalogue.write_each(rows, lambda row: catalogue.execute("DELETE FROM files WHERE id = ?", row[:1]))
+    with catalogue.writing():
+        catalogue.execute("DELETE FROM folders WHERE id = ?", [folder_id])
+    return sum(state == "present" for _, state in rows)
+
+
+def relink(catalogue: Catalogue, old: Path, new: Path) -> list[Path]:
+    """Follow every folder at or below `old` to the same place below `new`. Returns their new paths.
+
+    The caller holds the index lock.
+    """
+    old, new = old.resolve(), new.resolve()
+    with catalogue.writing():
+        folders = known_folders(catalogue)
+        moves = {path: new / path.relative_to(old) for path in folders if path.is_relative_to(old)}
+        if not moves:
+            _find(catalogue, old)
+        for path, target in moves.items():
+            if not target.is_dir():
+                raise CollectionError(f"{readable(target)} is not a folder.")
+            if target in folders and target != path:
+                raise CollectionError(
+                    f"{readable(target)} is in the collection already. `lookalike forget` one of the two."
+                )
+            if outer := next((it for it in target.parents if it in folders and it not in moves), None):
+                raise CollectionError(f"{readable(target)} is part of {readable(outer)}, which is indexed.")
+            options = vars(folders[path].options).copy()
+            if options["manifest"] and Path(options["manifest"]).is_relative_to(old):
+                options["manifest"] = str(new / Path(options["manifest"]).relative_to(old))
+            catalogue.execute(
+                "UPDATE folders SET path = ?, options = ? WHERE id = ?",
+                [os.fsencode(target), json.dumps(options), folders[path].id],
+            )
+    return list(moves.values())
+
+
+def _find(catalogue: Catalogue, folder: Path) -> Folder:
+    folders = known_folders(catalogue)
+    if found := folders.get(folder.resolve()):
+        return found
+    names = ", ".join(map(readable, folders)) or "none"
+    raise CollectionError(f"{readable(folder)} is not one of the collection's folders, which are: {names}.")

@@ -1,0 +1,1 @@
+"""From folders to the catalogue: list, plan, encode and record."""

@@ -1,0 +1,119 @@
+"""Which file is which: an id follows its content if it can, and otherwise stays with its path."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from indexer.store.catalogue import Catalogue
+from indexer.sync.scan import Entry
+from indexer.sync.sources import Source
+
+
+class Known(NamedTuple):
+    """A row of the catalogue. One whose file is gone may have lost its `path` to another."""
+
+    id: int
+    folder: Path
+    path: str | None
+    size: int
+    mtime_ns: int | None
+    content: str | None
+    state: str
+    given: str
+    failure: str | None
+
+    @property
+    def place(self) -> tuple[Path, str | None]:
+        return self.folder, self.path
+
+
+@dataclass
+class Arrival:
+    """A file that is new at its path, or has changed. `row` is who it is, if the catalogue knows it."""
+
+    source: Source
+    entry: Entry
+    row: Known | None
+    hash: str | None = None
+
+    @property
+    def file(self) -> Path:
+        return self.source.folder / self.entry.path
+
+    @property
+    def place(self) -> tuple[Path, str | None]:
+        return self.source.folder, self.entry.path
+
+    @property
+    def given(self) -> str:
+        return self.source.given(self.entry.path, self.row.given if self.row else None)
+
+    @property
+    def change(self) -> Literal["added", "changed", "moved", "unchanged", "deleted"]:
+        """What the user sees of it. A file that was only touched is unchanged."""
+        if self.row is None or self.row.state in ("missing", "failed"):
+            return "added"
+        if self.row.state == "deleted":
+            return "deleted"
+        if self.row.place != self.place:
+            return "moved"
+        return "unchanged" if (self.row.content, self.row.given) == (self.hash, self.given) else "changed"
+
+
+def known_rows(catalogue: Catalogue | None, condition: str, *parameters: Any) -> list[Known]:
+    if catalogue is None:
+        return []
+    folders = {
+        id_: Path(os.fsdecode(path)) for id_, path in catalogue.execute("SELECT id, path FROM folders")
+    }
+    rows = catalogue.execute(
+        f"""SELECT files.id, folder, files.path, size, mtime_ns, content, state, given, failure
+            FROM files JOIN folders ON folders.id = folder WHERE {condition}""",
+        parameters,
+    )
+    return [
+        Known(id_, folders[folder], path and os.fsdecode(path), *rest) for id_, folder, path, *rest in rows
+    ]
+
+
+def identify(arrivals: Iterable[Arrival], gone: Iterable[Known]) -> None:
+    """Give each arrival its row: one whose file is `gone`, one that another arrival displaced, or none."""
+    unsettled = [it for it in arrivals if not (it.row and it.hash and it.row.content == it.hash)]
+    free = {row.id: row for row in (*gone, *(it.row for it in unsettled if it.row))}
+
+    for likeness in (_whole_path, _file_name, _nothing):  # among copies, the most alike names pair first
+        waiting: dict[tuple[str | None, str], list[Known]] = defaultdict(list)
+        for row in sorted(free.values(), key=lambda row: (row.state == "present", -row.id)):
+            if row.content:
+                waiting[row.content, likeness(row.path or "")].append(row)
+        unpaired = []
+        for arrival in unsettled:
+            if rows := waiting.get((arrival.hash, likeness(arrival.entry.path))):
+                arrival.row = free.pop(rows.pop().id)
+            else:
+                unpaired.append(arrival)
+        unsettled = unpaired
+
+    for arrival in unsettled:
+        if arrival.row and not (arrival.row.id in free and _is_edit(arrival, arrival.row)):
+            arrival.row = None
+
+
+def _is_edit(arrival: Arrival, row: Known) -> bool:
+    """Other bytes at a present file's path are an edit of it; at a missing one's, another picture."""
+    return row.state != "missing" or (arrival.hash is None and row.size == arrival.entry.size)
+
+
+def _whole_path(path: str) -> str:
+    return path
+
+
+def _file_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _nothing(path: str) -> str:
+    return ""

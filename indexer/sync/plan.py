@@ -1,0 +1,200 @@
+"""Working out what has changed in the folders, and what may be taken for gone. It writes nothing."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from multiprocessing.pool import ThreadPool
+from pathlib import Path
+
+from indexer.hashing import content_hash
+from indexer.progress import Progress, no_progress
+from indexer.store.catalogue import Catalogue
+from indexer.store.folders import known_folders
+from indexer.sync.identity import Arrival, Known, identify, known_rows
+from indexer.sync.sources import Source
+
+# A folder that loses all its images, or more than both of these, may be a drive that is not mounted.
+MASS_REMOVAL_SHARE = 0.25
+MASS_REMOVAL_FILES = 20
+# This many at once is a mass removal in a folder of any size.
+ALWAYS_MASS_REMOVAL = 1000
+# Threads that hash files: enough to hide a network drive's delay.
+READERS = 4
+# A thread takes files worth about this many bytes at once: more costs less, and reports progress less often.
+READ_AT_ONCE = 8_000_000
+
+
+@dataclass
+class Plan:
+    sources: Sequence[Source]
+    unchanged: int = 0
+    deleted: int = 0
+    """Files that are still in their folder, but were deleted from the collection."""
+    failed_before: dict[Path, str] = field(default_factory=dict)
+    redescribed: list[tuple[Known, str]] = field(default_factory=list)
+    arrivals: list[Arrival] = field(default_factory=list)
+    departures: list[Known] = field(default_factory=list)
+    held_back: Counter[Path] = field(default_factory=Counter)
+    """How many images of each folder seem gone, but stay until the user says so."""
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.arrivals or self.departures or self.redescribed)
+
+
+def make_plan(
+    catalogue: Catalogue | None,
+    sources: Sequence[Source],
+    allow_removal: bool,
+    progress: Progress = no_progress,
+) -> Plan:
+    """With no catalogue, everything is new."""
+    plan = Plan(sources)
+    vacated: list[Known] = []
+    for source in sources:
+        vacated += _compare(
+            plan, source, known_rows(catalogue, "folders.path = ?", os.fsencode(source.folder))
+        )
+    displaced = [it.row for it in plan.arrivals if it.row]
+    if plan.arrivals:
+        _hash_possible_twins(catalogue, plan.arrivals, progress)
+        identify(plan.arrivals, _may_have_moved(catalogue, plan, vacated))
+
+    found = {it.row.id for it in plan.arrivals if it.row}
+    gone = [row for row in vacated if row.id not in found and row.path and row.state != "missing"]
+    if not allow_removal:
+        for source in sources:
+            lost = [row for row in gone if row.folder == source.folder and row.state == "present"]
+            if lost and _is_mass(lost, _present_in(catalogue, source.folder)):
+                plan.held_back[source.folder] = len(lost)
+    plan.departures = [row for row in gone if row.folder not in plan.held_back]
+    plan.departures += [row for row in displaced if row.id not in found]
+    return plan
+
+
+def _compare(plan: Plan, source: Source, rows: list[Known]) -> list[Known]:
+    """Sort a folder's files by size and time alone. Returns the rows whose file is surely not at its path."""
+    by_path = {row.path: row for row in rows}
+    for entry in source.listing.entries:
+        row = by_path.pop(entry.path, None)
+        if row is None or row.state == "missing" or (row.size, row.mtime_ns) != entry[1:]:
+            plan.arrivals.append(Arrival(source, entry, row))
+        elif row.state == "failed":
+            plan.failed_before[source.folder / entry.path] = row.failure or ""
+        elif row.state == "deleted":
+            plan.deleted += 1
+        elif (given := source.given(entry.path, row.given)) != row.given:
+            plan.redescribed.append((row, given))
+        else:
+            plan.unchanged += 1
+    unsure = source.listing.unreadable.keys() | source.listing.placeholders
+    return [
+        row for row in rows if row.path is None or (row.path in by_path and not _is_within(row.path, unsure))
+    ]
+
+
+def _hash_possible_twins(catalogue: Catalogue | None, arrivals: list[Arrival], progress: Progress) -> None:
+    """Only a file with another's size can be a move or a copy. The rest are read once, to be encoded."""
+    sizes = Counter(arrival.entry.size for arrival in arrivals)
+    if catalogue:
+        sizes.update(row[0] for row in catalogue.execute("SELECT size FROM files WHERE content IS NOT NULL"))
+    suspects = [it for it in arrivals if sizes[it.entry.size] > 1 or it.change == "deleted"]
+
+    shares: list[list[Arrival]] = []
+    room = 0
+    for arrival in suspects:
+        if room <= 0:
+            shares.append([])
+            room = READ_AT_ONCE
+        shares[-1].append(arrival)
+        room -= max(arrival.entry.size, READ_AT_ONCE // 100)
+    with ThreadPool(READERS) as pool:  # unlike an executor, it lets Ctrl-C leave a long video half read
+        done = 0
+        for count in pool.imap_unordered(_hash_each, shares):
+            done += count
+            progress("Comparing", done, len(suspects))
+
+
+def _hash_each(arrivals: list[Arrival]) -> int:
+    for arrival in arrivals:
+        # Encoding meets the same error, and reports it.
+        with suppress(OSError), arrival.file.open("rb", buffering=0) as file:
+            arrival.hash = content_hash(file)
+    return len(arrivals)
+
+
+def _may_have_moved(catalogue: Catalogue | None, plan: Plan, vacated: list[Known]) -> list[Known]:
+    """The rows whose file has left its place, in these folders or in the collection's others."""
+    hashes = {it.hash for it in plan.arrivals if it.hash}
+    listed = {source.folder for source in plan.sources if "" not in source.listing.unreadable}
+    rows = [row for row in vacated if row.folder in listed and row.content in hashes]
+    if catalogue and known_folders(catalogue).keys() - listed:
+        elsewhere = (
+            f"content IN (SELECT value FROM json_each(?)) AND folders.path NOT IN ({_marks(len(listed))})"
+        )
+        rows += [
+            row
+            for row in known_rows(catalogue, elsewhere, json.dumps(list(hashes)), *map(os.fsencode, listed))
+            if row.path is None or _is_absent(row.folder / row.path)
+        ]
+    # A vanished folder was renamed only if most of it has turned up. A few copies must not rob an offline drive.
+    turned_up = Counter(row.folder for row in rows if row.state == "present")
+    offline = {
+        folder
+        for folder, count in turned_up.items()
+        if _is_bare(folder) and 2 * count <= _present_in(catalogue, folder)
+    }
+    return [row for row in rows if row.folder not in offline]
+
+
+def _is_mass(lost: list[Known], present: int) -> bool:
+    return (
+        len(lost) == present
+        or len(lost) >= ALWAYS_MASS_REMOVAL
+        or len(lost) > max(MASS_REMOVAL_FILES, MASS_REMOVAL_SHARE * present)
+        or _behind_a_mount_point(lost) > MASS_REMOVAL_FILES
+    )
+
+
+def _behind_a_mount_point(lost: list[Known]) -> int:
+    """How many lay below a subfolder that is still there but empty, as a drive's place is while it is away."""
+    parents = Counter((row.folder / (row.path or "")).parent for row in lost)
+    return sum(
+        count
+        for parent, count in parents.items()
+        if _is_bare(next((place for place in (parent, *parent.parents) if not _is_absent(place)), parent))
+    )
+
+
+def _present_in(catalogue: Catalogue | None, folder: Path) -> int:
+    sql = (
+        "SELECT count(*) FROM files JOIN folders ON folders.id = folder WHERE folders.path = ? AND state = ?"
+    )
+    return int(catalogue.value(sql, [os.fsencode(folder), "present"])) if catalogue else 0
+
+
+def _is_within(path: str, places: set[str]) -> bool:
+    while path and path not in places:
+        path = path.rpartition("/")[0]
+    return path in places
+
+
+def _is_absent(file: Path) -> bool:
+    try:
+        file.lstat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
+def _is_bare(folder: Path) -> bool:
+    with suppress(OSError), os.scandir(folder) as items:
+        return not any(items)
+    return True
+
+
+def _marks(count: int) -> str:
+    return ", ".join("?" * count)

@@ -1,0 +1,132 @@
+"""Bringing a collection up to date with its folders: list, plan, encode what is new, and store it."""
+
+import time
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from indexer.encoding.jobs import Failure, Job, Outcome, encode_file, load_encoder
+from indexer.encoding.workers import Lost, map_in_workers, usable_cores
+from indexer.media import NeedsRoom
+from indexer.progress import Progress, no_progress
+from indexer.store.collection import Collection
+from indexer.store.folders import remember
+from indexer.sync.identity import Arrival
+from indexer.sync.plan import Plan
+
+if TYPE_CHECKING:
+    from indexer.encoding.encoder import Content
+
+# What the workers may decode at once between them, once files are larger than ordinary: about 1.6 GB.
+SHARED_PIXELS = 400_000_000
+# A file may take longer than the time limit by a second for every so many bytes.
+SLOWEST_BYTES_A_SECOND = 2_000_000
+# How long an encoded file, once it is its turn, may wait to be stored.
+COMMIT_EVERY_S = 1.0
+# Frames beyond the last segment cost each new reader a millisecond or two. The first so many train the codebook,
+# and fewer would not fill the largest.
+PUBLISH_EVERY = 6000
+
+
+@dataclass(frozen=True)
+class Workforce:
+    """With a `scheduler` its cluster encodes, and `workers` only counts the threads that build the indexes."""
+
+    workers: int = field(default_factory=usable_cores)
+    patience_s: float = 180
+    scheduler: str | None = None
+
+    def encode(
+        self, jobs: Sequence[Job], sizes: Sequence[int], at_once: int
+    ) -> Iterator[tuple[int, "Outcome | Lost"]]:
+        def patience_s(index: int) -> float:
+            return self.patience_s + sizes[index] / SLOWEST_BYTES_A_SECOND
+
+        if self.scheduler:
+            from indexer.cluster.encoding import encode_on_cluster
+
+            return enumerate(encode_on_cluster(self.scheduler, jobs, sizes, patience_s, at_once))
+        prepare = partial(load_encoder, jobs[0].model)
+        return map_in_workers(encode_file, jobs, min(self.workers, at_once), patience_s, prepare)
+
+
+@dataclass
+class Result:
+    encoded: int = 0
+    skipped: dict[Path, str] = field(default_factory=dict)
+    keys_in_use: list[str] = field(default_factory=list)
+
+
+def carry_out(
+    collection: Collection,
+    plan: Plan,
+    workforce: Workforce,
+    progress: Progress = no_progress,
+) -> Result:
+    """The caller holds the index lock, and publishes afterwards."""
+    for source in plan.sources:
+        remember(collection.catalogue, source.folder, source.options)
+    if not plan.has_work:
+        return Result()
+    from indexer.indexes.publish import publish_segments
+    from indexer.sync.ledger import Ledger  # these load the numeric libraries
+
+    ledger = Ledger(collection.catalogue)
+    result = Result(keys_in_use=ledger.keys_in_use)
+    twins = defaultdict(list)
+    for arrival in ledger.apply(plan):
+        twins[arrival.hash or arrival.file].append(arrival)
+
+    if twins:
+        progress("Encoding", 0, len(twins))
+    batch: list[tuple[Arrival, Content | Failure]] = []
+    committed_at, unpublished = time.monotonic(), 0
+    with closing(_encode_all(collection, list(twins.values()), workforce)) as outcomes:
+        for done, (copies, outcome) in enumerate(outcomes, start=1):
+            batch += [(arrival, outcome) for arrival in copies]
+            if isinstance(outcome, Failure):
+                result.skipped |= {arrival.file: outcome.reason for arrival in copies}
+            else:
+                result.encoded += 1
+                unpublished += len(outcome.frames)
+            progress("Encoding", done, len(twins))
+            # By count, not by the clock: the codebook is trained on what is stored by then.
+            publish = unpublished >= PUBLISH_EVERY and done < len(twins)
+            if publish or time.monotonic() - committed_at > COMMIT_EVERY_S or done == len(twins):
+                ledger.record(batch)
+                if publish:
+                    publish_segments(collection, len(twins) - done, workforce.workers)
+                    unpublished = 0
+                batch, committed_at = [], time.monotonic()
+    return result
+
+
+def _encode_all(
+    collection: Collection, groups: list[list[Arrival]], workforce: Workforce
+) -> Generator[tuple[list[Arrival], "Content | Failure"], None, None]:
+    """One file of each group of copies. Those too large to decode at will come last, a few at a time."""
+    pending = [
+        (copies, Job(collection.model, copies[0].file, copies[0].hash if copies[1:] else None))
+        for copies in groups
+    ]
+    at_once = len(pending)
+    while pending:
+        larger = []
+        sizes = [copies[0].entry.size for copies, _ in pending]
+        for index, outcome in workforce.encode([job for _, job in pending], sizes, at_once):
+            copies, job = pending[index]
+            if isinstance(outcome, NeedsRoom):
+                larger.append((copies, replace(job, room=outcome.pixels)))
+            elif isinstance(outcome, Lost):
+                yield (
+                    copies,
+                    Failure("Decoding it took too long." if outcome.hung else "It crashed the decoder."),
+                )
+            else:
+                yield copies, outcome
+        pending = larger
+        at_once = max(1, SHARED_PIXELS // max((job.room for _, job in pending), default=1))

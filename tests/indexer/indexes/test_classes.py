@@ -1,0 +1,62 @@
+import io
+
+import numpy as np
+
+from app import upkeep
+from app.engine import Engine
+from app.search import SearchOptions
+from indexer.description import Description
+from indexer.indexes import classes
+from indexer.indexes.classes import ClassIndex, publish_classes
+from indexer.indexes.derived import Published
+from indexer.indexes.snapshot import Reader
+from indexer.store import contents, edits, records
+from indexer.store.collection import Collection
+from tests.photos import photo
+
+
+def test_only_a_change_to_the_examples_trains_again(album_collection, monkeypatch):
+    collection, fit, trainings = Collection(album_collection), classes.Classifier.fit, []
+    catalogue = collection.catalogue
+    first, second, *_ = records.page(catalogue, records.EVERYTHING, 5)
+    monkeypatch.setattr(classes.Classifier, "fit", lambda *given: trainings.append(1) or fit(*given))
+
+    edits.correct(collection, first.id, Description(), ("label",))
+    publish_classes(collection)
+    assert len(trainings) == 1
+
+    edits.delete(collection, first.id)
+    publish_classes(collection)
+    assert len(trainings) == 1
+    assert (
+        Reader(collection).snapshot().classes.index.frames.tolist() == contents.frame_ids(catalogue).tolist()
+    )
+
+    edits.correct(collection, second.id, Description(label="another"), ("label",))
+    publish_classes(collection)
+    assert "another" in Reader(collection).snapshot().classes.labels
+
+
+def test_an_extended_index_is_as_a_new_one(album):
+    snapshot = Reader(Collection(album.collection)).snapshot()
+    catalogue, classifier, whole = snapshot.catalogue, snapshot.classes.classifier, snapshot.classes.index
+    earlier = ClassIndex.build(catalogue, classifier, whole.frames[:10])
+    extended = ClassIndex.build(catalogue, classifier, whole.frames[3:], earlier)
+    assert extended.frames.tolist() == whole.frames[3:].tolist()
+    assert np.allclose(extended.vectors[np.arange(15)], whole.vectors[np.arange(3, 18)], atol=1e-3)
+
+
+def test_a_few_new_frames_are_searched_without_writing_the_index_again(album_collection, monkeypatch):
+    collection = Collection(album_collection)
+    engine, before = Engine(collection), Published.read(collection.catalogue).classifier
+    for module in (classes, upkeep):
+        monkeypatch.setattr(module, "MOST_LAG", 2.5 / 18)
+    for count, name in enumerate(["rocket", "coins", "moon"], start=1):
+        photo(name).rotate(90).save(file := io.BytesIO(), "JPEG")
+        added, _ = edits.add(collection, file, name, engine.encoder.content(file), Description())
+        publish_classes(collection)
+        upkeep.refresh(collection)
+        assert (Published.read(collection.catalogue).classifier == before) == (count < 3)
+        found = engine.search(engine.read(file), SearchOptions(mode="category", k=50)).results
+        assert found[0].id == added.id
+        assert len(found) == records.count(collection.catalogue)

@@ -1,0 +1,25 @@
+from threading import Event
+
+import pytest
+
+from indexer.indexes import preloading
+from indexer.store.collection import Collection
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+def test_every_index_is_read_though_one_is_empty_unless_the_server_stops(
+    album_collection, monkeypatch, stopped
+):
+    collection, touch, read, stopping = (
+        Collection(album_collection),
+        preloading._touch_every_page,
+        set(),
+        Event(),
+    )
+    emptied, *others = sorted(collection.derived.glob("*/*"))
+    emptied.write_bytes(b"")
+    monkeypatch.setattr(preloading, "_touch_every_page", lambda file: (touch(file), read.add(file)))
+    if stopped:
+        stopping.set()
+    preloading.preload(collection, stopping)
+    assert read == (set() if stopped else set(others))

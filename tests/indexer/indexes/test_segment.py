@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from indexer.indexes import publish
+from indexer.indexes.derived import Published
+from indexer.indexes.segment import MERGE_SHARE, MOST_FRAMES, Hits, Segment, merge_runs
+from indexer.indexes.snapshot import Reader
+from indexer.store import contents
+from indexer.store.collection import Collection
+from models.words.match_kernel import code_words
+
+
+@given(st.lists(st.integers(1, MOST_FRAMES), max_size=30))
+def test_merging_keeps_every_segment_in_order_and_none_grows_too_large(sizes):
+    runs = merge_runs(sizes, MOST_FRAMES)
+    assert [index for run in runs for index in run] == list(range(len(sizes)))
+    merged = [sum(sizes[run.start : run.stop]) for run in runs]
+    assert max(merged, default=0) <= MOST_FRAMES
+    assert [len(run) for run in merge_runs(merged, MOST_FRAMES)] == [1] * len(merged)
+
+
+def test_frames_that_come_one_at_a_time_make_few_segments():
+    sizes = []
+    for _ in range(3000):
+        sizes.append(1)
+        sizes = [sum(sizes[run.start : run.stop]) for run in merge_runs(sizes, MOST_FRAMES)]
+        assert len(sizes) <= 1 + np.log(3000) / -np.log(MERGE_SHARE)
+
+
+@settings(max_examples=10)
+@given(
+    st.lists(st.integers(0, 17), min_size=1, max_size=3, unique=True), st.sets(st.integers(0, 17), min_size=1)
+)
+def test_segments_answer_alike_whole_apart_and_merged(album, cuts, kept):
+    snapshot = Reader(Collection(album.collection)).snapshot()
+    catalogue, vocabulary, [whole] = snapshot.catalogue, snapshot.vocabulary, snapshot.segments
+    parts = [
+        Segment.build(catalogue, vocabulary, it) for it in np.split(whole.frames, sorted(cuts)) if len(it)
+    ]
+    living = whole.frames[sorted(kept)]
+    allowed = np.isin(np.arange(whole.frames[-1] + 1), living)
+    [(_, encoding)] = contents.encodings(catalogue, whole.frames[:1])
+    words = code_words(encoding.keypoints, vocabulary.codebook, 3)
+
+    for ask in (
+        lambda it, mask: it.by_words(words, np.ones(len(words.words)), 18, mask, 5),
+        lambda it, mask: it.by_embedding(vocabulary.embed(encoding.appearance.features), mask, 5),
+    ):
+        expected = ask(whole, allowed)
+        apart = Hits.merge([ask(part, allowed) for part in parts], 5)
+        for found in (apart, ask(Segment.merge(parts, living), np.ones_like(allowed))):
+            assert found.frames.tolist() == expected.frames.tolist()
+            assert found.scores == pytest.approx(expected.scores, abs=1e-5)
+
+
+def test_a_long_build_that_is_stopped_keeps_its_full_segments(album_collection, monkeypatch):
+    collection, build = Collection(album_collection), Segment.build
+    with collection.catalogue.writing():
+        collection.catalogue.put("published", {})
+
+    def stopped_at_the_third(catalogue, vocabulary, frames, threads):
+        if frames[0] > 10:
+            raise KeyboardInterrupt
+        return build(catalogue, vocabulary, frames, threads)
+
+    monkeypatch.setattr(publish, "MOST_FRAMES", 5)
+    monkeypatch.setattr(Segment, "build", stopped_at_the_third)
+    with pytest.raises(KeyboardInterrupt):
+        publish.publish_segments(collection)
+    published = Published.read(collection.catalogue)
+    assert (len(published.segments), published.last_frame) == (2, 10)
+    assert published.exists_in(collection)
