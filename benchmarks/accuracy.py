@@ -3,12 +3,12 @@
 import time
 from dataclasses import replace
 
+from app.answers.search import SearchOptions
 from app.evaluate.asking import query_files
 from app.evaluate.classify import evaluate_classify
 from app.evaluate.geocode import evaluate_geocode
 from app.evaluate.search import evaluate_search
-from app.ranking import Recipe
-from app.search import SearchOptions
+from app.retrieval.ranking import Recipe
 from benchmarks.encoded_queries import afresh, encoded
 from benchmarks.sets import engine_for, parser, print_table
 from models.matching.evidence import Weights

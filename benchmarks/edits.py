@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
-from app.search import SearchOptions
+from app.answers.search import SearchOptions
 from benchmarks.sets import engine_for, parser, print_table
 from indexer.store import records
 

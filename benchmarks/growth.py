@@ -4,12 +4,12 @@ import random
 import tempfile
 from pathlib import Path
 
-from app.engine import Engine
+from app.answers.engine import Engine
+from app.answers.search import SearchOptions
 from app.evaluate.asking import query_files
 from app.evaluate.classify import evaluate_classify
 from app.evaluate.search import evaluate_search
-from app.indexing import IndexRequest, index
-from app.search import SearchOptions
+from app.upkeep.indexing import IndexRequest, index
 from benchmarks.sets import engine_for, parser, print_table
 from indexer.store.collection import Collection
 

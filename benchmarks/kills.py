@@ -41,8 +41,8 @@ LONGEST_DELAY_S = 0.25
 # Forking from a process that has loaded these spares each victim seconds of imports.
 PRELOADED = [
     "app.cli.commands",
-    "app.indexing",
-    "app.upkeep",
+    "app.upkeep.indexing",
+    "app.upkeep.refresh",
     "app.http.launch",
     "indexer.sync.ledger",
     "sklearn.cluster",

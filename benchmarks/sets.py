@@ -4,8 +4,8 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from app.engine import Engine
-from app.indexing import IndexRequest, index
+from app.answers.engine import Engine
+from app.upkeep.indexing import IndexRequest, index
 from indexer.store.collection import Collection
 
 

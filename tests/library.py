@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import Path
 
-from app import indexing
+from app.answers.engine import Engine
+from app.answers.search import SearchOptions
 from app.cli.summary import Summary
-from app.engine import Engine
-from app.search import SearchOptions
+from app.upkeep import indexing
 from indexer.description import Description
 from indexer.encoding.encoder import Content
 from indexer.encoding.jobs import encode_file

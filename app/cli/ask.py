@@ -11,8 +11,8 @@ from app.cli.options import CollectionOption, JsonOption, open_collection
 from app.cli.terminal import note, say, say_json, say_table
 
 if TYPE_CHECKING:
-    from app.engine import Engine
-    from app.query import Query
+    from app.answers.engine import Engine
+    from app.retrieval.query import Query
     from app.schemas import Result
 
 FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A photo or a video.")]
@@ -53,8 +53,8 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Find the images that show the same thing as FILE, or look like it."""
+    from app.answers.search import SearchOptions
     from app.parsing import parse_filters
-    from app.search import SearchOptions
 
     filters = parse_filters(label or (), path_prefix or "", where or (), near, radius_km)
     engine, query = _read(collection, file, region)
@@ -113,7 +113,7 @@ def geocode(
 
 
 def _read(collection: Path | None, file: Path, region: str | None) -> tuple["Engine", "Query"]:
-    from app.engine import Engine
+    from app.answers.engine import Engine
     from app.parsing import parse_region
     from indexer.media import MediaError
 

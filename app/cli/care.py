@@ -15,7 +15,7 @@ from indexer.store import folders
 
 def info(collection: CollectionOption = None, as_json: JsonOption = False) -> None:
     """Say what the collection holds."""
-    from app.info import info
+    from app.answers.info import info
 
     opened = open_collection(collection)
     about = info(opened)
@@ -46,7 +46,7 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Verify the collection. The exit status is 1 if something is wrong."""
-    from app import indexing
+    from app.upkeep import indexing
     from indexer.maintenance.check import check
 
     opened = open_collection(collection)
@@ -102,7 +102,7 @@ def forget(
     collection: CollectionOption = None,
 ) -> None:
     """Drop a folder's images, with their corrections, from the collection. The folder is left as it is."""
-    from app import indexing
+    from app.upkeep import indexing
 
     with showing_progress() as progress:
         count = indexing.forget(open_collection(collection), folder, progress)

@@ -9,7 +9,7 @@ from app.cli.terminal import counted, say, say_json, say_table
 
 def duplicates(collection: CollectionOption = None, as_json: JsonOption = False) -> None:
     """List identical files, and re-encoded, resized or cropped copies. Nothing is deleted."""
-    from app.duplicates import duplicates
+    from app.answers.duplicates import duplicates
 
     with showing_progress() as progress:
         found = duplicates(open_collection(collection), progress=progress)

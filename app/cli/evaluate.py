@@ -17,7 +17,7 @@ from indexer.progress import Progress
 from indexer.store.collection import Collection, Features, ModelChoice
 
 if TYPE_CHECKING:
-    from app.engine import Engine
+    from app.answers.engine import Engine
     from app.evaluate.evaluation import Evaluation
     from indexer.sync.sources import SourceFile
 
@@ -69,8 +69,8 @@ def search(
     html: Html = None,
 ) -> None:
     """mAP, P@10 and recall@1. A result is right when it has the query's label."""
+    from app.answers.search import SearchOptions
     from app.evaluate.search import evaluate_search
-    from app.search import SearchOptions
 
     def task(engine: "Engine", files: list["SourceFile"], progress: Progress) -> "Evaluation":
         return evaluate_search(engine, files, SearchOptions(mode=mode), progress)
@@ -149,7 +149,7 @@ def video(
     out: Out = None,
 ) -> None:
     """Bags of scenes against the middle frame, on videos or on stills joined by a manifest's `clip` column."""
-    from app.engine import Engine
+    from app.answers.engine import Engine
     from app.evaluate.asking import query_files
     from app.evaluate.database import collection_root, refuse_overlap
     from app.evaluate.video import evaluate_video
@@ -174,7 +174,7 @@ def run(
     as_json: bool,
     html: Path | None,
 ) -> None:
-    from app.engine import Engine
+    from app.answers.engine import Engine
     from app.evaluate import page
     from app.evaluate.asking import query_files
     from app.evaluate.database import collection_root
@@ -194,7 +194,7 @@ def run(
 
 def _index(database: Path, root: Path, model: ModelChoice) -> Collection:
     from app.cli.summary import Summary
-    from app.indexing import IndexRequest, index
+    from app.upkeep.indexing import IndexRequest, index
 
     with showing_progress() as progress:
         summary = Summary.of(*index(IndexRequest(root, [database], model=model), progress))

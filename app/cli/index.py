@@ -17,7 +17,7 @@ from indexer.store.collection import Features, ModelChoice
 
 if TYPE_CHECKING:
     from app.cli.summary import Summary
-    from app.indexing import IndexRequest
+    from app.upkeep.indexing import IndexRequest
 
 # A listing is a few small objects for each file, and none is garbage: the default rescans them all the time.
 OBJECTS_BETWEEN_COLLECTIONS = 200_000
@@ -79,7 +79,7 @@ def index(
     A folder's --manifest, --labels and --exclude are remembered for the next run.
     """
     from app.cli.summary import Summary
-    from app.indexing import IndexRequest, preview
+    from app.upkeep.indexing import IndexRequest, preview
     from indexer.encoding.workers import usable_cores
     from indexer.sync.update import Workforce
 
@@ -111,8 +111,8 @@ def index_with_progress(request: "IndexRequest") -> None:
 
 
 def _run(request: "IndexRequest") -> "Summary":
-    from app import indexing
     from app.cli.summary import Summary
+    from app.upkeep import indexing
 
     with showing_progress() as progress:
         return Summary.of(*indexing.index(request, progress))

@@ -111,7 +111,7 @@ def _prepared(root: Path, folders: Sequence[Path], model: ModelChoice, scheduler
         note("Another indexer is at work on the collection. The folder will be looked at after it.")
     elif folders:
         from app.cli.index import index_with_progress
-        from app.indexing import IndexRequest
+        from app.upkeep.indexing import IndexRequest
         from indexer.sync.update import Workforce
 
         index_with_progress(

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from app.engine import Engine
-from app.query import Query
+from app.answers.engine import Engine
+from app.retrieval.query import Query
 from indexer.encoding.workers import usable_cores
 from indexer.errors import CollectionError
 from indexer.media import MediaError

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from app.engine import Engine
+from app.answers.engine import Engine
+from app.answers.search import SearchOptions
 from app.evaluate import metrics
 from app.evaluate.asking import CannotJudge, ask_all
 from app.evaluate.evaluation import (
@@ -20,8 +21,7 @@ from app.evaluate.evaluation import (
     percent,
 )
 from app.evaluate.search import shown_by_label
-from app.query import Query
-from app.search import SearchOptions
+from app.retrieval.query import Query
 from indexer.progress import Progress, no_progress
 from indexer.sync.sources import SourceFile
 

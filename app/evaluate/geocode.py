@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from app import schemas
-from app.engine import Engine
+from app.answers.engine import Engine
 from app.evaluate import metrics
 from app.evaluate.asking import CannotJudge, ask_all
 from app.evaluate.evaluation import SHOWN, Evaluation, Measure, Shown, by_part, calibration_panel, percent
-from app.query import Query
+from app.retrieval.query import Query
 from indexer.progress import Progress, no_progress
 from indexer.sync.sources import SourceFile
 from models.location import EARTH_RADIUS_KM, Location

@@ -7,13 +7,13 @@ from pathlib import PurePath
 from statistics import fmean
 from typing import Any
 
-from app.engine import Engine
+from app.answers.engine import Engine
+from app.answers.search import SearchOptions
 from app.evaluate.asking import CannotJudge, ask_all
 from app.evaluate.evaluation import SHOWN, Evaluation, Measure, Shown, by_part, percent
 from app.evaluate.metrics import DEPTH, average_precision, precision_at
-from app.query import Query
+from app.retrieval.query import Query
 from app.schemas import Result
-from app.search import SearchOptions
 from indexer.progress import Progress, no_progress
 from indexer.store import records
 from indexer.sync.sources import SourceFile

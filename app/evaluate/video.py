@@ -9,13 +9,13 @@ from typing import get_args
 
 import numpy as np
 
-from app.engine import Engine
+from app.answers.engine import Engine
+from app.answers.geocode import NO_LOCATIONS
+from app.answers.locating import LOCATED, Bag, locate, places_of, rank_scenes
 from app.evaluate.geocode import FARTHEST_KM, distance
 from app.experiments.report import Panel, Report, Row, Score
-from app.geocode import NO_LOCATIONS
-from app.locating import LOCATED, Bag, locate, places_of, rank_scenes
-from app.query import Probe
-from app.ranking import Ranking
+from app.retrieval.query import Probe
+from app.retrieval.ranking import Ranking
 from indexer.encoding.workers import usable_cores
 from indexer.errors import CollectionError, Conflict
 from indexer.indexes.snapshot import Snapshot

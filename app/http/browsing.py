@@ -4,12 +4,12 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from app.duplicates import Duplicates, duplicates
+from app.answers.duplicates import Duplicates, duplicates
+from app.answers.info import info
 from app.http.access import Access
 from app.http.descriptions import ExternalId
 from app.http.guard import Call, GuardedRoute, needs
 from app.http.parameters import MOST_RESULTS, Filtering, Frame, ImageId, Whole, parse_bounds
-from app.info import info
 from app.schemas import Cluster, Image, ImagePage, Info, LabelCount, Labels, Map
 from indexer.store import map_cells, records
 

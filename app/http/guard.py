@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from fastapi import Depends, Request, Response
 from fastapi.routing import APIRoute
 
-from app.engine import Engine
+from app.answers.engine import Engine
 from app.http.access import Access, Caller, Gate
 from app.http.errors import documented
 from app.http.settings import ServerSettings

@@ -13,12 +13,12 @@ from threading import Event
 import numpy as np
 
 from app import stages
-from app.caretaker import Caretaker
-from app.engine import Engine
+from app.answers.engine import Engine
+from app.answers.search import SearchOptions
 from app.http.access import Gate
 from app.http.settings import ServerSettings
 from app.http.workload import Workload
-from app.search import SearchOptions
+from app.upkeep.caretaker import Caretaker
 from indexer.errors import CollectionError
 from indexer.indexes.preloading import preload
 from indexer.media import to_jpeg

@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import Path, Query
 from pydantic import AfterValidator, BaseModel, Field
 
+from app.answers.search import SearchOptions
 from app.http.access import Access, Caller
 from app.http.descriptions import without_nul
 from app.http.errors import bad_option
 from app.parsing import parse_filters, parse_numbers
 from app.schemas import Mode
-from app.search import SearchOptions
 from indexer.store.map_cells import Bounds
 from indexer.store.records import Filters
 

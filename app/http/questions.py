@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, UploadFile
 from fastapi import Query as Parameter
 
-from app.engine import QUERY_FRAMES
+from app.answers.engine import QUERY_FRAMES
 from app.http.access import Access
 from app.http.errors import bad_option
 from app.http.guard import Call, GuardedRoute, needs
@@ -13,7 +13,7 @@ from app.http.originals import open_original
 from app.http.parameters import LARGEST_ID, MOST_RESULTS, Frame, ImageId, RegionText, Searching
 from app.http.uploads import size_of
 from app.parsing import parse_region
-from app.query import Query
+from app.retrieval.query import Query
 from app.schemas import Analysis, Classification, Comparison, Geocode, Search
 from indexer.store import records
 

@@ -6,9 +6,9 @@ from unittest.mock import patch
 
 import numpy as np
 
-from app.engine import Engine
+from app.answers.engine import Engine
+from app.answers.search import SearchOptions
 from app.evaluate.metrics import DEPTH, average_precision
-from app.search import SearchOptions
 from benchmarks.encoded_queries import afresh, encoded
 from benchmarks.scale.queries import TARGETS, sources
 from indexer.indexes.segment import MOST_FRAMES, Hits

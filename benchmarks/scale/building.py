@@ -10,9 +10,9 @@ from unittest.mock import patch
 import numpy as np
 from PIL import Image
 
-from app.duplicates import duplicates as find_duplicates
-from app.engine import Engine
-from app.upkeep import refresh
+from app.answers.duplicates import duplicates as find_duplicates
+from app.answers.engine import Engine
+from app.upkeep.refresh import refresh
 from benchmarks import sets
 from benchmarks.duplicates import cropped, scaled
 from benchmarks.scale.distractors import FOLDER, Distractors, hide, top_up

@@ -5,9 +5,9 @@ import time
 from statistics import median
 from threading import Event
 
-from app.engine import Engine
-from app.info import info
-from app.search import SearchOptions
+from app.answers.engine import Engine
+from app.answers.info import info
+from app.answers.search import SearchOptions
 from benchmarks.encoded_queries import afresh, encoded
 from benchmarks.scale.gauges import forget_cached, own_memory_mb, timed
 from benchmarks.scale.queries import in_quarters

@@ -10,7 +10,7 @@ import httpx
 import psutil
 from PIL import Image
 
-from app.caretaker import LONGEST_TAIL, LONGEST_WAIT_S, QUIET_S, Backlog, Caretaker, Marks
+from app.upkeep.caretaker import LONGEST_TAIL, LONGEST_WAIT_S, QUIET_S, Backlog, Caretaker, Marks
 from indexer.description import Description
 from indexer.store import edits
 from indexer.store.collection import Collection

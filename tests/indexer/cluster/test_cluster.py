@@ -16,9 +16,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app import indexing
-from app.engine import Engine
-from app.search import SearchOptions
+from app.answers.engine import Engine
+from app.answers.search import SearchOptions
+from app.upkeep import indexing
 from indexer.cluster import connection
 from indexer.cluster.segments import PackedMask, spread
 from indexer.encoding.encoder import Content

@@ -2,9 +2,9 @@ import io
 
 import numpy as np
 
-from app import upkeep
-from app.engine import Engine
-from app.search import SearchOptions
+from app.answers.engine import Engine
+from app.answers.search import SearchOptions
+from app.upkeep import refresh as upkeep
 from indexer.description import Description
 from indexer.indexes import classes
 from indexer.indexes.classes import ClassIndex, publish_classes

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.upkeep import refresh
+from app.upkeep.refresh import refresh
 from indexer.indexes import pairs
 from indexer.indexes.masks import Masks
 from indexer.indexes.pairs import Pairs

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from app import indexing
+from app.upkeep import indexing
 from indexer.description import Description
 from indexer.errors import Conflict
 from indexer.store import edits

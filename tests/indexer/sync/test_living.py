@@ -19,7 +19,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from app.search import SearchOptions
+from app.answers.search import SearchOptions
 from indexer.indexes.derived import Published
 from indexer.indexes.snapshot import Reader
 from indexer.store import edits

@@ -9,7 +9,7 @@ import numpy as np
 from models.arrays import Floats
 from models.sphere import kilometres, to_vectors
 
-TOWNS = Path(__file__).parent / "page" / "vendor" / "towns.json"  # written by hatch_build.py
+TOWNS = Path(__file__).parents[1] / "page" / "vendor" / "towns.json"  # written by hatch_build.py
 # Within this a spot is named for the town; up to the second it is "near" it.
 IN_TOWN_KM = 15
 NEAR_TOWN_KM = 250

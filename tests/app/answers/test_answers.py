@@ -4,7 +4,7 @@ import io
 
 import pytest
 
-from app.ranking import POOL
+from app.retrieval.ranking import POOL
 from indexer.errors import Conflict
 from indexer.indexes import classes
 from indexer.store.records import Filters
@@ -48,7 +48,7 @@ def test_a_pair_scores_alike_in_a_small_collection_a_larger_one_and_a_comparison
 
 @pytest.mark.parametrize("mode", ["auto", "instance", "similar", "category"])
 def test_filters_groups_and_pages_reach_past_the_pool_of_candidates(library, monkeypatch, mode):
-    monkeypatch.setattr("app.ranking.POOL", POOL // 25)
+    monkeypatch.setattr("app.retrieval.ranking.POOL", POOL // 25)
     ids = library.fill(*(f"{number % 5}/{number}.jpg" for number in range(25)))
     everything = library.search(30, k=99, mode=mode)
     assert sorted(it.id for it in everything) == sorted(ids.values())

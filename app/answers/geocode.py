@@ -2,11 +2,11 @@
 
 import math
 
-from app.locating import LOCATED, Fix, locate, rank_scenes
-from app.places import place_name
-from app.query import Query
+from app.answers.locating import LOCATED, Fix, locate, rank_scenes
+from app.answers.places import place_name
+from app.answers.search import best_matches
+from app.retrieval.query import Query
 from app.schemas import Estimate, Geocode, Location, Result, Scene
-from app.search import best_matches
 from indexer.errors import Conflict
 from indexer.indexes.snapshot import Snapshot
 from models.geo.location_trust import Calibration

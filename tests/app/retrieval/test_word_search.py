@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app import word_search
-from app.word_search import WordSearch
+from app.retrieval import word_search
+from app.retrieval.word_search import WordSearch
 from indexer.indexes.snapshot import Reader, Snapshot
 from indexer.store import contents
 from indexer.store.collection import Collection

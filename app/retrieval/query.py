@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
+from app.retrieval.word_search import WordSearch
 from app.stages import timed
-from app.word_search import WordSearch
 from indexer.encoding.encoder import Appearance, Encoder, Encoding
 from indexer.media import Picture, Region, View
 from models.arrays import Bytes, Floats

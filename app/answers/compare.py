@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from app.geometry import as_mirror_image
-from app.query import Probe
+from app.retrieval.geometry import as_mirror_image
+from app.retrieval.query import Probe
 from app.schemas import Comparison
 from indexer.indexes.snapshot import Snapshot
 from models.features import patches

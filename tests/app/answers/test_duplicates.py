@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from app.duplicates import checking, duplicates
-from app.duplicates.grouping import gather
+from app.answers.duplicates import duplicates
+from indexer.duplicates import checking
 from indexer.duplicates.findings import FINDINGS, Link
+from indexer.duplicates.grouping import gather
 from indexer.errors import Unavailable
 from indexer.store import edits
 from indexer.store.collection import Collection

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.query import Probe
+from app.retrieval.query import Probe
 from indexer.indexes.segment import Hits
 from indexer.indexes.snapshot import Snapshot
 from indexer.store import contents

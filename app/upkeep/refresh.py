@@ -1,6 +1,6 @@
 """Rebuilding what is derived from the catalogue, where it has fallen behind."""
 
-from app.calibrating import publish_calibration
+from app.upkeep.calibrating import publish_calibration
 from indexer.indexes.classes import MOST_LAG, publish_classes
 from indexer.indexes.derived import Published
 from indexer.indexes.pairs import publish_pairs

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.query import Probe
-from app.ranking import Ranking, Recipe, rank
+from app.retrieval.query import Probe
+from app.retrieval.ranking import Ranking, Recipe, rank
 from indexer.indexes.snapshot import Snapshot
 from indexer.store import records
 from indexer.store.records import Filters, Record

@@ -9,10 +9,10 @@ from typing import Literal
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field
 
-from app.duplicates.checking import check_new_frames, last_checked
-from app.duplicates.grouping import Shares, gather
 from app.schemas import Image
+from indexer.duplicates.checking import check_new_frames, last_checked
 from indexer.duplicates.findings import Link, open_findings
+from indexer.duplicates.grouping import Shares, gather
 from indexer.progress import Progress, no_progress
 from indexer.store import records
 from indexer.store.catalogue import Catalogue

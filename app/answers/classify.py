@@ -5,10 +5,10 @@ from itertools import islice
 
 import numpy as np
 
-from app.query import Probe, Query
-from app.ranking import RECIPES, rank
+from app.answers.search import NO_LABELS
+from app.retrieval.query import Probe, Query
+from app.retrieval.ranking import RECIPES, rank
 from app.schemas import Classification, Prediction
-from app.search import NO_LABELS
 from indexer.errors import Conflict
 from indexer.indexes.snapshot import Snapshot
 from indexer.store import records

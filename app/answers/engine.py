@@ -7,12 +7,12 @@ from typing import BinaryIO
 
 import numpy as np
 
-from app.classify import classify
-from app.compare import compare
-from app.geocode import geocode
-from app.query import Probe, Query
+from app.answers.classify import classify
+from app.answers.compare import compare
+from app.answers.geocode import geocode
+from app.answers.search import SearchOptions, search
+from app.retrieval.query import Probe, Query
 from app.schemas import Analysis, Classification, Comparison, Geocode, Search
-from app.search import SearchOptions, search
 from app.stages import timed
 from indexer.encoding.encoder import SIDE, Encoder
 from indexer.encoding.workers import usable_cores

@@ -87,7 +87,7 @@ def _catch_up(collection: Collection, threads: int, progress: Progress = no_prog
     revision, published = catalogue.revision(), Published.read(catalogue)
     if catalogue.get("caught_up") == [revision, vars(published)] and published.exists_in(collection):
         return
-    from app.upkeep import refresh
+    from app.upkeep.refresh import refresh
     from indexer.store import contents
 
     progress("Building the indexes")

@@ -167,7 +167,7 @@ def _work(job: Callable[[], None], server: Connection) -> None:
 
 
 def _rebuild(root: Path) -> None:
-    from app.upkeep import refresh
+    from app.upkeep.refresh import refresh
 
     refresh(Collection(root))
 
@@ -175,7 +175,7 @@ def _rebuild(root: Path) -> None:
 def _follow(root: Path, folders: Sequence[Path], scheduler: str | None) -> None:
     """Until a change has been indexed. It looks without the indexer's lock, to leave that to `lookalike index`."""
     time.sleep(LEAST_SCAN_REST_S)  # before the imports, which would slow the server's start
-    from app.indexing import IndexRequest, index, preview
+    from app.upkeep.indexing import IndexRequest, index, preview
     from indexer.sync.update import Workforce
 
     collection = Collection(root)

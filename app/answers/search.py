@@ -6,8 +6,8 @@ from itertools import islice, takewhile
 
 import numpy as np
 
-from app.query import Probe, Query
-from app.ranking import RECIPES, Ranking, Recipe, rank, rank_by_class
+from app.retrieval.query import Probe, Query
+from app.retrieval.ranking import RECIPES, Ranking, Recipe, rank, rank_by_class
 from app.schemas import Mode, Result
 from indexer.errors import Conflict
 from indexer.indexes.snapshot import Snapshot

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from app.locating import LOCATED, MODES, locate, places_of, rank_scenes
-from app.query import Probe
+from app.answers.locating import LOCATED, MODES, locate, places_of, rank_scenes
+from app.retrieval.query import Probe
 from indexer.indexes import derived
 from indexer.indexes.snapshot import Reader, Snapshot
 from indexer.store import contents, records

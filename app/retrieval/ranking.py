@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from app.geometry import Verifier
-from app.query import Probe
+from app.retrieval.geometry import Verifier
+from app.retrieval.query import Probe
 from app.schemas import Mode
 from app.stages import timed
 from indexer.indexes.segment import Hits

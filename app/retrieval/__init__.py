@@ -1,0 +1,1 @@
+"""Ranking the collection for one query."""

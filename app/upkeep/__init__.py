@@ -1,0 +1,1 @@
+"""Indexing, and the work that goes on behind a server."""
