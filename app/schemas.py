@@ -36,13 +36,12 @@ class Image(BaseModel):
     @classmethod
     def of(cls, record: Record, **more: object) -> Self:
         # The hash changes the address when the picture changes, so that browsers may keep thumbnails.
-        thumbnail = f"/api/images/{record.id}/thumbnail?frame={record.position}&v={record.content[:8]}"
+        thumbnail = f"/api/images/{record.id}/thumbnail?frame={record.frame}&v={record.content[:8]}"
         return cls.model_validate(
             vars(record)
             | {
                 "folder": record.folder and readable(record.folder),
                 "path": readable(record.path),
-                "frame": record.position,
                 "bytes": record.size,
                 "location": record.location and vars(record.location),
                 "thumbnail_url": thumbnail,

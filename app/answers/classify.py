@@ -14,7 +14,7 @@ from indexer.indexes.snapshot import Snapshot
 from indexer.store import records
 from indexer.store.records import Filters
 from models.classification.label_vote import VOTERS, vote
-from models.matching.evidence import sureness
+from models.matching.evidence import confidence
 
 LABELLED = Filters(labelled=True)
 
@@ -38,18 +38,18 @@ def classify(snapshot: Snapshot, query: Query, k: int = 5) -> Classification:
 
 def _chances(snapshot: Snapshot, probe: Probe) -> dict[str, float]:
     ranking = rank(snapshot, probe, snapshot.mask(LABELLED), RECIPES["auto"])
-    voters = records.by_frames(snapshot.catalogue, ranking.frames[:VOTERS].tolist(), LABELLED)
+    voters = records.by_frame_ids(snapshot.catalogue, ranking.frame_ids[:VOTERS].tolist(), LABELLED)
     if not voters:
         return {}
-    rows = [ranking.frames.tolist().index(voter.frame) for voter in voters]
+    rows = [ranking.frame_ids.tolist().index(voter.frame_id) for voter in voters]
     by_vote = vote([voter.label or "" for voter in voters], ranking.totals[rows])
     classes = snapshot.classes
     if classes is None:
         return {label: share * float(ranking.scores[0]) for label, share in by_vote.items()}
 
     features = probe.appearance().features
-    best = ranking.verified.get(voters[0].frame)
-    overruled = float(sureness(np.array(best.inliers if best else 0.0)))
+    best = ranking.verified.get(voters[0].frame_id)
+    overruled = float(confidence(np.array(best.inliers if best else 0.0)))
     known = (1 - overruled) * classes.familiarity(features, ranking.cosines.max())
     by_s3r = classes.classifier.probabilities(features[None])[0]
     chances = dict(zip(classes.labels, (known * by_s3r).tolist(), strict=True))

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from app.schemas import Image
 from indexer.duplicates.checking import check_new_frames, last_checked
-from indexer.duplicates.findings import Link, open_findings
+from indexer.duplicates.findings import Link, open_copy_search
 from indexer.duplicates.grouping import Shares, gather
 from indexer.progress import Progress, no_progress
 from indexer.store import records
@@ -50,7 +50,7 @@ def duplicates(
     catalogue = collection.catalogue
     deadline = math.inf if budget_s is None else time.monotonic() + budget_s
     turn = FileLock(collection.root / ".duplicates.lock", timeout=-1 if budget_s is None else budget_s)
-    with open_findings(collection.root) as findings:
+    with open_copy_search(collection.root) as findings:
         with suppress(Timeout), turn:  # if another caller keeps it, that one is doing the same work
             check_new_frames(catalogue, findings, deadline, progress)
         reached, links = last_checked(catalogue, findings), findings.links()
@@ -63,7 +63,7 @@ def duplicates(
             group for group in gather(list(suspects), links) if sum(suspects[it][1] for it in group) > 1
         ]
         page = [
-            _described(records.by_frames(catalogue, [suspects[it][0] for it in group]), group)
+            _described(records.by_frame_ids(catalogue, [suspects[it][0] for it in group]), group)
             for group in groups[offset:][:limit]
         ]
     return Duplicates(

@@ -44,20 +44,22 @@ class Engine:
         file: BinaryIO,
         region: Region | None = None,
         frames: int = QUERY_FRAMES,
-        room: int | None = None,
+        pixel_budget: int | None = None,
     ) -> Query:
         asked_at = time.perf_counter()
-        media = read_media(file, SIDE, region=region, most_frames=frames, room=room)
+        media = read_media(file, SIDE, region=region, most_frames=frames, pixel_budget=pixel_budget)
         probes = [
             Probe.of_picture(picture, region, self.encoder, self._helpers) for picture in media.pictures
         ]
         return Query(probes, media.kind == "video", media.location, asked_at=asked_at)
 
     @timed("decode")
-    def read_part(self, record: Record, original: BinaryIO, region: Region, room: int | None = None) -> Query:
+    def read_part(
+        self, record: Record, original: BinaryIO, region: Region, pixel_budget: int | None = None
+    ) -> Query:
         """A region of one of the collection's own images."""
         picture = read_picture(
-            original, SIDE, page=record.position, time_s=record.time_s, region=region, room=room
+            original, SIDE, page=record.frame, time_s=record.time_s, region=region, pixel_budget=pixel_budget
         )
         return Query([Probe.of_picture(picture, region, self.encoder, self._helpers)], own_id=record.id)
 
@@ -65,7 +67,7 @@ class Engine:
         """One of the collection's own images as a query. Its file is not read."""
         catalogue = self.collection.catalogue
         record = records.by_id(catalogue, image_id, frame)
-        for _, encoding in contents.encodings(catalogue, np.array([record.frame])):
+        for _, encoding in contents.encodings(catalogue, np.array([record.frame_id])):
             return Query([Probe.of_encoding(encoding, record.width, record.height)], own_id=image_id)
         raise NotFound(f"Image {image_id} has just been deleted.")
 

@@ -24,12 +24,12 @@ def geocode(snapshot: Snapshot, query: Query) -> Geocode:
     if fix is None:
         raise Conflict(NO_LOCATIONS)
     estimate, *alternatives = _estimates(fix, snapshot.calibration or Calibration.untried())
-    matches = {match.frame: match for match in best_matches(query.probes, rankings)}
+    matches = {match.frame_id: match for match in best_matches(query.probes, rankings)}
     voters = [scene for scene, voted in zip(fix.scenes, fix.modes[0].voters, strict=True) if voted]
     evidence: dict[int, Result] = {}  # by image, so that a video shows only its best moment
-    for scene in sorted(voters, key=lambda scene: -matches[scene.frame].score):
+    for scene in sorted(voters, key=lambda scene: -matches[scene.frame_id].score):
         if scene.id not in evidence and len(evidence) < SHOWN:
-            evidence[scene.id] = matches[scene.frame].result(scene)
+            evidence[scene.id] = matches[scene.frame_id].result(scene)
     activated = zip(fix.scenes[:SHOWN] if query.is_video else [], fix.activations.tolist(), strict=False)
     return Geocode(
         estimate=estimate,

@@ -54,24 +54,24 @@ def rank_scenes(snapshot: Snapshot, probes: list[Probe], dictionary: Mask) -> li
 
 def locate(snapshot: Snapshot, rankings: list[Ranking], bag: Bag = Bag()) -> Fix | None:
     """None if the rankings hold no geotagged picture."""
-    frames = np.unique(np.concatenate([ranking.frames for ranking in rankings]))
-    if not len(frames):
+    frame_ids = np.unique(np.concatenate([ranking.frame_ids for ranking in rankings]))
+    if not len(frame_ids):
         return None
     strength = max(float(ranking.totals[0]) for ranking in rankings)
     recognised = [ranking for ranking in rankings if ranking.totals[0] >= RECOGNISED_FROM or ranking.verified]
     rankings = recognised or rankings
-    similarities = np.full((len(rankings), len(frames)), -np.inf)
+    similarities = np.full((len(rankings), len(frame_ids)), -np.inf)
     for row, ranking in zip(similarities, rankings, strict=True):
-        row[np.searchsorted(frames, ranking.frames)] = ranking.totals if recognised else ranking.cosines
+        row[np.searchsorted(frame_ids, ranking.frame_ids)] = ranking.totals if recognised else ranking.cosines
     softness = SPOT_SOFTNESS if recognised else REGION_SOFTNESS
     activations = bag_of_scenes(similarities, bag.assignment, bag.pooling, softness)
 
-    chosen = frames[largest(activations, min(VOTERS, int(np.count_nonzero(activations))))]
-    found = records.by_frames(snapshot.catalogue, chosen.tolist(), LOCATED)
-    scenes = list({scene.frame: scene for scene in found}.values())  # copies of a picture have one vote
+    chosen = frame_ids[largest(activations, min(VOTERS, int(np.count_nonzero(activations))))]
+    found = records.by_frame_ids(snapshot.catalogue, chosen.tolist(), LOCATED)
+    scenes = list({scene.frame_id: scene for scene in found}.values())  # copies of a picture have one vote
     if not scenes:
         return None
-    weights = activations[np.searchsorted(frames, [scene.frame for scene in scenes])]
+    weights = activations[np.searchsorted(frame_ids, [scene.frame_id for scene in scenes])]
     vote = vote_for_spot if recognised else vote_for_region
     return Fix(vote(places_of(scenes), weights, MODES), strength, scenes, weights)
 

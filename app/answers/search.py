@@ -37,7 +37,7 @@ class SearchOptions:
 class Match:
     """A frame, with the probe that it matched best and, if verified, how."""
 
-    frame: int
+    frame_id: int
     score: float
     probe: Probe
     geometry: Geometry | None
@@ -65,13 +65,13 @@ def search(snapshot: Snapshot, query: Query, options: SearchOptions) -> list[Res
 def best_matches(probes: list[Probe], rankings: list[Ranking]) -> list[Match]:
     """Each frame once, best first, at the best score that any probe gave it."""
     matches = [
-        Match(frame, score, probe, ranking.verified.get(frame))
+        Match(frame_id, score, probe, ranking.verified.get(frame_id))
         for probe, ranking in zip(probes, rankings, strict=True)
-        for frame, score in zip(ranking.frames.tolist(), ranking.scores.tolist(), strict=True)
+        for frame_id, score in zip(ranking.frame_ids.tolist(), ranking.scores.tolist(), strict=True)
     ]
     best: dict[int, Match] = {}
     for match in sorted(matches, key=lambda match: -match.score):
-        best.setdefault(match.frame, match)
+        best.setdefault(match.frame_id, match)
     return list(best.values())
 
 
@@ -80,9 +80,9 @@ def with_records(
 ) -> Iterator[tuple[Match, Record]]:
     """The files behind each match, read only as far as they are wanted."""
     for start in range(0, len(matches), 24):
-        by_frame = {match.frame: match for match in matches[start : start + 24]}
-        for record in records.by_frames(snapshot.catalogue, list(by_frame), filters):
-            yield by_frame[record.frame], record
+        by_frame = {match.frame_id: match for match in matches[start : start + 24]}
+        for record in records.by_frame_ids(snapshot.catalogue, list(by_frame), filters):
+            yield by_frame[record.frame_id], record
 
 
 def _in_order(snapshot: Snapshot, query: Query, options: SearchOptions) -> Iterator[tuple[Match, Record]]:
@@ -103,8 +103,8 @@ def _in_order(snapshot: Snapshot, query: Query, options: SearchOptions) -> Itera
                 yield replace(match, score=ceiling), record
 
         allowed = allowed.copy()
-        spent = [match.frame for match in matches]
-        allowed[spent + records.sibling_frames(snapshot.catalogue, spent)] = False
+        spent = [match.frame_id for match in matches]
+        allowed[spent + records.sibling_frame_ids(snapshot.catalogue, spent)] = False
         if options.group_by and seen_groups:
             outside = options.group_by, tuple(sorted(seen_groups))
             allowed &= snapshot.mask(replace(options.filters, outside_groups=outside))

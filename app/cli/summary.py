@@ -9,7 +9,7 @@ from typing import Self
 from app.cli.terminal import counted
 from indexer.store.records import readable
 from indexer.sync.plan import Plan
-from indexer.sync.update import Result
+from indexer.sync.update import Update
 
 # Of manifest rows and keys, which one mistake can make thousands of. --json has them all.
 MOST_LISTED = 20
@@ -48,7 +48,7 @@ class Summary:
     missing_manifests: list[str]
 
     @classmethod
-    def of(cls, plan: Plan, result: Result | None) -> Self:
+    def of(cls, plan: Plan, result: Update | None) -> Self:
         """With no `result`, of a dry run."""
         skipped = plan.failed_before | (result.skipped if result else {})
         counts = Counter(it.change for it in plan.arrivals if not (skipped and it.file in skipped))

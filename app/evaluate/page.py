@@ -31,10 +31,10 @@ def render(evaluation: Evaluation, catalogue: Catalogue) -> str:
 
     def result_picture(result: Result) -> str:
         try:
-            frame = records.by_id(catalogue, result.id, result.frame).frame
+            frame_id = records.by_id(catalogue, result.id, result.frame).frame_id
         except NotFound:
             return ""
-        return _embedded("jpeg", contents.thumbnail(catalogue, frame) or b"")
+        return _embedded("jpeg", contents.thumbnail(catalogue, frame_id) or b"")
 
     template = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
     environment = Environment(

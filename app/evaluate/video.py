@@ -45,9 +45,11 @@ def evaluate_video(
 ) -> Report:
     """`size` is that of the random and guided dictionaries: by default, half the geotagged pictures."""
     snapshot = engine.reader.snapshot()
-    frames = np.flatnonzero(snapshot.mask(LOCATED))
+    frame_ids = np.flatnonzero(snapshot.mask(LOCATED))
     scenes = list(
-        {it.frame: it for it in records.by_frames(snapshot.catalogue, frames.tolist(), LOCATED)}.values()
+        {
+            it.frame_id: it for it in records.by_frame_ids(snapshot.catalogue, frame_ids.tolist(), LOCATED)
+        }.values()
     )
     if not scenes:
         raise Conflict(NO_LOCATIONS)
@@ -57,9 +59,9 @@ def evaluate_video(
 
     seeds = range(seed, seed + repeats)
     dictionaries = {
-        f"all {len(scenes):,}": [frames],
-        f"random {size:,}": [frames[random_dictionary(len(scenes), size, each)] for each in seeds],
-        f"guided {size:,}": [frames[guided_dictionary(places_of(scenes), size, each)] for each in seeds],
+        f"all {len(scenes):,}": [frame_ids],
+        f"random {size:,}": [frame_ids[random_dictionary(len(scenes), size, each)] for each in seeds],
+        f"guided {size:,}": [frame_ids[guided_dictionary(places_of(scenes), size, each)] for each in seeds],
     }
     runs = [(name, chosen) for name, drawn in dictionaries.items() for chosen in drawn]
     errors = defaultdict(list)
@@ -69,7 +71,9 @@ def evaluate_video(
         middles = [[ranked[len(ranked) // 2]] for ranked in rankings]
         errors[name, "middle frame"].append(_errors(snapshot, clips, middles, Bag()))
         for bag in BAGS:
-            method = f"{bag.assignment}, {bag.pooling}" + " (default)" * (bag == Bag() and chosen is frames)
+            method = f"{bag.assignment}, {bag.pooling}" + " (default)" * (
+                bag == Bag() and chosen is frame_ids
+            )
             errors[name, method].append(_errors(snapshot, clips, rankings, bag))
     return _report(errors, len(clips), repeats)
 
@@ -94,7 +98,7 @@ def _clips(engine: Engine, files: Sequence[SourceFile]) -> Iterator[Clip]:
 
 
 def _rank_clips(snapshot: Snapshot, clips: list[Clip], dictionary: Ints) -> list[list[Ranking]]:
-    allowed = np.zeros(snapshot.last_frame + 1, bool)
+    allowed = np.zeros(snapshot.last_frame_id + 1, bool)
     allowed[dictionary] = True
     with ThreadPoolExecutor(usable_cores()) as pool:
         return list(pool.map(lambda clip: rank_scenes(snapshot, clip.probes, allowed), clips))

@@ -24,7 +24,7 @@ PLOTTED = [("max", "cosine"), ("max, pyramid", "cosine"), ("WSA", "cosine"), ("W
 
 
 @dataclass(frozen=True)
-class Image:
+class DescribedImage:
     """`extent` is the picture's width and height, in the units of its points."""
 
     file: Path
@@ -34,7 +34,7 @@ class Image:
 
 
 @dataclass(frozen=True)
-class Ranking:
+class Distances:
     """The (queries, database) `distances` by one `measure` between the vectors of one `pooling`."""
 
     pooling: str
@@ -62,7 +62,7 @@ def run(database_folder: Path, query_folder: Path, coding: CodingName, protocol:
     for repeat in progress(range(protocol.repeats), "Ranking"):
         codebook = train_codebook(sample, protocol, repeat)
         codes = [CODINGS[coding](image.points.descriptors, codebook) for image in images]
-        for ranking in _rankings(images, codes, len(queries)):
+        for ranking in _every_distance(images, codes, len(queries)):
             key = ranking.pooling, ranking.measure
             sizes[key] = ranking.size
             measured[key].append(precisions(np.where(itself, np.inf, ranking.distances), relevant))
@@ -99,7 +99,7 @@ def precisions(distances: Floats, relevant: Mask) -> Floats:
     return np.stack([(so_far * hits).sum(axis=1) / hits.sum(axis=1), hits[:, :10].mean(axis=1)])
 
 
-def _rankings(images: list[Image], codes: list[Codes], queries: int) -> Iterator[Ranking]:
+def _every_distance(images: list[DescribedImage], codes: list[Codes], queries: int) -> Iterator[Distances]:
     """The first `queries` of the images against the rest, by every pooling and distance."""
     coded = list(zip(codes, images, strict=True))
     for name in ("average", "max", "max, pyramid"):
@@ -112,21 +112,21 @@ def _rankings(images: list[Image], codes: list[Codes], queries: int) -> Iterator
             distances = np.array(
                 [wsa.distance(query, counters[queries:], over) for query in counters[:queries]]
             )
-            yield Ranking(name, f"{over} words", counters[0].size, distances)
+            yield Distances(name, f"{over} words", counters[0].size, distances)
 
 
 def _arrangement(codes: Codes, points: Keypoints, width: float | None) -> Floats:
     return pooling.arrangement(codes, points.positions, width * points.scales if width else None)
 
 
-def _by_cosine(name: str, vectors: Iterable[Floats], queries: int) -> Ranking:
+def _by_cosine(name: str, vectors: Iterable[Floats], queries: int) -> Distances:
     rows = sparse.vstack([sparse.csr_array(unit(vector.reshape(1, -1))) for vector in vectors])
-    return Ranking(name, "cosine", rows.shape[1], 1 - (rows[:queries] @ rows[queries:].T).toarray())
+    return Distances(name, "cosine", rows.shape[1], 1 - (rows[:queries] @ rows[queries:].T).toarray())
 
 
-def _read(folder: Path) -> list[Image]:
+def _read(folder: Path) -> list[DescribedImage]:
     return [
-        Image(
+        DescribedImage(
             source.file.resolve(),
             source.label,
             detect(pixels),
@@ -136,5 +136,5 @@ def _read(folder: Path) -> list[Image]:
     ]
 
 
-def _answers(image: Image, query: Image) -> bool:
+def _answers(image: DescribedImage, query: DescribedImage) -> bool:
     return bool(query.label) and image.label == query.label and image.file != query.file

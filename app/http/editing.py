@@ -67,7 +67,7 @@ async def _keep(
     call: Call, file: UploadFile, description: Description, response: Response, replacing: bool
 ) -> Image:
     content = await call.workload.run(
-        lambda room: call.engine.encoder.content(file.file, room), size_of(file)
+        lambda pixel_budget: call.engine.encoder.content(file.file, pixel_budget), size_of(file)
     )
     record, is_new = await call.workload.edit(
         lambda: edits.add(call.collection, file.file, name_of(file), content, description, replacing)

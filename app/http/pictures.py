@@ -41,11 +41,13 @@ def thumbnail(call: Call, image_id: ImageId, frame: Frame = 0, v: str = "") -> R
 async def preview(call: Call, image_id: ImageId, frame: Frame = 0) -> Response:
     """At most 1,600 pixels a side. It is the thumbnail where the original is private, offline or changed."""
 
-    def draw(room: int) -> bytes:
+    def draw(pixel_budget: int) -> bytes:
         record = records.by_id(call.catalogue, image_id, frame)
         if call.may_read:
             with suppress(NotFound, MediaError, OSError), open_original(call.collection, record) as file:
-                picture = read_picture(file, PREVIEW_SIDE, page=frame, time_s=record.time_s, room=room)
+                picture = read_picture(
+                    file, PREVIEW_SIDE, page=frame, time_s=record.time_s, pixel_budget=pixel_budget
+                )
                 return to_jpeg(picture.pixels, PREVIEW_SIDE, PREVIEW_QUALITY)
         return _thumbnail(call, record)
 
@@ -63,8 +65,8 @@ def original(call: Call, image_id: ImageId) -> Response:
 async def preview_upload(call: Call, file: UploadFile) -> Response:
     """An upload in a form that any browser shows. X-Width and X-Height are the upright original's size."""
 
-    def draw(room: int) -> Response:
-        picture = read_media(file.file, PREVIEW_SIDE, most_frames=1, room=room).pictures[0]
+    def draw(pixel_budget: int) -> Response:
+        picture = read_media(file.file, PREVIEW_SIDE, most_frames=1, pixel_budget=pixel_budget).pictures[0]
         size = {"X-Width": str(picture.width), "X-Height": str(picture.height)}
         return Response(to_jpeg(picture.pixels, PREVIEW_SIDE, PREVIEW_QUALITY), 200, size, "image/jpeg")
 
@@ -72,6 +74,6 @@ async def preview_upload(call: Call, file: UploadFile) -> Response:
 
 
 def _thumbnail(call: Call, record: Record) -> bytes:
-    if jpeg := contents.thumbnail(call.catalogue, record.frame):
+    if jpeg := contents.thumbnail(call.catalogue, record.frame_id):
         return jpeg
     raise NotFound(f"Image {record.id} has just been deleted.")

@@ -29,7 +29,8 @@ async def search(call: Call, file: UploadFile, parameters: Searching, region: Re
     """The images that show the same thing as this one, or look like it, best first."""
     options = parameters.options(call.caller)
     found = await call.workload.run(
-        lambda room: call.engine.search(_uploaded(call, file, region, room), options), size_of(file)
+        lambda pixel_budget: call.engine.search(_uploaded(call, file, region, pixel_budget), options),
+        size_of(file),
     )
     call.conceal(found.results)
     return found
@@ -44,7 +45,8 @@ async def classify(
 ) -> Classification:
     """Which of the collection's labels fit this picture."""
     return await call.workload.run(
-        lambda room: call.engine.classify(_uploaded(call, file, region, room), k), size_of(file)
+        lambda pixel_budget: call.engine.classify(_uploaded(call, file, region, pixel_budget), k),
+        size_of(file),
     )
 
 
@@ -52,7 +54,7 @@ async def classify(
 async def geocode(call: Call, file: UploadFile, region: RegionText = None) -> Geocode:
     """Where this photo or video was taken, judged by the collection's geotagged images."""
     return await call.workload.run(
-        lambda room: call.engine.geocode(_uploaded(call, file, region, room)), size_of(file)
+        lambda pixel_budget: call.engine.geocode(_uploaded(call, file, region, pixel_budget)), size_of(file)
     )
 
 
@@ -61,7 +63,8 @@ async def analyze(call: Call, file: UploadFile, parameters: Searching, region: R
     """Search, classify and geocode from one encoding. A part that cannot be answered is null."""
     options = parameters.options(call.caller)
     analysis = await call.workload.run(
-        lambda room: call.engine.analyze(_uploaded(call, file, region, room), options), size_of(file)
+        lambda pixel_budget: call.engine.analyze(_uploaded(call, file, region, pixel_budget), options),
+        size_of(file),
     )
     call.conceal(analysis.search.results)
     if not call.may_read:
@@ -76,7 +79,9 @@ async def similar(
     """Search with one of the collection's own images, which is left out of the results."""
     options = parameters.options(call.caller)
     found = await call.workload.run(
-        lambda room: call.engine.search(_recalled(call, image_id, frame, region, room), options)
+        lambda pixel_budget: call.engine.search(
+            _recalled(call, image_id, frame, region, pixel_budget), options
+        )
     )
     call.conceal(found.results)
     return found
@@ -96,32 +101,32 @@ async def compare(
     """Two pictures' score, matched points and shared outline. `region` applies to `a`."""
 
     def side(
-        name: str, file: UploadFile | None, own: int | None, frame: int, part: str | None, room: int
+        name: str, file: UploadFile | None, own: int | None, frame: int, part: str | None, pixel_budget: int
     ) -> Query:
         if file is not None and own is None:
-            return _uploaded(call, file, part, room, frames=1)
+            return _uploaded(call, file, part, pixel_budget, frames=1)
         if file is None and own is not None:
-            return _recalled(call, own, frame, part, room)
+            return _recalled(call, own, frame, part, pixel_budget)
         raise bad_option(f"Give either a file in the multipart field `{name}`, or `{name}_id`.")
 
     return await call.workload.run(
-        lambda room: call.engine.compare(
-            side("a", a, a_id, a_frame, region, room), side("b", b, b_id, b_frame, None, room)
+        lambda pixel_budget: call.engine.compare(
+            side("a", a, a_id, a_frame, region, pixel_budget), side("b", b, b_id, b_frame, None, pixel_budget)
         ),
         size_of(a, b),
     )
 
 
 def _uploaded(
-    call: Call, file: UploadFile, region: str | None, room: int, frames: int = QUERY_FRAMES
+    call: Call, file: UploadFile, region: str | None, pixel_budget: int, frames: int = QUERY_FRAMES
 ) -> Query:
-    return call.engine.read(file.file, parse_region(region), frames, room)
+    return call.engine.read(file.file, parse_region(region), frames, pixel_budget)
 
 
-def _recalled(call: Call, image_id: int, frame: int, region: str | None, room: int) -> Query:
+def _recalled(call: Call, image_id: int, frame: int, region: str | None, pixel_budget: int) -> Query:
     if not (part := parse_region(region)):
         return call.engine.recall(image_id, frame)
     call.caller.require(Access.READ, "A region of an original")
     record = records.by_id(call.catalogue, image_id, frame)
     with open_original(call.collection, record) as original:
-        return call.engine.read_part(record, original, part, room)
+        return call.engine.read_part(record, original, part, pixel_budget)

@@ -13,7 +13,7 @@ from starlette.types import Message, Receive
 from app import stages
 from app.http.settings import ServerSettings
 from indexer.encoding.jobs import ORDINARY_PIXELS
-from indexer.media import NeedsRoom, TooLarge
+from indexer.media import OverBudget, TooLarge
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ class Workload:
         self.requests = 0
         self._bytes = 0
         self._settings = settings
-        self._room = settings.max_megapixels * 10**6
+        self._pixel_budget = settings.max_megapixels * 10**6
         self._ordinary = ThreadPoolExecutor(settings.threads, "answer")
         self._large = ThreadPoolExecutor(1, "large")
         self._edits = ThreadPoolExecutor(EDIT_THREADS, "edit")
@@ -46,12 +46,12 @@ class Workload:
         """
         try:
             if size <= ORDINARY_BYTES:
-                return await _queued(self._ordinary, lambda: work(min(ORDINARY_PIXELS, self._room)))
-        except NeedsRoom:
+                return await _queued(self._ordinary, lambda: work(min(ORDINARY_PIXELS, self._pixel_budget)))
+        except OverBudget:
             pass
         try:
-            return await _queued(self._large, lambda: work(self._room))
-        except NeedsRoom as wish:
+            return await _queued(self._large, lambda: work(self._pixel_budget))
+        except OverBudget as wish:
             raise TooLarge(
                 f"Decoding the file would hold {wish.pixels / 10**6:,.0f} megapixels at once, "
                 f"and this server's limit is {self._settings.max_megapixels:,}."

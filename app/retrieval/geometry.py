@@ -32,43 +32,43 @@ class Verifier:
 
     @property
     def verified(self) -> dict[int, Geometry]:
-        return {frame: found for frame, found in self._found.items() if found.inliers >= VERIFIED_FROM}
+        return {frame_id: found for frame_id, found in self._found.items() if found.inliers >= VERIFIED_FROM}
 
-    def inliers(self, frames: Ints) -> Floats:
-        return np.array([self._inliers(frame) for frame in frames.tolist()], float)
+    def inliers(self, frame_ids: Ints) -> Floats:
+        return np.array([self._inliers(frame_id) for frame_id in frame_ids.tolist()], float)
 
-    def check(self, frames: Ints) -> None:
+    def check(self, frame_ids: Ints) -> None:
         """The first of them, and further batches for as long as a whole one is confirmed."""
         known = self._probe.geometries
         for start in range(0, MOST_BATCHES * self.budget, self.budget or 1):
-            batch = frames[start : start + self.budget].tolist()
-            new = [frame for frame in batch if frame not in known]
-            for frame, theirs in self._keypoints(np.array(new)).items():
-                known[frame] = verify(self._probe.keypoints(), theirs)
-            self._found |= {frame: found for frame in batch if (found := known.get(frame))}
+            batch = frame_ids[start : start + self.budget].tolist()
+            new = [frame_id for frame_id in batch if frame_id not in known]
+            for frame_id, theirs in self._keypoints(np.array(new)).items():
+                known[frame_id] = verify(self._probe.keypoints(), theirs)
+            self._found |= {frame_id: found for frame_id in batch if (found := known.get(frame_id))}
             if not batch or min(map(self._inliers, batch)) < VERIFIED_FROM:
                 return
 
     def check_strongest(self, by_words: Hits) -> None:
-        self.check(by_words.frames[by_words.scores > STRONG_WORDS * WORDS_BY_CHANCE])
+        self.check(by_words.frame_ids[by_words.scores > STRONG_WORDS * WORDS_BY_CHANCE])
 
     def look_among_faint(self, by_words: Hits) -> None:
         """Glare or a steep angle leaves few words, but a match still tends to stand near the top."""
         if not self.verified:
-            self.check(by_words.frames)
+            self.check(by_words.frame_ids)
 
-    def look_for_mirror_image(self, frames: Ints, cosines: Floats) -> None:
+    def look_for_mirror_image(self, frame_ids: Ints, cosines: Floats) -> None:
         nearest = largest(cosines, min(MIRROR_CANDIDATES, self.budget))
-        suspects = frames[nearest[cosines[nearest] > MIRROR_COSINE]]
-        for frame, theirs in self._keypoints(suspects[self.inliers(suspects) < BEYOND_DOUBT]).items():
-            if found := as_mirror_image(self._probe.keypoints(), theirs, self._inliers(frame)):
-                self._found[frame] = found
+        suspects = frame_ids[nearest[cosines[nearest] > MIRROR_COSINE]]
+        for frame_id, theirs in self._keypoints(suspects[self.inliers(suspects) < BEYOND_DOUBT]).items():
+            if found := as_mirror_image(self._probe.keypoints(), theirs, self._inliers(frame_id)):
+                self._found[frame_id] = found
 
-    def _keypoints(self, frames: Ints) -> dict[int, Keypoints]:
-        return contents.keypoints(self._snapshot.catalogue, frames) if len(frames) else {}
+    def _keypoints(self, frame_ids: Ints) -> dict[int, Keypoints]:
+        return contents.keypoints(self._snapshot.catalogue, frame_ids) if len(frame_ids) else {}
 
-    def _inliers(self, frame: int) -> int:
-        return self._found[frame].inliers if frame in self._found else 0
+    def _inliers(self, frame_id: int) -> int:
+        return self._found[frame_id].inliers if frame_id in self._found else 0
 
 
 def as_mirror_image(a: Keypoints, b: Keypoints, plain_inliers: int) -> Geometry | None:

@@ -18,7 +18,7 @@ from models.matching.verification import Geometry
 
 
 @dataclass(frozen=True)
-class Upload:
+class Unencoded:
     """Pixels, and the means to encode them on another thread."""
 
     pixels: Bytes
@@ -32,7 +32,7 @@ class Probe:
 
     size: tuple[int, int]
     box: tuple[int, int, int, int]
-    source: Upload | Encoding
+    source: Unencoded | Encoding
     word_search: WordSearch = field(default_factory=WordSearch, init=False)
     geometries: dict[int, Geometry | None] = field(default_factory=dict, init=False)
     """By frame, what verification has found so far. So a probe is put to one collection only."""
@@ -42,7 +42,7 @@ class Probe:
     @classmethod
     def of_picture(cls, picture: Picture, region: Region | None, encoder: Encoder, helpers: Executor) -> Self:
         size = picture.width, picture.height
-        return cls(size, View(0, region).box(size), Upload(picture.pixels, encoder, helpers))
+        return cls(size, View(0, region).box(size), Unencoded(picture.pixels, encoder, helpers))
 
     @classmethod
     def of_encoding(cls, encoding: Encoding, width: int, height: int) -> Self:
@@ -50,7 +50,7 @@ class Probe:
 
     def begin_appearance(self) -> None:
         """Let the model run while the caller finds keypoints."""
-        if isinstance(self.source, Upload) and self._appearance is None:
+        if isinstance(self.source, Unencoded) and self._appearance is None:
             encode = timed("embedding")(self.source.encoder.appearance)
             self._appearance = self.source.helpers.submit(encode, self.source.pixels)
 

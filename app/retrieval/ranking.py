@@ -53,7 +53,7 @@ RECIPES: dict[Mode, Recipe] = {
 class Ranking:
     """(N,) frames, best first, with their summed evidence, their scores and their embeddings' cosines."""
 
-    frames: Ints
+    frame_ids: Ints
     totals: Floats
     scores: Floats
     cosines: Floats
@@ -86,76 +86,76 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
     if weights.embedding:
         embedding, others = neighbours.result()
     else:
-        others = np.flatnonzero(allowed)[: POOL - len(by_words.frames)]
-    frames = np.union1d(by_words.frames, others)
-    embeddings = snapshot.embeddings(frames)
-    cosines = embeddings @ embedding if weights.embedding else np.zeros(len(frames))
-    totals = weights.embedding * cosines + weights.of_words(by_words.scores_of(frames))
+        others = np.flatnonzero(allowed)[: POOL - len(by_words.frame_ids)]
+    frame_ids = np.union1d(by_words.frame_ids, others)
+    embeddings = snapshot.embeddings(frame_ids)
+    cosines = embeddings @ embedding if weights.embedding else np.zeros(len(frame_ids))
+    totals = weights.embedding * cosines + weights.of_words(by_words.scores_of(frame_ids))
 
     has_patches = bool(weights.resemblance and probe.appearance().patches)
     if has_patches:
         with timed("patches"):
-            shortlist = largest(totals + weights.of_inliers(verifier.inliers(frames)), recipe.shortlist)
-            totals += _patch_evidence(snapshot, probe, frames, shortlist, weights)
+            shortlist = largest(totals + weights.of_inliers(verifier.inliers(frame_ids)), recipe.shortlist)
+            totals += _patch_evidence(snapshot, probe, frame_ids, shortlist, weights)
     with timed("geometry"):
         # By looks alone, or pictures that share just a logo would keep the right one from being checked.
         likeliest = largest(totals, recipe.shortlist)
-        verifier.check(frames[likeliest[totals[likeliest] >= (WORTH_CHECKING if has_patches else 0)]])
+        verifier.check(frame_ids[likeliest[totals[likeliest] >= (WORTH_CHECKING if has_patches else 0)]])
         if recipe.second_looks:
-            verifier.look_for_mirror_image(frames, cosines)
-    totals += weights.of_inliers(verifier.inliers(frames))
+            verifier.look_for_mirror_image(frame_ids, cosines)
+    totals += weights.of_inliers(verifier.inliers(frame_ids))
     if weights.aligned_colour and verifier.verified:
-        totals += _colour_evidence(snapshot, probe, frames, verifier.verified, weights)
+        totals += _colour_evidence(snapshot, probe, frame_ids, verifier.verified, weights)
     scores = weights.score(totals)
     if weights.expansion:
         totals += weights.expansion * expansion(embedding, embeddings, scores)
 
     # Expansion depends on the rest of the collection, and a score must not: it moves frames, not scores.
-    order = largest(totals, len(frames))
-    return Ranking(frames[order], totals[order], np.sort(scores)[::-1], cosines[order], verifier.verified)
+    order = largest(totals, len(frame_ids))
+    return Ranking(frame_ids[order], totals[order], np.sort(scores)[::-1], cosines[order], verifier.verified)
 
 
 def rank_by_class(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Ranking:
     """By S3R vector. Even a picture of nothing in the collection falls in some class, so it scores less."""
     features = probe.appearance().features
     hits = snapshot.by_class(features, allowed, POOL)
-    if not len(hits.frames) or snapshot.classes is None:
+    if not len(hits.frame_ids) or snapshot.classes is None:
         return _NOTHING
-    cosines = snapshot.embeddings(hits.frames) @ snapshot.embed(features)
+    cosines = snapshot.embeddings(hits.frame_ids) @ snapshot.embed(features)
     known = snapshot.classes.familiarity(features, cosines.max())
-    return Ranking(hits.frames, hits.scores, hits.scores.clip(0, 1) * known, cosines)
+    return Ranking(hits.frame_ids, hits.scores, hits.scores.clip(0, 1) * known, cosines)
 
 
 def _neighbours(snapshot: Snapshot, probe: Probe, allowed: Mask) -> tuple[Floats, Ints]:
     """The probe's embedding, and the frames nearest to it."""
     embedding = snapshot.embed(probe.appearance().features)
     with timed("neighbours"):
-        return embedding, snapshot.by_embedding(embedding, allowed, POOL).frames
+        return embedding, snapshot.by_embedding(embedding, allowed, POOL).frame_ids
 
 
 def _patch_evidence(
-    snapshot: Snapshot, probe: Probe, frames: Ints, shortlist: Ints, weights: Weights
+    snapshot: Snapshot, probe: Probe, frame_ids: Ints, shortlist: Ints, weights: Weights
 ) -> Floats:
     """Measured for the shortlist. The rest get what the least of those got, and so stay behind them."""
     own = probe.appearance().patches
-    theirs = contents.patches(snapshot.catalogue, frames[shortlist]) if own else {}
+    theirs = contents.patches(snapshot.catalogue, frame_ids[shortlist]) if own else {}
     if own is None or not theirs:
-        return np.zeros(len(frames))
+        return np.zeros(len(frame_ids))
     measured = weights.of_patches(patches.compare(own, list(theirs.values())))
-    evidence = np.full(len(frames), measured.min())
-    evidence[np.searchsorted(frames, list(theirs))] = measured
+    evidence = np.full(len(frame_ids), measured.min())
+    evidence[np.searchsorted(frame_ids, list(theirs))] = measured
     return evidence
 
 
 def _colour_evidence(
-    snapshot: Snapshot, probe: Probe, frames: Ints, verified: dict[int, Geometry], weights: Weights
+    snapshot: Snapshot, probe: Probe, frame_ids: Ints, verified: dict[int, Geometry], weights: Weights
 ) -> Floats:
     """Keypoints are grey, so every colour of a product verifies. This tells them apart."""
-    evidence = np.zeros(len(frames))
+    evidence = np.zeros(len(frame_ids))
     if own := probe.appearance().patches:
-        for frame, theirs in contents.patches(snapshot.catalogue, np.array(list(verified))).items():
-            gap = patches.aligned_colour_gap(own, theirs, verified[frame].transform)
-            evidence[np.searchsorted(frames, frame)] = weights.of_aligned_colours(
-                gap, verified[frame].inliers
+        for frame_id, theirs in contents.patches(snapshot.catalogue, np.array(list(verified))).items():
+            gap = patches.aligned_colour_gap(own, theirs, verified[frame_id].transform)
+            evidence[np.searchsorted(frame_ids, frame_id)] = weights.of_aligned_colours(
+                gap, verified[frame_id].inliers
             )
     return evidence

@@ -23,7 +23,7 @@ class WordSearch:
             searched, covered, hits = self._earlier
             if searched is snapshot and (allowed <= covered).all():
                 found = _among(hits, allowed, count)
-                if len(found.frames) == count or len(hits.frames) < DEPTH:
+                if len(found.frame_ids) == count or len(hits.frame_ids) < DEPTH:
                     return found
         hits = snapshot.by_words(keypoints, allowed, DEPTH)
         self._earlier = snapshot, allowed, hits
@@ -31,5 +31,5 @@ class WordSearch:
 
 
 def _among(hits: Hits, allowed: Mask, count: int) -> Hits:
-    kept = allowed[hits.frames]
-    return Hits(hits.frames[kept][:count], hits.scores[kept][:count])
+    kept = allowed[hits.frame_ids]
+    return Hits(hits.frame_ids[kept][:count], hits.scores[kept][:count])

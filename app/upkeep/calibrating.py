@@ -20,7 +20,7 @@ from models.sphere import kilometres
 # Each costs a search. With fewer, the radius wavers more from one build to the next.
 TRIALS = 240
 # Pictures within this share of the collection's usual distance apart count as one outing.
-OUTING_SHARE = 0.01
+LEFT_OUT_SHARE = 0.01
 # Until this share of the locations has changed, the old trials still hold.
 STALE_AFTER = 0.1
 
@@ -47,12 +47,12 @@ def calibrate(snapshot: Snapshot, threads: int = 1) -> Calibration | None:
     So half the trials leave out only the picture itself, and half its whole outing. Evidence tells the two
     kinds apart, and a query is judged by the trials whose evidence was as strong as its own.
     """
-    frames = np.random.default_rng(0).permutation(np.flatnonzero(snapshot.mask(LOCATED)))
-    sample = records.by_frames(snapshot.catalogue, frames[:TRIALS].tolist(), LOCATED)[:TRIALS]
+    frame_ids = np.random.default_rng(0).permutation(np.flatnonzero(snapshot.mask(LOCATED)))
+    sample = records.by_frame_ids(snapshot.catalogue, frame_ids[:TRIALS].tolist(), LOCATED)[:TRIALS]
     if len(sample) < 2:
         return None
     places = places_of(sample)
-    outing_km = max(FINEST_KM, OUTING_SHARE * float(np.median(kilometres(places[:, None], places))))
+    outing_km = max(FINEST_KM, LEFT_OUT_SHARE * float(np.median(kilometres(places[:, None], places))))
     pairs = [
         (record, (0, outing_km)[(number + turn) % 2])
         for turn in (0, 1)
@@ -66,10 +66,10 @@ def calibrate(snapshot: Snapshot, threads: int = 1) -> Calibration | None:
 def _trial(snapshot: Snapshot, record: Record, outing_km: float) -> tuple[float, Floats] | None:
     """The evidence's strength and each mode's error, with the picture's surroundings left out."""
     allowed = snapshot.mask(LOCATED).copy()
-    allowed[records.sibling_frames(snapshot.catalogue, [record.frame])] = False
+    allowed[records.sibling_frame_ids(snapshot.catalogue, [record.frame_id])] = False
     if outing_km and record.location:
         allowed &= ~snapshot.mask(Filters(near=(record.location, outing_km)))
-    for _, encoding in contents.encodings(snapshot.catalogue, np.array([record.frame])):
+    for _, encoding in contents.encodings(snapshot.catalogue, np.array([record.frame_id])):
         probe = Probe.of_encoding(encoding, record.width, record.height)
         if fix := locate(snapshot, rank_scenes(snapshot, [probe], allowed)):
             errors = kilometres(np.array([mode.place for mode in fix.modes]), places_of([record]))

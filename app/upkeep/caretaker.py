@@ -43,19 +43,19 @@ log = logging.getLogger("lookalike")
 class Marks:
     """How far the catalogue has come, or how far what is derived from it has."""
 
-    last_frame: int
+    last_frame_id: int
     label_edits: int
     location_edits: int
 
     @classmethod
     def written(cls, catalogue: Catalogue) -> Self:
-        last_frame = catalogue.value("SELECT max(id) FROM frames") or 0
-        return cls(last_frame, catalogue.get("label_edits"), catalogue.get("location_edits"))
+        last_frame_id = catalogue.value("SELECT max(id) FROM frames") or 0
+        return cls(last_frame_id, catalogue.get("label_edits"), catalogue.get("location_edits"))
 
     @classmethod
     def published(cls, catalogue: Catalogue) -> Self:
         published = Published.read(catalogue)
-        return cls(published.last_frame, published.label_edits, published.location_edits)
+        return cls(published.last_frame_id, published.label_edits, published.location_edits)
 
     def ahead_of(self, other: Self) -> bool:
         return any(own > vars(other)[name] for name, own in vars(self).items())
@@ -78,7 +78,7 @@ class Backlog:
         if self._behind_since is None:
             self._behind_since = now
         return (
-            written.last_frame - published.last_frame >= LONGEST_TAIL
+            written.last_frame_id - published.last_frame_id >= LONGEST_TAIL
             or now - self._changed_at >= QUIET_S
             or now - self._behind_since >= LONGEST_WAIT_S
         )

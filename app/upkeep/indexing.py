@@ -15,14 +15,14 @@ from indexer.encoding.jobs import ORDINARY_PIXELS
 from indexer.encoding.workers import usable_cores
 from indexer.errors import CollectionError
 from indexer.indexes.derived import Published
-from indexer.media import MediaError, NeedsRoom, read_media
+from indexer.media import MediaError, OverBudget, read_media
 from indexer.progress import Progress, no_progress
 from indexer.store.collection import Collection, ModelChoice
 from indexer.store.folders import FolderOptions, forget_folder, known_folders
 from indexer.store.records import readable
 from indexer.sync.plan import Plan, make_plan
 from indexer.sync.sources import Source, read_source
-from indexer.sync.update import Result, Workforce, carry_out
+from indexer.sync.update import Update, Workforce, carry_out
 from models.arrays import Bytes
 
 # Pictures that train the papers' dense codebook: a small, diverse sample is as good as all of them.
@@ -48,7 +48,7 @@ def preview(request: IndexRequest) -> Plan:
     return make_plan(collection.catalogue if collection else None, sources, request.allow_removal)
 
 
-def index(request: IndexRequest, progress: Progress = no_progress) -> tuple[Plan, Result]:
+def index(request: IndexRequest, progress: Progress = no_progress) -> tuple[Plan, Update]:
     """Raises Unavailable if another indexer is at work."""
     # A new collection is made only once the folders and their manifests have proved readable.
     sources = None if Collection.exists(request.root) else _read_sources(request, None)
@@ -133,5 +133,5 @@ def _sample(sources: Sequence[Source]) -> Iterator[Bytes]:
 
     files = [source.folder / entry.path for source in sources for entry in source.listing.entries]
     for path in random.Random(0).sample(files, min(len(files), DENSE_PICTURES)):
-        with suppress(MediaError, NeedsRoom, OSError), path.open("rb") as file:  # indexing will report it
-            yield read_media(file, SIDE, most_frames=1, room=ORDINARY_PIXELS).pictures[0].pixels
+        with suppress(MediaError, OverBudget, OSError), path.open("rb") as file:  # indexing will report it
+            yield read_media(file, SIDE, most_frames=1, pixel_budget=ORDINARY_PIXELS).pictures[0].pixels

@@ -15,7 +15,7 @@ def refresh(collection: Collection, threads: int = 1) -> None:
     publish_pairs(collection)
     published = Published.read(catalogue)
     if (
-        (published.classifier and published.last_frame > (1 + MOST_LAG) * published.classified_to)
+        (published.classifier and published.last_frame_id > (1 + MOST_LAG) * published.classified_to)
         or published.vocabulary != before.vocabulary
         or published.label_edits != catalogue.get("label_edits")
     ):

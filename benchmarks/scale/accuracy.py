@@ -50,7 +50,9 @@ def accuracy(arguments, root):
     if classes := snapshot.classes:
         exact = _exhaustive([classes.index], classes.classifier.vectors(features))
         found = (snapshot.by_class(each, snapshot.mask(EVERYTHING), DEPTH) for each in features)
-        shared = [np.isin(a.frames[:10], b.frames[:10]).sum() for a, b in zip(found, exact, strict=True)]
+        shared = [
+            np.isin(a.frame_ids[:10], b.frame_ids[:10]).sum() for a, b in zip(found, exact, strict=True)
+        ]
         figures["top 10 as exhaustive, category, %"] = 10 * fmean(shared)
     return figures
 
@@ -59,8 +61,8 @@ def _exhaustive(parts, vectors):
     """For each of the (Q, D) vectors, the nearest frames by comparing every one."""
     found = [[] for _ in vectors]
     for part in parts:
-        for rows in np.array_split(np.arange(len(part.frames)), 1 + len(part.frames) // MOST_FRAMES):
+        for rows in np.array_split(np.arange(len(part.frame_ids)), 1 + len(part.frame_ids) // MOST_FRAMES):
             for hits, cosines in zip(found, vectors @ part.vectors[rows].T, strict=True):
                 best = largest(cosines, DEPTH)
-                hits.append(Hits(part.frames[rows[best]], cosines[best]))
+                hits.append(Hits(part.frame_ids[rows[best]], cosines[best]))
     return [Hits.merge(hits, DEPTH) for hits in found]

@@ -98,7 +98,7 @@ def hide(targets, root):
         with catalogue.writing():
             for name, target in targets.items():
                 for it, encoding in _images(target):
-                    thumbnail = contents.thumbnail(target.catalogue, it.frame)
+                    thumbnail = contents.thumbnail(target.catalogue, it.frame_id)
                     frames = [Frame(encoding, thumbnail, it.width, it.height, None)]
                     given = {"metadata": {"shows": f"{name}/{it.label}"}}
                     _insert(
@@ -130,7 +130,7 @@ def _insert(catalogue, path, content, given):
 def _images(collection):
     catalogue = collection.catalogue
     encodings = dict(contents.encodings(catalogue, contents.frame_ids(catalogue)))
-    return [(it, encodings[it.frame]) for it in records.by_frames(catalogue, list(encodings))]
+    return [(it, encodings[it.frame_id]) for it in records.by_frame_ids(catalogue, list(encodings))]
 
 
 def _bytes(random, shape):

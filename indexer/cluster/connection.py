@@ -24,7 +24,7 @@ WORKER_PATIENCE_S = 20
 _LOOK_EVERY_S = 0.25
 
 
-class Cluster:
+class DaskConnection:
     """Threads may share one. It outlives a restart of the scheduler."""
 
     def __init__(self, address: str) -> None:

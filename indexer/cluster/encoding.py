@@ -18,7 +18,7 @@ from typing import Any
 
 from distributed import KilledWorker, get_worker
 
-from indexer.cluster.connection import Cluster, patiently
+from indexer.cluster.connection import DaskConnection, patiently
 from indexer.cluster.kept import kept
 from indexer.durable import CHECKSUMS
 from indexer.encoding.jobs import Job, Outcome, encode_file, load_encoder
@@ -41,7 +41,7 @@ class File:
 
     job: Job
     size: int
-    patience_s: float
+    timeout_s: float
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Report:
+class EncodedBatch:
     """For each file of a batch, its outcome and its size as the worker found it."""
 
     worker: str
@@ -62,18 +62,18 @@ class Report:
 
 
 def encode_on_cluster(
-    address: str, jobs: Sequence[Job], sizes: Sequence[int], patience_s: Callable[[int], float], at_once: int
+    address: str, jobs: Sequence[Job], sizes: Sequence[int], timeout_s: Callable[[int], float], at_once: int
 ) -> Iterator["Outcome | Lost"]:
     """In the order of the jobs. Those that finish early wait on the workers."""
     checksums = _checksums(jobs[0].model)
     pending: deque[tuple[Batch, Any]] = deque()
     sent = 0
-    with closing(Cluster(address)) as cluster:
+    with closing(DaskConnection(address)) as cluster:
         while pending or sent < len(jobs):
             threads = sum(patiently(cluster.workers).values())  # workers may come and go
             while sent < len(jobs) and len(pending) < min(at_once, threads * AHEAD // MOST_IN_A_BATCH):
                 count = max(1, min(MOST_IN_A_BATCH, (len(jobs) - sent) // (2 * threads)))
-                files = [File(jobs[at], sizes[at], patience_s(at)) for at in range(sent, sent + count)]
+                files = [File(jobs[at], sizes[at], timeout_s(at)) for at in range(sent, sent + count)]
                 batch = Batch(files, checksums)
                 pending.append((batch, _submit(cluster, batch, priority=-sent)))
                 sent += count
@@ -83,11 +83,11 @@ def encode_on_cluster(
             except KilledWorker:
                 for _, other in pending:  # the blame may be theirs
                     with suppress(KilledWorker):
-                        _report(cluster, other)
+                        _encoded(cluster, other)
                 yield from _one_at_a_time(cluster, batch)
 
 
-def _one_at_a_time(cluster: Cluster, batch: Batch) -> Iterator["Outcome | Lost"]:
+def _one_at_a_time(cluster: DaskConnection, batch: Batch) -> Iterator["Outcome | Lost"]:
     """For a batch that Dask gave up, because worker after worker died with it."""
     for file in batch.files:
         alone = replace(batch, files=[file])
@@ -97,26 +97,26 @@ def _one_at_a_time(cluster: Cluster, batch: Batch) -> Iterator["Outcome | Lost"]
             yield Lost(hung=False)
 
 
-def _submit(cluster: Cluster, batch: Batch, priority: int = 0) -> Any:
+def _submit(cluster: DaskConnection, batch: Batch, priority: int = 0) -> Any:
     return cluster.client.submit(_encode_batch, batch, pure=False, priority=priority)
 
 
-def _outcomes(cluster: Cluster, batch: Batch, future: Any) -> list["Outcome | Lost"]:
-    report = _report(cluster, future)
-    for file, size in zip(batch.files, report.sizes, strict=True):
+def _outcomes(cluster: DaskConnection, batch: Batch, future: Any) -> list["Outcome | Lost"]:
+    encoded = _encoded(cluster, future)
+    for file, size in zip(batch.files, encoded.sizes, strict=True):
         if size != file.size and _readable_size(file.job.file) == file.size:
             raise CollectionError(
-                f"The Dask worker {report.worker} cannot read {readable(file.job.file)}, or has another file "
+                f"The Dask worker {encoded.worker} cannot read {readable(file.job.file)}, or has another file "
                 "there. Every worker must see the photos at the same path as this machine."
             )
-    return report.outcomes
+    return encoded.outcomes
 
 
-def _report(cluster: Cluster, future: Any) -> Report:
+def _encoded(cluster: DaskConnection, future: Any) -> EncodedBatch:
     while True:
         try:
-            report: Report = future.result(_FETCH_S if future.done() else _LOOK_EVERY_S)
-            return report
+            encoded: EncodedBatch = future.result(_FETCH_S if future.done() else _LOOK_EVERY_S)
+            return encoded
         except TimeoutError:
             patiently(cluster.workers)  # Dask would wait for one for ever
         except (CollectionError, KilledWorker):
@@ -132,7 +132,7 @@ def _report(cluster: Cluster, future: Any) -> Report:
             ) from error
 
 
-def _encode_batch(batch: Batch) -> Report:
+def _encode_batch(batch: Batch) -> EncodedBatch:
     """This runs on a worker."""
     worker, files, model = get_worker().address, batch.files, batch.files[0].job.model
     if _checksums(model) != batch.checksums:
@@ -141,8 +141,8 @@ def _encode_batch(batch: Batch) -> Report:
             "Every worker must see the collection at the same path as this machine."
         )
     pool = kept(model, _new_pool, IDLE_S, (batch.checksums, threading.get_ident()))
-    outcomes = list(pool.map([file.job for file in files], lambda at: files[at].patience_s))
-    return Report(worker, outcomes, [_readable_size(file.job.file) for file in files])
+    outcomes = list(pool.map([file.job for file in files], lambda at: files[at].timeout_s))
+    return EncodedBatch(worker, outcomes, [_readable_size(file.job.file) for file in files])
 
 
 def _new_pool(model: Path) -> "Pool[Job, Outcome]":

@@ -14,7 +14,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from indexer.cluster.connection import Cluster
+from indexer.cluster.connection import DaskConnection
 from indexer.cluster.kept import kept
 from indexer.errors import Outdated, Unavailable
 from indexer.indexes.segment import Outline, Segment
@@ -39,8 +39,8 @@ class PackedMask:
     bits: bytes
 
     @classmethod
-    def of(cls, allowed: Mask, frames: Ints) -> Self:
-        start, stop = int(frames[0]), int(frames[-1]) + 1
+    def of(cls, allowed: Mask, frame_ids: Ints) -> Self:
+        start, stop = int(frame_ids[0]), int(frame_ids[-1]) + 1
         return cls(start, stop, zlib.compress(np.packbits(allowed[start:stop]).tobytes(), 1))
 
     def unpacked(self) -> Mask:
@@ -68,7 +68,7 @@ class Searchers:
     """The workers, and which has which segment. Threads may share them."""
 
     def __init__(self, address: str) -> None:
-        self._cluster = Cluster(address)
+        self._cluster = DaskConnection(address)
         self._lock = threading.Lock()
         self._places: dict[Path, str] = {}
         self._failed_at: dict[str, float] = {}
@@ -78,7 +78,7 @@ class Searchers:
     def ask(self, segments: Sequence[Outline], question: Callable[..., T], allowed: Mask | None) -> list[T]:
         """Every segment's answer, in their order, or else Unavailable. It takes one round trip."""
         masks = {
-            it.directory: None if allowed is None else PackedMask.of(allowed, it.frames) for it in segments
+            it.directory: None if allowed is None else PackedMask.of(allowed, it.frame_ids) for it in segments
         }
         answers: dict[Path, T] = {}
         faults: dict[str, BaseException] = {}

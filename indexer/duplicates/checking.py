@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from indexer.duplicates.findings import Findings, Link
+from indexer.duplicates.findings import CopySearch, Link
 from indexer.duplicates.key_file import KeyFile
 from indexer.progress import Progress
 from indexer.store import contents
 from indexer.store.catalogue import Catalogue
-from models.matching.copies import Sample, copied_share
+from models.matching.copies import Thumbnail, copied_share
 from models.matching.copy_keys import FILED_POINTS, layout_keys, point_keys
 
 # The frames sharing most keys that are compared. More finds a copy among more of its look-alikes.
@@ -33,51 +33,51 @@ _STILLS = """SELECT id, hash, width * height, size FROM frames CROSS JOIN conten
 
 @dataclass(frozen=True)
 class Still:
-    frame: int
+    frame_id: int
     content: str
     pixels: int
     size: int
-    sample: Sample
+    thumbnail: Thumbnail
 
     def link(self, other: "Still") -> Link | None:
-        share = None if self._could_be_next_shot(other) else copied_share(self.sample, other.sample)
+        share = None if self._could_be_next_shot(other) else copied_share(self.thumbnail, other.thumbnail)
         if share is None:
             return None
-        if (1, self.pixels, self.size, other.frame) > (share, other.pixels, other.size, self.frame):
+        if (1, self.pixels, self.size, other.frame_id) > (share, other.pixels, other.size, self.frame_id):
             return Link(self.content, other.content, share)
         return Link(other.content, self.content, 1 / share)
 
     def _could_be_next_shot(self, other: "Still") -> bool:
         """One camera or scanner gives files of one size, which may differ by less than a thumbnail shows."""
         alike = self.pixels == other.pixels and math.isclose(self.size, other.size, rel_tol=SAME_BYTES)
-        return alike and not np.array_equal(self.sample.pixels, other.sample.pixels)
+        return alike and not np.array_equal(self.thumbnail.pixels, other.thumbnail.pixels)
 
 
-def last_checked(catalogue: Catalogue, findings: Findings) -> int:
+def last_checked(catalogue: Catalogue, findings: CopySearch) -> int:
     """Zero where the catalogue has been put back from a backup, and so uses frame ids a second time."""
-    frame, content = findings.reached()
+    frame_id, content = findings.reached()
     newest = catalogue.value("SELECT seq FROM sqlite_sequence WHERE name = 'frames'") or 0
-    now = catalogue.value("SELECT content FROM frames WHERE id = ?", [frame])
-    return frame if frame <= newest and now in (None, content) else 0
+    now = catalogue.value("SELECT content FROM frames WHERE id = ?", [frame_id])
+    return frame_id if frame_id <= newest and now in (None, content) else 0
 
 
-def check_new_frames(catalogue: Catalogue, findings: Findings, deadline: float, progress: Progress) -> None:
+def check_new_frames(catalogue: Catalogue, findings: CopySearch, deadline: float, progress: Progress) -> None:
     """At least one batch, and then until `deadline` on the monotonic clock. One caller at a time."""
-    frame, done = last_checked(catalogue, findings), 0
-    total = catalogue.value("SELECT count(*) FROM frames WHERE id > ?", [frame])
-    keys, committed_at = findings.keys(afresh=not frame), time.monotonic()
+    frame_id, done = last_checked(catalogue, findings), 0
+    total = catalogue.value("SELECT count(*) FROM frames WHERE id > ?", [frame_id])
+    keys, committed_at = findings.keys(afresh=not frame_id), time.monotonic()
     following = "SELECT id, content FROM frames WHERE id > ? ORDER BY id LIMIT ?"
-    batch = catalogue.execute(following, [frame, BATCH]).fetchall()
+    batch = catalogue.execute(following, [frame_id, BATCH]).fetchall()
     while batch:
-        stills = [still for frame, _ in batch if (still := _still(catalogue, frame))]
+        stills = [still for frame_id, _ in batch if (still := _still(catalogue, frame_id))]
         candidates = _file_and_look_up(keys, stills) if stills else {}
         for still in stills:
-            _compare(catalogue, findings, still, candidates.get(still.frame, []))
+            _compare(catalogue, findings, still, candidates.get(still.frame_id, []))
 
-        (frame, content), done, now = batch[-1], done + len(batch), time.monotonic()
-        batch = catalogue.execute(following, [frame, BATCH]).fetchall() if now < deadline else []
+        (frame_id, content), done, now = batch[-1], done + len(batch), time.monotonic()
+        batch = catalogue.execute(following, [frame_id, BATCH]).fetchall() if now < deadline else []
         if not batch or now - committed_at >= COMMIT_EVERY_S:
-            findings.commit(frame, content, keys)
+            findings.commit(frame_id, content, keys)
             committed_at = time.monotonic()
             progress("Looking for copies", done, max(done, total))
 
@@ -89,15 +89,15 @@ def _file_and_look_up(key_file: KeyFile, stills: list[Still]) -> dict[int, list[
     """
     filed, sought, worths = [], [], []
     for still in stills:
-        points, layout = point_keys(still.sample), layout_keys(still.sample)
+        points, layout = point_keys(still.thumbnail), layout_keys(still.thumbnail)
         filed.append(np.unique(np.append(points[:FILED_POINTS], layout)))
         sought.append(np.append(np.unique(points), layout))
         worths.append(np.repeat([1, 2], [len(sought[-1]) - len(layout), len(layout)]))
-    frames = np.array([still.frame for still in stills])
-    key_file.add(np.concatenate(filed), np.repeat(frames, [len(it) for it in filed]))
+    frame_ids = np.array([still.frame_id for still in stills])
+    key_file.add(np.concatenate(filed), np.repeat(frame_ids, [len(it) for it in filed]))
 
     seekers = np.repeat(np.arange(len(stills)), [len(it) for it in sought])
-    positions, found = key_file.earlier(np.concatenate(sought), frames[seekers])
+    positions, found = key_file.earlier(np.concatenate(sought), frame_ids[seekers])
     pairs, pair_of = np.unique(found * len(stills) + seekers[positions], return_inverse=True)
     votes = np.bincount(
         pair_of, np.concatenate(worths)[positions] / np.sqrt(np.bincount(positions))[positions]
@@ -105,28 +105,28 @@ def _file_and_look_up(key_file: KeyFile, stills: list[Still]) -> dict[int, list[
     candidates = defaultdict(list)
     for pair in pairs[votes > 1][np.argsort(-votes[votes > 1], kind="stable")].tolist():
         other, seeker = divmod(pair, len(stills))
-        candidates[stills[seeker].frame].append(other)
-    return {frame: others[:CANDIDATES] for frame, others in candidates.items()}
+        candidates[stills[seeker].frame_id].append(other)
+    return {frame_id: others[:CANDIDATES] for frame_id, others in candidates.items()}
 
 
-def _compare(catalogue: Catalogue, findings: Findings, still: Still, queue: list[int]) -> None:
-    for frame in queue:
-        other = _still(catalogue, frame)
+def _compare(catalogue: Catalogue, findings: CopySearch, still: Still, queue: list[int]) -> None:
+    for frame_id in queue:
+        other = _still(catalogue, frame_id)
         if other and (link := still.link(other)):
             # A copy's copies are likely to be copies too, but none is taken on trust.
             for content in findings.linked_to(other.content, MOST_COMPARED):
                 further = catalogue.value("SELECT id FROM frames WHERE content = ?", [content])
-                if further not in (None, still.frame, *queue) and len(queue) < MOST_COMPARED:
+                if further not in (None, still.frame_id, *queue) and len(queue) < MOST_COMPARED:
                     queue.append(further)
             findings.add(link)
 
 
-def _still(catalogue: Catalogue, frame: int) -> Still | None:
+def _still(catalogue: Catalogue, frame_id: int) -> Still | None:
     with catalogue.reading():
-        rows = catalogue.execute(f"{_STILLS} AND id = ?", [frame]).fetchall()
+        rows = catalogue.execute(f"{_STILLS} AND id = ?", [frame_id]).fetchall()
         if not rows:
             return None
-        keypoints = contents.keypoints(catalogue, np.array([frame]))[frame]
-        thumbnail = contents.thumbnail(catalogue, frame) or b""
+        keypoints = contents.keypoints(catalogue, np.array([frame_id]))[frame_id]
+        thumbnail = contents.thumbnail(catalogue, frame_id) or b""
     _, content, pixels, size = rows[0]
-    return Still(frame, content, pixels, size, Sample.of(thumbnail, keypoints))
+    return Still(frame_id, content, pixels, size, Thumbnail.of(thumbnail, keypoints))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from indexer.duplicates.key_file import KeyFile
 from indexer.errors import Unavailable
-from indexer.store.catalogue import PATIENCE_S
+from indexer.store.catalogue import BUSY_TIMEOUT_S
 
 FINDINGS = "duplicates"
 
@@ -29,7 +29,7 @@ class Link:
     share: float
 
 
-class Findings:
+class CopySearch:
     """It may name frames and contents that have since been deleted."""
 
     def __init__(self, directory: Path, connection: sqlite3.Connection) -> None:
@@ -47,11 +47,11 @@ class Findings:
         except (ValueError, EOFError) as error:
             raise OSError("a file of keys is malformed") from error
 
-    def commit(self, frame: int, content: str, keys: KeyFile) -> None:
+    def commit(self, frame_id: int, content: str, keys: KeyFile) -> None:
         names = keys.save()
         self._connection.execute(
             "REPLACE INTO reached (rowid, frame, content, key_files) VALUES (1, ?, ?, ?)",
-            [frame, content, json.dumps(names)],
+            [frame_id, content, json.dumps(names)],
         )
         self._connection.commit()
         for file in self._directory.glob("*.npy"):
@@ -76,13 +76,13 @@ class Findings:
 
 
 @contextmanager
-def open_findings(root: Path) -> Iterator[Findings]:
+def open_copy_search(root: Path) -> Iterator[CopySearch]:
     directory = root / FINDINGS
     try:
         directory.mkdir(exist_ok=True)
-        with closing(sqlite3.connect(directory / "findings.sqlite", timeout=PATIENCE_S)) as connection:
+        with closing(sqlite3.connect(directory / "findings.sqlite", timeout=BUSY_TIMEOUT_S)) as connection:
             connection.executescript(_SCHEMA)
-            yield Findings(directory, connection)
+            yield CopySearch(directory, connection)
     except (sqlite3.DatabaseError, OSError) as error:
         cause = getattr(error, "strerror", None) or error  # without a path: any searcher may read this
         raise Unavailable(

@@ -23,18 +23,18 @@ class KeyFile:
         self._directory = directory
         self._runs: list[tuple[str, Ints]] = [(it, np.load(directory / it, mmap_mode="r")) for it in names]
 
-    def add(self, keys: Ints, frames: Ints) -> None:
-        runs = [*self._runs, _merged([_entries(keys, frames)])]
+    def add(self, keys: Ints, frame_ids: Ints) -> None:
+        runs = [*self._runs, _merged([_entries(keys, frame_ids)])]
         self._runs = [
             runs[span.start] if len(span) == 1 else _merged([runs[index][1] for index in span])
             for span in merge_runs([len(run) for _, run in runs], MOST_ENTRIES)
         ]
 
-    def earlier(self, keys: Ints, frames: Ints) -> tuple[Ints, Ints]:
+    def earlier(self, keys: Ints, frame_ids: Ints) -> tuple[Ints, Ints]:
         """The frames under each of (N,) keys that came before its own frame, each beside the key's position."""
-        order = np.argsort(_entries(keys, frames))  # neighbours then read the same stretch of a run
-        bounds = np.column_stack([_entries(keys, 0 * frames), _entries(keys, frames)])[order]
-        room, positions, found = np.full(len(keys), FRAMES_A_KEY), [order[:0]], [frames[:0]]
+        order = np.argsort(_entries(keys, frame_ids))  # neighbours then read the same stretch of a run
+        bounds = np.column_stack([_entries(keys, 0 * frame_ids), _entries(keys, frame_ids)])[order]
+        room, positions, found = np.full(len(keys), FRAMES_A_KEY), [order[:0]], [frame_ids[:0]]
         for _, run in reversed(self._runs):
             starts, ends = np.searchsorted(run, bounds).T
             counts = np.minimum(ends - starts, room)
@@ -55,8 +55,8 @@ class KeyFile:
         return [name for name, _ in self._runs]
 
 
-def _entries(keys: Ints, frames: Ints) -> Ints:
-    return np.asarray(keys.astype(np.uint64) << 32 | frames.astype(np.uint64))
+def _entries(keys: Ints, frame_ids: Ints) -> Ints:
+    return np.asarray(keys.astype(np.uint64) << 32 | frame_ids.astype(np.uint64))
 
 
 def _merged(parts: Sequence[Ints]) -> tuple[str, Ints]:

@@ -72,8 +72,8 @@ class Encoder:
             features, patches = pyramid_vector(pixels, self._dense_codebook), None
         return Appearance(features.astype(np.float32), patches)
 
-    def content(self, file: BinaryIO, room: int | None = None) -> Content:
-        media = read_media(file, SIDE, room=room)
+    def content(self, file: BinaryIO, pixel_budget: int | None = None) -> Content:
+        media = read_media(file, SIDE, pixel_budget=pixel_budget)
         frames = [self._frame(picture) for picture in media.pictures]
         return Content(content_hash(file), file.tell(), media.kind, media.location, frames)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
 from indexer.hashing import content_hash
-from indexer.media import MediaError, NeedsRoom
+from indexer.media import MediaError, OverBudget
 
 if TYPE_CHECKING:
     from indexer.encoding.encoder import Content, Encoder
@@ -23,18 +23,18 @@ class Job:
     model: Path
     file: Path
     hash: str | None = None
-    room: int = ORDINARY_PIXELS
+    pixel_budget: int = ORDINARY_PIXELS
 
 
 @dataclass(frozen=True)
 class Failure:
-    """A `passing` one is the drive's fault or the machine's, and is tried again on every run."""
+    """A `transient` one is the drive's fault or the machine's, and is tried again on every run."""
 
     reason: str
-    passing: bool = False
+    transient: bool = False
 
 
-Outcome: TypeAlias = "Content | Failure | NeedsRoom"
+Outcome: TypeAlias = "Content | Failure | OverBudget"
 
 
 def encode_file(job: Job) -> Outcome:
@@ -42,17 +42,17 @@ def encode_file(job: Job) -> Outcome:
     try:
         with job.file.open("rb") as file:
             before = _version(file)
-            outcome = _encode(encoder, file, job.room)
+            outcome = _encode(encoder, file, job.pixel_budget)
             # Or the pixels of one version would be stored under the hash of another.
             if _version(file) != before or (job.hash and job.hash != content_hash(file)):
-                return Failure("It changed while it was being read.", passing=True)
+                return Failure("It changed while it was being read.", transient=True)
             return outcome
     except OSError as error:
-        return Failure(f"It could not be read: {error.strerror or error}.", passing=True)
+        return Failure(f"It could not be read: {error.strerror or error}.", transient=True)
     except MemoryError:
-        return Failure("There was not enough memory to decode it.", passing=True)
+        return Failure("There was not enough memory to decode it.", transient=True)
     except Exception as error:  # whatever one file provokes must not stop the others
-        return Failure(f"It could not be encoded: {error!r}.", passing=True)
+        return Failure(f"It could not be encoded: {error!r}.", transient=True)
 
 
 @lru_cache(1)
@@ -62,10 +62,10 @@ def load_encoder(model: Path) -> "Encoder":
     return Encoder(model)
 
 
-def _encode(encoder: "Encoder", file: BinaryIO, room: int) -> Outcome:
+def _encode(encoder: "Encoder", file: BinaryIO, pixel_budget: int) -> Outcome:
     try:
-        return encoder.content(file, room)
-    except NeedsRoom as wish:
+        return encoder.content(file, pixel_budget)
+    except OverBudget as wish:
         return wish
     except MediaError as error:
         return Failure(str(error))

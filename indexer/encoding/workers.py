@@ -20,7 +20,7 @@ from typing import Any, Generic, TypeVar
 from indexer.errors import CollectionError
 
 Task = TypeVar("Task")
-Result = TypeVar("Result")
+Output = TypeVar("Output")
 
 # Tasks handed to a worker at once, so that it has the next one while its last result is being stored.
 QUEUED = 4
@@ -43,37 +43,37 @@ def usable_cores() -> int:
 
 
 def map_in_workers(
-    function: Callable[[Task], Result],
+    function: Callable[[Task], Output],
     tasks: Sequence[Task],
     workers: int,
-    patience_s: Callable[[int], float],
+    timeout_s: Callable[[int], float],
     prepare: Callable[[], object],
-) -> Iterator[tuple[int, Result | Lost]]:
+) -> Iterator[tuple[int, Output | Lost]]:
     """Each task's position and result, from a pool that ends with them."""
     with closing(Pool(function, workers, prepare)) as pool:
-        yield from enumerate(pool.map(tasks, patience_s))
+        yield from enumerate(pool.map(tasks, timeout_s))
 
 
-class Pool(Generic[Task, Result]):
+class Pool(Generic[Task, Output]):
     """Each worker first calls `prepare`. No task is blamed for the time that takes, or for a death in it."""
 
-    def __init__(self, function: Callable[[Task], Result], size: int, prepare: Callable[[], object]) -> None:
+    def __init__(self, function: Callable[[Task], Output], size: int, prepare: Callable[[], object]) -> None:
         self._function, self._size, self._prepare = function, size, prepare
         self._workers: list[_Worker] = []
         weakref.finalize(self, _stop, self._workers)
 
-    def map(self, tasks: Sequence[Task], patience_s: Callable[[int], float]) -> Iterator[Result | Lost]:
-        """In the tasks' order, so that no id depends on who was quicker. `patience_s` is by position."""
+    def map(self, tasks: Sequence[Task], timeout_s: Callable[[int], float]) -> Iterator[Output | Lost]:
+        """In the tasks' order, so that no id depends on who was quicker. `timeout_s` is by position."""
         waiting = deque(range(len(tasks)))
         suspects: set[int] = set()
-        finished: dict[int, Result | Lost] = {}
+        finished: dict[int, Output | Lost] = {}
         try:
             while len(self._workers) < min(self._size, len(tasks)):
                 self._workers.append(_Worker(self._function, self._prepare))
             for position in range(len(tasks)):
                 while position not in finished:
                     self._hand_out(tasks, waiting, position + AHEAD * len(self._workers))
-                    finished.update(self._collect(waiting, suspects, patience_s))
+                    finished.update(self._collect(waiting, suspects, timeout_s))
                 yield finished.pop(position)
         except BaseException:
             self.close()  # they hold tasks that nobody waits for
@@ -90,8 +90,8 @@ class Pool(Generic[Task, Result]):
                     worker.send(waiting[0], tasks[waiting.popleft()])
 
     def _collect(
-        self, waiting: deque[int], suspects: set[int], patience_s: Callable[[int], float]
-    ) -> Iterator[tuple[int, Result | Lost]]:
+        self, waiting: deque[int], suspects: set[int], timeout_s: Callable[[int], float]
+    ) -> Iterator[tuple[int, Output | Lost]]:
         """What finishes within a tick. A worker that died or hangs is replaced, and its tasks wait again."""
         waited = _wait_for([worker for worker in self._workers if worker.queue])
         for slot, worker in enumerate(self._workers):
@@ -102,7 +102,7 @@ class Pool(Generic[Task, Result]):
                     yield from worker.receive()
                     continue
                 worker.busy_s += waited if worker.ready else 0
-                if worker.busy_s < patience_s(worker.queue[0]):
+                if worker.busy_s < timeout_s(worker.queue[0]):
                     continue
                 hung = True
             except (EOFError, OSError):

@@ -32,23 +32,27 @@ _BATCH = 1024
 class ClassIndex:
     """The S3R vectors of some (N,) frames."""
 
-    frames: Ints
+    frame_ids: Ints
     vectors: VectorIndex
 
     @classmethod
     def build(
-        cls, catalogue: Catalogue, classifier: Classifier, frames: Ints, earlier: "ClassIndex | None" = None
+        cls,
+        catalogue: Catalogue,
+        classifier: Classifier,
+        frame_ids: Ints,
+        earlier: "ClassIndex | None" = None,
     ) -> Self | None:
         """None if none of the frames is left. Those in an `earlier` index by this classifier are copied."""
-        found = [frames[:0]]
+        found = [frame_ids[:0]]
 
         def batches() -> Iterator[Floats]:
-            new = frames
+            new = frame_ids
             if earlier:
-                rows = np.flatnonzero(np.isin(earlier.frames, frames))
-                found.append(earlier.frames[rows])
+                rows = np.flatnonzero(np.isin(earlier.frame_ids, frame_ids))
+                found.append(earlier.frame_ids[rows])
                 yield from earlier.vectors.batches(rows)
-                new = frames[frames > earlier.frames[-1]]
+                new = frame_ids[frame_ids > earlier.frame_ids[-1]]
             for start in range(0, len(new), _BATCH):
                 left, features = contents.features(catalogue, new[start : start + _BATCH])
                 if len(left):
@@ -59,8 +63,8 @@ class ClassIndex:
         return cls(np.concatenate(found), vectors) if vectors else None
 
     def search(self, vector: Floats, allowed: Mask, count: int) -> Hits:
-        rows, cosines = self.vectors.search(vector, allowed[self.frames], count)
-        return Hits(self.frames[rows], cosines)
+        rows, cosines = self.vectors.search(vector, allowed[self.frame_ids], count)
+        return Hits(self.frame_ids[rows], cosines)
 
 
 @dataclass(frozen=True)
@@ -78,7 +82,7 @@ class Classes:
 
     @classmethod
     def train(
-        cls, catalogue: Catalogue, vocabulary: Vocabulary, frames: Ints, earlier: Self | None = None
+        cls, catalogue: Catalogue, vocabulary: Vocabulary, frame_ids: Ints, earlier: Self | None = None
     ) -> Self | None:
         """None where S3R cannot help, with under two classes or too many. Neighbours vote there.
 
@@ -94,14 +98,14 @@ class Classes:
         sample = hashlib.sha256(json.dumps(names).encode() + features.tobytes()).hexdigest()
         usual = usual_cosine(vocabulary.embed(features))
         if earlier and earlier.sample == sample:
-            changed = np.setxor1d(frames, earlier.index.frames, assume_unique=True)
-            if len(changed) < MOST_LAG * len(frames) and usual == earlier.usual_cosine:
+            changed = np.setxor1d(frame_ids, earlier.index.frame_ids, assume_unique=True)
+            if len(changed) < MOST_LAG * len(frame_ids) and usual == earlier.usual_cosine:
                 return earlier
             classifier = earlier.classifier
-            index = ClassIndex.build(catalogue, classifier, frames, earlier.index)
+            index = ClassIndex.build(catalogue, classifier, frame_ids, earlier.index)
         else:
             classifier = Classifier.fit(features, _numbered(names))
-            index = ClassIndex.build(catalogue, classifier, frames)
+            index = ClassIndex.build(catalogue, classifier, frame_ids)
         return cls(labels, usual, classifier, index, sample) if index else None
 
     @classmethod
@@ -129,7 +133,7 @@ class Classes:
             sharpness=model.sharpness,
             **arrays,
         )
-        np.save(directory / "frames.npy", self.index.frames)
+        np.save(directory / "frames.npy", self.index.frame_ids)
         self.index.vectors.save(directory)
         (directory / "labels.json").write_text(
             json.dumps({"labels": self.labels, "usual_cosine": self.usual_cosine, "sample": self.sample})
@@ -139,15 +143,15 @@ class Classes:
 def publish_classes(collection: Collection) -> None:
     catalogue = collection.catalogue
     with derived.publishing(collection) as published:
-        edits, frames = catalogue.get("label_edits"), contents.frame_ids(catalogue)
+        edits, frame_ids = catalogue.get("label_edits"), contents.frame_ids(catalogue)
         vocabulary = (
             Vocabulary.load(collection.derived / published.vocabulary) if published.vocabulary else None
         )
         directory = collection.derived / str(published.classifier)
         earlier = Classes.load(directory) if is_intact(directory) else None
-        classes = vocabulary and Classes.train(catalogue, vocabulary, frames, earlier)
+        classes = vocabulary and Classes.train(catalogue, vocabulary, frame_ids, earlier)
         if classes is None or classes is not earlier:
-            name, last = (derived.write(collection, classes), int(frames[-1])) if classes else (None, 0)
+            name, last = (derived.write(collection, classes), int(frame_ids[-1])) if classes else (None, 0)
             published = replace(published, classifier=name, classified_to=last)
         derived.switch(collection, replace(published, label_edits=edits))
 
@@ -163,9 +167,9 @@ def _balanced_sample(catalogue: Catalogue) -> tuple[list[str], Floats]:
     chosen = np.sort(
         np.argsort(place_in_class(_numbered([row[0] for row in rows])), kind="stable")[:MOST_IMAGES]
     )
-    frames = np.array([rows[index][1] for index in chosen])
-    found, features = contents.features(catalogue, frames)
-    return [rows[index][0] for index in chosen], features[np.searchsorted(found, frames)]
+    frame_ids = np.array([rows[index][1] for index in chosen])
+    found, features = contents.features(catalogue, frame_ids)
+    return [rows[index][0] for index in chosen], features[np.searchsorted(found, frame_ids)]
 
 
 def _numbered(names: list[str]) -> Ints:

@@ -23,7 +23,7 @@ class Published:
     trained_at: int = 0
     """The last frame id that it was meant to cover."""
     segments: list[str] = field(default_factory=list)
-    last_frame: int = 0
+    last_frame_id: int = 0
     """Newer frames are in no segment, and readers search them from memory."""
     classifier: str | None = None
     label_edits: int = 0

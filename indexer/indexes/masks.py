@@ -28,12 +28,12 @@ class Masks:
     def begin_from(self, saved: Pairs | None) -> None:
         self._pairs = self._pairs or saved
 
-    def get(self, filters: Filters, revision: int, last_frame: int) -> Mask:
+    def get(self, filters: Filters, revision: int, last_frame_id: int) -> Mask:
         with self._lock:
             since, old = self._kept.get(filters, (None, np.zeros(0, bool)))
         mask = old
         if since is None or since < revision:
-            mask = np.zeros(max(last_frame + 1, len(old)), bool)
+            mask = np.zeros(max(last_frame_id + 1, len(old)), bool)
             mask[: len(old)] = old
             with self._catalogue.reading():
                 if since is None:
@@ -60,7 +60,7 @@ class Masks:
             passes &= ~among(
                 pairs.files, integers(records.files_in_groups(catalogue, *filters.outside_groups))
             )
-        return pairs.frames[passes]
+        return pairs.frame_ids[passes]
 
 
 def _set(mask: Mask, ids: Ints, value: bool) -> None:

@@ -22,7 +22,7 @@ class Pairs:
 
     revision: int
     files: Ints
-    frames: Ints
+    frame_ids: Ints
 
     @classmethod
     def current(cls, catalogue: Catalogue, old: Self | None) -> Self:
@@ -31,19 +31,19 @@ class Pairs:
         if old and old.revision >= revision:  # if newer, the next revision's changes put a mask right
             return old
         listed = records.files_and_frames(catalogue, changed_after=old.revision if old else None)
-        files, frames = map(integers, listed)
+        files, frame_ids = map(integers, listed)
         if old:
-            kept = ~among(old.frames, changed_frames(catalogue, old.revision))
-            files, frames = np.append(old.files[kept], files), np.append(old.frames[kept], frames)
-        return cls(revision, files, frames)
+            kept = ~among(old.frame_ids, changed_frames(catalogue, old.revision))
+            files, frame_ids = np.append(old.files[kept], files), np.append(old.frame_ids[kept], frame_ids)
+        return cls(revision, files, frame_ids)
 
     @classmethod
     def load(cls, directory: Path) -> Self:
-        files, frames = np.load(directory / "pairs.npy", mmap_mode="r")
-        return cls(int(np.load(directory / "revision.npy")), files, frames)
+        files, frame_ids = np.load(directory / "pairs.npy", mmap_mode="r")
+        return cls(int(np.load(directory / "revision.npy")), files, frame_ids)
 
     def save(self, directory: Path) -> None:
-        np.save(directory / "pairs.npy", [self.files, self.frames])
+        np.save(directory / "pairs.npy", [self.files, self.frame_ids])
         np.save(directory / "revision.npy", self.revision)
 
 

@@ -33,7 +33,7 @@ def publish_segments(
             name = derived.write(collection, Vocabulary.train(collection, living, expected))
             at = int(living[-1]) + still_to_come
             published = replace(
-                published, vocabulary=name, trained_for=expected, trained_at=at, segments=[], last_frame=0
+                published, vocabulary=name, trained_for=expected, trained_at=at, segments=[], last_frame_id=0
             )
         if len(living):
             published = _merged(collection, _extended(collection, published, living, threads), living)
@@ -42,31 +42,33 @@ def publish_segments(
 
 
 def _extended(collection: Collection, published: Published, living: Ints, threads: int) -> Published:
-    new = living[living > published.last_frame]
+    new = living[living > published.last_frame_id]
     if not len(new):
         return published
     vocabulary = Vocabulary.load(collection.derived / str(published.vocabulary))
     # Unless it would take an older vocabulary's place, each full segment is published, and so outlasts a kill.
     in_steps = Published.read(collection.catalogue).vocabulary in (None, published.vocabulary)
     for start in range(0, len(new), MOST_FRAMES):
-        frames = new[start : start + MOST_FRAMES]
-        segment = Segment.build(collection.catalogue, vocabulary, frames, threads)
+        frame_ids = new[start : start + MOST_FRAMES]
+        segment = Segment.build(collection.catalogue, vocabulary, frame_ids, threads)
         names = [derived.write(collection, segment)] if segment else []
         del segment  # or two would be in memory while the next is built
-        published = replace(published, segments=published.segments + names, last_frame=int(frames[-1]))
-        if in_steps and len(frames) == MOST_FRAMES:
+        published = replace(published, segments=published.segments + names, last_frame_id=int(frame_ids[-1]))
+        if in_steps and len(frame_ids) == MOST_FRAMES:
             derived.switch(collection, published)
     return published
 
 
 def _merged(collection: Collection, published: Published, living: Ints) -> Published:
     loaded = {name: Segment.load(collection.derived / name) for name in published.segments}
-    sizes = {name: int(np.count_nonzero(rows_of(living, each.frames) >= 0)) for name, each in loaded.items()}
+    sizes = {
+        name: int(np.count_nonzero(rows_of(living, each.frame_ids) >= 0)) for name, each in loaded.items()
+    }
     kept = [name for name in published.segments if sizes[name]]
     names = []
     for run in merge_runs([sizes[name] for name in kept], MOST_FRAMES):
         first = kept[run.start]
-        if len(run) == 1 and sizes[first] >= (1 - MOST_DEAD) * len(loaded[first].frames):
+        if len(run) == 1 and sizes[first] >= (1 - MOST_DEAD) * len(loaded[first].frame_ids):
             names.append(first)
         else:
             names.append(

@@ -33,20 +33,20 @@ _BATCH = 512
 class Hits:
     """(N,) frames, best first, and their (N,) scores."""
 
-    frames: Ints
+    frame_ids: Ints
     scores: Floats
 
     @classmethod
     def merge(cls, parts: Sequence["Hits"], count: int) -> Self:
-        frames = np.concatenate([np.zeros(0, np.int64), *(part.frames for part in parts)])
+        frame_ids = np.concatenate([np.zeros(0, np.int64), *(part.frame_ids for part in parts)])
         scores = np.concatenate([np.zeros(0), *(part.scores for part in parts)])
         best = largest(scores, count)
-        return cls(frames[best], scores[best])
+        return cls(frame_ids[best], scores[best])
 
     def scores_of(self, sorted_frames: Ints) -> Floats:
         """For frames that include all of these. The others score zero."""
         scores = np.zeros(len(sorted_frames))
-        scores[np.searchsorted(sorted_frames, self.frames)] = self.scores
+        scores[np.searchsorted(sorted_frames, self.frame_ids)] = self.scores
         return scores
 
 
@@ -54,22 +54,22 @@ class Hits:
 class Segment:
     """`frames` (N,), in rising order, names the rows of both indexes. `allowed` masks are by frame id."""
 
-    frames: Ints
+    frame_ids: Ints
     vectors: VectorIndex
     words: InvertedFile
 
     @classmethod
     def build(
-        cls, catalogue: Catalogue, vocabulary: Vocabulary, frames: Ints, threads: int = 1
+        cls, catalogue: Catalogue, vocabulary: Vocabulary, frame_ids: Ints, threads: int = 1
     ) -> Self | None:
         """None if all the frames have been deleted meanwhile."""
-        code = _coder(vocabulary.codebook, len(frames))
+        code = _coder(vocabulary.codebook, len(frame_ids))
         found: list[int] = []
         embeddings: list[Floats] = []
 
         def begun(pool: ThreadPoolExecutor) -> Iterator[tuple[int, Iterator[CodedWords]]]:
-            for start in range(0, len(frames), _BATCH):
-                if batch := dict(contents.encodings(catalogue, frames[start : start + _BATCH])):
+            for start in range(0, len(frame_ids), _BATCH):
+                if batch := dict(contents.encodings(catalogue, frame_ids[start : start + _BATCH])):
                     features = np.stack([each.appearance.features for each in batch.values()])
                     embeddings.append(vocabulary.embed(features))
                     found.extend(batch)
@@ -81,22 +81,22 @@ class Segment:
                 yield Postings.of(list(coded), first_row)
 
         with ThreadPoolExecutor(threads) as pool:
-            words = InvertedFile.build(batches(pool), len(vocabulary.codebook), len(frames))
+            words = InvertedFile.build(batches(pool), len(vocabulary.codebook), len(frame_ids))
         vectors = VectorIndex.build(embeddings)
         return cls(np.array(found), vectors, words) if vectors else None
 
     @classmethod
     def merge(cls, parts: Sequence["Segment"], living: Ints | None = None) -> Self:
         """Neighbouring segments as one, with only the `living` frames, of which there must be some."""
-        frames = np.concatenate([part.frames for part in parts])
-        frames = frames if living is None else np.intersect1d(frames, living)
-        new_rows = [rows_of(frames, part.frames) for part in parts]
+        frame_ids = np.concatenate([part.frame_ids for part in parts])
+        frame_ids = frame_ids if living is None else np.intersect1d(frame_ids, living)
+        new_rows = [rows_of(frame_ids, part.frame_ids) for part in parts]
         pairs = list(zip(parts, new_rows, strict=True))
         vectors = VectorIndex.build(part.vectors[np.flatnonzero(rows >= 0)] for part, rows in pairs)
         assert vectors is not None
         postings = (batch.renumbered(rows) for part, rows in pairs for batch in part.words.postings())
-        words = InvertedFile.build(postings, len(parts[0].words.pictures_with), len(frames))
-        return cls(frames, vectors, words)
+        words = InvertedFile.build(postings, len(parts[0].words.pictures_with), len(frame_ids))
+        return cls(frame_ids, vectors, words)
 
     @classmethod
     def load(cls, directory: Path) -> Self:
@@ -105,25 +105,25 @@ class Segment:
         )
 
     def save(self, directory: Path) -> None:
-        np.save(directory / "frames.npy", self.frames)
+        np.save(directory / "frames.npy", self.frame_ids)
         self.vectors.save(directory)
         self.words.save(directory)
 
     def by_words(self, query: CodedWords, weights: Floats, pictures: int, allowed: Mask, count: int) -> Hits:
         """`weights` and `pictures` are the whole collection's, so that all segments score alike."""
         rows, scores = self.words.scores(query, weights, pictures)
-        frames = self.frames[rows]
-        best = np.flatnonzero(allowed[frames])
+        frame_ids = self.frame_ids[rows]
+        best = np.flatnonzero(allowed[frame_ids])
         best = best[largest(scores[best], count)]
-        return Hits(frames[best], scores[best])
+        return Hits(frame_ids[best], scores[best])
 
     def by_embedding(self, embedding: Floats, allowed: Mask, count: int) -> Hits:
-        rows, cosines = self.vectors.search(embedding, allowed[self.frames], count)
-        return Hits(self.frames[rows], cosines)
+        rows, cosines = self.vectors.search(embedding, allowed[self.frame_ids], count)
+        return Hits(self.frame_ids[rows], cosines)
 
-    def embeddings(self, frames: Ints) -> tuple[Mask, Floats]:
+    def embeddings(self, frame_ids: Ints) -> tuple[Mask, Floats]:
         """Which of the frames it has, and their embeddings."""
-        rows = rows_of(self.frames, frames)
+        rows = rows_of(self.frame_ids, frame_ids)
         return rows >= 0, self.vectors[rows[rows >= 0]]
 
 
@@ -132,7 +132,7 @@ class Outline:
     """All that a server loads of a segment that a Dask worker searches."""
 
     directory: Path
-    frames: Ints
+    frame_ids: Ints
     pictures_with: Ints
 
     @classmethod
@@ -140,10 +140,10 @@ class Outline:
         return cls(directory, np.load(directory / "frames.npy"), np.load(directory / "pictures_with.npy"))
 
 
-def rows_of(sorted_frames: Ints, frames: Ints) -> Ints:
+def rows_of(sorted_frames: Ints, frame_ids: Ints) -> Ints:
     """Where each of the frames stands among the sorted ones, or −1."""
-    rows = np.searchsorted(sorted_frames, frames).clip(max=len(sorted_frames) - 1)
-    return np.where(sorted_frames[rows] == frames, rows, -1)
+    rows = np.searchsorted(sorted_frames, frame_ids).clip(max=len(sorted_frames) - 1)
+    return np.where(sorted_frames[rows] == frame_ids, rows, -1)
 
 
 def merge_runs(sizes: Sequence[int], most: int) -> list[range]:
@@ -159,8 +159,8 @@ def merge_runs(sizes: Sequence[int], most: int) -> list[range]:
     return runs
 
 
-def _coder(codebook: Codebook, frames: int) -> Callable[[Keypoints], CodedWords]:
-    if len(codebook) <= LARGEST_IN_FLOATS or frames < COMPILED_FROM:
+def _coder(codebook: Codebook, frame_ids: int) -> Callable[[Keypoints], CodedWords]:
+    if len(codebook) <= LARGEST_IN_FLOATS or frame_ids < COMPILED_FROM:
         return partial(code_words, codebook=codebook)
     from models.words.bulk_coding import BulkCoder
 

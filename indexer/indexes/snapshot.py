@@ -52,7 +52,7 @@ class Snapshot:
     catalogue: Catalogue
     masks: Masks
     revision: int = -1
-    last_frame: int = 0
+    last_frame_id: int = 0
     published: Published | None = None
     vocabulary: Vocabulary | None = None
     segments: tuple[Segment, ...] = ()
@@ -65,7 +65,7 @@ class Snapshot:
 
     def mask(self, filters: Filters) -> Mask:
         """By frame id, whether a present file that passes the filters has the frame. Do not change it."""
-        return self.masks.get(filters, self.revision, self.last_frame)[: self.last_frame + 1]
+        return self.masks.get(filters, self.revision, self.last_frame_id)[: self.last_frame_id + 1]
 
     def embed(self, features: Floats) -> Floats:
         return self.vocabulary.embed(features) if self.vocabulary else features
@@ -97,10 +97,10 @@ class Snapshot:
         parts = [index for index in (self.classes.index, self.class_tail) if index]
         return Hits.merge([part.search(vector, allowed, count) for part in parts], count)
 
-    def embeddings(self, frames: Ints) -> Floats:
+    def embeddings(self, frame_ids: Ints) -> Floats:
         """(N, D), for frames that a search of this snapshot gave."""
-        answers = self._ask(partial(Segment.embeddings, frames=frames))
-        found = np.zeros((len(frames), answers[0][1].shape[1]), np.float32)
+        answers = self._ask(partial(Segment.embeddings, frame_ids=frame_ids))
+        found = np.zeros((len(frame_ids), answers[0][1].shape[1]), np.float32)
         for held, vectors in answers:
             found[held] = vectors
         return found
@@ -119,7 +119,7 @@ class Snapshot:
 
     @cached_property
     def _size(self) -> int:
-        return sum(len(part.frames) for part in self.remote + self.segments)
+        return sum(len(part.frame_ids) for part in self.remote + self.segments)
 
 
 class Reader:
@@ -177,19 +177,21 @@ class Reader:
         )
         self._pieces = {name: piece for name, piece in self._pieces.items() if name in published.names}
 
-        same_start = before.published and before.published.last_frame == published.last_frame
+        same_start = before.published and before.published.last_frame_id == published.last_frame_id
         tail = before.tail if same_start and vocabulary is before.vocabulary else ()
-        new = contents.frame_ids(catalogue, int(tail[-1].frames[-1]) if tail else published.last_frame)
+        new = contents.frame_ids(catalogue, int(tail[-1].frame_ids[-1]) if tail else published.last_frame_id)
         if vocabulary and len(new) and (segment := Segment.build(catalogue, vocabulary, new)):
             tail = (*tail, segment)
-            sizes = [len(part.frames) for part in tail]
+            sizes = [len(part.frame_ids) for part in tail]
             runs = [tail[run.start : run.stop] for run in merge_runs(sizes, MOST_FRAMES)]
             tail = tuple(run[0] if len(run) == 1 else Segment.merge(run) for run in runs)
 
-        last_frame = catalogue.value("SELECT seq FROM sqlite_sequence WHERE name = 'frames'") or 0
+        last_frame_id = catalogue.value("SELECT seq FROM sqlite_sequence WHERE name = 'frames'") or 0
         class_tail = before.class_tail
-        if classes is not before.classes or last_frame != before.last_frame:
-            unclassified = contents.frame_ids(catalogue, published.classified_to if classes else last_frame)
+        if classes is not before.classes or last_frame_id != before.last_frame_id:
+            unclassified = contents.frame_ids(
+                catalogue, published.classified_to if classes else last_frame_id
+            )
             earlier = class_tail if classes is before.classes else None
             class_tail = (
                 ClassIndex.build(catalogue, classes.classifier, unclassified, earlier) if classes else None
@@ -198,7 +200,7 @@ class Reader:
             catalogue,
             before.masks,
             revision,
-            last_frame,
+            last_frame_id,
             published,
             vocabulary,
             stored + tail,
@@ -217,11 +219,13 @@ class Reader:
 
     def _provisional_vocabulary(self, published: Published) -> Vocabulary | None:
         """Until the first is published, so that a new collection's images are found at once."""
-        frames = contents.frame_ids(self._collection.catalogue)
-        if not len(frames):
+        frame_ids = contents.frame_ids(self._collection.catalogue)
+        if not len(frame_ids):
             self._provisional_for = 0
             return None
-        if self._provisional_for and not outgrown(self._provisional_for, len(frames) - self._provisional_for):
+        if self._provisional_for and not outgrown(
+            self._provisional_for, len(frame_ids) - self._provisional_for
+        ):
             return self._latest.vocabulary
-        self._provisional_for = len(frames)
-        return Vocabulary.train(self._collection, frames, len(frames))
+        self._provisional_for = len(frame_ids)
+        return Vocabulary.train(self._collection, frame_ids, len(frame_ids))

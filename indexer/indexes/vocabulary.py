@@ -29,15 +29,15 @@ class Vocabulary:
     projection: Projection | None
 
     @classmethod
-    def train(cls, collection: Collection, frames: Ints, expected: int) -> Self:
+    def train(cls, collection: Collection, frame_ids: Ints, expected: int) -> Self:
         """From a sample of the frames, for a collection that is about to hold `expected`."""
-        frames = np.random.default_rng(0).permutation(frames)
+        frame_ids = np.random.default_rng(0).permutation(frame_ids)
         codebook = load_codebook(collection.model, "keypoint") or _train_codebook(
-            collection, frames, expected
+            collection, frame_ids, expected
         )
         if collection.features == "hybrid":
             return cls(codebook, None)
-        _, features = contents.features(collection.catalogue, frames[:PROJECTION_SAMPLE])
+        _, features = contents.features(collection.catalogue, frame_ids[:PROJECTION_SAMPLE])
         return cls(codebook, Projection.fit(features, EMBEDDING_SIZE))
 
     @classmethod
@@ -71,13 +71,13 @@ def outgrown(trained_for: int, added_since: int) -> bool:
     return added_since >= trained_for * (1 if trained_for < 4000 else 3)
 
 
-def _train_codebook(collection: Collection, frames: Ints, expected: int) -> Codebook:
+def _train_codebook(collection: Collection, frame_ids: Ints, expected: int) -> Codebook:
     wanted = codebook_size(expected) * DESCRIPTORS_A_WORD
-    each = max(48, math.ceil(1.25 * wanted / max(len(frames), 1)))  # not every picture has its share
+    each = max(48, math.ceil(1.25 * wanted / max(len(frame_ids), 1)))  # not every picture has its share
     random = np.random.default_rng(0)
     sample, filled = np.zeros((wanted, 128), np.float32), 0
-    for start in range(0, len(frames), 256):
-        for points in contents.keypoints(collection.catalogue, frames[start : start + 256]).values():
+    for start in range(0, len(frame_ids), 256):
+        for points in contents.keypoints(collection.catalogue, frame_ids[start : start + 256]).values():
             chosen = random.permutation(len(points))[: min(each, wanted - filled)]
             sample[filled : filled + len(chosen)] = points[chosen].descriptors
             filled += len(chosen)

@@ -22,7 +22,7 @@ _RESTORE = "Restore it from a backup."
 
 
 @dataclass(frozen=True)
-class Findings:
+class Diagnosis:
     """Only `problems` make a collection unsound."""
 
     images: int
@@ -35,10 +35,10 @@ class Findings:
     """Files that an interrupted run left behind."""
 
 
-def check(collection: Collection) -> Findings:
+def check(collection: Collection) -> Diagnosis:
     catalogue = collection.catalogue
     if damage := catalogue_damage(catalogue):
-        return Findings(0, [damage], {}, 0, 0)
+        return Diagnosis(0, [damage], {}, 0, 0)
     with collection.lock("publish"), catalogue.reading():
         problems = [*_of_model(collection), *_of_contents(catalogue), *_of_derived(collection)]
         present = known_rows(catalogue, "state = 'present'")
@@ -48,7 +48,7 @@ def check(collection: Collection) -> Findings:
         ).fetchall()
         left_behind = len(leftovers(collection))
         images = count_images(catalogue)
-    return Findings(
+    return Diagnosis(
         images,
         [*problems, *_of_originals(collection)],
         {readable(Path(os.fsdecode(folder or b""), os.fsdecode(path))): why for folder, path, why in failed},
@@ -72,15 +72,15 @@ def damaged_contents(catalogue: Catalogue) -> set[str]:
     frameless = """SELECT content FROM files WHERE state = 'present'
                    AND NOT EXISTS (SELECT 1 FROM frames WHERE frames.content = files.content)"""
     damaged = {row[0] for row in catalogue.execute(frameless)}
-    frames = catalogue.execute(
+    frame_ids = catalogue.execute(
         """SELECT id, content, substr(jpeg, -2) = x'FFD9', length(features) FROM frames
            LEFT JOIN thumbnails ON thumbnails.frame = id LEFT JOIN encodings ON encodings.frame = id"""
     )
     usual = catalogue.value(
         "SELECT length(features) FROM encodings GROUP BY 1 ORDER BY count(*) DESC, 1 DESC"
     )
-    for frame, content, has_thumbnail, length in frames:
-        if not (has_thumbnail and length and length == usual and _decodes(catalogue, frame)):
+    for frame_id, content, has_thumbnail, length in frame_ids:
+        if not (has_thumbnail and length and length == usual and _decodes(catalogue, frame_id)):
             damaged.add(content)
     return damaged
 
@@ -127,14 +127,14 @@ def _of_derived(collection: Collection) -> Iterator[str]:
         covered = np.concatenate([np.zeros(0, np.int64), *held])
         living = contents.frame_ids(collection.catalogue)
         if (np.diff(covered) <= 0).any() or not np.isin(
-            living[living <= published.last_frame], covered
+            living[living <= published.last_frame_id], covered
         ).all():
             yield f"The indexes do not hold the catalogue's pictures, once each. {_REPAIR}"
 
 
-def _decodes(catalogue: Catalogue, frame: int) -> bool:
+def _decodes(catalogue: Catalogue, frame_id: int) -> bool:
     try:
-        features = [it.appearance.features for _, it in contents.encodings(catalogue, np.array([frame]))]
+        features = [it.appearance.features for _, it in contents.encodings(catalogue, np.array([frame_id]))]
     except (ValueError, TypeError):
         return False
     return bool(np.isfinite(features).all())

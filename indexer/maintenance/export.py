@@ -45,9 +45,9 @@ def export_images(collection: Collection, directory: Path) -> int:
         writer = csv.writer(table, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow([*_COLUMNS, *(f"metadata.{key}" for key in keys)])
         for batch in _batches(catalogue):
-            frames = np.array([record.frame for record in batch])
-            found, features = contents.features(catalogue, frames)
-            embeddings = vocabulary.embed(features)[np.searchsorted(found, frames)].astype("<f4")
+            frame_ids = np.array([record.frame_id for record in batch])
+            found, features = contents.features(catalogue, frame_ids)
+            embeddings = vocabulary.embed(features)[np.searchsorted(found, frame_ids)].astype("<f4")
             if not vectors.tell():
                 header = {"descr": "<f4", "fortran_order": False, "shape": (count, embeddings.shape[1])}
                 np.lib.format.write_array_header_1_0(vectors, header)
@@ -112,7 +112,7 @@ def _row(record: Record, keys: list[str]) -> list[object]:
     place = record.location
     return [
         *(record.id, record.external_id, record.folder and readable(record.folder), readable(record.path)),
-        *(record.kind, record.position, record.time_s, record.width, record.height, record.size),
+        *(record.kind, record.frame, record.time_s, record.width, record.height, record.size),
         *(record.content, record.label, place and place.lat, place and place.lon),
         *(record.metadata.get(key) for key in keys),
     ]

@@ -6,7 +6,7 @@ drive raises the OSError itself.
 
 from typing import BinaryIO
 
-from indexer.media.errors import BadRegion, Damaged, MediaError, NeedsRoom, NotMedia, TooLarge
+from indexer.media.errors import BadRegion, Damaged, MediaError, NotMedia, OverBudget, TooLarge
 from indexer.media.formats import HEAD_BYTES, RAW_SUFFIXES, SUFFIXES, VIDEO_FORMATS, format_of
 from indexer.media.picture import Media, Picture, Region, View
 from indexer.media.render import to_jpeg
@@ -21,8 +21,8 @@ __all__ = [
     "Damaged",
     "Media",
     "MediaError",
-    "NeedsRoom",
     "NotMedia",
+    "OverBudget",
     "Picture",
     "Region",
     "TooLarge",
@@ -39,14 +39,14 @@ def read_media(
     *,
     region: Region | None = None,
     most_frames: int = MOST_PAGES,
-    room: int | None = None,
+    pixel_budget: int | None = None,
 ) -> Media:
     """The pictures in a seekable file, or the `region` of each, no longer than `side`.
 
-    `most_frames` keeps a TIFF's first pages, and thins a video's samples. NeedsRoom is raised if decoding
-    would hold more than `room` pixels at once.
+    `most_frames` keeps a TIFF's first pages, and thins a video's samples. OverBudget is raised if decoding
+    would hold more than `pixel_budget` pixels at once.
     """
-    view = View(side, region, room)
+    view = View(side, region, pixel_budget)
     with decoding(file) as source:
         format_ = _identify(source)
         if format_ in VIDEO_FORMATS:
@@ -63,10 +63,10 @@ def read_picture(
     page: int = 0,
     time_s: float | None = None,
     region: Region | None = None,
-    room: int | None = None,
+    pixel_budget: int | None = None,
 ) -> Picture:
     """One page of a TIFF, counted from zero, one moment of a video, or the only picture of another file."""
-    view = View(side, region, room)
+    view = View(side, region, pixel_budget)
     with decoding(file) as source:
         format_ = _identify(source)
         if format_ in VIDEO_FORMATS:

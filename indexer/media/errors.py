@@ -21,7 +21,7 @@ class BadRegion(MediaError):
     """The region or page asked for is not in the picture."""
 
 
-class NeedsRoom(Exception):
+class OverBudget(Exception):
     """Decoding would hold `pixels` at once, more than the caller has room for just now."""
 
     def __init__(self, pixels: int) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from indexer.media.errors import BadRegion, NeedsRoom, TooLarge
+from indexer.media.errors import BadRegion, OverBudget, TooLarge
 from models.arrays import Bytes
 from models.location import Location
 
@@ -47,7 +47,7 @@ class View:
 
     side: int
     region: Region | None = None
-    room: int | None = None
+    pixel_budget: int | None = None
 
     def box(self, size: Size) -> tuple[int, int, int, int]:
         """Left, top, right and bottom of the part that lies within an upright original of `size`."""
@@ -67,8 +67,8 @@ class View:
         return min(1, self.side / max(right - left, bottom - top))
 
     def claim(self, pixels: int) -> None:
-        if self.room is not None and pixels > self.room:
-            raise NeedsRoom(pixels)
+        if self.pixel_budget is not None and pixels > self.pixel_budget:
+            raise OverBudget(pixels)
 
 
 def check_size(size: Size) -> None:

@@ -8,7 +8,7 @@ from typing import BinaryIO, cast
 
 from PIL import Image, UnidentifiedImageError
 
-from indexer.media.errors import Damaged, MediaError, NeedsRoom, TooLarge
+from indexer.media.errors import Damaged, MediaError, OverBudget, TooLarge
 from indexer.media.picture import MOST_PIXELS
 
 
@@ -55,7 +55,7 @@ def decoding(file: BinaryIO) -> Iterator[BinaryIO]:
     watched = _WatchedFile(file)
     try:
         yield cast(BinaryIO, watched)
-    except (MediaError, NeedsRoom, MemoryError, ImportError):
+    except (MediaError, OverBudget, MemoryError, ImportError):
         raise
     except Image.DecompressionBombError as error:
         raise TooLarge(f"The picture is far past the limit of {MOST_PIXELS // 10**6} megapixels.") from error

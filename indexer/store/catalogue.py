@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 FORMAT_VERSION = 1
 # How long a writer waits for another. Transactions last a second or two at most.
-PATIENCE_S = 30
+BUSY_TIMEOUT_S = 30
 # A long job writes for so long, then stands aside for longer than the 0.1 s between another process's tries.
 TURN_S = 0.5
 PAUSE_S = 0.11
@@ -26,7 +26,7 @@ PAUSE_S = 0.11
 RESERVE_BYTES = 64 << 10
 _RESERVE = ".reserve"
 
-_PASSING_FAULTS = {
+_TRANSIENT_FAULTS = {
     sqlite3.SQLITE_BUSY: "Another program has kept the catalogue locked",
     sqlite3.SQLITE_FULL: "The collection's disk is full",
     sqlite3.SQLITE_IOERR: "The collection's disk is full or failing",
@@ -44,7 +44,7 @@ class Catalogue:
         try:
             version = self._version()
         except sqlite3.DatabaseError as error:
-            cause = _PASSING_FAULTS.get(
+            cause = _TRANSIENT_FAULTS.get(
                 error.sqlite_errorcode & 0xFF, "It is damaged, or may not be written to"
             )
             raise CollectionError(f"The catalogue {file} cannot be opened. {cause} ({error}).") from error
@@ -90,7 +90,7 @@ class Catalogue:
                 self.execute("BEGIN IMMEDIATE")
                 yield
         except sqlite3.OperationalError as error:
-            if cause := _PASSING_FAULTS.get(error.sqlite_errorcode & 0xFF):
+            if cause := _TRANSIENT_FAULTS.get(error.sqlite_errorcode & 0xFF):
                 raise Unavailable(f"{cause} ({error}). What was stored before is safe.") from error
             raise
 
@@ -136,7 +136,7 @@ class Catalogue:
     @property
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
-            connection = sqlite3.connect(self.file, timeout=PATIENCE_S, isolation_level=None)
+            connection = sqlite3.connect(self.file, timeout=BUSY_TIMEOUT_S, isolation_level=None)
             connection.executescript(
                 "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
                 "PRAGMA journal_size_limit = 67108864;"

@@ -52,7 +52,7 @@ class Collection:
             if strangers:
                 raise CollectionError(f"{root} holds other files. A collection needs a directory of its own.")
             root.mkdir(mode=0o700, parents=True, exist_ok=True)  # photos and their places are private
-            with _lock(root / ".create.lock", patience_s=-1):
+            with _lock(root / ".create.lock", timeout_s=-1):
                 if not (root / "model").exists():
                     with new_directory(root / "model") as draft:
                         _write_model(draft, choice, sample)
@@ -69,7 +69,7 @@ class Collection:
     @property
     def being_indexed(self) -> bool:
         try:
-            with _lock(self.root / ".index.lock", patience_s=0):
+            with _lock(self.root / ".index.lock", timeout_s=0):
                 return False
         except Unavailable:
             return True
@@ -80,8 +80,8 @@ class Collection:
 
     def lock(self, job: Literal["index", "publish"], wait: bool = True) -> AbstractContextManager[None]:
         """Held by one process at a time, and freed if it dies. Without `wait`, raises Unavailable."""
-        patience_s = -1 if wait else 0.5  # long enough to outlast `being_indexed`
-        return _lock(self.root / f".{job}.lock", patience_s)
+        timeout_s = -1 if wait else 0.5  # long enough to outlast `being_indexed`
+        return _lock(self.root / f".{job}.lock", timeout_s)
 
     def _check_choice(self, choice: ModelChoice) -> None:
         if choice.features not in (None, self.features):
@@ -132,12 +132,12 @@ def _given_codebooks(file: Path, features: Features | None) -> "dict[CodebookKin
 
 
 @contextmanager
-def _lock(file: Path, patience_s: float) -> Iterator[None]:
+def _lock(file: Path, timeout_s: float) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     lock = FileLock(file)
     try:
-        lock.acquire(patience_s)
+        lock.acquire(timeout_s)
     except Timeout:
         raise Unavailable(
             f"Another indexer is at work on the collection in {file.parent}. Try again when it has finished."

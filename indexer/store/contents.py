@@ -62,39 +62,39 @@ def frame_ids(catalogue: Catalogue, after: int = 0) -> Ints:
     return integers(catalogue.value("SELECT group_concat(id) FROM frames WHERE id > ?", [after]))
 
 
-def encodings(catalogue: Catalogue, frames: Ints) -> Iterator[tuple[int, Encoding]]:
+def encodings(catalogue: Catalogue, frame_ids: Ints) -> Iterator[tuple[int, Encoding]]:
     """Here and below, frames come in order of id, and those deleted meanwhile are left out."""
-    for frame, rows, vector, grid, points in _select(
-        catalogue, "patch_rows, features, patches, keypoints", frames
+    for frame_id, rows, vector, grid, points in _select(
+        catalogue, "patch_rows, features, patches, keypoints", frame_ids
     ):
-        yield frame, Encoding(Appearance(_features(vector), _patches(rows, grid)), _keypoints(points))
+        yield frame_id, Encoding(Appearance(_features(vector), _patches(rows, grid)), _keypoints(points))
 
 
-def features(catalogue: Catalogue, frames: Ints) -> tuple[Ints, Floats]:
+def features(catalogue: Catalogue, frame_ids: Ints) -> tuple[Ints, Floats]:
     """The (N,) frames found and their (N, D) features."""
-    rows = _select(catalogue, "features", frames)
+    rows = _select(catalogue, "features", frame_ids)
     return np.array([row[0] for row in rows], np.int64), np.array(
         [_features(row[1]) for row in rows], np.float32
     )
 
 
-def patches(catalogue: Catalogue, frames: Ints) -> dict[int, Patches]:
-    rows = _select(catalogue, "patch_rows, patches", frames)
-    return {frame: found for frame, *packed in rows if (found := _patches(*packed))}
+def patches(catalogue: Catalogue, frame_ids: Ints) -> dict[int, Patches]:
+    rows = _select(catalogue, "patch_rows, patches", frame_ids)
+    return {frame_id: found for frame_id, *packed in rows if (found := _patches(*packed))}
 
 
-def keypoints(catalogue: Catalogue, frames: Ints) -> dict[int, Keypoints]:
-    return {frame: _keypoints(packed) for frame, packed in _select(catalogue, "keypoints", frames)}
+def keypoints(catalogue: Catalogue, frame_ids: Ints) -> dict[int, Keypoints]:
+    return {frame_id: _keypoints(packed) for frame_id, packed in _select(catalogue, "keypoints", frame_ids)}
 
 
-def thumbnail(catalogue: Catalogue, frame: int) -> bytes | None:
-    jpeg: bytes | None = catalogue.value("SELECT jpeg FROM thumbnails WHERE frame = ?", [frame])
+def thumbnail(catalogue: Catalogue, frame_id: int) -> bytes | None:
+    jpeg: bytes | None = catalogue.value("SELECT jpeg FROM thumbnails WHERE frame = ?", [frame_id])
     return jpeg
 
 
-def _select(catalogue: Catalogue, columns: str, frames: Ints) -> list[Any]:
+def _select(catalogue: Catalogue, columns: str, frame_ids: Ints) -> list[Any]:
     sql = f"SELECT frame, {columns} FROM encodings WHERE frame IN (SELECT value FROM json_each(?)) ORDER BY frame"
-    return catalogue.execute(sql, [json.dumps(frames.tolist())]).fetchall()
+    return catalogue.execute(sql, [json.dumps(frame_ids.tolist())]).fetchall()
 
 
 def _pack(encoding: Encoding) -> tuple[int, bytes, bytes, bytes]:

@@ -28,8 +28,9 @@ class Record:
     content: str
     kind: Literal["image", "video"]
     size: int
+    frame_id: int
     frame: int
-    position: int
+    """Which page or sampled moment of the file, from zero."""
     width: int
     height: int
     time_s: float | None
@@ -92,10 +93,10 @@ _METADATA_VALUE = "(SELECT value FROM json_each(files.metadata) WHERE key = ?)"
 _WITH_FACT = "SELECT file AS id FROM facts WHERE key = ? AND value"
 
 
-def by_id(catalogue: Catalogue, image_id: int, position: int = 0) -> Record:
-    if found := _select(catalogue, EVERYTHING, "files.id = ? AND position = ?", [image_id, position]):
+def by_id(catalogue: Catalogue, image_id: int, frame: int = 0) -> Record:
+    if found := _select(catalogue, EVERYTHING, "files.id = ? AND position = ?", [image_id, frame]):
         return found[0]
-    raise NotFound(f"There is no image {image_id}" + (f" with a frame {position}." if position else "."))
+    raise NotFound(f"There is no image {image_id}" + (f" with a frame {frame}." if frame else "."))
 
 
 def by_external_id(catalogue: Catalogue, external_id: str) -> Record:
@@ -104,17 +105,19 @@ def by_external_id(catalogue: Catalogue, external_id: str) -> Record:
     raise NotFound(f"No image has the external_id {external_id!r}.")
 
 
-def by_frames(catalogue: Catalogue, frames: Sequence[int], filters: Filters = EVERYTHING) -> list[Record]:
+def by_frame_ids(
+    catalogue: Catalogue, frame_ids: Sequence[int], filters: Filters = EVERYTHING
+) -> list[Record]:
     """In the order of `frames`. Copies of one file share a frame, and follow each other by id."""
-    rank = {frame: index for index, frame in enumerate(frames)}
-    found = _select(catalogue, filters, f"frames.id IN {_LIST}", [json.dumps(list(frames))], _FRAMES_FIRST)
-    return sorted(found, key=lambda record: (rank[record.frame], record.id))
+    rank = {frame_id: index for index, frame_id in enumerate(frame_ids)}
+    found = _select(catalogue, filters, f"frames.id IN {_LIST}", [json.dumps(list(frame_ids))], _FRAMES_FIRST)
+    return sorted(found, key=lambda record: (rank[record.frame_id], record.id))
 
 
-def sibling_frames(catalogue: Catalogue, frames: Sequence[int]) -> list[int]:
+def sibling_frame_ids(catalogue: Catalogue, frame_ids: Sequence[int]) -> list[int]:
     """All the frames of the videos and documents that these belong to."""
     sql = f"SELECT id FROM frames WHERE content IN (SELECT content FROM frames WHERE id IN {_LIST})"
-    return [row[0] for row in catalogue.execute(sql, [json.dumps(list(frames))])]
+    return [row[0] for row in catalogue.execute(sql, [json.dumps(list(frame_ids))])]
 
 
 def page(catalogue: Catalogue, filters: Filters, limit: int, offset: int = 0, after: int = 0) -> list[Record]:
@@ -182,8 +185,8 @@ def files_and_frames(
         tables = f"changes CROSS JOIN {_FRAMES_FIRST} AND frames.id = changes.frame"
         condition, parameters = f"{condition} AND revision > ?", [*parameters, changed_after]
     sql = f"SELECT group_concat(files.id), group_concat(frames.id) FROM {tables} WHERE {condition}"
-    [(files, frames)] = catalogue.execute(sql, parameters)
-    return files or "", frames or ""
+    [(files, frame_ids)] = catalogue.execute(sql, parameters)
+    return files or "", frame_ids or ""
 
 
 def readable(name: str | os.PathLike[str]) -> str:

@@ -96,7 +96,7 @@ class Ledger:
             unencoded.append(arrival)
 
     def _fail(self, arrival: Arrival, failure: Failure) -> None:
-        if failure.passing and arrival.row and arrival.row.state != "failed":
+        if failure.transient and arrival.row and arrival.row.state != "failed":
             return  # a drive's fault takes nothing away
         self._catalogue.execute(
             """UPDATE files SET state = 'failed', failure = ?, size = ?, mtime_ns = ?
@@ -105,7 +105,7 @@ class Ledger:
             [
                 failure.reason,
                 arrival.entry.size,
-                None if failure.passing else arrival.entry.mtime_ns,
+                None if failure.transient else arrival.entry.mtime_ns,
                 self._row_id(arrival),
             ],
         )

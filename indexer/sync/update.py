@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from indexer.encoding.jobs import Failure, Job, Outcome, encode_file, load_encoder
 from indexer.encoding.workers import Lost, map_in_workers, usable_cores
-from indexer.media import NeedsRoom
+from indexer.media import OverBudget
 from indexer.progress import Progress, no_progress
 from indexer.store.collection import Collection
 from indexer.store.folders import remember
@@ -37,25 +37,25 @@ class Workforce:
     """With a `scheduler` its cluster encodes, and `workers` only counts the threads that build the indexes."""
 
     workers: int = field(default_factory=usable_cores)
-    patience_s: float = 180
+    timeout_s: float = 180
     scheduler: str | None = None
 
     def encode(
         self, jobs: Sequence[Job], sizes: Sequence[int], at_once: int
     ) -> Iterator[tuple[int, "Outcome | Lost"]]:
-        def patience_s(index: int) -> float:
-            return self.patience_s + sizes[index] / SLOWEST_BYTES_A_SECOND
+        def timeout_s(index: int) -> float:
+            return self.timeout_s + sizes[index] / SLOWEST_BYTES_A_SECOND
 
         if self.scheduler:
             from indexer.cluster.encoding import encode_on_cluster
 
-            return enumerate(encode_on_cluster(self.scheduler, jobs, sizes, patience_s, at_once))
+            return enumerate(encode_on_cluster(self.scheduler, jobs, sizes, timeout_s, at_once))
         prepare = partial(load_encoder, jobs[0].model)
-        return map_in_workers(encode_file, jobs, min(self.workers, at_once), patience_s, prepare)
+        return map_in_workers(encode_file, jobs, min(self.workers, at_once), timeout_s, prepare)
 
 
 @dataclass
-class Result:
+class Update:
     encoded: int = 0
     skipped: dict[Path, str] = field(default_factory=dict)
     keys_in_use: list[str] = field(default_factory=list)
@@ -66,17 +66,17 @@ def carry_out(
     plan: Plan,
     workforce: Workforce,
     progress: Progress = no_progress,
-) -> Result:
+) -> Update:
     """The caller holds the index lock, and publishes afterwards."""
     for source in plan.sources:
         remember(collection.catalogue, source.folder, source.options)
     if not plan.has_work:
-        return Result()
+        return Update()
     from indexer.indexes.publish import publish_segments
     from indexer.sync.ledger import Ledger  # these load the numeric libraries
 
     ledger = Ledger(collection.catalogue)
-    result = Result(keys_in_use=ledger.keys_in_use)
+    result = Update(keys_in_use=ledger.keys_in_use)
     twins = defaultdict(list)
     for arrival in ledger.apply(plan):
         twins[arrival.hash or arrival.file].append(arrival)
@@ -119,8 +119,8 @@ def _encode_all(
         sizes = [copies[0].entry.size for copies, _ in pending]
         for index, outcome in workforce.encode([job for _, job in pending], sizes, at_once):
             copies, job = pending[index]
-            if isinstance(outcome, NeedsRoom):
-                larger.append((copies, replace(job, room=outcome.pixels)))
+            if isinstance(outcome, OverBudget):
+                larger.append((copies, replace(job, pixel_budget=outcome.pixels)))
             elif isinstance(outcome, Lost):
                 yield (
                     copies,
@@ -129,4 +129,4 @@ def _encode_all(
             else:
                 yield copies, outcome
         pending = larger
-        at_once = max(1, SHARED_PIXELS // max((job.room for _, job in pending), default=1))
+        at_once = max(1, SHARED_PIXELS // max((job.pixel_budget for _, job in pending), default=1))

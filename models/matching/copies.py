@@ -37,7 +37,7 @@ TONE_WITHIN = 2.5
 
 
 @dataclass(frozen=True)
-class Sample:
+class Thumbnail:
     """A picture's (H, W, 3) thumbnail as Y, Cb and Cr, and its keypoints."""
 
     pixels: Bytes
@@ -71,7 +71,7 @@ class Box:
 _WHOLE = Box(np.zeros(2), np.ones(2))
 
 
-def copied_share(a: Sample, b: Sample) -> float | None:
+def copied_share(a: Thumbnail, b: Thumbnail) -> float | None:
     """How much of the scene `b` shows against `a`, if one is a copy of the other or of a part of it.
 
     Under 1, `b` is a crop of `a`; over 1, `a` is a crop of `b`. Pictures that merely overlap are no copies.
@@ -92,7 +92,7 @@ def copied_share(a: Sample, b: Sample) -> float | None:
     return 1 / share if swapped else share
 
 
-def _locate(a: Sample, b: Sample) -> Box | None:
+def _locate(a: Thumbnail, b: Thumbnail) -> Box | None:
     """Where keypoints put `b` in `a`, if it is neither turned nor seen from elsewhere."""
     found = verify(b.keypoints, a.keypoints)
     if found is None:
@@ -110,7 +110,7 @@ def _locate(a: Sample, b: Sample) -> Box | None:
     return Box(shift / extent_a, scale * extent_b / extent_a)
 
 
-def _refine(whole: Sample, part: Sample, box: Box) -> Box:
+def _refine(whole: Thumbnail, part: Thumbnail, box: Box) -> Box:
     """Gauss–Newton steps on brightness, which bring the box to within a small fraction of a pixel."""
     for _ in range(2):
         seen, wanted = (_blurred(pixels[..., 0]) for pixels in _overlay(whole, part, box))
@@ -124,7 +124,7 @@ def _refine(whole: Sample, part: Sample, box: Box) -> Box:
     return box
 
 
-def _overlay(whole: Sample, part: Sample, box: Box) -> tuple[Bytes, Bytes]:
+def _overlay(whole: Thumbnail, part: Thumbnail, box: Box) -> tuple[Bytes, Bytes]:
     """The box of `whole`, and `part`, at the size of the one that has less detail."""
     size = np.minimum(part.size, np.rint(whole.size * box.size)).clip(1)
     reduced = _resized(whole.pixels, np.rint(size / box.size))

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from models.arrays import Ints, Mask
-from models.matching.copies import Sample
+from models.matching.copies import Thumbnail
 
 # A picture is filed under so many keypoints, and looked for by more. More finds smaller crops, and costs disk.
 FILED_POINTS = 80
@@ -17,17 +17,17 @@ _BITS = (8 * _CELLS[:, None] + (_CELLS[:, None] + 2 * (_CELLS[:, None] // 4) + [
 _BAND_SALTS = np.array([0x9E3779B9, 0x3C6EF372, 0xDAA66D2B, 0x78DDE6E4])
 
 
-def point_keys(sample: Sample) -> Ints:
+def point_keys(thumbnail: Thumbnail) -> Ints:
     """A key for each keypoint, by turns the strongest, which a crop keeps, and the largest, which its original has."""
-    points = sample.keypoints
+    points = thumbnail.keypoints
     by_size = np.argsort(-points.scales, kind="stable").argsort()
     lasting = np.argsort(np.minimum(np.arange(len(points)), 2 * by_size), kind="stable")[:SOUGHT_POINTS]
     return _numbers(np.unpackbits(points.codes[lasting], axis=1)[:, _BITS] > 0)
 
 
-def layout_keys(sample: Sample) -> Ints:
+def layout_keys(thumbnail: Thumbnail) -> Ints:
     """Four keys from the whole picture's lowest frequencies, for those with few keypoints."""
-    small = cv2.resize(sample.pixels[..., 0], (32, 32), interpolation=cv2.INTER_AREA)
+    small = cv2.resize(thumbnail.pixels[..., 0], (32, 32), interpolation=cv2.INTER_AREA)
     waves = cv2.dct(small.astype(np.float32))[:8, :8].ravel()
     # The threshold is off zero, where all the waves that a plain picture lacks would flicker.
     bits = waves > np.abs(waves[1:]).max() / 100

@@ -49,19 +49,19 @@ class Weights:
 
     def of_inliers(self, inliers: Floats) -> Floats:
         beyond_chance = np.log1p(np.maximum(inliers - INLIERS_BY_CHANCE, 0) / 4)
-        worth: Floats = self.geometry * beyond_chance + self.confirmation * sureness(inliers)
+        worth: Floats = self.geometry * beyond_chance + self.confirmation * confidence(inliers)
         return worth
 
     def of_aligned_colours(self, gap: float, inliers: int) -> float:
         """Negative, but never enough to undo a confirmation: dusk changes a building's colours too."""
-        return -self.aligned_colour * min(gap, WIDEST_COLOUR_GAP) * float(sureness(np.array(inliers)))
+        return -self.aligned_colour * min(gap, WIDEST_COLOUR_GAP) * float(confidence(np.array(inliers)))
 
     def score(self, total: Floats) -> Floats:
         """From 0 to 1, by one curve for every collection."""
         return _s_curve(np.maximum(total, 0) / self.halfway)
 
 
-def sureness(inliers: Floats) -> Floats:
+def confidence(inliers: Floats) -> Floats:
     """How surely so many inliers show the very same thing, from 0 to 1."""
     return _s_curve(inliers / EVEN_INLIERS)
 

@@ -28,8 +28,8 @@ def test_each_search_gives_what_a_new_one_would(asked, seed, depth):
         with patch.object(word_search, "DEPTH", depth):
             found = search.best(snapshot, keypoints, allowed, 3)
         expected = snapshot.by_words(keypoints, allowed, 3)
-        assert (found.frames.tolist(), found.scores.tolist()) == (
-            expected.frames.tolist(),
+        assert (found.frame_ids.tolist(), found.scores.tolist()) == (
+            expected.frame_ids.tolist(),
             expected.scores.tolist(),
         )
 

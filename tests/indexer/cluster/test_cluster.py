@@ -127,7 +127,7 @@ def test_a_worker_killed_while_indexing_loses_no_image(cluster, library):
 def test_a_file_that_hangs_or_crashes_costs_that_file_alone(cluster, library, album):
     files = [library.put("a.jpg", 0), Hanging("b.jpg"), Crashing("c.jpg"), library.put("d.jpg", 1)]
     jobs = [Job(album.collection / "model", file) for file in files]
-    workforce, huge = Workforce(patience_s=1, scheduler=cluster.address), 10**9  # a huge file gets longer
+    workforce, huge = Workforce(timeout_s=1, scheduler=cluster.address), 10**9  # a huge file gets longer
     first, *lost, last = dict(workforce.encode(jobs, [huge, 0, huge, huge], len(jobs))).values()
     assert lost == [Lost(hung=True), Lost(hung=False)]
     assert isinstance(first, Content) and isinstance(last, Content)

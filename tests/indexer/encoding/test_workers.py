@@ -17,15 +17,15 @@ CRASH = "__import__('os').kill(__import__('os').getpid(), 9)"
 HANG = "__import__('time').sleep(600)"
 
 
-def outcomes(tasks, prepare=int, patience_s=60):
-    return dict(map_in_workers(eval, tasks, 2, lambda _: patience_s, prepare))
+def outcomes(tasks, prepare=int, timeout_s=60):
+    return dict(map_in_workers(eval, tasks, 2, lambda _: timeout_s, prepare))
 
 
 def test_a_task_that_crashes_or_hangs_its_worker_costs_that_task_alone():
     tasks = [str(number) for number in range(20)]
     tasks[3], tasks[10] = CRASH, HANG
     expected = {number: number for number in range(20)} | {3: Lost(hung=False), 10: Lost(hung=True)}
-    assert outcomes(tasks, patience_s=1) == expected
+    assert outcomes(tasks, timeout_s=1) == expected
 
 
 def test_one_death_is_not_held_against_a_task(tmp_path):

@@ -29,7 +29,8 @@ def test_only_a_change_to_the_examples_trains_again(album_collection, monkeypatc
     publish_classes(collection)
     assert len(trainings) == 1
     assert (
-        Reader(collection).snapshot().classes.index.frames.tolist() == contents.frame_ids(catalogue).tolist()
+        Reader(collection).snapshot().classes.index.frame_ids.tolist()
+        == contents.frame_ids(catalogue).tolist()
     )
 
     edits.correct(collection, second.id, Description(label="another"), ("label",))
@@ -40,9 +41,9 @@ def test_only_a_change_to_the_examples_trains_again(album_collection, monkeypatc
 def test_an_extended_index_is_as_a_new_one(album):
     snapshot = Reader(Collection(album.collection)).snapshot()
     catalogue, classifier, whole = snapshot.catalogue, snapshot.classes.classifier, snapshot.classes.index
-    earlier = ClassIndex.build(catalogue, classifier, whole.frames[:10])
-    extended = ClassIndex.build(catalogue, classifier, whole.frames[3:], earlier)
-    assert extended.frames.tolist() == whole.frames[3:].tolist()
+    earlier = ClassIndex.build(catalogue, classifier, whole.frame_ids[:10])
+    extended = ClassIndex.build(catalogue, classifier, whole.frame_ids[3:], earlier)
+    assert extended.frame_ids.tolist() == whole.frame_ids[3:].tolist()
     assert np.allclose(extended.vectors[np.arange(15)], whole.vectors[np.arange(3, 18)], atol=1e-3)
 
 

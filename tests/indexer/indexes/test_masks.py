@@ -89,9 +89,9 @@ def test_new_and_remembered_filters_follow_every_edit(tmp_path_factory, steps):
         saved = Pairs.current(catalogue, None) if number == 1 else saved
         for wanted in asked:
             passing = [it for it in stored.values() if it and passes(it, wanted)]
-            frames = {2 * it["content"] + offset for it in passing for offset in (1, 2)}
+            frame_ids = {2 * it["content"] + offset for it in passing for offset in (1, 2)}
             for each in masks, reopened:
-                assert set(np.flatnonzero(each.get(wanted, revision, 2 * CONTENTS))) == frames
+                assert set(np.flatnonzero(each.get(wanted, revision, 2 * CONTENTS))) == frame_ids
             assert records.count(catalogue, wanted) == len(passing)
         assert records.label_count(catalogue) == len(records.label_counts(catalogue))
 
@@ -112,7 +112,7 @@ def test_a_new_reader_begins_from_the_published_pairs(album_collection, monkeypa
 
     monkeypatch.setattr(records, "files_and_frames", noting)
     allowed = Reader(collection).snapshot().mask(Filters())
-    assert set(np.flatnonzero(allowed)) >= {it.frame for it in kept}
-    assert not allowed[gone.frame]
+    assert set(np.flatnonzero(allowed)) >= {it.frame_id for it in kept}
+    assert not allowed[gone.frame_id]
     assert since == [saved_at]
     assert (check(collection).problems, check(collection).leftovers) == ([], 0)

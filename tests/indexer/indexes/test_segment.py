@@ -37,11 +37,11 @@ def test_segments_answer_alike_whole_apart_and_merged(album, cuts, kept):
     snapshot = Reader(Collection(album.collection)).snapshot()
     catalogue, vocabulary, [whole] = snapshot.catalogue, snapshot.vocabulary, snapshot.segments
     parts = [
-        Segment.build(catalogue, vocabulary, it) for it in np.split(whole.frames, sorted(cuts)) if len(it)
+        Segment.build(catalogue, vocabulary, it) for it in np.split(whole.frame_ids, sorted(cuts)) if len(it)
     ]
-    living = whole.frames[sorted(kept)]
-    allowed = np.isin(np.arange(whole.frames[-1] + 1), living)
-    [(_, encoding)] = contents.encodings(catalogue, whole.frames[:1])
+    living = whole.frame_ids[sorted(kept)]
+    allowed = np.isin(np.arange(whole.frame_ids[-1] + 1), living)
+    [(_, encoding)] = contents.encodings(catalogue, whole.frame_ids[:1])
     words = code_words(encoding.keypoints, vocabulary.codebook, 3)
 
     for ask in (
@@ -51,7 +51,7 @@ def test_segments_answer_alike_whole_apart_and_merged(album, cuts, kept):
         expected = ask(whole, allowed)
         apart = Hits.merge([ask(part, allowed) for part in parts], 5)
         for found in (apart, ask(Segment.merge(parts, living), np.ones_like(allowed))):
-            assert found.frames.tolist() == expected.frames.tolist()
+            assert found.frame_ids.tolist() == expected.frame_ids.tolist()
             assert found.scores == pytest.approx(expected.scores, abs=1e-5)
 
 
@@ -60,15 +60,15 @@ def test_a_long_build_that_is_stopped_keeps_its_full_segments(album_collection, 
     with collection.catalogue.writing():
         collection.catalogue.put("published", {})
 
-    def stopped_at_the_third(catalogue, vocabulary, frames, threads):
-        if frames[0] > 10:
+    def stopped_at_the_third(catalogue, vocabulary, frame_ids, threads):
+        if frame_ids[0] > 10:
             raise KeyboardInterrupt
-        return build(catalogue, vocabulary, frames, threads)
+        return build(catalogue, vocabulary, frame_ids, threads)
 
     monkeypatch.setattr(publish, "MOST_FRAMES", 5)
     monkeypatch.setattr(Segment, "build", stopped_at_the_third)
     with pytest.raises(KeyboardInterrupt):
         publish.publish_segments(collection)
     published = Published.read(collection.catalogue)
-    assert (len(published.segments), published.last_frame) == (2, 10)
+    assert (len(published.segments), published.last_frame_id) == (2, 10)
     assert published.exists_in(collection)

@@ -17,8 +17,8 @@ from indexer.media import (
     BadRegion,
     Damaged,
     MediaError,
-    NeedsRoom,
     NotMedia,
+    OverBudget,
     Region,
     TooLarge,
     read_media,
@@ -106,18 +106,18 @@ def test_an_extreme_strip_is_read(saved):
 
 def test_a_200_megapixel_jpeg_is_decoded_in_a_sixty_fourth_of_the_room(saved):
     file = saved(Image.new("L", (16320, 12240), 90), "JPEG")
-    [picture] = read_media(file, 512, room=3_200_000).pictures
+    [picture] = read_media(file, 512, pixel_budget=3_200_000).pictures
     assert (picture.width, picture.pixels.shape, picture.pixels.mean()) == (16320, (384, 512, 3), 90)
 
 
 @pytest.mark.parametrize(("format_", "options"), [("PNG", {}), ("TIFF", {}), ("JPEG", {"progressive": True})])
 def test_a_decode_that_needs_more_room_says_how_much(format_, options, scene, saved):
     file = saved(scene, format_, **options)
-    with pytest.raises(NeedsRoom) as raised:
-        read_media(file, 64, room=100_000)
+    with pytest.raises(OverBudget) as raised:
+        read_media(file, 64, pixel_budget=100_000)
     needed = pickle.loads(pickle.dumps(raised.value)).pixels  # as between worker processes
     assert needed == 600 * 400
-    assert read_media(file, 64, room=needed).pictures
+    assert read_media(file, 64, pixel_budget=needed).pictures
 
 
 @pytest.mark.parametrize("size", [(21_000, 20_000), (900_000, 900_000), (1, 300_000_000)])
@@ -154,8 +154,8 @@ def test_a_corrupt_file_gives_a_picture_or_a_reason(format_, files, changes, tmp
     path.write_bytes(content)
     with path.open("rb") as file:
         try:
-            assert read_media(file, 64, room=10**6).pictures[0].pixels.shape[2] == 3
-        except (MediaError, NeedsRoom) as error:
+            assert read_media(file, 64, pixel_budget=10**6).pictures[0].pixels.shape[2] == 3
+        except (MediaError, OverBudget) as error:
             assert str(error).endswith(".")
 
 
@@ -208,7 +208,7 @@ def test_an_animation_gives_its_first_frame(saved):
 
 def test_a_heic_thumbnail_is_used_only_if_it_is_large_enough(scene, saved):
     file = saved(scene, "HEIF", thumbnails=[150])
-    assert read_media(file, 150, room=20_000).pictures[0].width == 600
+    assert read_media(file, 150, pixel_budget=20_000).pictures[0].width == 600
     assert read_picture(file, 300).pixels.shape == (200, 300, 3)
 
 

@@ -12,8 +12,8 @@ from PIL import Image
 from indexer.media import (
     Damaged,
     MediaError,
-    NeedsRoom,
     NotMedia,
+    OverBudget,
     Region,
     TooLarge,
     read_media,
@@ -214,8 +214,8 @@ def test_sound_alone_is_not_a_video():
 
 
 def test_a_video_asks_for_room():
-    with pytest.raises(NeedsRoom):
-        read_media(film(numbered(5)), 512, room=1000)
+    with pytest.raises(OverBudget):
+        read_media(film(numbered(5)), 512, pixel_budget=1000)
 
 
 def test_a_failing_drive_is_not_taken_for_a_damaged_video():

@@ -120,8 +120,10 @@ class Life(RuleBasedStateMachine):
         }
         snapshot = self.reader.snapshot()
         allowed = snapshot.mask(EVERYTHING)
-        searched = [frame for segment in snapshot.segments for frame in segment.frames if allowed[frame]]
-        assert sorted(searched) == sorted(it.frame for it in images.values())
+        searched = [
+            frame_id for segment in snapshot.segments for frame_id in segment.frame_ids if allowed[frame_id]
+        ]
+        assert sorted(searched) == sorted(it.frame_id for it in images.values())
 
     def shown(self):
         return {

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageEnhance
 from indexer.encoding.encoder import SIDE, THUMBNAIL_SIDE
 from indexer.media import read_media, to_jpeg
 from models.features.keypoints import detect
-from models.matching.copies import Sample, copied_share
+from models.matching.copies import Thumbnail, copied_share
 from models.matching.copy_keys import FILED_POINTS, layout_keys, point_keys
 from tests.photos import photo, view
 
@@ -20,7 +20,7 @@ def sample(picture, quality=90):
     file = io.BytesIO()
     picture.save(file, "JPEG", quality=quality)
     pixels = read_media(file, SIDE).pictures[0].pixels
-    return Sample.of(to_jpeg(pixels, THUMBNAIL_SIDE), detect(pixels))
+    return Thumbnail.of(to_jpeg(pixels, THUMBNAIL_SIDE), detect(pixels))
 
 
 def shot(picture, seed):
