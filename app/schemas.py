@@ -4,7 +4,8 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from indexer.store.records import Record, readable
+from indexer.names import readable
+from indexer.store.records import Record
 
 Mode = Literal["auto", "instance", "similar", "category"]
 Point = tuple[float, float]

@@ -9,3 +9,7 @@ def limit_library_threads() -> None:
     """It holds for the libraries not yet loaded, and for child processes."""
     for variable in THREAD_COUNTS:
         os.environ.setdefault(variable, "1")
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

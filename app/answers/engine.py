@@ -15,13 +15,13 @@ from app.retrieval.query import Probe, Query
 from app.schemas import Analysis, Classification, Comparison, Geocode, Search
 from app.stages import timed
 from indexer.encoding.encoder import SIDE, Encoder
-from indexer.encoding.workers import usable_cores
 from indexer.errors import Conflict, NotFound
 from indexer.indexes.snapshot import Reader
 from indexer.media import Region, read_media, read_picture
 from indexer.store import contents, records
 from indexer.store.collection import Collection
 from indexer.store.records import Record
+from indexer.threads import usable_cores
 
 # The frames or pages of a query that are looked at. Each costs as much as a photo.
 QUERY_FRAMES = 12
@@ -34,7 +34,12 @@ class Engine:
 
     def __init__(self, collection: Collection, scheduler: str | None = None) -> None:
         self.collection = collection
-        self.reader = Reader(collection, scheduler)
+        searchers = None
+        if scheduler:
+            from indexer.cluster.segments import DaskSearchers
+
+            searchers = DaskSearchers(scheduler)
+        self.reader = Reader(collection, searchers)
         self.encoder = Encoder(collection.model, min(max(usable_cores() // 2, 1), MOST_MODEL_THREADS))
         self._helpers = ThreadPoolExecutor(usable_cores(), "appearance")
 

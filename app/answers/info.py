@@ -3,11 +3,12 @@
 from importlib.metadata import version
 
 from app.schemas import Info
+from indexer.names import readable
 from indexer.store import records
 from indexer.store.catalogue import FORMAT_VERSION
 from indexer.store.collection import Collection
 from indexer.store.folders import known_folders
-from indexer.store.records import Filters, readable
+from indexer.store.records import Filters
 
 
 def info(collection: Collection) -> Info:

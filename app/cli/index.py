@@ -80,8 +80,8 @@ def index(
     """
     from app.cli.summary import Summary
     from app.upkeep.indexing import IndexRequest, preview
-    from indexer.encoding.workers import usable_cores
     from indexer.sync.update import Workforce
+    from indexer.threads import usable_cores
 
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     options = {

@@ -13,9 +13,9 @@ from app.cli.options import CollectionOption, ModelFolderOption
 from app.cli.terminal import note
 from app.settings import default_collection, own_collection
 from indexer.errors import CollectionError
+from indexer.names import readable
 from indexer.store.collection import Collection, Features, ModelChoice
 from indexer.store.folders import known_folders
-from indexer.store.records import readable
 
 if TYPE_CHECKING:
     from app.http.access import Gate

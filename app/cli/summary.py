@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from app.cli.terminal import counted
-from indexer.store.records import readable
+from indexer.names import readable
 from indexer.sync.plan import Plan
 from indexer.sync.update import Update
 

@@ -8,12 +8,12 @@ from typing import Generic, TypeVar
 
 from app.answers.engine import Engine
 from app.retrieval.query import Query
-from indexer.encoding.workers import usable_cores
 from indexer.errors import CollectionError
 from indexer.media import MediaError
+from indexer.names import readable
 from indexer.progress import Progress
-from indexer.store.records import readable
 from indexer.sync.sources import SourceFile, labelled_files
+from indexer.threads import usable_cores
 
 Answer = TypeVar("Answer")
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from app.settings import default_collection
 from indexer.errors import CollectionError
+from indexer.names import readable
 from indexer.store.collection import Collection
 from indexer.store.folders import known_folders
-from indexer.store.records import readable
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from app.evaluate.asking import Answers
 from app.evaluate.metrics import Bin
 from app.experiments.report import Panel
 from app.schemas import Result
-from indexer.store.records import readable
+from indexer.names import readable
 
 # The results kept of each query, to be shown beside it.
 SHOWN = 5

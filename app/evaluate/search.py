@@ -14,6 +14,7 @@ from app.evaluate.evaluation import SHOWN, Evaluation, Measure, Shown, by_part, 
 from app.evaluate.metrics import DEPTH, average_precision, precision_at
 from app.retrieval.query import Query
 from app.schemas import Result
+from indexer.names import readable
 from indexer.progress import Progress, no_progress
 from indexer.store import records
 from indexer.sync.sources import SourceFile
@@ -72,7 +73,7 @@ def evaluate_search(
         if not source.label:
             raise CannotJudge("It has no label.")
         found = engine.search(query, replace(options, k=DEPTH + 1)).results
-        name = PurePath(records.readable(source.file))
+        name = PurePath(readable(source.file))
         itself = [it for it in found if PurePath(it.folder or "", it.path or "") == name]
         relevant = images_with.get(source.label, 0) - sum(it.label == source.label for it in itself)
         if not relevant:

@@ -16,14 +16,14 @@ from app.evaluate.geocode import FARTHEST_KM, distance
 from app.experiments.report import Panel, Report, Row, Score
 from app.retrieval.query import Probe
 from app.retrieval.ranking import Ranking
-from indexer.encoding.workers import usable_cores
 from indexer.errors import CollectionError, Conflict
 from indexer.indexes.snapshot import Snapshot
 from indexer.media import MediaError
+from indexer.names import readable
 from indexer.progress import Progress
 from indexer.store import records
-from indexer.store.records import readable
 from indexer.sync.sources import SourceFile
+from indexer.threads import usable_cores
 from models.arrays import Floats, Ints
 from models.geo.bag_of_scenes import Assignment, Pooling, guided_dictionary, random_dictionary
 from models.sphere import kilometres, to_vectors

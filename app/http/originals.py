@@ -12,9 +12,10 @@ from starlette.types import Message, Receive, Scope, Send
 from indexer.errors import NotFound
 from indexer.hashing import content_hash
 from indexer.media.formats import HEAD_BYTES, format_of
+from indexer.names import readable
 from indexer.store import edits
 from indexer.store.collection import Collection
-from indexer.store.records import Record, readable
+from indexer.store.records import Record
 
 # A player asks for a video in many ranges, and only the first need wait for its hash.
 MOST_REMEMBERED = 4096

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from indexer.encoding.workers import usable_cores
+from indexer.threads import usable_cores
 
 LEAST_TOKEN_LENGTH = 8
 _TILE_URL = re.compile(r"(?P<origin>https?://(\{s\}\.)?[\w.-]+(:\d+)?)/", re.ASCII)

@@ -12,17 +12,17 @@ from typing import Any
 
 from app.settings import is_in_data_directory
 from indexer.encoding.jobs import ORDINARY_PIXELS
-from indexer.encoding.workers import usable_cores
 from indexer.errors import CollectionError
 from indexer.indexes.derived import Published
 from indexer.media import MediaError, OverBudget, read_media
+from indexer.names import readable
 from indexer.progress import Progress, no_progress
 from indexer.store.collection import Collection, ModelChoice
 from indexer.store.folders import FolderOptions, forget_folder, known_folders
-from indexer.store.records import readable
 from indexer.sync.plan import Plan, make_plan
 from indexer.sync.sources import Source, read_source
 from indexer.sync.update import Update, Workforce, carry_out
+from indexer.threads import usable_cores
 from models.arrays import Bytes
 
 # Pictures that train the papers' dense codebook: a small, diverse sample is as good as all of them.

@@ -20,7 +20,6 @@ from benchmarks.scale.gauges import costs, files_in
 from benchmarks.scale.queries import TARGETS, in_quarters
 from indexer.description import Description
 from indexer.duplicates.findings import FINDINGS
-from indexer.encoding.workers import usable_cores
 from indexer.indexes.publish import publish_segments
 from indexer.indexes.vocabulary import Vocabulary
 from indexer.store import contents, edits, records
@@ -31,6 +30,7 @@ from indexer.sync.plan import make_plan
 from indexer.sync.scan import Entry, Listing
 from indexer.sync.sources import Source
 from indexer.sync.update import PUBLISH_EVERY
+from indexer.threads import usable_cores
 
 BACKGROUND = ("world", "london", "caltech", "scene15")
 BYTES_AN_IMAGE = 42_000

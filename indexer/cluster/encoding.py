@@ -24,7 +24,7 @@ from indexer.durable import CHECKSUMS
 from indexer.encoding.jobs import Job, Outcome, encode_file, load_encoder
 from indexer.encoding.workers import AHEAD, Lost, Pool
 from indexer.errors import CollectionError, Unavailable
-from indexer.store.records import readable
+from indexer.names import readable
 from indexer.threads import limit_library_threads
 
 # Files in one Dask task: more spreads its few milliseconds thinner, and leaves workers idle at the end.

@@ -64,7 +64,7 @@ class Errand:
         return self.question(segment, allowed=mask.unpacked()) if mask else self.question(segment)
 
 
-class Searchers:
+class DaskSearchers:
     """The workers, and which has which segment. Threads may share them."""
 
     def __init__(self, address: str) -> None:

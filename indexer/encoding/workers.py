@@ -38,10 +38,6 @@ class Lost:
     hung: bool
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def map_in_workers(
     function: Callable[[Task], Output],
     tasks: Sequence[Task],

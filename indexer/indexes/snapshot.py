@@ -1,17 +1,16 @@
 """A collection as it stands at one moment, ready to be searched, and the reader that keeps up with it."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, Protocol, TypeVar
 from zipfile import BadZipFile
 
 import numpy as np
 
-from indexer.encoding.workers import usable_cores
 from indexer.errors import CollectionError, Outdated
 from indexer.indexes.classes import Classes, ClassIndex
 from indexer.indexes.derived import Published
@@ -24,13 +23,11 @@ from indexer.store import contents
 from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection
 from indexer.store.records import Filters
+from indexer.threads import usable_cores
 from models.arrays import Floats, Ints, Mask
 from models.features.keypoints import Keypoints
 from models.geo.location_trust import Calibration
 from models.words.match_kernel import QUERY_WORDS, CodedWords, code_words, word_weights
-
-if TYPE_CHECKING:
-    from indexer.cluster.segments import Searchers
 
 T = TypeVar("T")
 
@@ -40,6 +37,13 @@ _helpers = ThreadPoolExecutor(usable_cores(), "segments")
 
 # What a missing or damaged piece raises. FAISS raises RuntimeError.
 _UNREADABLE = OSError, RuntimeError, ValueError, EOFError, KeyError, BadZipFile
+
+
+class Searchers(Protocol):
+    """Other machines, which hold the published segments."""
+
+    def ask(self, segments: Sequence[Outline], question: Callable[..., T], allowed: Mask | None) -> list[T]:
+        """Each segment's answer to one of Segment's methods, in their order."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class Snapshot:
     class_tail: ClassIndex | None = None
     calibration: Calibration | None = None
     remote: tuple[Outline, ...] = ()
-    searchers: "Searchers | None" = None
+    searchers: Searchers | None = None
 
     def mask(self, filters: Filters) -> Mask:
         """By frame id, whether a present file that passes the filters has the frame. Do not change it."""
@@ -125,13 +129,9 @@ class Snapshot:
 class Reader:
     """Threads may share one. It never waits for a writer."""
 
-    def __init__(self, collection: Collection, scheduler: str | None = None) -> None:
+    def __init__(self, collection: Collection, searchers: Searchers | None = None) -> None:
         self._collection = collection
-        self._searchers: Searchers | None = None
-        if scheduler:
-            from indexer.cluster import segments
-
-            self._searchers = segments.Searchers(scheduler)
+        self._searchers = searchers
         self._lock = threading.Lock()
         self._pieces: dict[str, Any] = {}
         self._latest = Snapshot(collection.catalogue, Masks(collection.catalogue))

@@ -11,10 +11,10 @@ import numpy as np
 from indexer.durable import is_intact
 from indexer.hashing import content_hash
 from indexer.indexes.derived import Published
+from indexer.names import readable
 from indexer.store import contents
 from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection
-from indexer.store.records import readable
 from indexer.sync.identity import known_rows
 
 _REPAIR = "`lookalike check --repair` mends that."

@@ -13,10 +13,11 @@ from indexer.encoding.model_files import CodebookKind, load_codebook, write_code
 from indexer.errors import CollectionError
 from indexer.indexes.snapshot import Reader
 from indexer.indexes.vocabulary import Vocabulary
+from indexer.names import readable
 from indexer.store import contents, records
 from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection
-from indexer.store.records import Record, readable
+from indexer.store.records import Record
 from models.words.codebook import Codebook
 
 TABLE, VECTORS = "images.csv", "vectors.npy"

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from indexer.errors import CollectionError
+from indexer.names import readable
 from indexer.store.catalogue import Catalogue
-from indexer.store.records import readable
 
 
 @dataclass(frozen=True)

@@ -189,11 +189,6 @@ def files_and_frames(
     return files or "", frame_ids or ""
 
 
-def readable(name: str | os.PathLike[str]) -> str:
-    """A file's name as valid text: bytes that are not UTF-8 are shown as escapes."""
-    return os.fsencode(name).decode(errors="backslashreplace")
-
-
 # CROSS JOIN fixes the order in which SQLite reads the tables.
 _FILES_FIRST = "files CROSS JOIN frames ON frames.content = files.content"
 _FRAMES_FIRST = "frames CROSS JOIN files INDEXED BY files_by_content ON frames.content = files.content"

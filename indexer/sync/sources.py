@@ -10,8 +10,8 @@ from pathlib import Path
 from indexer.description import Description
 from indexer.errors import CollectionError
 from indexer.manifest import Row, read_manifest
+from indexer.names import readable
 from indexer.store.folders import FolderOptions
-from indexer.store.records import readable
 from indexer.sync.scan import Listing, scan
 from models.location import Location
 

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from indexer.encoding.jobs import Failure, Job, Outcome, encode_file, load_encoder
-from indexer.encoding.workers import Lost, map_in_workers, usable_cores
+from indexer.encoding.workers import Lost, map_in_workers
 from indexer.media import OverBudget
 from indexer.progress import Progress, no_progress
 from indexer.store.collection import Collection
 from indexer.store.folders import remember
 from indexer.sync.identity import Arrival
 from indexer.sync.plan import Plan
+from indexer.threads import usable_cores
 
 if TYPE_CHECKING:
     from indexer.encoding.encoder import Content

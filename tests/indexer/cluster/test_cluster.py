@@ -20,7 +20,7 @@ from app.answers.engine import Engine
 from app.answers.search import SearchOptions
 from app.upkeep import indexing
 from indexer.cluster import connection
-from indexer.cluster.segments import PackedMask, spread
+from indexer.cluster.segments import DaskSearchers, PackedMask, spread
 from indexer.encoding.encoder import Content
 from indexer.encoding.jobs import Job
 from indexer.encoding.workers import Lost
@@ -176,7 +176,7 @@ def test_workers_that_cannot_see_the_segments_give_no_answer(cluster, split, mon
 
 
 def test_a_search_that_a_publisher_overtakes_starts_again(cluster, split):
-    reader, snapshots = Reader(split, cluster.address), []
+    reader, snapshots = Reader(split, DaskSearchers(cluster.address)), []
 
     def overtaken(snapshot):
         if not snapshots:
@@ -234,7 +234,10 @@ def test_a_server_answers_as_a_local_one_for_as_long_as_any_worker_lives(cluster
         assert_same("flower")
 
         cluster.kill(cluster.workers[0])
-        assert "no workers" in detail(server.post("/api/search", files=upload(jpeg("coffee"))), 503)
+        # Until the scheduler has noticed, the refusal names the worker that was lost.
+        wait_until(
+            lambda: "no workers" in detail(server.post("/api/search", files=upload(jpeg("coffee"))), 503)
+        )
         library.put("a.jpg", 0)
         with pytest.raises(Unavailable, match="no workers"):
             index_on(cluster.address, library)
