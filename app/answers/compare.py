@@ -2,32 +2,26 @@
 
 import numpy as np
 
-from app.retrieval.geometry import as_mirror_image
-from app.retrieval.query import Probe
+from app.retrieval.query import Measurements, Probe
+from app.retrieval.scorer import Gallery, Scorer
 from app.schemas import Comparison
 from indexer.indexes.snapshot import Snapshot
-from models.features import patches
-from models.matching.evidence import VERIFIED_FROM, Weights
-from models.matching.verification import verify
+from models.matching.evidence import Weights
 
 
 def compare(snapshot: Snapshot, a: Probe, b: Probe) -> Comparison:
     a.begin_appearance()
     b.begin_appearance()
-    geometry = verify(a.keypoints(), b.keypoints())
-    geometry = as_mirror_image(a.keypoints(), b.keypoints(), geometry.inliers if geometry else 0) or geometry
-    looks_a, looks_b, weights = a.appearance(), b.appearance(), Weights()
-    total = weights.embedding * snapshot.embed(looks_a.features) @ snapshot.embed(looks_b.features)
-    total += weights.of_words(np.array([snapshot.words_between(a.keypoints(), b.keypoints())]))
-    total += weights.of_inliers(np.array([geometry.inliers if geometry else 0.0]))
-    if looks_a.patches and looks_b.patches:
-        total += weights.of_patches(patches.compare(looks_a.patches, [looks_b.patches]))
-        if geometry and geometry.inliers >= VERIFIED_FROM:
-            gap = patches.aligned_colour_gap(looks_a.patches, looks_b.patches, geometry.transform)
-            total += weights.of_aligned_colours(gap, geometry.inliers)
+    weights, pair = Weights(), np.array([0])
+    scorer = Scorer(a, Gallery.of_probe(b), weights, Measurements())
+    scorer.check(pair)
+    scorer.check_mirrored(pair)
+    words = np.array([snapshot.words_between(a.keypoints(), b.keypoints())])
+    cosine = snapshot.embed(a.appearance().features) @ snapshot.embed(b.appearance().features)
+    total = scorer.of_indexes(cosine, words) + scorer.of_patches(pair) + scorer.of_geometry(pair)
 
     body = {"score": round(float(weights.score(total)[0]), 6), "size_a": a.size, "size_b": b.size}
-    if geometry is None or geometry.inliers < VERIFIED_FROM:
+    if (geometry := scorer.verified.get(0)) is None:
         return Comparison.model_validate(
             body | {"verified": False, "matches": [], "outline": None, "outline_in_a": None}
         )

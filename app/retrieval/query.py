@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from app.retrieval.word_search import WordSearch
+from app.retrieval.kept_search import KeptSearch
 from app.stages import timed
 from indexer.encoding.encoder import Appearance, Encoder, Encoding
 from indexer.media import Picture, Region, View
@@ -15,6 +15,19 @@ from models.arrays import Bytes, Floats
 from models.features.keypoints import Keypoints, detect
 from models.location import Location
 from models.matching.verification import Geometry
+
+# The hits that are kept of a search by words, which cost nothing more, and of one by embedding.
+KEPT_BY_WORDS = 1000
+KEPT_BY_EMBEDDING = 150
+
+
+@dataclass(frozen=True)
+class Measurements:
+    """By frame, what has been found so far of a probe's pairs."""
+
+    geometries: dict[int, Geometry | None] = field(default_factory=dict)
+    mirrored: dict[int, Geometry | None] = field(default_factory=dict)
+    agreements: dict[int, Floats] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -33,9 +46,10 @@ class Probe:
     size: tuple[int, int]
     box: tuple[int, int, int, int]
     source: Unencoded | Encoding
-    word_search: WordSearch = field(default_factory=WordSearch, init=False)
-    geometries: dict[int, Geometry | None] = field(default_factory=dict, init=False)
-    """By frame, what verification has found so far. So a probe is put to one collection only."""
+    by_words: KeptSearch = field(default_factory=lambda: KeptSearch(KEPT_BY_WORDS), init=False)
+    by_embedding: KeptSearch = field(default_factory=lambda: KeptSearch(KEPT_BY_EMBEDDING), init=False)
+    measured: Measurements = field(default_factory=Measurements, init=False)
+    """So a probe is put to one collection only."""
     _appearance: Future[Appearance] | None = None
     _keypoints: Keypoints | None = None
 

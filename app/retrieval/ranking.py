@@ -1,19 +1,19 @@
 """Ranking a collection's frames for one picture: each stage spends more on fewer candidates."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from app.retrieval.geometry import Verifier
 from app.retrieval.query import Probe
+from app.retrieval.scorer import Gallery, Scorer
 from app.schemas import Mode
 from app.stages import timed
 from indexer.indexes.segment import Hits
 from indexer.indexes.snapshot import Snapshot
-from indexer.store import contents
 from models.arrays import Floats, Ints, Mask, largest
-from models.features import patches
 from models.matching.evidence import Weights, expansion
 from models.matching.verification import Geometry
 
@@ -63,56 +63,46 @@ class Ranking:
 _NOTHING = Ranking(np.zeros(0, np.int64), np.zeros(0), np.zeros(0), np.zeros(0))
 
 
+@dataclass(frozen=True)
+class Pool:
+    """(N,) candidates in order of id, with their (N, D) embeddings and what the indexes say of each."""
+
+    frame_ids: Ints
+    embeddings: Floats
+    cosines: Floats
+    word_scores: Floats
+
+
 def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ranking:
     """A pool of candidates from among the allowed frames."""
     weights = recipe.weights
     if not allowed.any():
         return _NOTHING
-    if weights.embedding:
-        probe.begin_appearance()
-        neighbours = _beside.submit(_neighbours, snapshot, probe, allowed)
+    scorer = Scorer(probe, Gallery.of_catalogue(snapshot.catalogue), weights, probe.measured)
+    verifier = Verifier(scorer, recipe.to_verify if weights.geometry else 0)
 
     # Words and their geometry come first, while the model and the search for neighbours run on other threads.
-    by_words = Hits.merge([], 0)
-    if weights.words:
-        with timed("words"):
-            by_words = probe.word_search.best(snapshot, probe.keypoints(), allowed, POOL)
-    verifier = Verifier(snapshot, probe, recipe.to_verify if weights.geometry else 0)
-    with timed("geometry"):
-        verifier.check_strongest(by_words)
-        if recipe.second_looks:
-            verifier.look_among_faint(by_words)
+    neighbours = _begin_neighbours(snapshot, probe, allowed) if weights.embedding else None
+    by_words = _by_words(snapshot, probe, allowed) if weights.words else Hits.merge([], 0)
+    _verify_by_words(verifier, by_words, recipe)
+    embedding, others = neighbours.result() if neighbours else _fill_up(allowed, by_words)
+    pool = _pool(snapshot, by_words, others, embedding)
 
-    if weights.embedding:
-        embedding, others = neighbours.result()
-    else:
-        others = np.flatnonzero(allowed)[: POOL - len(by_words.frame_ids)]
-    frame_ids = np.union1d(by_words.frame_ids, others)
-    embeddings = snapshot.embeddings(frame_ids)
-    cosines = embeddings @ embedding if weights.embedding else np.zeros(len(frame_ids))
-    totals = weights.embedding * cosines + weights.of_words(by_words.scores_of(frame_ids))
-
+    totals = scorer.of_indexes(pool.cosines, pool.word_scores)
     has_patches = bool(weights.resemblance and probe.appearance().patches)
     if has_patches:
-        with timed("patches"):
-            shortlist = largest(totals + weights.of_inliers(verifier.inliers(frame_ids)), recipe.shortlist)
-            totals += _patch_evidence(snapshot, probe, frame_ids, shortlist, weights)
-    with timed("geometry"):
-        # By looks alone, or pictures that share just a logo would keep the right one from being checked.
-        likeliest = largest(totals, recipe.shortlist)
-        verifier.check(frame_ids[likeliest[totals[likeliest] >= (WORTH_CHECKING if has_patches else 0)]])
-        if recipe.second_looks:
-            verifier.look_for_mirror_image(frame_ids, cosines)
-    totals += weights.of_inliers(verifier.inliers(frame_ids))
-    if weights.aligned_colour and verifier.verified:
-        totals += _colour_evidence(snapshot, probe, frame_ids, verifier.verified, weights)
+        totals += _compare_patches(scorer, pool, totals, recipe)
+    _verify_by_looks(verifier, pool, totals, WORTH_CHECKING if has_patches else 0, recipe)
+    totals += scorer.of_geometry(pool.frame_ids)
     scores = weights.score(totals)
-    if weights.expansion:
-        totals += weights.expansion * expansion(embedding, embeddings, scores)
+    if weights.expansion and embedding is not None:
+        totals += weights.expansion * expansion(embedding, pool.embeddings, scores)
 
     # Expansion depends on the rest of the collection, and a score must not: it moves frames, not scores.
-    order = largest(totals, len(frame_ids))
-    return Ranking(frame_ids[order], totals[order], np.sort(scores)[::-1], cosines[order], verifier.verified)
+    order = largest(totals, len(totals))
+    return Ranking(
+        pool.frame_ids[order], totals[order], np.sort(scores)[::-1], pool.cosines[order], scorer.verified
+    )
 
 
 def rank_by_class(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Ranking:
@@ -126,36 +116,57 @@ def rank_by_class(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Ranking:
     return Ranking(hits.frame_ids, hits.scores, hits.scores.clip(0, 1) * known, cosines)
 
 
-def _neighbours(snapshot: Snapshot, probe: Probe, allowed: Mask) -> tuple[Floats, Ints]:
+def _begin_neighbours(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Future[tuple[Floats, Ints]]:
     """The probe's embedding, and the frames nearest to it."""
-    embedding = snapshot.embed(probe.appearance().features)
-    with timed("neighbours"):
-        return embedding, snapshot.by_embedding(embedding, allowed, POOL).frame_ids
+
+    def neighbours() -> tuple[Floats, Ints]:
+        embedding = snapshot.embed(probe.appearance().features)
+        with timed("neighbours"):
+            search = partial(snapshot.by_embedding, embedding)
+            return embedding, probe.by_embedding.best(snapshot, search, allowed, POOL).frame_ids
+
+    probe.begin_appearance()
+    return _beside.submit(neighbours)
 
 
-def _patch_evidence(
-    snapshot: Snapshot, probe: Probe, frame_ids: Ints, shortlist: Ints, weights: Weights
-) -> Floats:
+@timed("words")
+def _by_words(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Hits:
+    return probe.by_words.best(snapshot, partial(snapshot.by_words, probe.keypoints()), allowed, POOL)
+
+
+@timed("geometry")
+def _verify_by_words(verifier: Verifier, by_words: Hits, recipe: Recipe) -> None:
+    verifier.check_strongest(by_words)
+    if recipe.second_looks:
+        verifier.look_among_faint(by_words)
+
+
+def _fill_up(allowed: Mask, by_words: Hits) -> tuple[None, Ints]:
+    """Without an embedding, any frames make up the pool."""
+    return None, np.flatnonzero(allowed)[: POOL - len(by_words.frame_ids)]
+
+
+def _pool(snapshot: Snapshot, by_words: Hits, others: Ints, embedding: Floats | None) -> Pool:
+    frame_ids = np.union1d(by_words.frame_ids, others)
+    embeddings = snapshot.embeddings(frame_ids)
+    cosines = np.zeros(len(frame_ids)) if embedding is None else embeddings @ embedding
+    return Pool(frame_ids, embeddings, cosines, by_words.scores_of(frame_ids))
+
+
+@timed("patches")
+def _compare_patches(scorer: Scorer, pool: Pool, totals: Floats, recipe: Recipe) -> Floats:
     """Measured for the shortlist. The rest get what the least of those got, and so stay behind them."""
-    own = probe.appearance().patches
-    theirs = contents.patches(snapshot.catalogue, frame_ids[shortlist]) if own else {}
-    if own is None or not theirs:
-        return np.zeros(len(frame_ids))
-    measured = weights.of_patches(patches.compare(own, list(theirs.values())))
-    evidence = np.full(len(frame_ids), measured.min())
-    evidence[np.searchsorted(frame_ids, list(theirs))] = measured
+    shortlist = largest(totals + recipe.weights.of_inliers(scorer.inliers(pool.frame_ids)), recipe.shortlist)
+    measured = scorer.of_patches(pool.frame_ids[shortlist])
+    evidence = np.full(len(totals), measured.min())
+    evidence[shortlist] = measured
     return evidence
 
 
-def _colour_evidence(
-    snapshot: Snapshot, probe: Probe, frame_ids: Ints, verified: dict[int, Geometry], weights: Weights
-) -> Floats:
-    """Keypoints are grey, so every colour of a product verifies. This tells them apart."""
-    evidence = np.zeros(len(frame_ids))
-    if own := probe.appearance().patches:
-        for frame_id, theirs in contents.patches(snapshot.catalogue, np.array(list(verified))).items():
-            gap = patches.aligned_colour_gap(own, theirs, verified[frame_id].transform)
-            evidence[np.searchsorted(frame_ids, frame_id)] = weights.of_aligned_colours(
-                gap, verified[frame_id].inliers
-            )
-    return evidence
+@timed("geometry")
+def _verify_by_looks(verifier: Verifier, pool: Pool, looks: Floats, least: float, recipe: Recipe) -> None:
+    """By looks alone, or pictures that share just a logo would keep the right one from being checked."""
+    likeliest = largest(looks, recipe.shortlist)
+    verifier.check(pool.frame_ids[likeliest[looks[likeliest] >= least]])
+    if recipe.second_looks:
+        verifier.look_for_mirror_image(pool.frame_ids, pool.cosines)

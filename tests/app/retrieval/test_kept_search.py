@@ -1,13 +1,13 @@
-from unittest.mock import patch
+from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.retrieval import word_search
-from app.retrieval.word_search import WordSearch
-from indexer.indexes.snapshot import Reader, Snapshot
+from app.retrieval.kept_search import KeptSearch
+from indexer.indexes.snapshot import Reader
 from indexer.store import contents
 from indexer.store.collection import Collection
 from indexer.store.records import EVERYTHING
@@ -21,12 +21,11 @@ def asked(album):
 
 @given(st.integers(0, 10**6), st.integers(3, 25))
 def test_each_search_gives_what_a_new_one_would(asked, seed, depth):
-    (snapshot, keypoints), chance, search = asked, np.random.default_rng(seed), WordSearch()
+    (snapshot, keypoints), chance, search = asked, np.random.default_rng(seed), KeptSearch(depth)
     allowed = everything = snapshot.mask(EVERYTHING)
     for _ in range(5):
         allowed = (allowed if chance.random() < 0.7 else everything) & (chance.random(len(allowed)) < 0.7)
-        with patch.object(word_search, "DEPTH", depth):
-            found = search.best(snapshot, keypoints, allowed, 3)
+        found = search.best(snapshot, partial(snapshot.by_words, keypoints), allowed, 3)
         expected = snapshot.by_words(keypoints, allowed, 3)
         assert (found.frame_ids.tolist(), found.scores.tolist()) == (
             expected.frame_ids.tolist(),
@@ -35,10 +34,10 @@ def test_each_search_gives_what_a_new_one_would(asked, seed, depth):
 
 
 def test_a_narrower_search_reads_the_index_again_only_in_another_snapshot(asked, album):
-    (snapshot, keypoints), search = asked, WordSearch()
+    (snapshot, keypoints), search = asked, KeptSearch(100)
     everything, later = snapshot.mask(EVERYTHING), Reader(Collection(album.collection)).snapshot()
     odd = everything & (np.arange(len(everything)) % 2 == 1)
-    with patch.object(Snapshot, "by_words", autospec=True, side_effect=Snapshot.by_words) as by_words:
-        for searched, allowed, reads in (snapshot, everything, 1), (snapshot, odd, 1), (later, odd, 2):
-            search.best(searched, keypoints, allowed, 3)
-            assert by_words.call_count == reads
+    by_words = Mock(side_effect=partial(snapshot.by_words, keypoints))
+    for searched, allowed, reads in (snapshot, everything, 1), (snapshot, odd, 1), (later, odd, 2):
+        search.best(searched, by_words, allowed, 3)
+        assert by_words.call_count == reads

@@ -1,31 +1,31 @@
-"""A picture's search by visual words, kept so that its later pools, its class and its place need no other."""
+"""A picture's search of one index, kept so that its later pools, its class and its place need no other."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from indexer.indexes.segment import Hits
 from indexer.indexes.snapshot import Snapshot
 from models.arrays import Mask
-from models.features.keypoints import Keypoints
-
-# Hits kept. A narrower search is answered from them if it allows enough of them.
-DEPTH = 1000
 
 
 @dataclass
-class WordSearch:
-    """For one picture's keypoints."""
+class KeptSearch:
+    """It keeps `depth` hits. A narrower search is answered from them if it allows enough of them."""
 
+    depth: int
     _earlier: tuple[Snapshot, Mask, Hits] | None = None
 
-    def best(self, snapshot: Snapshot, keypoints: Keypoints, allowed: Mask, count: int) -> Hits:
-        """Just what `snapshot.by_words` gives, for a `count` of up to DEPTH."""
+    def best(
+        self, snapshot: Snapshot, search: Callable[[Mask, int], Hits], allowed: Mask, count: int
+    ) -> Hits:
+        """Just what `search(allowed, count)` gives, for a `count` of up to the depth."""
         if self._earlier:
             searched, covered, hits = self._earlier
             if searched is snapshot and (allowed <= covered).all():
                 found = _among(hits, allowed, count)
-                if len(found.frame_ids) == count or len(hits.frame_ids) < DEPTH:
+                if len(found.frame_ids) == count or len(hits.frame_ids) < self.depth:
                     return found
-        hits = snapshot.by_words(keypoints, allowed, DEPTH)
+        hits = search(allowed, self.depth)
         self._earlier = snapshot, allowed, hits
         return _among(hits, allowed, count)
 
