@@ -4,8 +4,11 @@ A file is judged by its content, never by its name. A fault in the file raises a
 drive raises the OSError itself.
 """
 
-from typing import BinaryIO
+from collections.abc import Mapping
+from typing import Any, BinaryIO
 
+from indexer.annotations import Annotations
+from indexer.media.embedded import image_annotations
 from indexer.media.errors import BadRegion, Damaged, MediaError, NotMedia, OverBudget, TooLarge
 from indexer.media.formats import HEAD_BYTES, RAW_SUFFIXES, SUFFIXES, VIDEO_FORMATS, format_of
 from indexer.media.picture import Media, Picture, Region, View
@@ -27,6 +30,7 @@ __all__ = [
     "Region",
     "TooLarge",
     "View",
+    "read_annotations",
     "read_media",
     "read_picture",
     "to_jpeg",
@@ -53,7 +57,8 @@ def read_media(
             from indexer.media.video import read_video
 
             return read_video(source, format_, view, most_frames)
-        return _read_image(source, format_, view, slice(most_frames))
+        pictures, info = _read_image(source, format_, view, slice(most_frames))
+        return Media("image", pictures, image_annotations(source, format_, info))
 
 
 def read_picture(
@@ -73,15 +78,33 @@ def read_picture(
             from indexer.media.video import read_moment
 
             return read_moment(source, format_, view, time_s or 0)
-        return _read_image(source, format_, view, slice(page, page + 1)).pictures[0]
+        pictures, _ = _read_image(source, format_, view, slice(page, page + 1))
+        return pictures[0]
 
 
-def _read_image(file: BinaryIO, format_: str, view: View, pages: slice) -> Media:
+def read_annotations(file: BinaryIO) -> Annotations:
+    """What a seekable file says of itself, as `read_media` gives it, without decoding the picture."""
+    with decoding(file) as source:
+        format_ = _identify(source)
+        if format_ in VIDEO_FORMATS:
+            from indexer.media.video import video_annotations
+
+            return video_annotations(source, format_)
+        return image_annotations(source, format_)
+
+
+def _read_image(
+    file: BinaryIO, format_: str, view: View, pages: slice
+) -> tuple[list[Picture], Mapping[Any, Any] | None]:
+    """The pictures, and Pillow's `info` where one image has given it."""
     if format_ == "RAW":
         from indexer.media.raw import read_raw
 
-        return read_raw(file, view)
-    return read_tiff(file, view, pages) if format_ == "TIFF" else read_still(file, format_, view)
+        return [read_raw(file, view)], None
+    if format_ == "TIFF":
+        return read_tiff(file, view, pages), None
+    picture, info = read_still(file, format_, view)
+    return [picture], info
 
 
 def _identify(file: BinaryIO) -> str:

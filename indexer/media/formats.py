@@ -49,3 +49,9 @@ def format_of(head: bytes) -> str | None:
 
 def is_image(head: bytes) -> bool:
     return format_of(head) not in (None, *VIDEO_FORMATS)
+
+
+def suffix_of(name: str) -> str:
+    """In lower case and with its dot. Unlike pathlib's, it is quick enough for every file of a scan."""
+    _, dot, ending = name.rpartition(".")
+    return dot + ending.lower() if dot else ""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from indexer.annotations import Annotations
 from indexer.media.errors import BadRegion, OverBudget, TooLarge
 from models.arrays import Bytes
 from models.location import Location
@@ -28,7 +29,11 @@ class Picture:
 class Media:
     kind: Literal["image", "video"]
     pictures: list[Picture]
-    location: Location | None
+    annotations: Annotations
+
+    @property
+    def location(self) -> Location | None:
+        return self.annotations.location
 
 
 @dataclass(frozen=True)

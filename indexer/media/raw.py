@@ -6,12 +6,9 @@ from typing import BinaryIO
 import rawpy
 from PIL import Image, UnidentifiedImageError
 
-from indexer.media import gps
 from indexer.media.errors import Damaged
-from indexer.media.picture import Media, Picture, View, check_size, scaled
-from indexer.media.stills import decode, exif_of, open_image, orientation_of
-from indexer.media.tiff import location_in
-from models.location import Location
+from indexer.media.picture import Picture, View, check_size, scaled
+from indexer.media.stills import decode, open_image, orientation_of
 
 # A shorter preview is a mere thumbnail, so the sensor's data is developed instead: slower, but sharp.
 LEAST_PREVIEW_SIDE = 512
@@ -19,17 +16,14 @@ LEAST_PREVIEW_SIDE = 512
 _ORIENTATION_OF_FLIP = (1, 2, 4, 3, 5, 8, 6, 7)  # from LibRaw's numbering to EXIF's
 
 
-def read_raw(file: BinaryIO, view: View) -> Media:
+def read_raw(file: BinaryIO, view: View) -> Picture:
     file.seek(0)
     try:
         with rawpy.imread(file) as raw:
             check_size((raw.sizes.width, raw.sizes.height))
-            preview = _preview(raw)
-            picture = _picture(raw, preview, view)
+            return _picture(raw, _preview(raw), view)
     except rawpy.LibRawError as error:
         raise Damaged("The RAW file is damaged, or comes from a camera that is not known.") from error
-    location = location_in(file) or _cr3_location(file)
-    return Media("image", [picture], location or (gps.from_exif(exif_of(preview)) if preview else None))
 
 
 def _preview(raw: rawpy.RawPy) -> Image.Image | None:
@@ -60,14 +54,3 @@ def _picture(raw: rawpy.RawPy, preview: Image.Image | None, view: View) -> Pictu
         orientation = 1  # the preview has been turned already
     # The preview's shape is the photo's: the sensor may be wider than the frame that was chosen.
     return decode(preview, view, scaled(preview.size, max(width, height) / max(preview.size)), orientation)
-
-
-def _cr3_location(file: BinaryIO) -> Location | None:
-    """Canon keeps the GPS tags near the start, as the first directory of a TIFF in a box named CMT4."""
-    file.seek(0)
-    _, found, box = file.read(1 << 18).partition(b"CMT4II*\0")
-    if not found:
-        return None
-    tags = Image.Exif()
-    tags.load(b"II*\0" + box)
-    return gps.from_gps_tags(tags)

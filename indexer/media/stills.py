@@ -2,14 +2,15 @@
 
 import math
 import warnings
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from PIL import ExifTags, Image
 
-from indexer.media import gps
+from indexer.media.boxes import check_whole
 from indexer.media.gamut import coded_to_srgb
-from indexer.media.picture import MOST_PIXELS, Media, Picture, Size, View, check_size
+from indexer.media.picture import MOST_PIXELS, Picture, Size, View, check_size
 from indexer.media.render import render, turned
 
 # A reduced-scale decode may give as little as this share of the side asked for: detail traded for speed.
@@ -21,13 +22,16 @@ warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
 
-def read_still(file: BinaryIO, format_: str, view: View) -> Media:
+def read_still(file: BinaryIO, format_: str, view: View) -> tuple[Picture, Mapping[Any, Any]]:
+    """The picture, and what Pillow found beside it."""
+    if format_ in ("HEIF", "AVIF"):
+        check_whole(file)
     image = open_image(file, format_)
     picture = decode(image, view)
     if (codes := image.info.get("nclx_profile")) and not image.info.get("icc_profile"):
         pixels = coded_to_srgb(picture.pixels, codes["color_primaries"], codes["transfer_characteristics"])
         picture = replace(picture, pixels=pixels)
-    return Media("image", [picture], gps.from_exif(exif_of(image)))
+    return picture, image.info
 
 
 def open_image(file: BinaryIO, format_: str) -> Image.Image:

@@ -1,24 +1,22 @@
 """TIFF: its pages, its deep colour, and the camera RAW files that look like it."""
 
-import io
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image
 from PIL.ExifTags import Base as Tag
-from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
-from indexer.media import gps
+from indexer.annotations.exif import Tags
 from indexer.media.colour import levels_of, stretch
-from indexer.media.errors import BadRegion, Damaged, NotMedia, TooLarge
-from indexer.media.picture import Media, Picture, View, check_size
+from indexer.media.directories import directories, directory_at
+from indexer.media.errors import BadRegion, Damaged, TooLarge
+from indexer.media.picture import Picture, View, check_size
 from indexer.media.render import render
 from indexer.media.stills import decode, open_image
-from models.location import Location
 
 # A thick book, scanned in A4 at 300 dpi. Every page's picture is held at once.
 MOST_PAGES = 1000
@@ -28,8 +26,6 @@ _REDUCED_COPY, _MASK = 1, 4  # bits of NewSubfileType
 _RGB, _FLOAT = 2, 3  # a PhotometricInterpretation, and a SampleFormat
 _SENSOR_DATA = (32803, 34892)  # PhotometricInterpretation: colour filter array, linear raw
 _CAMERA_COMPRESSIONS = (32767, 32769, 32770, 32772, 34713, 65000, 65535)  # Sony to Pentax
-
-Tags = Mapping[int, Any]
 
 
 @dataclass(frozen=True)
@@ -44,9 +40,9 @@ class _Page:
 
 def is_camera_raw(file: BinaryIO) -> bool:
     """The camera's name proves nothing, since a developed photo keeps it: look for the sensor's data."""
-    chain = list(itertools.islice(_directories(file), 4))
+    chain = list(itertools.islice(directories(file), 4))
     below = [
-        _directory(file, offset)
+        directory_at(file, offset)
         for tags in chain
         for offset in _values(tags, Tag.SubIFDs)[:8]
         if isinstance(offset, int)
@@ -59,27 +55,18 @@ def is_camera_raw(file: BinaryIO) -> bool:
     )
 
 
-def read_tiff(file: BinaryIO, view: View, wanted: slice) -> Media:
+def read_tiff(file: BinaryIO, view: View, wanted: slice) -> list[Picture]:
     pages = _pages(file)
     chosen = pages[wanted]
     if not chosen:
         raise BadRegion(f"There is no such page: the file has {len(pages)}.")
     view.claim(max(math.prod(page.size) for page in chosen))
-    return Media("image", list(_pictures(file, chosen, view)), location_in(file))
-
-
-def location_in(file: BinaryIO) -> Location | None:
-    """The GPS tags of anything laid out as a TIFF."""
-    try:
-        offset = next(_directories(file))[Tag.GPSInfo]
-        return gps.from_gps_tags(_directory(file, offset))
-    except Exception:  # bad metadata never costs the picture
-        return None
+    return list(_pictures(file, chosen, view))
 
 
 def _pages(file: BinaryIO) -> list[_Page]:
     most_directories = 4 * MOST_PAGES  # each page may bring thumbnails and a mask
-    images = [_Page(*entry) for entry in enumerate(itertools.islice(_directories(file), most_directories))]
+    images = [_Page(*entry) for entry in enumerate(itertools.islice(directories(file), most_directories))]
     if not images or any(
         Tag.ImageWidth not in page.tags or Tag.ImageLength not in page.tags for page in images
     ):
@@ -138,36 +125,6 @@ def _deep_colour(file: BinaryIO, page: _Page, view: View) -> Picture:
         image.putalpha(Image.fromarray(stretch(samples[..., 3], levels_of(samples[::step, ::step, 3]))))
     image.info["icc_profile"] = page.tags.get(Tag.InterColorProfile)
     return render(image, image.size, 1, view)
-
-
-def _directories(file: BinaryIO) -> Iterator[Tags]:
-    seen = {0}
-    offset = _blank_directory(file).next
-    while offset not in seen:
-        seen.add(offset)
-        directory = _directory(file, offset)
-        if not directory and len(seen) > 2 and offset < file.seek(0, io.SEEK_END):
-            return  # some writers close the chain with an empty directory
-        yield directory
-        offset = getattr(directory, "next", 0)
-
-
-def _directory(file: BinaryIO, offset: int) -> ImageFileDirectory_v2:
-    directory = _blank_directory(file)
-    file.seek(offset)
-    directory.load(file)
-    return directory
-
-
-def _blank_directory(file: BinaryIO) -> ImageFileDirectory_v2:
-    file.seek(0)
-    header = file.read(16)
-    if header[:4] == b"MM\0+":
-        raise NotMedia("A BigTIFF in big-endian byte order is not read. Save it in little-endian (PC) order.")
-    if header[:4] == b"II+\0":
-        return ImageFileDirectory_v2(header)
-    # Olympus and Panasonic put a number of their own where TIFF has 42.
-    return ImageFileDirectory_v2((b"II*\0" if header[:2] == b"II" else b"MM\0*") + header[4:8])
 
 
 def _values(tags: Tags, tag: int) -> tuple[Any, ...]:

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -12,7 +12,9 @@ import numpy as np
 from av.container import InputContainer
 from PIL import Image
 
-from indexer.media import gps
+from indexer.annotations import Annotations
+from indexer.annotations.video_tags import created_at, from_video_tags
+from indexer.annotations.xmp import from_xmp
 from indexer.media.errors import Damaged, NotMedia, TooLarge
 from indexer.media.gamut import coded_to_srgb
 from indexer.media.picture import Media, Picture, View, check_size, scaled
@@ -46,7 +48,19 @@ _ORIENTATIONS = {
 def read_video(file: BinaryIO, format_: str, view: View, most_frames: int) -> Media:
     with _open(file, format_, view) as video:
         pictures = video.sample(min(most_frames, MOST_SAMPLES))
-        return Media("video", pictures, gps.from_video_tags(video.tags))
+        return Media("video", pictures, _annotations(video.tags))
+
+
+def video_annotations(file: BinaryIO, format_: str) -> Annotations:
+    with _open(file, format_, View(1)) as video:
+        return _annotations(video.tags)
+
+
+def _annotations(tags: dict[str, str]) -> Annotations:
+    annotations = from_video_tags(tags)
+    with suppress(KeyError, ValueError):
+        annotations = annotations.joined(from_xmp(tags["xmp"].encode()))
+    return annotations.over(Annotations(created_at(tags)))
 
 
 def read_moment(file: BinaryIO, format_: str, view: View, time_s: float) -> Picture:
@@ -58,7 +72,7 @@ def read_moment(file: BinaryIO, format_: str, view: View, time_s: float) -> Pict
 def _open(file: BinaryIO, format_: str, view: View) -> Iterator["_Video"]:
     file.seek(0)
     # With its demuxer fixed and no protocol allowed, FFmpeg can open no other file or address.
-    only_this_file = {"format_whitelist": format_, "protocol_whitelist": "none"}
+    only_this_file = {"format_whitelist": format_, "protocol_whitelist": "none", "export_xmp": "1"}
     try:
         with av.open(
             file, "r", format_, container_options=only_this_file, metadata_errors="replace"

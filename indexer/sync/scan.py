@@ -1,18 +1,27 @@
 """Listing the images and videos under a folder, with an account of everything else."""
 
-import fnmatch
 import heapq
 import os
 import re
 import stat
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from indexer.media.formats import HEAD_BYTES, HEIF_SUFFIXES, JPEG_SUFFIXES, RAW_SUFFIXES, SUFFIXES, is_image
+from indexer.media.formats import (
+    HEAD_BYTES,
+    HEIF_SUFFIXES,
+    JPEG_SUFFIXES,
+    RAW_SUFFIXES,
+    SUFFIXES,
+    is_image,
+    suffix_of,
+)
+from indexer.sync.globs import compile_globs
+from indexer.sync.sidecar_names import SIDECAR_SUFFIXES, sidecars_by_name
 
 SYSTEM = "system and cache files"
 EXCLUDED = "excluded"
@@ -43,11 +52,11 @@ _WINDOWS_NOT_LOCAL = 0x1000 | 0x40000 | 0x400000  # offline, recall on open, rec
 _OTHER_SUFFIXES = frozenset(
     f".{suffix}"
     for kind in (
-        "aae cos dop lrcat lrv on1 pp3 thm xmp",  # sidecars; a .thm is a video's thumbnail
+        "aae cos dop lrcat lrv on1 pp3 thm",  # sidecars; a .thm is a video's thumbnail
         "crdownload download part partial tmp",  # still being written
         "ai cr eps exr ico indd jp2 jxl psb psd svg tga xcf",
         "avi flv m2ts mpeg mpg mts vob wmv aac flac m3u m3u8 m4a mp3 ogg wav",
-        "csv doc docx epub gpx htm html ini json kml log md ods odt pdf ppt pptx rtf tsv txt xls xlsx xml",
+        "csv doc docx epub gpx htm html ini kml log md ods odt pdf ppt pptx rtf tsv txt xls xlsx xml",
         "7z bz2 db dll dmg exe gz iso lnk rar so sqlite tar xz zip",
         "c css h java js mat npy npz parquet py pyc sh toml ts yaml yml",
     )
@@ -71,6 +80,12 @@ class Listing:
     unreadable: dict[str, str]
     passed_over: Counter[str]
     placeholders: set[str]
+    sidecars: dict[str, tuple[Entry, ...]] = field(default_factory=dict)
+    """By an entry's path, in the order that `read_sidecars` takes them."""
+    companions: dict[str, tuple[Entry, ...]] = field(default_factory=dict)
+    """By an entry's path, the other files of that shot: its RAW file, or a Live Photo's clip."""
+    verdicts: dict[str, bool] = field(default_factory=dict)
+    """Whether each pair of files named alike is one shot. The next scan need not open those it is given."""
 
 
 class _Folder(NamedTuple):
@@ -87,7 +102,12 @@ class _File(NamedTuple):
     identity: object
 
 
-def scan(folder: Path, exclude: Sequence[str] = (), skip: Collection[Path] = ()) -> Listing:
+def scan(
+    folder: Path,
+    exclude: Sequence[str] = (),
+    skip: Collection[Path] = (),
+    verdicts: Mapping[str, bool] | None = None,
+) -> Listing:
     """List `folder`, without what matches a glob in `exclude`, and never entering a directory in `skip`."""
     return _Scan(folder, exclude, skip).run()
 
@@ -95,11 +115,12 @@ def scan(folder: Path, exclude: Sequence[str] = (), skip: Collection[Path] = ())
 class _Scan:
     def __init__(self, folder: Path, exclude: Sequence[str], skip: Collection[Path]) -> None:
         root = _real(folder)
-        self._excluded = _compile_globs(exclude)
+        self._excluded = compile_globs(exclude)
         self._skipped = {real for real in map(_real, skip) if real not in root.parents}
         self._waiting = [_Folder(0, "", root)]
         self._entered = set(root.parents)  # a link to a folder above the root is a loop too
         self._files: list[_File] = []
+        self._sidecars_here: dict[str, os.DirEntry[str]] = {}
         self._listing = Listing([], {}, Counter(), set())
 
     def run(self) -> Listing:
@@ -131,12 +152,25 @@ class _Scan:
                 self._listing.unreadable[""] = "It holds a Lookalike collection"
             return
         prefix = f"{folder.path}/" if folder.path else ""
+        first = len(self._files)
         for item in items:
             try:
                 self._consider(item, prefix, folder)
             except OSError as error:
                 broken = isinstance(error, FileNotFoundError) and item.is_symlink()
                 self._listing.unreadable[prefix + item.name] = "Broken link" if broken else _reason(error)
+        if self._sidecars_here:
+            self._attach_sidecars(prefix, [file.entry.path[len(prefix) :] for file in self._files[first:]])
+
+    def _attach_sidecars(self, prefix: str, names: list[str]) -> None:
+        items, self._sidecars_here = self._sidecars_here, {}
+        unused = set(items)
+        for name, sidecars in sidecars_by_name(names, items).items():
+            unused.difference_update(sidecars)
+            if found := tuple(filter(None, (_sidecar_entry(prefix, items[it]) for it in sidecars))):
+                self._listing.sidecars[prefix + name] = found
+        for name in unused:
+            self._pass_over(_kind(suffix_of(name)))
 
     def _consider(self, item: os.DirEntry[str], prefix: str, parent: _Folder) -> None:
         stub = _ICLOUD_STUB.fullmatch(item.name)
@@ -164,7 +198,10 @@ class _Scan:
             self._pass_over(SYSTEM)
 
     def _consider_file(self, item: os.DirEntry[str], path: str, links: int) -> None:
-        suffix = _suffix(item.name)
+        suffix = suffix_of(item.name)
+        if suffix in SIDECAR_SUFFIXES:
+            self._sidecars_here[item.name] = item
+            return
         if suffix in _OTHER_SUFFIXES:
             if path.lower() not in ("manifest.csv", "manifest.xlsx"):
                 self._pass_over(_kind(suffix))
@@ -192,11 +229,11 @@ class _Scan:
 
 
 def _without_raw_twins(entries: Collection[Entry], placeholders: set[str]) -> list[Entry]:
-    raws = {entry.path for entry in entries if _suffix(entry.path) in RAW_SUFFIXES}
+    raws = {entry.path for entry in entries if suffix_of(entry.path) in RAW_SUFFIXES}
     if not raws:
         return list(entries)
     present = [entry.path for entry in entries if entry.size] + list(placeholders)
-    developed = {_shot(path) for path in present if _suffix(path) in JPEG_SUFFIXES | HEIF_SUFFIXES}
+    developed = {_shot(path) for path in present if suffix_of(path) in JPEG_SUFFIXES | HEIF_SUFFIXES}
     return [entry for entry in entries if entry.path not in raws or _shot(entry.path) not in developed]
 
 
@@ -205,21 +242,13 @@ def _shot(path: str) -> tuple[str, str]:
     return folder, name.rpartition(".")[0].casefold()
 
 
-def _compile_globs(globs: Iterable[str]) -> re.Pattern[str] | None:
-    """A glob matches a relative path or any tail of it; after / or ./ it matches from the root only."""
-    patterns = []
-    for typed in globs:
-        glob = unicodedata.normalize("NFC", typed).replace("\\", "/").rstrip("/")
-        anchor = "" if glob.startswith(("/", "./")) else "(?s:.*/)?"
-        glob = re.sub(r"^(\./|/|\*\*/)+", "", glob)
-        # "Photos [old]" is more likely a name than a pattern, and ** may stand for no folder at all.
-        forms = [
-            fnmatch.translate(glob),
-            fnmatch.translate(glob.replace("/**/", "/")),
-            re.escape(glob) + r"\Z",
-        ]
-        patterns += [anchor + form for form in forms]
-    return re.compile("|".join(patterns), re.IGNORECASE) if patterns else None
+def _sidecar_entry(prefix: str, item: os.DirEntry[str]) -> Entry | None:
+    try:
+        status = item.stat()
+    except OSError:
+        return None
+    is_readable = stat.S_ISREG(status.st_mode) and not _is_in_the_cloud(status)
+    return Entry(prefix + item.name, status.st_size, status.st_mtime_ns) if is_readable else None
 
 
 def _is_system(folder: str, name: str) -> bool:
@@ -239,11 +268,6 @@ def _is_in_the_cloud(status: os.stat_result) -> bool:
 def _begins_as_an_image(path: str) -> bool:
     with Path(path).open("rb", buffering=0) as file:
         return is_image(file.read(HEAD_BYTES))
-
-
-def _suffix(name: str) -> str:
-    _, dot, ending = name.rpartition(".")
-    return dot + ending.lower() if dot else ""
 
 
 def _kind(suffix: str) -> str:

@@ -244,3 +244,15 @@ def test_real_files_are_read_and_forms_of_one_picture_agree(data, difference):
             assert difference(media[name].pictures[0].pixels, expected) < 8, name
     place = media["made_gps_south_west.jpg"].location
     assert (place.lat, place.lon) == pytest.approx((-22.95194, -43.21056), abs=1e-5)
+
+
+@pytest.mark.parametrize("states_length", [True, False])
+@pytest.mark.parametrize("lost", [40, 3000])
+def test_a_tiled_heic_that_lacks_its_last_tiles_is_damaged(states_length, lost, scene, saved):
+    whole = bytearray(saved(scene, "HEIF", tile_size=128, thumbnails=[100]).getvalue())
+    if not states_length:
+        whole[whole.index(b"mdat") - 4 : whole.index(b"mdat")] = bytes(4)
+    assert read_picture(io.BytesIO(whole + b"a trailer"), 600).width == 600
+    for side in (64, 600):
+        with pytest.raises(Damaged, match="cut short"):
+            read_media(io.BytesIO(whole[:-lost]), side)

@@ -158,3 +158,48 @@ def test_a_photo_moved_to_the_cloud_is_a_placeholder(tmp_path):
     listing = scan(tmp_path)
     assert (listing.entries, listing.placeholders) == ([], {"trip/IMG_1.jpg"})
     assert listing.passed_over == {PLACEHOLDERS: 1}
+
+
+LONG = "Screenshot_2019-07-14-09-30-00-123_com.example.gallery"
+
+
+@pytest.mark.parametrize(
+    ("picture", "sidecar"),
+    [
+        ("a.jpg", "a.jpg.xmp"),
+        ("a.JPG", "A.XMP"),
+        ("a.jpg", "a.jpg.json"),
+        ("a.jpg", "a.json"),
+        ("a.jpg", "a.jpg.supplemental-metadata.json"),
+        ("PXL_20240101_101010000.MP.jpg", "PXL_20240101_101010000.MP.jpg.supplemental-met.json"),
+        ("a.jpg", "a.jpg..json"),
+        ("a(1).jpg", "a.jpg(1).json"),
+        ("a(1).jpg", "a(1).jpg.json"),
+        ("a(2).jpg", "a.jpg.supplemental-metadata(2).json"),
+        ("a-edited.jpg", "a.jpg.supplemental-metadata.json"),
+        ("a-edited(1).jpg", "a.jpg(1).json"),
+        ("a(1)-bearbeitet.jpg", "a.jpg(1).json"),
+        (f"{LONG}.jpg", f"{LONG[:46]}.json"),
+        (f"{LONG[:47]}(1).jpg", f"{LONG[:46]}(1).json"),
+        (f"{LONG[:44]}.jpg", f"{LONG[:44]}.j.json"),
+    ],
+)
+def test_a_sidecar_is_found_under_each_habit_of_naming(picture, sidecar, tmp_path):
+    make(tmp_path / "trip", picture, sidecar, "b.jpg", "metadata.json")
+    os.utime(tmp_path / "trip" / sidecar, ns=(0, 7))
+    listing = scan(tmp_path)
+    assert listing.sidecars == {f"trip/{picture}": (Entry(f"trip/{sidecar}", 4, 7),)}
+    assert listing.passed_over == {".json files": 1}
+
+
+def test_a_sidecar_goes_to_no_other_picture(tmp_path):
+    make(tmp_path, "a.jpg", "a(1).jpg", "a(2).jpg", "a.jpg.json", "a.jpg(1).json", "a.png", "sub/a.jpg")
+    make(tmp_path, "b.jpg", "b.png", "b.png.xmp", "b.xmp", "c.jpg")
+    os.mkfifo(tmp_path / "c.xmp")
+    found = {path: [it.path for it in sidecars] for path, sidecars in scan(tmp_path).sidecars.items()}
+    assert found == {
+        "a.jpg": ["a.jpg.json"],
+        "a(1).jpg": ["a.jpg(1).json"],
+        "b.jpg": ["b.xmp"],
+        "b.png": ["b.png.xmp", "b.xmp"],
+    }

@@ -1,0 +1,140 @@
+"""Reading and writing XMP, whether it is embedded or a sidecar."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from indexer.annotations import Annotations, camera_name, gps, tidy_tags, tidy_text
+from indexer.annotations.dates import recorded_time
+
+# Photoshop's editing history can run to tens of megabytes.
+MOST_BYTES = 64 << 20
+
+_NAMESPACES = {
+    "x": "adobe:ns:meta/",
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
+    "dc": "http://purl.org/dc/elements/1.1/",
+    "exif": "http://ns.adobe.com/exif/1.0/",
+    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
+    "tiff": "http://ns.adobe.com/tiff/1.0/",
+    "xmp": "http://ns.adobe.com/xap/1.0/",
+    "lr": "http://ns.adobe.com/lightroom/1.0/",
+    "digiKam": "http://www.digikam.org/ns/1.0/",
+    "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
+    "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+    "mwg-rs": "http://www.metadataworkinggroup.com/schemas/regions/",
+    "acdsee-rs": "http://ns.acdsee.com/regions/",
+    "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
+}
+_WRITTEN_NAMESPACES = ("x", "rdf", "dc", "exif", "photoshop")
+_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+
+_DATES = ("exif:DateTimeOriginal", "photoshop:DateCreated", "xmp:CreateDate")
+_HIERARCHIES = {"lr:hierarchicalSubject": "|", "digiKam:TagsList": "/", "MicrosoftPhoto:LastKeywordXMP": "/"}
+_PEOPLE = ("mwg-rs:Name", "acdsee-rs:Name", "MPReg:PersonDisplayName")
+# Roots under which photo managers keep notes of their own.
+_BOOKKEEPING = ("darktable", "_Digikam_Internal_Tags_")
+
+
+def from_xmp(packet: bytes) -> Annotations:
+    """Raises ValueError if it is not XMP. What precedes a fault in the XML is still read."""
+    properties = _Properties(packet)
+    return Annotations(
+        taken_at=next(filter(None, (recorded_time(properties.first(name)) for name in _DATES)), None),
+        tags=tidy_tags(_tags(properties)),
+        caption=tidy_text(properties.first("dc:description") or properties.first("dc:title")),
+        camera=camera_name(properties.first("tiff:Make"), properties.first("tiff:Model")),
+        location=gps.from_xmp(
+            *(
+                f"{properties.first(name)} {properties.first(name + 'Ref')}"
+                for name in ("exif:GPSLatitude", "exif:GPSLongitude")
+            )
+        ),
+    )
+
+
+def to_xmp(annotations: Annotations) -> bytes:
+    """A sidecar with the date, tags, caption and place."""
+    from lxml import etree
+
+    def add(parent: Any, name: str, text: str | None = None) -> Any:
+        element = etree.SubElement(parent, _qualified(name))
+        element.text = text and tidy_text(text)
+        return element
+
+    root = etree.Element(_qualified("x:xmpmeta"), nsmap={it: _NAMESPACES[it] for it in _WRITTEN_NAMESPACES})
+    description = add(add(root, "rdf:RDF"), "rdf:Description")
+    description.set(_qualified("rdf:about"), "")
+    if annotations.taken_at:
+        for name in _DATES[:2]:
+            add(description, name, annotations.taken_at)
+    if annotations.tags:
+        bag = add(add(description, "dc:subject"), "rdf:Bag")
+        for tag in annotations.tags:
+            add(bag, "rdf:li", tag)
+    if annotations.caption:
+        languages = add(add(description, "dc:description"), "rdf:Alt")
+        add(languages, "rdf:li", annotations.caption).set(_LANGUAGE, "x-default")
+    if annotations.location:
+        add(description, "exif:GPSLatitude", _coordinate(annotations.location.lat, "NS"))
+        add(description, "exif:GPSLongitude", _coordinate(annotations.location.lon, "EW"))
+    return bytes(etree.tostring(root, encoding="utf-8", xml_declaration=True, pretty_print=True))
+
+
+class _Properties:
+    """RDF lets a property be an attribute, an element, or an element that holds a list."""
+
+    def __init__(self, packet: bytes) -> None:
+        from lxml import etree
+
+        parser = etree.XMLParser(resolve_entities=False, no_network=True, recover=True)
+        try:
+            root = etree.fromstring(packet[:MOST_BYTES].lstrip(), parser)
+        except etree.XMLSyntaxError:
+            root = None
+        rdf = None if root is None else next(root.iter(_qualified("rdf:RDF")), None)
+        if rdf is None:
+            raise ValueError("It is not XMP.")
+        self._rdf = rdf
+
+    def first(self, name: str) -> str:
+        return next(self.values(name), "")
+
+    def values(self, name: str) -> Iterator[str]:
+        """The photo's own, and not those of a structure, such as the files that it was made from."""
+        for description in self._rdf:
+            yield from _values(description, _qualified(name))
+
+    def nested_values(self, name: str) -> Iterator[str]:
+        for found in self._rdf.xpath(f".//{name} | .//@{name}", namespaces=_NAMESPACES):
+            yield found if isinstance(found, str) else found.text or ""
+
+
+def _values(description: Any, name: str) -> Iterator[str]:
+    if value := description.get(name):
+        yield value.strip()
+    for element in description.iterchildren(name):
+        items = sorted(element.iter(_qualified("rdf:li")), key=lambda it: it.get(_LANGUAGE) != "x-default")
+        yield from filter(None, ((item.text or "").strip() for item in items or [element]))
+
+
+def _tags(properties: _Properties) -> Iterator[str]:
+    """Every level of a hierarchy is a tag, so that "France" finds a photo of Places|France|Paris."""
+    paths = [path.split(mark) for name, mark in _HIERARCHIES.items() for path in properties.values(name)]
+    notes = {level for path in paths if path[0] in _BOOKKEEPING for level in path}
+    paths = [
+        subject.split("|") for subject in properties.values("dc:subject") if subject not in notes
+    ] + paths
+    yield from (level for path in paths if path[0] not in _BOOKKEEPING for level in path)
+    yield from properties.values("Iptc4xmpExt:PersonInImage")
+    for name in _PEOPLE:
+        yield from properties.nested_values(name)
+
+
+def _qualified(name: str) -> str:
+    prefix, local = name.split(":")
+    return f"{{{_NAMESPACES[prefix]}}}{local}"
+
+
+def _coordinate(degrees: float, hemispheres: str) -> str:
+    whole, minutes = divmod(round(abs(degrees) * 60, 7), 60)
+    return f"{whole:.0f},{minutes:.7f}{hemispheres[degrees < 0]}"
