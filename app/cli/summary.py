@@ -29,6 +29,13 @@ class UnmatchedRow:
 
 
 @dataclass(frozen=True)
+class FaultyRow:
+    manifest: str
+    row: int
+    reason: str
+
+
+@dataclass(frozen=True)
 class Summary:
     dry_run: bool
     added: int
@@ -46,6 +53,9 @@ class Summary:
     keys_in_use: list[str]
     held_back: dict[str, int]
     missing_manifests: list[str]
+    faulty_rows: list[FaultyRow]
+    manifest_encodings: dict[str, str]
+    """Of the manifests that are not in Unicode, whose encoding had to be guessed."""
 
     @classmethod
     def of(cls, plan: Plan, result: Update | None) -> Self:
@@ -80,6 +90,14 @@ class Summary:
                 for it in plan.sources
                 if it.manifest_missing and "" not in it.listing.unreadable
             ],
+            faulty_rows=[
+                FaultyRow(readable(it.manifest or ""), fault.line, fault.cause)
+                for it in plan.sources
+                for fault in it.row_faults
+            ],
+            manifest_encodings={
+                readable(it.manifest or ""): it.legacy_encoding for it in plan.sources if it.legacy_encoding
+            },
         )
 
     def lines(self) -> Iterator[str]:
@@ -94,6 +112,12 @@ class Summary:
         yield from _some(
             [f"The external_id {key} stays with the image that has it." for key in self.keys_in_use]
         )
+        yield from _some([f"Manifest {it.manifest}: row {it.row}: {it.reason}." for it in self.faulty_rows])
+        for manifest, encoding in self.manifest_encodings.items():
+            yield (
+                f"The manifest {manifest} is not in Unicode, and was read as {encoding}. "
+                "If its letters come out wrong, save it as CSV UTF-8."
+            )
         for manifest in self.missing_manifests:
             yield f"The manifest {manifest} is missing. What it said is kept; `--manifest none` drops that."
         for folder, count in self.held_back.items():

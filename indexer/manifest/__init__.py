@@ -1,4 +1,4 @@
-"""Manifests: a spreadsheet that gives files their labels, locations, keys and metadata."""
+"""Manifests: a spreadsheet that gives files their labels, locations, dates, tags, keys and metadata."""
 
 import itertools
 from collections.abc import Iterator
@@ -6,10 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from indexer.manifest.columns import Columns, likeness_to_headings
-from indexer.manifest.rows import Manifest, Row
+from indexer.manifest.rows import Manifest, Row, RowFault
 from indexer.manifest.table import Cells, ManifestError, readings
 
-__all__ = ["Manifest", "ManifestError", "Row", "read_manifest"]
+__all__ = ["Manifest", "ManifestError", "Row", "RowFault", "read_manifest"]
 
 # Titles and notes may stand above the headings.
 MOST_ROWS_TO_HEADINGS = 50
@@ -18,17 +18,18 @@ MOST_ROWS_TO_HEADINGS = 50
 def read_manifest(path: Path) -> Manifest:
     """Read a CSV or XLSX file, judged by its content. Raises ManifestError, also if it cannot be opened."""
     try:
-        return _parse(_table_from_headings(path))
+        found = readings(path)
+        return replace(_parse(_table_from_headings(found.tables)), legacy_encoding=found.legacy_encoding)
     except OSError as error:
         raise ManifestError(f"Manifest {path}: {error.strerror or error}.") from error
     except ManifestError as error:
         raise ManifestError(f"Manifest {path}: {error}") from error
 
 
-def _table_from_headings(path: Path) -> Iterator[Cells]:
+def _table_from_headings(tables: Iterator[Iterator[Cells]]) -> Iterator[Cells]:
     """The rows of the reading whose headings name the most known columns, from those headings on."""
     best, table = 0, None
-    for rows in readings(path):
+    for rows in tables:
         top: list[Cells] = []
         rest: Iterator[Cells] = rows
         try:
@@ -53,12 +54,20 @@ def _parse(table: Iterator[Cells]) -> Manifest:
     rows: list[Row] = []
     by_path: dict[str, Row] = {}
     by_key: dict[str, Row] = {}
+    faults: list[RowFault] = []
+
+    def note(cause: str) -> None:
+        faults.append(RowFault(line, cause))
+
     try:
         columns = Columns.of(headings)
+        if "taken_at" in columns.fields:
+            table, ahead = itertools.tee(table)
+            columns = columns.with_order_of_dates(cells for _, cells in ahead)
         for line, cells in table:
             if not any(cells) or cells == headings:
                 continue
-            row = columns.read(line, cells)
+            row = columns.read(line, cells, note)
             if row.path and (first := by_path.setdefault(row.path, row)) is not row:
                 if replace(first, line=line) != row:
                     raise ValueError(f"it disagrees with row {first.line} about {row.path!r}")
@@ -68,4 +77,4 @@ def _parse(table: Iterator[Cells]) -> Manifest:
             rows.append(row)
     except ValueError as error:
         raise ManifestError(f"row {line}: {error}.") from error
-    return Manifest(rows, has_labels="label" in columns.fields)
+    return Manifest(rows, has_labels="label" in columns.fields, faults=tuple(faults))

@@ -20,10 +20,19 @@ _ANGLE = re.compile(
 _PLAIN_SIGNS = str.maketrans({",": ".", "−": "-", "–": "-"})
 
 
+class HalfCoordinate(ValueError):
+    """Only one of the two is given."""
+
+
 def parse_location(lat: str, lon: str) -> Location | None:
-    """None if either is empty or NaN, or both are zero. Raises ValueError with the cause."""
+    """None if both are empty, NaN or zero. Raises ValueError with the cause."""
     north, east = _degrees(lat, "latitude", "NS", 90), _degrees(lon, "longitude", "EW", 180)
-    return None if north is None or east is None or north == east == 0 else Location(north, east)
+    if north is None and east is None:
+        return None
+    if north is None or east is None:
+        given, missing = ("longitude", "latitude") if north is None else ("latitude", "longitude")
+        raise HalfCoordinate(f"it has a {given} and no {missing}, so it gives no location")
+    return None if north == east == 0 else Location(north, east)
 
 
 def _degrees(text: str, name: str, hemispheres: str, limit: int) -> float | None:

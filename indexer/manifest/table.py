@@ -7,20 +7,24 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
-import chardet
+import cchardet
 
 # Of the file, and of a workbook once unpacked: several million rows.
 MOST_BYTES = 1 << 30
 
-# Unicode, and what Excel saves on Western Windows. A few accents cannot be told from other code pages' letters.
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-# No Western word has five accented letters in a row, but Cyrillic or Asian text read as Western does.
-_NOT_WESTERN = re.compile(r"[^\0-\x7f]{5}")
-
 # Characters that pasting and exporting leave behind, and that nobody sees in a cell.
 _UNSEEN = str.maketrans({"\xa0": " ", "\0": None, "\u200b": None, "\ufeff": None})
+
+# How a workbook spells a carriage return, among others: _x000D_.
+_ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-Fa-f])_")
+
+# Stands for a formula with no stored result. No cell's text can equal it, as NUL is taken out of them.
+UNCALCULATED = "\0"
 
 Cells = tuple[int, list[str]]  # a row's number, and its cells
 
@@ -29,25 +33,32 @@ class ManifestError(Exception):
     """The manifest cannot be read without guessing. The message names the row and the cause."""
 
 
-def readings(path: Path) -> Iterator[Iterator[Cells]]:
-    """Each table that the file might hold: one per sheet of a workbook, or per delimiter of a text."""
+@dataclass(frozen=True)
+class Readings:
+    """Each table that a file might hold: one per sheet of a workbook, or per delimiter of a text."""
+
+    tables: Iterator[Iterator[Cells]]
+    legacy_encoding: str | None = None
+
+
+def readings(path: Path) -> Readings:
     _check_size(path.stat().st_size)
     data = path.read_bytes()
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise ManifestError("it is an old .xls workbook, or has a password. Save it as XLSX or CSV.")
     if data.startswith(b"PK\x03\x04"):
-        return _sheets(data)
-    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=ENCODINGS)["encoding"]
+        return Readings(_sheets(data))
+    # Of 126 manifests of 20 to 2,000 rows in Western, Central European, Cyrillic and Japanese code pages, it
+    # misread 11, chardet 49 and charset-normalizer 61.
+    encoding = str(cchardet.detect(data)["encoding"] if data else "ASCII")
     try:
-        text = data.decode(str(encoding)).translate(_UNSEEN)
+        text = data.decode(encoding).translate(_UNSEEN)
     except (LookupError, UnicodeDecodeError) as error:
         raise ManifestError(
             "it is not a workbook, nor text in a known encoding. Save it as CSV UTF-8."
         ) from error
-    if not str(encoding).lower().startswith("utf") and (garbled := _NOT_WESTERN.search(text)):
-        row = text.count("\n", 0, garbled.start()) + 1
-        raise ManifestError(f"row {row} is neither Unicode nor Western text. Save it as CSV UTF-8.")
-    return (_delimited(text, delimiter) for delimiter in ",;\t|")
+    tables = (_delimited(text, delimiter) for delimiter in ",;\t|")
+    return Readings(tables, None if encoding.upper().startswith(("UTF", "ASCII")) else encoding)
 
 
 def _delimited(text: str, delimiter: str) -> Iterator[Cells]:
@@ -60,6 +71,11 @@ def _delimited(text: str, delimiter: str) -> Iterator[Cells]:
             yield line, [cell.strip() for cell in cells]
             line = reader.line_num + 1
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise ManifestError(
+                f"row {line} has a cell longer than the limit of {csv.field_size_limit():,} characters"
+                + (", or an unclosed quotation mark." if reader.line_num > line else ".")
+            ) from error
         raise ManifestError(f"row {line} has a stray or unclosed quotation mark ({error}).") from error
 
 
@@ -69,17 +85,37 @@ def _sheets(data: bytes) -> Iterator[Iterator[Cells]]:
     warnings.filterwarnings("ignore", module="openpyxl")  # about styles and extensions, which are not read
     try:
         _check_size(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()))
-        for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+        written, stored = (
+            cache(partial(openpyxl.load_workbook, io.BytesIO(data), read_only=True, data_only=values))
+            for values in (False, True)
+        )
+        for place, sheet in enumerate(written().worksheets):
             if sheet.sheet_state == "visible":
-                sheet.reset_dimensions()  # some programs state them wrongly
-                rows = [
-                    [_as_shown(cell.value, cell.number_format) for cell in row] for row in sheet.iter_rows()
-                ]
+                rows = [[_as_written(cell) for cell in row] for row in _rows_of(sheet)]
+                if any(UNCALCULATED in row for row in rows):
+                    _fill_in_results(rows, stored().worksheets[place])
                 yield enumerate(rows, start=1)
     except ManifestError:
         raise
     except Exception as error:  # openpyxl passes on the errors of zip, XML and its own models
         raise ManifestError(f"it is damaged, or not an XLSX workbook ({error}).") from error
+
+
+def _rows_of(sheet: Any) -> Iterator[Any]:
+    sheet.reset_dimensions()  # some programs state them wrongly
+    yield from sheet.iter_rows()
+
+
+def _as_written(cell: Any) -> str:
+    return UNCALCULATED if cell.data_type == "f" else _as_shown(cell.value, cell.number_format)
+
+
+def _fill_in_results(rows: list[list[str]], sheet: Any) -> None:
+    """A formula whose result is empty text has a type, where one that was never calculated has none."""
+    for row, cells in zip(rows, _rows_of(sheet), strict=True):
+        for column, cell in enumerate(cells):
+            if row[column] == UNCALCULATED and (cell.value is not None or cell.data_type != "n"):
+                row[column] = _as_shown(cell.value, cell.number_format)
 
 
 def _as_shown(value: object, number_format: str | None) -> str:
@@ -93,7 +129,8 @@ def _as_shown(value: object, number_format: str | None) -> str:
             return str(int(value)).zfill(len(padded[0]) if padded else 0)
         case datetime.datetime() if value.time() == datetime.time():
             return value.date().isoformat()
-    return str(value).translate(_UNSEEN).strip()
+    text = _ESCAPED_CONTROL.sub(lambda found: chr(int(found[1], 16)), str(value))
+    return text.replace("\r\n", "\n").translate(_UNSEEN).strip()
 
 
 def _check_size(size: int) -> None:

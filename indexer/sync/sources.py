@@ -9,7 +9,7 @@ from pathlib import Path
 
 from indexer.description import Description
 from indexer.errors import CollectionError
-from indexer.manifest import Row, read_manifest
+from indexer.manifest import Row, RowFault, read_manifest
 from indexer.names import readable
 from indexer.store.folders import FolderOptions
 from indexer.sync.scan import Listing, scan
@@ -28,6 +28,8 @@ class Source:
     descriptions: dict[str, Description]
     unmatched_rows: list[Row]
     manifest_missing: bool
+    row_faults: tuple[RowFault, ...] = ()
+    legacy_encoding: str | None = None
 
     @property
     def manifest(self) -> Path | None:
@@ -63,13 +65,22 @@ def read_source(folder: Path, options: FolderOptions, skip: Collection[Path] = (
         return Source(folder, options, listing, descriptions, [], manifest_missing=file is not None)
 
     manifest = read_manifest(file)
-    rows, unmatched = manifest.match(descriptions)
+    rows, unmatched = manifest.match(descriptions, folder)
     for path, row in rows.items():
         label = row.label if manifest.has_labels else descriptions[path].label
         descriptions[path] = Description(
             label and _composed(label), row.location, row.external_id, row.metadata
         )
-    return Source(folder, options, listing, descriptions, unmatched, manifest_missing=False)
+    return Source(
+        folder,
+        options,
+        listing,
+        descriptions,
+        unmatched,
+        manifest_missing=False,
+        row_faults=manifest.faults,
+        legacy_encoding=manifest.legacy_encoding,
+    )
 
 
 def labelled_files(folder: Path) -> list[SourceFile]:
