@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
+from indexer.encoding.presets import Features
 from indexer.names import readable
 from indexer.store.records import Record
 
@@ -162,7 +163,7 @@ class Problem(BaseModel):
 class Info(BaseModel):
     version: str
     format_version: int
-    features: Literal["hybrid", "sift"]
+    features: Features
     images: int
     labels: int
     located: int

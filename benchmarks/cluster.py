@@ -8,13 +8,15 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks import sets
-from indexer.indexes import publish
+from indexer.indexes import picture_index
+from indexer.indexes.derived import Builder, rebuild
+from indexer.indexes.picture_index import SEGMENTS
 from indexer.store.collection import Collection, ModelChoice
 from tests.dask_cluster import dask_cluster
 from tests.running import ask, lookalike, serving
 
 WORKERS = 2
-SEGMENTS = 4
+PARTS = 4
 QUERIES = 100
 
 
@@ -28,9 +30,9 @@ def indexing_seconds(folder, blank, root, *options):
 def split(root):
     """A small set fits one segment, which would leave a worker idle."""
     collection = Collection(root)
-    most = collection.catalogue.value("SELECT count(*) FROM frames") // SEGMENTS + 1
-    with patch.object(publish, "MOST_FRAMES", most):
-        publish.publish_segments(collection, afresh=True)
+    most = collection.catalogue.value("SELECT count(*) FROM frames") // PARTS + 1
+    with patch.object(picture_index, "MOST_FRAMES", most):
+        rebuild(Builder(collection), [SEGMENTS], afresh=True)
 
 
 def searches(servers, queries):

@@ -42,7 +42,7 @@ LONGEST_DELAY_S = 0.25
 PRELOADED = [
     "app.cli.commands",
     "app.upkeep.indexing",
-    "app.upkeep.refresh",
+    "app.answers.derivations",
     "app.http.launch",
     "indexer.sync.ledger",
     "sklearn.cluster",

@@ -21,6 +21,7 @@ import typer
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+from app.experiments.commands import WORDS
 from app.experiments.dataset import Dataset, Split
 from app.experiments.features import dense_codebook, pyramid_products
 from app.experiments.protocol import CodebookKind, CodingName, Protocol
@@ -29,7 +30,7 @@ from models.classification import svm
 from models.classification.s3r import S3R
 from models.features.dense_sift import BIN, PATCH, STEP
 from models.words.coding import NEIGHBOURS, RIDGE, Codes, llc
-from models.words.pyramid import WORDS, dense_points, pooled_vector
+from models.words.pyramid import dense_points, pooled_vector
 
 TIMED_PICTURES = 100
 # Contenders take turns, and each one's best round counts.

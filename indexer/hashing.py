@@ -1,13 +1,11 @@
 """The name of a file's content."""
 
 import hashlib
-from typing import BinaryIO
+from io import BufferedIOBase
+from typing import BinaryIO, cast
 
 
 def content_hash(file: BinaryIO) -> str:
-    """SHA-256, in hex. Leaves the file at its end."""
+    """SHA-256, in hex."""
     file.seek(0)
-    digest = hashlib.sha256()
-    while chunk := file.read(1 << 20):
-        digest.update(chunk)
-    return digest.hexdigest()
+    return hashlib.file_digest(cast(BufferedIOBase, file), "sha256").hexdigest()

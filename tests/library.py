@@ -38,7 +38,7 @@ def picture(number):
 class InThisProcess(Workforce):
     """Encodes any bytes once for the whole test run. `before` is called with each job."""
 
-    model: Path = None
+    model: object = None
     before: object = None
 
     def encode(self, jobs, sizes, at_once):
@@ -89,7 +89,7 @@ class Library:
         (self.folder / old).replace(self.folder / new)
 
     def index(self, *folders, allow_removal=False, before=None, **options):
-        workforce = InThisProcess(1, model=self.blank / "model", before=before)
+        workforce = InThisProcess(1, model=Collection(self.blank).model, before=before)
         request = indexing.IndexRequest(
             self.root, folders, options, workforce=workforce, allow_removal=allow_removal
         )

@@ -6,6 +6,9 @@ from PIL import Image
 from skimage import data
 from sklearn.datasets import load_sample_image
 
+from indexer.encoding.presets import DEFAULT_PRESET
+from models.features import keypoints
+
 NAMES = ["astronaut", "camera", "chelsea", "china", "coffee", "coins", "flower", "rocket", "brick", "page"]
 
 
@@ -30,3 +33,8 @@ def save(picture, file, **options):
     file.parent.mkdir(parents=True, exist_ok=True)
     picture.save(file, **options)
     return file
+
+
+def detect(pixels):
+    """Keypoints as a new collection finds them."""
+    return keypoints.detect(pixels, DEFAULT_PRESET.keypoint_area, DEFAULT_PRESET.most_keypoints)

@@ -1,6 +1,5 @@
 """Groups of identical files, and of re-encoded, resized and cropped copies. No original is read or deleted."""
 
-import json
 import math
 import time
 from contextlib import suppress
@@ -11,12 +10,11 @@ from pydantic import BaseModel, Field
 
 from app.schemas import Image
 from indexer.duplicates.checking import check_new_frames, last_checked
-from indexer.duplicates.findings import Link, open_copy_search
 from indexer.duplicates.grouping import Shares, gather
 from indexer.progress import Progress, no_progress
-from indexer.store import records
-from indexer.store.catalogue import Catalogue
+from indexer.store import records, stills
 from indexer.store.collection import Collection
+from indexer.store.copy_search import open_copy_search
 from indexer.store.records import Record
 
 Relation = Literal["original", "identical", "re-encoded", "resized", "cropped"]
@@ -50,15 +48,14 @@ def duplicates(
     catalogue = collection.catalogue
     deadline = math.inf if budget_s is None else time.monotonic() + budget_s
     turn = FileLock(collection.root / ".duplicates.lock", timeout=-1 if budget_s is None else budget_s)
-    with open_copy_search(collection.root) as findings:
+    with open_copy_search(collection.root) as search:
         with suppress(Timeout), turn:  # if another caller keeps it, that one is doing the same work
-            check_new_frames(catalogue, findings, deadline, progress)
-        reached, links = last_checked(catalogue, findings), findings.links()
+            check_new_frames(catalogue, search, deadline, progress)
+        reached, links = last_checked(catalogue, search), search.links()
 
     with catalogue.reading():
-        frames = catalogue.value("SELECT count(*) FROM frames")
-        waiting = catalogue.value("SELECT count(*) FROM frames WHERE id > ?", [reached])
-        suspects = _suspects(catalogue, links)
+        frames, waiting = stills.count_frames(catalogue), stills.count_frames(catalogue, after=reached)
+        suspects = stills.suspects(catalogue, (it for link in links for it in (link.better, link.lesser)))
         groups = [
             group for group in gather(list(suspects), links) if sum(suspects[it][1] for it in group) > 1
         ]
@@ -69,19 +66,6 @@ def duplicates(
     return Duplicates(
         groups=page, total=len(groups), checked=frames - waiting, frames=frames, complete=not waiting
     )
-
-
-def _suspects(catalogue: Catalogue, links: list[Link]) -> dict[str, tuple[int, int]]:
-    """The contents that have a link or several files, best first, each with its first frame and file count."""
-    rows = catalogue.execute(
-        """SELECT hash, frames.id, (SELECT count(*) FROM files WHERE content = hash AND state = 'present')
-           FROM contents CROSS JOIN frames ON content = hash AND position = 0
-           WHERE hash IN (
-               SELECT value FROM json_each(?) UNION SELECT content FROM files GROUP BY content HAVING count(*) > 1
-           ) ORDER BY width * height DESC, size DESC, frames.id""",
-        [json.dumps([content for link in links for content in (link.better, link.lesser)])],
-    )
-    return {content: (frame, files) for content, frame, files in rows}
 
 
 def _described(files: list[Record], shares: Shares) -> DuplicateGroup:

@@ -9,14 +9,15 @@ import numpy as np
 
 from app.answers.classify import classify
 from app.answers.compare import compare
+from app.answers.derivations import DERIVATIONS, refresh
 from app.answers.geocode import geocode
 from app.answers.search import SearchOptions, search
 from app.retrieval.query import Probe, Query
 from app.schemas import Analysis, Classification, Comparison, Geocode, Search
 from app.stages import timed
-from indexer.encoding.encoder import SIDE, Encoder
+from indexer.encoding.encoder import Encoder
 from indexer.errors import Conflict, NotFound
-from indexer.indexes.snapshot import Reader
+from indexer.indexes.reader import Reader
 from indexer.media import Region, read_media, read_picture
 from indexer.store import contents, records
 from indexer.store.collection import Collection
@@ -33,13 +34,15 @@ class Engine:
     """Threads may share one."""
 
     def __init__(self, collection: Collection, scheduler: str | None = None) -> None:
+        if collection.catalogue.get("migrated"):  # which may have dropped pieces that the answers need
+            refresh(collection, usable_cores())
         self.collection = collection
         searchers = None
         if scheduler:
             from indexer.cluster.segments import DaskSearchers
 
             searchers = DaskSearchers(scheduler)
-        self.reader = Reader(collection, searchers)
+        self.reader = Reader(collection, DERIVATIONS, searchers)
         self.encoder = Encoder(collection.model, min(max(usable_cores() // 2, 1), MOST_MODEL_THREADS))
         self._helpers = ThreadPoolExecutor(usable_cores(), "appearance")
 
@@ -52,7 +55,9 @@ class Engine:
         pixel_budget: int | None = None,
     ) -> Query:
         asked_at = time.perf_counter()
-        media = read_media(file, SIDE, region=region, most_frames=frames, pixel_budget=pixel_budget)
+        media = read_media(
+            file, self.encoder.preset.side, region=region, most_frames=frames, pixel_budget=pixel_budget
+        )
         probes = [
             Probe.of_picture(picture, region, self.encoder, self._helpers) for picture in media.pictures
         ]
@@ -64,7 +69,12 @@ class Engine:
     ) -> Query:
         """A region of one of the collection's own images."""
         picture = read_picture(
-            original, SIDE, page=record.frame, time_s=record.time_s, region=region, pixel_budget=pixel_budget
+            original,
+            self.encoder.preset.side,
+            page=record.frame,
+            time_s=record.time_s,
+            region=region,
+            pixel_budget=pixel_budget,
         )
         return Query([Probe.of_picture(picture, region, self.encoder, self._helpers)], own_id=record.id)
 

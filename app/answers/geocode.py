@@ -2,6 +2,7 @@
 
 import math
 
+from app.answers.calibrating import CALIBRATION
 from app.answers.locating import LOCATED, Fix, locate, rank_scenes
 from app.answers.places import place_name
 from app.answers.search import best_matches
@@ -23,7 +24,7 @@ def geocode(snapshot: Snapshot, query: Query) -> Geocode:
     fix = locate(snapshot, rankings)
     if fix is None:
         raise Conflict(NO_LOCATIONS)
-    estimate, *alternatives = _estimates(fix, snapshot.calibration or Calibration.untried())
+    estimate, *alternatives = _estimates(fix, snapshot.piece(CALIBRATION) or Calibration.untried())
     matches = {match.frame_id: match for match in best_matches(query.probes, rankings)}
     voters = [scene for scene, voted in zip(fix.scenes, fix.modes[0].voters, strict=True) if voted]
     evidence: dict[int, Result] = {}  # by image, so that a video shows only its best moment

@@ -4,10 +4,10 @@ from importlib.metadata import version
 
 from app.schemas import Info
 from indexer.names import readable
-from indexer.store import records
-from indexer.store.catalogue import FORMAT_VERSION
+from indexer.store import file_rows, records
 from indexer.store.collection import Collection
 from indexer.store.folders import known_folders
+from indexer.store.migrations import FORMAT_VERSION
 from indexer.store.records import Filters
 
 
@@ -16,13 +16,11 @@ def info(collection: Collection) -> Info:
     return Info(
         version=version("lookalike"),
         format_version=FORMAT_VERSION,
-        features=collection.features,
+        features=collection.model.preset.name,
         images=records.count(catalogue),
         labels=records.label_count(catalogue),
         located=records.count(catalogue, Filters(located=True)),
-        failed=catalogue.value(
-            "SELECT count(*) FROM files INDEXED BY files_that_failed WHERE state = 'failed'"
-        ),
+        failed=file_rows.count_failed(catalogue),
         folders=[readable(folder) for folder in known_folders(catalogue)],
         indexing=collection.being_indexed,
     )

@@ -8,8 +8,9 @@ import typer
 from app.cli.options import ModelFolderOption
 from app.cli.serve import read_settings, run_server
 from app.settings import demo_directory
+from indexer.encoding.presets import Features
 from indexer.errors import CollectionError
-from indexer.store.collection import Features, ModelChoice
+from indexer.store.collection import ModelChoice
 
 NO_PHOTOS = (
     "The demo's photos come with scikit-image and scikit-learn. In Lookalike's source folder, install it "

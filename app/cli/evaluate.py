@@ -12,9 +12,10 @@ from app.cli.terminal import note, say, say_json, say_table
 from app.experiments.commands import experiments, present
 from app.experiments.options import Out, Repeats, Seed
 from app.experiments.report import Report
+from indexer.encoding.presets import Features
 from indexer.errors import CollectionError
 from indexer.progress import Progress
-from indexer.store.collection import Collection, Features, ModelChoice
+from indexer.store.collection import Collection, ModelChoice
 
 if TYPE_CHECKING:
     from app.answers.engine import Engine

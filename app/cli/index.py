@@ -12,8 +12,9 @@ from app.cli.options import CollectionOption, JsonOption, ModelFolderOption
 from app.cli.progress import showing_progress
 from app.cli.terminal import say, say_json
 from app.settings import default_collection
+from indexer.encoding.presets import Features
 from indexer.errors import CollectionError
-from indexer.store.collection import Features, ModelChoice
+from indexer.store.collection import ModelChoice
 
 if TYPE_CHECKING:
     from app.cli.summary import Summary

@@ -12,9 +12,10 @@ import typer
 from app.cli.options import CollectionOption, ModelFolderOption
 from app.cli.terminal import note
 from app.settings import default_collection, own_collection
+from indexer.encoding.presets import Features
 from indexer.errors import CollectionError
 from indexer.names import readable
-from indexer.store.collection import Collection, Features, ModelChoice
+from indexer.store.collection import Collection, ModelChoice
 from indexer.store.folders import known_folders
 
 if TYPE_CHECKING:

@@ -12,6 +12,7 @@ from app.experiments.dataset import read_pixels
 from app.experiments.features import POOLINGS, SAMPLE, train_codebook
 from app.experiments.protocol import CodingName, Protocol, Unsuitable
 from app.experiments.report import Panel, Report, Row, Score, progress
+from indexer.encoding.presets import DEFAULT_PRESET
 from indexer.sync.sources import labelled_files
 from models.arrays import Floats, Mask, unit
 from models.features.keypoints import Keypoints, detect
@@ -129,7 +130,7 @@ def _read(folder: Path) -> list[DescribedImage]:
         DescribedImage(
             source.file.resolve(),
             source.label,
-            detect(pixels),
+            detect(pixels, DEFAULT_PRESET.keypoint_area, DEFAULT_PRESET.most_keypoints),
             np.divide(pixels.shape[1::-1], max(pixels.shape[:2])),
         )
         for source, pixels in read_pixels(labelled_files(folder))

@@ -12,7 +12,7 @@ from app.stages import timed
 from indexer.encoding.encoder import Appearance, Encoder, Encoding
 from indexer.media import Picture, Region, View
 from models.arrays import Bytes, Floats
-from models.features.keypoints import Keypoints, detect
+from models.features.keypoints import Keypoints
 from models.location import Location
 from models.matching.verification import Geometry
 
@@ -80,7 +80,7 @@ class Probe:
             return self.source.keypoints
         if self._keypoints is None:
             with timed("keypoints"):
-                self._keypoints = detect(self.source.pixels)
+                self._keypoints = self.source.encoder.keypoints(self.source.pixels)
         return self._keypoints
 
     @property

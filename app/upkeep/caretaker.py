@@ -12,15 +12,12 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import Self
 
 from indexer.errors import CollectionError
-from indexer.indexes.derived import Published
-from indexer.store.catalogue import Catalogue
+from indexer.indexes.derived import Staleness, stale
 from indexer.store.collection import Collection
 from indexer.store.folders import known_folders
 
@@ -39,46 +36,24 @@ BACKOFF_S = (5, 600)
 log = logging.getLogger("lookalike")
 
 
-@dataclass(frozen=True)
-class Marks:
-    """How far the catalogue has come, or how far what is derived from it has."""
-
-    last_frame_id: int
-    label_edits: int
-    location_edits: int
-
-    @classmethod
-    def written(cls, catalogue: Catalogue) -> Self:
-        last_frame_id = catalogue.value("SELECT max(id) FROM frames") or 0
-        return cls(last_frame_id, catalogue.get("label_edits"), catalogue.get("location_edits"))
-
-    @classmethod
-    def published(cls, catalogue: Catalogue) -> Self:
-        published = Published.read(catalogue)
-        return cls(published.last_frame_id, published.label_edits, published.location_edits)
-
-    def ahead_of(self, other: Self) -> bool:
-        return any(own > vars(other)[name] for name, own in vars(self).items())
-
-
 class Backlog:
     """Decides when a rebuild is due."""
 
     def __init__(self) -> None:
-        self._seen: Marks | None = None
+        self._seen: Staleness = {}
         self._changed_at = -math.inf
         self._behind_since: float | None = None
 
-    def is_due(self, written: Marks, published: Marks, now: float) -> bool:
-        if written != self._seen:
-            self._seen, self._changed_at = written, now
-        if not written.ahead_of(published):
+    def is_due(self, behind: Staleness, now: float) -> bool:
+        if behind != self._seen:
+            self._seen, self._changed_at = behind, now
+        if not behind:
             self._behind_since = None
             return False
         if self._behind_since is None:
             self._behind_since = now
         return (
-            written.last_frame_id - published.last_frame_id >= LONGEST_TAIL
+            behind.get("segments", {}).get("frame_edits", 0) >= LONGEST_TAIL
             or now - self._changed_at >= QUIET_S
             or now - self._behind_since >= LONGEST_WAIT_S
         )
@@ -118,14 +93,15 @@ class Caretaker:
                 log.warning("%s failed, and will be tried again in %d s: %r", name, backoff_s, str(error))
 
     def _rebuild_when_due(self) -> None:
-        catalogue, backlog, rebuilt_for = self._collection.catalogue, Backlog(), None
+        from app.answers.derivations import DERIVATIONS
+
+        backlog = Backlog()
         while not self._stopping.wait(LOOK_EVERY_S):
-            written, now = Marks.written(catalogue), time.monotonic()
-            due = backlog.is_due(written, Marks.published(catalogue), now) and written != rebuilt_for
+            due = backlog.is_due(stale(self._collection.catalogue, DERIVATIONS), time.monotonic())
             # An indexer publishes as it goes, and rebuilds everything when it ends.
             if due and not self._collection.being_indexed:
                 self._in_child(partial(_rebuild, self._collection.root))
-                backlog, rebuilt_for = Backlog(), written
+                backlog = Backlog()
 
     def _in_child(self, job: Callable[[], None]) -> None:
         """Returns when the job is done or the server stops, and raises ChildProcessError if it fails."""
@@ -167,7 +143,7 @@ def _work(job: Callable[[], None], server: Connection) -> None:
 
 
 def _rebuild(root: Path) -> None:
-    from app.upkeep.refresh import refresh
+    from app.answers.derivations import refresh
 
     refresh(Collection(root))
 

@@ -12,8 +12,9 @@ from typing import Any
 
 from app.settings import is_in_data_directory
 from indexer.encoding.jobs import ORDINARY_PIXELS
+from indexer.encoding.presets import PRESETS
 from indexer.errors import CollectionError
-from indexer.indexes.derived import Published
+from indexer.indexes.derived import is_whole
 from indexer.media import MediaError, OverBudget, read_media
 from indexer.names import readable
 from indexer.progress import Progress, no_progress
@@ -77,24 +78,25 @@ def mend(collection: Collection, progress: Progress = no_progress) -> None:
 
     with collection.lock("index", wait=False):
         progress("Repairing")
-        repair(collection, usable_cores())
-        _catch_up(collection, usable_cores(), progress)
+        repair(collection)
+        _catch_up(collection, usable_cores(), progress, afresh=True)
 
 
-def _catch_up(collection: Collection, threads: int, progress: Progress = no_progress) -> None:
+def _catch_up(collection: Collection, threads: int, progress: Progress, afresh: bool = False) -> None:
     """Drop unused contents and refresh what is derived, unless nothing has happened since the last time."""
     catalogue = collection.catalogue
-    revision, published = catalogue.revision(), Published.read(catalogue)
-    if catalogue.get("caught_up") == [revision, vars(published)] and published.exists_in(collection):
+    revision = catalogue.revision()
+    is_caught_up = catalogue.get("caught_up") == [revision, catalogue.get("published")]
+    if is_caught_up and is_whole(collection) and not afresh:
         return
-    from app.upkeep.refresh import refresh
+    from app.answers.derivations import refresh
     from indexer.store import contents
 
     progress("Building the indexes")
     contents.release_unused(catalogue)
-    refresh(collection, threads)
+    refresh(collection, threads, afresh)
     with catalogue.writing():
-        catalogue.put("caught_up", [revision, vars(Published.read(catalogue))])
+        catalogue.put("caught_up", [revision, catalogue.get("published")])
 
 
 def _read_sources(request: IndexRequest, collection: Collection | None) -> list[Source]:
@@ -129,9 +131,11 @@ def _read_sources(request: IndexRequest, collection: Collection | None) -> list[
 
 
 def _sample(sources: Sequence[Source]) -> Iterator[Bytes]:
-    from indexer.encoding.encoder import SIDE
-
     files = [source.folder / entry.path for source in sources for entry in source.listing.entries]
     for path in random.Random(0).sample(files, min(len(files), DENSE_PICTURES)):
         with suppress(MediaError, OverBudget, OSError), path.open("rb") as file:  # indexing will report it
-            yield read_media(file, SIDE, most_frames=1, pixel_budget=ORDINARY_PIXELS).pictures[0].pixels
+            yield (
+                read_media(file, PRESETS["sift"].side, most_frames=1, pixel_budget=ORDINARY_PIXELS)
+                .pictures[0]
+                .pixels
+            )

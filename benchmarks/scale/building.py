@@ -10,20 +10,22 @@ from unittest.mock import patch
 import numpy as np
 from PIL import Image
 
+from app.answers.derivations import refresh
 from app.answers.duplicates import duplicates as find_duplicates
 from app.answers.engine import Engine
-from app.upkeep.refresh import refresh
 from benchmarks import sets
 from benchmarks.duplicates import cropped, scaled
 from benchmarks.scale.distractors import FOLDER, Distractors, hide, top_up
 from benchmarks.scale.gauges import costs, files_in
 from benchmarks.scale.queries import TARGETS, in_quarters
 from indexer.description import Description
-from indexer.duplicates.findings import FINDINGS
-from indexer.indexes.publish import publish_segments
+from indexer.indexes import derived
+from indexer.indexes.derived import Builder
+from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.vocabulary import Vocabulary
 from indexer.store import contents, edits, records
 from indexer.store.collection import Collection
+from indexer.store.copy_search import FINDINGS
 from indexer.store.folders import FolderOptions
 from indexer.sync.identity import known_rows
 from indexer.sync.plan import make_plan
@@ -55,7 +57,7 @@ def build(_, root):
     The codebook is sampled from all of them: the real sets come first, and would have more than their share.
     """
     collection, train = Collection(root), Vocabulary.train
-    frames = contents.frame_ids(collection.catalogue)
+    frames, piece = contents.frame_ids(collection.catalogue), derived.Piece()
     shutil.rmtree(collection.derived, ignore_errors=True)
     with collection.catalogue.writing():
         collection.catalogue.put("published", {})
@@ -65,7 +67,9 @@ def build(_, root):
     ):
         for stored in range(PUBLISH_EVERY, len(frames) + PUBLISH_EVERY, PUBLISH_EVERY):
             with patch.object(contents, "frame_ids", lambda _, stored=stored: frames[:stored]):
-                publish_segments(collection, len(frames[stored:]), usable_cores())
+                builder = Builder(collection, usable_cores(), len(frames[stored:]))
+                piece = SEGMENTS.build(builder, piece)
+                builder.publish(SEGMENTS.kind, piece)
     with costs("S3R and geocoder") as rest:
         refresh(collection, usable_cores())
     return segments | rest
@@ -90,7 +94,7 @@ def duplicates(arguments, root):
 
 def disk(_, root):
     collection = Collection(root)
-    size = sum(path.stat().st_size for path in files_in(root) if path.parent != collection.model)
+    size = sum(path.stat().st_size for path in files_in(root) if path.parent != collection.model.directory)
     thumbnails = collection.catalogue.value("SELECT sum(length(jpeg)) FROM thumbnails")
     return {
         "KB an image, thumbnails and model aside": (size - thumbnails)

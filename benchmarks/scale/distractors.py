@@ -3,7 +3,6 @@
 import hashlib
 import json
 import math
-import shutil
 from pathlib import Path
 
 import cv2
@@ -89,8 +88,6 @@ class Distractors:
 
 def hide(targets, root):
     """A collection of the named real collections' images. What each shows is kept as its metadata."""
-    if not root.exists():
-        shutil.copytree(next(iter(targets.values())).model, root / "model")
     collection = Collection.create(root, ModelChoice())
     catalogue = collection.catalogue
     remember(catalogue, FOLDER, FolderOptions())

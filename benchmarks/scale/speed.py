@@ -13,7 +13,7 @@ from benchmarks.scale.gauges import forget_cached, own_memory_mb, timed
 from benchmarks.scale.queries import in_quarters
 from indexer.description import Description
 from indexer.indexes.preloading import preload
-from indexer.indexes.snapshot import Reader
+from indexer.indexes.reader import Reader
 from indexer.store import edits, map_cells, records
 from indexer.store.collection import Collection
 from indexer.store.records import EVERYTHING, Filters

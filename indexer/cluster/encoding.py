@@ -22,6 +22,7 @@ from indexer.cluster.connection import DaskConnection, patiently
 from indexer.cluster.kept import kept
 from indexer.durable import CHECKSUMS
 from indexer.encoding.jobs import Job, Outcome, encode_file, load_encoder
+from indexer.encoding.presets import Model
 from indexer.encoding.workers import AHEAD, Lost, Pool
 from indexer.errors import CollectionError, Unavailable
 from indexer.names import readable
@@ -137,24 +138,24 @@ def _encode_batch(batch: Batch) -> EncodedBatch:
     worker, files, model = get_worker().address, batch.files, batch.files[0].job.model
     if _checksums(model) != batch.checksums:
         raise CollectionError(
-            f"The Dask worker {worker} cannot read {readable(model)}, or has another model there. "
+            f"The Dask worker {worker} cannot read {readable(model.directory)}, or has another model there. "
             "Every worker must see the collection at the same path as this machine."
         )
-    pool = kept(model, _new_pool, IDLE_S, (batch.checksums, threading.get_ident()))
+    pool = kept(model.directory, lambda _: _new_pool(model), IDLE_S, (batch.checksums, threading.get_ident()))
     outcomes = list(pool.map([file.job for file in files], lambda at: files[at].timeout_s))
     return EncodedBatch(worker, outcomes, [_readable_size(file.job.file) for file in files])
 
 
-def _new_pool(model: Path) -> "Pool[Job, Outcome]":
+def _new_pool(model: Model) -> "Pool[Job, Outcome]":
     # Dask's nanny makes a worker a daemon, which may have no children lest they outlive it. Ours never do.
     multiprocessing.current_process().daemon = False
     limit_library_threads()
     return Pool(encode_file, 1, partial(load_encoder, model))
 
 
-def _checksums(model: Path) -> bytes | None:
+def _checksums(model: Model) -> bytes | None:
     with suppress(OSError):
-        return (model / CHECKSUMS).read_bytes()
+        return (model.directory / CHECKSUMS).read_bytes()
     return None
 
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from indexer.duplicates.findings import CopySearch, Link
 from indexer.duplicates.key_file import KeyFile
 from indexer.progress import Progress
-from indexer.store import contents
+from indexer.store import contents, stills
 from indexer.store.catalogue import Catalogue
+from indexer.store.copy_search import CopySearch, Link
 from models.matching.copies import Thumbnail, copied_share
 from models.matching.copy_keys import FILED_POINTS, layout_keys, point_keys
 
@@ -25,10 +25,6 @@ SAME_BYTES = 0.05
 COMMIT_EVERY_S = 1.0
 # Frames whose keys are looked up together. More is quicker, and overruns a deadline by more.
 BATCH = 64
-
-# Videos and documents of several pages are left out: one frame in common makes no copy.
-_STILLS = """SELECT id, hash, width * height, size FROM frames CROSS JOIN contents ON hash = content
-             WHERE kind = 'image' AND NOT EXISTS (SELECT 1 FROM frames WHERE content = hash AND position > 0)"""
 
 
 @dataclass(frozen=True)
@@ -53,31 +49,30 @@ class Still:
         return alike and not np.array_equal(self.thumbnail.pixels, other.thumbnail.pixels)
 
 
-def last_checked(catalogue: Catalogue, findings: CopySearch) -> int:
+def last_checked(catalogue: Catalogue, search: CopySearch) -> int:
     """Zero where the catalogue has been put back from a backup, and so uses frame ids a second time."""
-    frame_id, content = findings.reached()
-    newest = catalogue.value("SELECT seq FROM sqlite_sequence WHERE name = 'frames'") or 0
-    now = catalogue.value("SELECT content FROM frames WHERE id = ?", [frame_id])
+    frame_id, content = search.reached()
+    newest, now = contents.last_frame_id(catalogue), stills.content_of(catalogue, frame_id)
     return frame_id if frame_id <= newest and now in (None, content) else 0
 
 
-def check_new_frames(catalogue: Catalogue, findings: CopySearch, deadline: float, progress: Progress) -> None:
+def check_new_frames(catalogue: Catalogue, search: CopySearch, deadline: float, progress: Progress) -> None:
     """At least one batch, and then until `deadline` on the monotonic clock. One caller at a time."""
-    frame_id, done = last_checked(catalogue, findings), 0
-    total = catalogue.value("SELECT count(*) FROM frames WHERE id > ?", [frame_id])
-    keys, committed_at = findings.keys(afresh=not frame_id), time.monotonic()
-    following = "SELECT id, content FROM frames WHERE id > ? ORDER BY id LIMIT ?"
-    batch = catalogue.execute(following, [frame_id, BATCH]).fetchall()
+    frame_id, done = last_checked(catalogue, search), 0
+    total, committed_at = stills.count_frames(catalogue, after=frame_id), time.monotonic()
+    keys = KeyFile(search.directory, search.key_files() if frame_id else [])
+    batch = stills.frames_after(catalogue, frame_id, BATCH)
     while batch:
-        stills = [still for frame_id, _ in batch if (still := _still(catalogue, frame_id))]
-        candidates = _file_and_look_up(keys, stills) if stills else {}
-        for still in stills:
-            _compare(catalogue, findings, still, candidates.get(still.frame_id, []))
+        new = [still for frame_id, _ in batch if (still := _still(catalogue, frame_id))]
+        candidates = _file_and_look_up(keys, new) if new else {}
+        for still in new:
+            _compare(catalogue, search, still, candidates.get(still.frame_id, []))
 
         (frame_id, content), done, now = batch[-1], done + len(batch), time.monotonic()
-        batch = catalogue.execute(following, [frame_id, BATCH]).fetchall() if now < deadline else []
+        batch = stills.frames_after(catalogue, frame_id, BATCH) if now < deadline else []
         if not batch or now - committed_at >= COMMIT_EVERY_S:
-            findings.commit(frame_id, content, keys)
+            search.commit(frame_id, content, keys.save())
+            keys.prune()
             committed_at = time.monotonic()
             progress("Looking for copies", done, max(done, total))
 
@@ -109,24 +104,23 @@ def _file_and_look_up(key_file: KeyFile, stills: list[Still]) -> dict[int, list[
     return {frame_id: others[:CANDIDATES] for frame_id, others in candidates.items()}
 
 
-def _compare(catalogue: Catalogue, findings: CopySearch, still: Still, queue: list[int]) -> None:
+def _compare(catalogue: Catalogue, search: CopySearch, still: Still, queue: list[int]) -> None:
     for frame_id in queue:
         other = _still(catalogue, frame_id)
         if other and (link := still.link(other)):
             # A copy's copies are likely to be copies too, but none is taken on trust.
-            for content in findings.linked_to(other.content, MOST_COMPARED):
-                further = catalogue.value("SELECT id FROM frames WHERE content = ?", [content])
-                if further not in (None, still.frame_id, *queue) and len(queue) < MOST_COMPARED:
+            for content in search.linked_to(other.content, MOST_COMPARED):
+                further = stills.frame_id_of(catalogue, content)
+                if further and further not in (still.frame_id, *queue) and len(queue) < MOST_COMPARED:
                     queue.append(further)
-            findings.add(link)
+            search.add(link)
 
 
 def _still(catalogue: Catalogue, frame_id: int) -> Still | None:
     with catalogue.reading():
-        rows = catalogue.execute(f"{_STILLS} AND id = ?", [frame_id]).fetchall()
-        if not rows:
+        if not (found := stills.still(catalogue, frame_id)):
             return None
         keypoints = contents.keypoints(catalogue, np.array([frame_id]))[frame_id]
         thumbnail = contents.thumbnail(catalogue, frame_id) or b""
-    _, content, pixels, size = rows[0]
+    content, pixels, size = found
     return Still(frame_id, content, pixels, size, Thumbnail.of(thumbnail, keypoints))

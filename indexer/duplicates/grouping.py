@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from indexer.duplicates.findings import Link
+from indexer.store.copy_search import Link
 
 Shares = dict[str, float]
 """A group's contents, best first, each with the share of the best one that it shows."""

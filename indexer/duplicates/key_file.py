@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,12 @@ class KeyFile:
 
     def __init__(self, directory: Path, names: Sequence[str]) -> None:
         self._directory = directory
-        self._runs: list[tuple[str, Ints]] = [(it, np.load(directory / it, mmap_mode="r")) for it in names]
+        try:
+            self._runs: list[tuple[str, Ints]] = [
+                (it, np.load(directory / it, mmap_mode="r")) for it in names
+            ]
+        except (ValueError, EOFError) as error:
+            raise OSError("a file of keys is malformed") from error
 
     def add(self, keys: Ints, frame_ids: Ints) -> None:
         runs = [*self._runs, _merged([_entries(keys, frame_ids)])]
@@ -53,6 +59,12 @@ class KeyFile:
                 self._runs[index] = name, np.load(self._directory / name, mmap_mode="r")
         flush(self._directory)
         return [name for name, _ in self._runs]
+
+    def prune(self) -> None:
+        """Remove the runs that were merged, once the new names are safe."""
+        for file in set(self._directory.glob("*.npy")) - {self._directory / name for name, _ in self._runs}:
+            with suppress(PermissionError):  # Windows, while it is mapped: the next call tries again
+                file.unlink()
 
 
 def _entries(keys: Ints, frame_ids: Ints) -> Ints:

@@ -1,12 +1,13 @@
 """From a picture to its encoding: the one path that indexing, queries and uploads all take."""
 
+import os
 from dataclasses import dataclass
-from pathlib import Path
 from typing import BinaryIO, Literal
 
 import numpy as np
 
-from indexer.encoding.model_files import load_codebook, load_dino
+from indexer.encoding.model_files import load_dense_codebook, load_dino
+from indexer.encoding.presets import Model
 from indexer.hashing import content_hash
 from indexer.media import Picture, read_media, to_jpeg
 from models.arrays import Bytes, Floats
@@ -14,8 +15,6 @@ from models.features.keypoints import Keypoints, detect
 from models.features.patches import Patches
 from models.location import Location
 
-# The longest side that pictures are decoded to: enough for the keypoints, the model and the thumbnail.
-SIDE = 480
 THUMBNAIL_SIDE = 320
 
 
@@ -56,11 +55,15 @@ class Content:
 
 
 class Encoder:
-    """Encodes with the model in a collection's `model` directory. Threads may share one."""
+    """Threads may share one."""
 
-    def __init__(self, model: Path, threads: int = 1) -> None:
-        self._dense_codebook = load_codebook(model, "dense")
-        self._dino = load_dino(model, threads) if self._dense_codebook is None else None
+    def __init__(self, model: Model, threads: int = 1) -> None:
+        self.preset = model.preset
+        self._dino = load_dino(model, threads) if self.preset.backbone else None
+        self._dense_codebook = None if self._dino else load_dense_codebook(model)
+
+    def keypoints(self, pixels: Bytes) -> Keypoints:
+        return detect(pixels, self.preset.keypoint_area, self.preset.most_keypoints)
 
     def appearance(self, pixels: Bytes) -> Appearance:
         if self._dino is not None:
@@ -73,11 +76,11 @@ class Encoder:
         return Appearance(features.astype(np.float32), patches)
 
     def content(self, file: BinaryIO, pixel_budget: int | None = None) -> Content:
-        media = read_media(file, SIDE, pixel_budget=pixel_budget)
+        media = read_media(file, self.preset.side, pixel_budget=pixel_budget)
         frames = [self._frame(picture) for picture in media.pictures]
-        return Content(content_hash(file), file.tell(), media.kind, media.location, frames)
+        return Content(content_hash(file), file.seek(0, os.SEEK_END), media.kind, media.location, frames)
 
     def _frame(self, picture: Picture) -> Frame:
-        encoding = Encoding(self.appearance(picture.pixels), detect(picture.pixels))
+        encoding = Encoding(self.appearance(picture.pixels), self.keypoints(picture.pixels))
         thumbnail = to_jpeg(picture.pixels, THUMBNAIL_SIDE)
         return Frame(encoding, thumbnail, picture.width, picture.height, picture.time_s)

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
+from indexer.encoding.presets import Model
 from indexer.hashing import content_hash
 from indexer.media import MediaError, OverBudget
 
@@ -20,7 +21,7 @@ ORDINARY_PIXELS = 32_000_000
 class Job:
     """`hash` is what the file must still have, where it stands for its copies too."""
 
-    model: Path
+    model: Model
     file: Path
     hash: str | None = None
     pixel_budget: int = ORDINARY_PIXELS
@@ -56,7 +57,7 @@ def encode_file(job: Job) -> Outcome:
 
 
 @lru_cache(1)
-def load_encoder(model: Path) -> "Encoder":
+def load_encoder(model: Model) -> "Encoder":
     from indexer.encoding.encoder import Encoder
 
     return Encoder(model)

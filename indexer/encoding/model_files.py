@@ -1,4 +1,4 @@
-"""A collection's `model` directory: everything that shapes its vectors, fixed when it is created."""
+"""A collection's `model` directory: the weights and codebooks of its preset, fixed when it is created."""
 
 import hashlib
 import json
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from indexer.durable import is_intact
+from indexer.encoding.presets import Model
 from indexer.encoding.weights import REPOSITORY, find_weights
 from indexer.errors import CollectionError
 from models.arrays import Bytes
@@ -25,7 +26,7 @@ CODEBOOK_KINDS: tuple[CodebookKind, ...] = ("dense", "keypoint")
 DENSE_SAMPLE = 400
 
 
-def write_dino(model: Path, weights_folder: Path | None) -> None:
+def write_dino(directory: Path, weights_folder: Path | None) -> None:
     from safetensors import SafetensorError
     from safetensors.numpy import load
 
@@ -38,35 +39,42 @@ def write_dino(model: Path, weights_folder: Path | None) -> None:
         graph, positions = build_graph(weights), position_table(weights)
     except (SafetensorError, KeyError, ValueError) as error:
         raise CollectionError(f"{source} is damaged, or is not the weights of {REPOSITORY}.") from error
-    (model / "dino.onnx").write_bytes(graph)
-    np.save(model / "positions.npy", positions)
-    (model / "source.json").write_text(
+    (directory / "dino.onnx").write_bytes(graph)
+    np.save(directory / "positions.npy", positions)
+    (directory / "source.json").write_text(
         json.dumps({"model": REPOSITORY, "sha256": hashlib.sha256(data).hexdigest()})
     )
 
 
-def load_dino(model: Path, threads: int) -> "Dino":
+def load_dino(model: Model, threads: int) -> "Dino":
     from models.features.dino import Dino
 
+    directory = model.directory
     try:
-        return Dino(model / "dino.onnx", np.load(model / "positions.npy"), threads)
+        return Dino(
+            directory / "dino.onnx", np.load(directory / "positions.npy"), model.preset.patches, threads
+        )
     except Exception as error:  # onnxruntime's errors have no common class
-        if is_intact(model):
+        if is_intact(directory):
             raise
-        raise CollectionError(
-            f"The model in {model} is missing or damaged. Restore it from a backup."
-        ) from error
+        raise _damaged(model) from error
 
 
-def train_dense_codebook(pictures: Iterable[Bytes]) -> Codebook:
-    from models.words.pyramid import WORDS, dense_descriptors
+def load_dense_codebook(model: Model) -> Codebook:
+    if codebook := load_codebook(model, "dense"):
+        return codebook
+    raise _damaged(model)
+
+
+def train_dense_codebook(pictures: Iterable[Bytes], words: int) -> Codebook:
+    from models.words.pyramid import dense_descriptors
 
     random = np.random.default_rng(0)
     found = [random.permutation(dense_descriptors(pixels)) for pixels in pictures]
     if not found:
         raise CollectionError("--features sift learns its codebook from the folder, which holds no picture.")
-    each = max(DENSE_SAMPLE, 40 * WORDS // len(found))
-    return Codebook.kmeans(np.concatenate([descriptors[:each] for descriptors in found]), WORDS)
+    each = max(DENSE_SAMPLE, 40 * words // len(found))
+    return Codebook.kmeans(np.concatenate([descriptors[:each] for descriptors in found]), words)
 
 
 def write_codebooks(file: Path, codebooks: Mapping[CodebookKind, Codebook]) -> None:
@@ -99,6 +107,10 @@ def read_codebooks(file: Path) -> dict[CodebookKind, Codebook]:
     return found
 
 
-def load_codebook(model: Path, kind: CodebookKind) -> Codebook | None:
-    file = model / "codebooks.npz"
+def load_codebook(model: Model, kind: CodebookKind) -> Codebook | None:
+    file = model.directory / "codebooks.npz"
     return read_codebooks(file).get(kind) if file.exists() else None
+
+
+def _damaged(model: Model) -> CollectionError:
+    return CollectionError(f"The model in {model.directory} is missing or damaged. Restore it from a backup.")

@@ -10,13 +10,13 @@ from typing import Self
 import numpy as np
 
 from indexer.durable import is_intact
-from indexer.indexes import derived
+from indexer.indexes.derived import Builder, Derivation, Loader, Piece
+from indexer.indexes.picture_index import published_vocabulary
 from indexer.indexes.segment import Hits
 from indexer.indexes.vector_index import VectorIndex
 from indexer.indexes.vocabulary import Vocabulary
 from indexer.store import contents, records
-from indexer.store.catalogue import Catalogue
-from indexer.store.collection import Collection
+from indexer.store.catalogue import Catalogue, Counter
 from models.arrays import Floats, Ints, Mask
 from models.classification.classifier import MOST_CLASSES, MOST_IMAGES, Classifier, place_in_class
 from models.classification.familiarity import familiarity, usual_cosine
@@ -25,6 +25,8 @@ from models.projection import Projection
 
 # The index is written again once so great a share of it has changed. Till then readers add the new frames.
 MOST_LAG = 0.001
+# The frames that a video or a document gives to training: more would let one file speak for its class.
+FRAMES_A_VIDEO = 4
 _BATCH = 1024
 
 
@@ -71,7 +73,8 @@ class ClassIndex:
 class Classes:
     """`usual_cosine` is how near a labelled picture's nearest neighbour tends to be.
 
-    `sample` is a hash of the examples that the classifier was trained on.
+    `sample` is a hash of the examples that the classifier was trained on. A reader's `tail` has the
+    frames that are newer than the `index`.
     """
 
     labels: list[str]
@@ -79,6 +82,7 @@ class Classes:
     classifier: Classifier
     index: ClassIndex
     sample: str = ""
+    tail: ClassIndex | None = None
 
     @classmethod
     def train(
@@ -119,6 +123,10 @@ class Classes:
         index = ClassIndex(np.load(directory / "frames.npy"), VectorIndex.load(directory))
         return cls(**json.loads((directory / "labels.json").read_bytes()), classifier=classifier, index=index)
 
+    def search(self, features: Floats, allowed: Mask, count: int) -> Hits:
+        vector = self.classifier.vectors(features[None])[0]
+        return Hits.merge([it.search(vector, allowed, count) for it in (self.index, self.tail) if it], count)
+
     def familiarity(self, features: Floats, nearest_cosine: float) -> float:
         margin = self.classifier.margins(features[None]).max()
         return familiarity(nearest_cosine / self.usual_cosine, margin)
@@ -140,28 +148,45 @@ class Classes:
         )
 
 
-def publish_classes(collection: Collection) -> None:
-    catalogue = collection.catalogue
-    with derived.publishing(collection) as published:
-        edits, frame_ids = catalogue.get("label_edits"), contents.frame_ids(catalogue)
-        vocabulary = (
-            Vocabulary.load(collection.derived / published.vocabulary) if published.vocabulary else None
-        )
-        directory = collection.derived / str(published.classifier)
-        earlier = Classes.load(directory) if is_intact(directory) else None
-        classes = vocabulary and Classes.train(catalogue, vocabulary, frame_ids, earlier)
-        if classes is None or classes is not earlier:
-            name, last = (derived.write(collection, classes), int(frame_ids[-1])) if classes else (None, 0)
-            published = replace(published, classifier=name, classified_to=last)
-        derived.switch(collection, replace(published, label_edits=edits))
+class ClassTraining(Derivation[Classes]):
+    """The piece's notes are the `size` of its index, and the `last_frame_id` there."""
+
+    kind = "classes"
+    depends_on = ("label_edits", "frame_edits")
+
+    def is_stale(self, piece: Piece, changes: dict[Counter, int]) -> bool:
+        is_lagging = bool(piece.names) and changes["frame_edits"] > MOST_LAG * piece.notes["size"]
+        return is_lagging or changes["label_edits"] > 0
+
+    def build(self, builder: Builder, earlier: Piece) -> Piece:
+        collection, catalogue = builder.collection, builder.collection.catalogue
+        frame_ids, vocabulary = contents.frame_ids(catalogue), published_vocabulary(collection)
+        intact = [path for name in earlier.names if is_intact(path := collection.derived / name)]
+        before = Classes.load(intact[0]) if intact else None
+        classes = vocabulary and Classes.train(catalogue, vocabulary, frame_ids, before)
+        if classes is None:
+            return Piece()
+        if classes is before:
+            return earlier
+        return Piece([builder.write(classes)], {"size": len(frame_ids), "last_frame_id": int(frame_ids[-1])})
+
+    def load(self, loader: Loader, piece: Piece, before: Classes | None) -> Classes | None:
+        if not piece.names:
+            return None
+        catalogue, classes = loader.collection.catalogue, loader.read(piece.names[0], Classes.load)
+        tail = before.tail if before and before.index is classes.index else None
+        newer = contents.frame_ids(catalogue, piece.notes["last_frame_id"])
+        if not (tail and np.array_equal(tail.frame_ids, newer)):
+            tail = ClassIndex.build(catalogue, classes.classifier, newer, tail)
+        return replace(classes, tail=tail)
+
+
+CLASSES = ClassTraining()
 
 
 def _balanced_sample(catalogue: Catalogue) -> tuple[list[str], Floats]:
-    """Labels and features, as evenly as the classes allow. A video gives its first few frames."""
-    rows = catalogue.execute(
-        """SELECT DISTINCT label, frames.id, frames.content FROM files CROSS JOIN frames USING (content)
-           WHERE state = 'present' AND label IS NOT NULL AND position < 4 ORDER BY frames.content, position, label"""
-    ).fetchall()  # in order of hash: a shuffle that does not depend on how the collection grew
+    """Labels and features, as evenly as the classes allow."""
+    rows = contents.labelled_frames(catalogue, FRAMES_A_VIDEO)
     if not rows:
         return [], np.zeros((0, 0))
     chosen = np.sort(

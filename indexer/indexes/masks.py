@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from indexer.indexes.pairs import Pairs, changed_frames
-from indexer.store import records
+from indexer.indexes.pairs import Pairs
+from indexer.store import contents, records
 from indexer.store.catalogue import Catalogue
 from indexer.store.records import EVERYTHING, Filters
 from models.arrays import Ints, Mask, among, integers
@@ -39,7 +39,7 @@ class Masks:
                 if since is None:
                     _set(mask, self._matching(filters), True)
                 else:
-                    _set(mask, changed_frames(self._catalogue, since), False)
+                    _set(mask, contents.changed_frame_ids(self._catalogue, since), False)
                     _set(mask, integers(records.files_and_frames(self._catalogue, filters, since)[1]), True)
             since = revision
         with self._lock:

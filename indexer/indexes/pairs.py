@@ -1,15 +1,14 @@
 """Which file has which frame. Joining them in the catalogue takes seconds in a large one, so a copy is kept."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from indexer.indexes import derived
-from indexer.store import records
-from indexer.store.catalogue import Catalogue
-from indexer.store.collection import Collection
+from indexer.indexes.derived import Builder, Derivation, Loader, Piece
+from indexer.store import contents, records
+from indexer.store.catalogue import Catalogue, Counter
 from models.arrays import Ints, among, integers
 
 # The copy is written again after so many changes, each of which a new reader has to look up.
@@ -33,7 +32,7 @@ class Pairs:
         listed = records.files_and_frames(catalogue, changed_after=old.revision if old else None)
         files, frame_ids = map(integers, listed)
         if old:
-            kept = ~among(old.frame_ids, changed_frames(catalogue, old.revision))
+            kept = ~among(old.frame_ids, contents.changed_frame_ids(catalogue, old.revision))
             files, frame_ids = np.append(old.files[kept], files), np.append(old.frame_ids[kept], frame_ids)
         return cls(revision, files, frame_ids)
 
@@ -47,16 +46,23 @@ class Pairs:
         np.save(directory / "revision.npy", self.revision)
 
 
-def changed_frames(catalogue: Catalogue, since: int) -> Ints:
-    return integers(catalogue.value("SELECT group_concat(frame) FROM changes WHERE revision > ?", [since]))
+class PairsCopy(Derivation[Pairs]):
+    """A small collection never needs one."""
+
+    kind = "pairs"
+    depends_on = ("revision",)
+
+    def is_stale(self, piece: Piece, changes: dict[Counter, int]) -> bool:
+        return changes["revision"] >= MOST_CHANGES
+
+    def build(self, builder: Builder, earlier: Piece) -> Piece:
+        catalogue = builder.collection.catalogue
+        with catalogue.reading():
+            pairs = Pairs.current(catalogue, None)
+        return Piece([builder.write(pairs)])
+
+    def load(self, loader: Loader, piece: Piece, before: Pairs | None) -> Pairs | None:
+        return loader.read(piece.names[0], Pairs.load) if piece.names else None
 
 
-def publish_pairs(collection: Collection) -> None:
-    """If the copy has fallen behind. A small collection never gets one."""
-    catalogue = collection.catalogue
-    with derived.publishing(collection) as published:
-        if catalogue.revision() - published.paired_at >= MOST_CHANGES:
-            with catalogue.reading():
-                pairs = Pairs.current(catalogue, None)
-            name = derived.write(collection, pairs)
-            derived.switch(collection, replace(published, pairs=name, paired_at=pairs.revision))
+PAIRS = PairsCopy()

@@ -7,13 +7,13 @@ from threading import Event
 
 import numpy as np
 
-from indexer.indexes.derived import Published
+from indexer.indexes.derived import names_in_use
 from indexer.store.collection import Collection
 
 
 def preload(collection: Collection, stopping: Event) -> None:
     """Into the system's cache, which keeps what it has room for."""
-    for name in Published.read(collection.catalogue).names:
+    for name in names_in_use(collection.catalogue):
         for file in (collection.derived / name).glob("*"):
             if stopping.is_set():
                 return

@@ -14,7 +14,6 @@ from models.arrays import Floats, Ints, unit
 from models.projection import Projection
 from models.words.codebook import LARGEST_IN_FLOATS, BinaryWords, Codebook
 
-EMBEDDING_SIZE = 384
 # Descriptors that each word is trained on: more gives slightly better words, and costs in step.
 DESCRIPTORS_A_WORD = 8
 # Pictures that the projection is trained on.
@@ -27,6 +26,7 @@ class Vocabulary:
 
     codebook: Codebook
     projection: Projection | None
+    embedding_size: int
 
     @classmethod
     def train(cls, collection: Collection, frame_ids: Ints, expected: int) -> Self:
@@ -35,19 +35,20 @@ class Vocabulary:
         codebook = load_codebook(collection.model, "keypoint") or _train_codebook(
             collection, frame_ids, expected
         )
-        if collection.features == "hybrid":
-            return cls(codebook, None)
+        preset = collection.model.preset
+        if preset.backbone:
+            return cls(codebook, None, preset.embedding_size)
         _, features = contents.features(collection.catalogue, frame_ids[:PROJECTION_SAMPLE])
-        return cls(codebook, Projection.fit(features, EMBEDDING_SIZE))
+        return cls(codebook, Projection.fit(features, preset.embedding_size), preset.embedding_size)
 
     @classmethod
-    def load(cls, directory: Path) -> Self:
+    def load(cls, directory: Path, embedding_size: int) -> Self:
         arrays = {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in directory.glob("*.npy")}
         projection = Projection(arrays["mean"], arrays["axes"]) if "axes" in arrays else None
         binary = None
         if "binary_ids" in arrays:
             binary = BinaryWords(*(arrays[f"binary_{field.name}"] for field in fields(BinaryWords)))
-        return cls(Codebook(arrays["words"], arrays["cells"], binary), projection)
+        return cls(Codebook(arrays["words"], arrays["cells"], binary), projection, embedding_size)
 
     def save(self, directory: Path) -> None:
         arrays = {"words": self.codebook.words, "cells": self.codebook.cells}
@@ -58,7 +59,7 @@ class Vocabulary:
 
     def embed(self, features: Floats) -> Floats:
         """(…, D) features as the vectors that `similar` compares. DINOv2's is its class token."""
-        return self.projection(features) if self.projection else unit(features[..., :EMBEDDING_SIZE])
+        return self.projection(features) if self.projection else unit(features[..., : self.embedding_size])
 
 
 def codebook_size(pictures: int) -> int:

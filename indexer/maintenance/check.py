@@ -1,7 +1,6 @@
 """Verifying a collection, from the catalogue's pages to what is derived from it. It changes nothing."""
 
 import os
-import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,12 +9,14 @@ import numpy as np
 
 from indexer.durable import is_intact
 from indexer.hashing import content_hash
-from indexer.indexes.derived import Published
+from indexer.indexes import derived
+from indexer.indexes.picture_index import SEGMENTS
+from indexer.indexes.segment import Outline
 from indexer.names import readable
-from indexer.store import contents
+from indexer.store import contents, edits, file_rows
 from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection
-from indexer.sync.identity import known_rows
+from indexer.store.integrity import count_images, damaged_contents, page_damage
 
 _REPAIR = "`lookalike check --repair` mends that."
 _RESTORE = "Restore it from a backup."
@@ -41,64 +42,31 @@ def check(collection: Collection) -> Diagnosis:
         return Diagnosis(0, [damage], {}, 0, 0)
     with collection.lock("publish"), catalogue.reading():
         problems = [*_of_model(collection), *_of_contents(catalogue), *_of_derived(collection)]
-        present = known_rows(catalogue, "state = 'present'")
-        failed = catalogue.execute(
-            """SELECT folders.path, files.path, failure FROM files LEFT JOIN folders ON folders.id = folder
-               WHERE state = 'failed' ORDER BY 1, 2"""
-        ).fetchall()
+        present, failed = file_rows.present(catalogue), file_rows.failed(catalogue)
         left_behind = len(leftovers(collection))
         images = count_images(catalogue)
     return Diagnosis(
         images,
         [*problems, *_of_originals(collection)],
-        {readable(Path(os.fsdecode(folder or b""), os.fsdecode(path))): why for folder, path, why in failed},
+        {readable(path): reason for path, reason in failed.items()},
         sum(not os.path.lexists(row.folder / (row.path or "")) for row in present),
         left_behind,
     )
 
 
 def catalogue_damage(catalogue: Catalogue) -> str | None:
-    try:
-        verdict = catalogue.value("PRAGMA integrity_check(1)")
-    except sqlite3.DatabaseError as error:
-        verdict = str(error)
-    if verdict == "ok":
-        return None
-    return f"The catalogue is damaged ({verdict.splitlines()[-1]}). {_RESTORE}"
-
-
-def damaged_contents(catalogue: Catalogue) -> set[str]:
-    """The hashes of present files whose frames, encodings or thumbnails are missing or malformed."""
-    frameless = """SELECT content FROM files WHERE state = 'present'
-                   AND NOT EXISTS (SELECT 1 FROM frames WHERE frames.content = files.content)"""
-    damaged = {row[0] for row in catalogue.execute(frameless)}
-    frame_ids = catalogue.execute(
-        """SELECT id, content, substr(jpeg, -2) = x'FFD9', length(features) FROM frames
-           LEFT JOIN thumbnails ON thumbnails.frame = id LEFT JOIN encodings ON encodings.frame = id"""
-    )
-    usual = catalogue.value(
-        "SELECT length(features) FROM encodings GROUP BY 1 ORDER BY count(*) DESC, 1 DESC"
-    )
-    for frame_id, content, has_thumbnail, length in frame_ids:
-        if not (has_thumbnail and length and length == usual and _decodes(catalogue, frame_id)):
-            damaged.add(content)
-    return damaged
-
-
-def count_images(catalogue: Catalogue) -> int:
-    return int(catalogue.value("SELECT count(*) FROM files WHERE state = 'present'"))
+    verdict = page_damage(catalogue)
+    return verdict and f"The catalogue is damaged ({verdict}). {_RESTORE}"
 
 
 def leftovers(collection: Collection) -> list[Path]:
     """Abandoned drafts and pieces. The caller holds the publish lock."""
-    in_use = Published.read(collection.catalogue).names
-    unnamed = [path for path in collection.derived.glob("*") if path.name not in in_use]
-    return [*collection.root.glob(".draft-*"), *unnamed]
+    return [*collection.root.glob(".draft-*"), *derived.leftovers(collection)]
 
 
 def _of_model(collection: Collection) -> Iterator[str]:
-    if not is_intact(collection.model):
-        yield f"The model in {collection.model} is missing or has changed. {_RESTORE}"
+    if not is_intact(collection.model.directory):
+        yield f"The model in {collection.model.directory} is missing or has changed. {_RESTORE}"
 
 
 def _of_contents(catalogue: Catalogue) -> Iterator[str]:
@@ -109,35 +77,26 @@ def _of_contents(catalogue: Catalogue) -> Iterator[str]:
 
 
 def _of_originals(collection: Collection) -> Iterator[str]:
-    catalogue = collection.catalogue
-    uploads = "SELECT id, content FROM files WHERE folder IS NULL AND state = 'present'"
-    for image_id, content in catalogue.execute(uploads).fetchall():
+    for image_id, content in edits.uploads(collection.catalogue):
         kept = collection.original(content)
-        if _hash_of(kept) != content and catalogue.value(f"{uploads} AND content = ?", [content]):  # still
+        if _hash_of(kept) != content and edits.is_uploaded(collection.catalogue, content):  # still
             yield f"The uploaded original of image {image_id}, {kept}, is missing or has changed. {_RESTORE}"
 
 
 def _of_derived(collection: Collection) -> Iterator[str]:
-    published = Published.read(collection.catalogue)
-    broken = [name for name in sorted(published.names) if not is_intact(collection.derived / name)]
+    names = sorted(derived.names_in_use(collection.catalogue))
+    broken = [name for name in names if not is_intact(collection.derived / name)]
     for name in broken:
         yield f"The index {name} is missing or damaged. {_REPAIR}"
-    if not broken:
-        held = [np.load(collection.derived / name / "frames.npy") for name in published.segments]
+    piece = derived.published(collection.catalogue).get(SEGMENTS.kind)
+    if piece and piece.names and not broken:
+        held = [Outline.load(collection.derived / name).frame_ids for name in piece.names[1:]]
         covered = np.concatenate([np.zeros(0, np.int64), *held])
         living = contents.frame_ids(collection.catalogue)
         if (np.diff(covered) <= 0).any() or not np.isin(
-            living[living <= published.last_frame_id], covered
+            living[living <= piece.notes["last_frame_id"]], covered
         ).all():
             yield f"The indexes do not hold the catalogue's pictures, once each. {_REPAIR}"
-
-
-def _decodes(catalogue: Catalogue, frame_id: int) -> bool:
-    try:
-        features = [it.appearance.features for _, it in contents.encodings(catalogue, np.array([frame_id]))]
-    except (ValueError, TypeError):
-        return False
-    return bool(np.isfinite(features).all())
 
 
 def _hash_of(path: Path) -> str | None:

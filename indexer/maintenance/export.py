@@ -11,7 +11,7 @@ import numpy as np
 
 from indexer.encoding.model_files import CodebookKind, load_codebook, write_codebooks
 from indexer.errors import CollectionError
-from indexer.indexes.snapshot import Reader
+from indexer.indexes.reader import Reader
 from indexer.indexes.vocabulary import Vocabulary
 from indexer.names import readable
 from indexer.store import contents, records
@@ -38,10 +38,7 @@ def export_images(collection: Collection, directory: Path) -> int:
         vectors_draft.open("wb") as vectors,
         catalogue.reading(),
     ):
-        count = catalogue.value(
-            "SELECT count(*) FROM files JOIN frames USING (content) WHERE state = 'present'"
-        )
-        keys = _metadata_keys(catalogue)
+        count, keys = records.count_with_frames(catalogue), records.metadata_keys(catalogue)
         # All text is quoted, so that it stays in its cell where the separator is a semicolon too.
         writer = csv.writer(table, quoting=csv.QUOTE_NONNUMERIC)
         writer.writerow([*_COLUMNS, *(f"metadata.{key}" for key in keys)])
@@ -54,7 +51,7 @@ def export_images(collection: Collection, directory: Path) -> int:
                 np.lib.format.write_array_header_1_0(vectors, header)
             vectors.write(embeddings.tobytes())
             writer.writerows(map(_inert, _row(record, keys)) for record in batch)
-    return int(count)
+    return count
 
 
 def export_codebook(collection: Collection, file: Path) -> None:
@@ -89,24 +86,9 @@ def _new_file(target: Path) -> Iterator[Path]:
 
 
 def _batches(catalogue: Catalogue) -> Iterator[list[Record]]:
-    frames = _every_frame(catalogue)
+    frames = records.every_frame(catalogue)
     while batch := list(islice(frames, _BATCH)):
         yield batch
-
-
-def _every_frame(catalogue: Catalogue) -> Iterator[Record]:
-    after = 0
-    while page := records.page(catalogue, records.EVERYTHING, _BATCH, after=after):
-        after = page[-1].id
-        for first in page:
-            count = catalogue.value("SELECT count(*) FROM frames WHERE content = ?", [first.content])
-            yield first
-            yield from (records.by_id(catalogue, first.id, position) for position in range(1, count))
-
-
-def _metadata_keys(catalogue: Catalogue) -> list[str]:
-    sql = "SELECT DISTINCT key FROM files, json_each(metadata) WHERE state = 'present' AND key NOT NULL ORDER BY 1"
-    return [row[0] for row in catalogue.execute(sql)]
 
 
 def _row(record: Record, keys: list[str]) -> list[object]:

@@ -1,23 +1,20 @@
 """Mending what `check` finds, as far as the catalogue, the model and the originals allow."""
 
-import os
 import shutil
-from pathlib import Path
 
 from indexer.durable import is_intact
 from indexer.encoding.encoder import Content
 from indexer.encoding.jobs import Job, encode_file
 from indexer.errors import CollectionError
-from indexer.indexes.publish import publish_segments
-from indexer.maintenance.check import catalogue_damage, count_images, damaged_contents, leftovers
+from indexer.maintenance.check import catalogue_damage, leftovers
 from indexer.media.picture import MOST_PIXELS
-from indexer.store import contents
+from indexer.store import contents, integrity
 from indexer.store.collection import Collection
 from indexer.store.edits import sweep
 
 
-def repair(collection: Collection, threads: int) -> None:
-    """The caller holds the index lock, and rebuilds the classes afterwards."""
+def repair(collection: Collection) -> None:
+    """The caller holds the index lock, and rebuilds what is derived afterwards."""
     catalogue = collection.catalogue
     if damage := catalogue_damage(catalogue):
         raise CollectionError(damage)  # writing to it could only lose more
@@ -31,34 +28,16 @@ def repair(collection: Collection, threads: int) -> None:
     sweep(collection)
 
     contents.release_unused(catalogue)
-    for content in damaged_contents(catalogue):
-        _encode_again(collection, content)
-    with catalogue.writing():
-        # With no time recorded, a file looks changed to the next `index`.
-        catalogue.execute("UPDATE files SET mtime_ns = NULL WHERE state = 'failed'")
-        catalogue.put("images", count_images(catalogue))
-    publish_segments(collection, threads=threads, afresh=True)
+    for content in integrity.damaged_contents(catalogue):
+        integrity.replace_content(catalogue, content, _encoded_again(collection, content))
+    integrity.retry_failed_and_recount(catalogue)
 
 
-def _encode_again(collection: Collection, content: str) -> None:
-    """Where no file with these bytes is at hand, the images count as failed until `index` finds one."""
-    catalogue = collection.catalogue
-    if not is_intact(collection.model):
-        raise CollectionError(f"The model in {collection.model} is damaged. Restore it from a backup first.")
-    theirs = "content = ? AND state = 'present'"
-    places = catalogue.execute(
-        f"SELECT folders.path, files.path FROM files LEFT JOIN folders ON folders.id = folder WHERE {theirs}",
-        [content],
-    ).fetchall()
-    files = (
-        Path(os.fsdecode(folder), os.fsdecode(path)) if folder else collection.original(content)
-        for folder, path in places
-    )
-    outcomes = (encode_file(Job(collection.model, file, content, MOST_PIXELS)) for file in files)
-    encoded = next((outcome for outcome in outcomes if isinstance(outcome, Content)), None)
-    with catalogue.writing():
-        change = "state = state" if encoded else "state = 'failed', failure = 'Its encoding was damaged.'"
-        catalogue.execute("DELETE FROM contents WHERE hash = ?", [content])
-        if encoded:
-            contents.store(catalogue, encoded)
-        catalogue.execute(f"UPDATE files SET {change} WHERE {theirs}", [content])  # any update tells readers
+def _encoded_again(collection: Collection, content: str) -> Content | None:
+    """From any file with these bytes that is at hand."""
+    model = collection.model
+    if not is_intact(model.directory):
+        raise CollectionError(f"The model in {model.directory} is damaged. Restore it from a backup first.")
+    files = integrity.files_with(collection, content)
+    outcomes = (encode_file(Job(model, file, content, MOST_PIXELS)) for file in files)
+    return next((outcome for outcome in outcomes if isinstance(outcome, Content)), None)

@@ -1,4 +1,4 @@
-"""The SQLite catalogue: connections, short transactions, and the format's version."""
+"""The SQLite catalogue: connections, short transactions, and small values by key."""
 
 import json
 import math
@@ -9,16 +9,24 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from dataclasses import asdict
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
+from indexer.encoding.presets import Preset
 from indexer.errors import CollectionError, Unavailable
+from indexer.store.migrations import FORMAT_VERSION, lay_out, migrate
 
 T = TypeVar("T")
 
-FORMAT_VERSION = 1
+# Each only rises. Frames come and go, labels and places change, and a revision is any of those.
+Counter = Literal["frame_edits", "label_edits", "location_edits", "revision"]
+
 # How long a writer waits for another. Transactions last a second or two at most.
 BUSY_TIMEOUT_S = 30
+# But for a migration, which may rewrite a million rows.
+MIGRATION_TIMEOUT_S = 600
 # A long job writes for so long, then stands aside for longer than the 0.1 s between another process's tries.
 TURN_S = 0.5
 PAUSE_S = 0.11
@@ -55,17 +63,24 @@ class Catalogue:
             )
         if version < 1:
             raise CollectionError(f"{file} is not a Lookalike catalogue. Restore it from a backup.")
+        if version < FORMAT_VERSION:
+            self._migrate()
 
     @staticmethod
-    def create(file: Path) -> None:
+    def create(file: Path, preset: Preset) -> None:
         draft = file.with_suffix(".draft")
         draft.unlink(missing_ok=True)
-        with closing(sqlite3.connect(draft)) as connection:
-            schema = Path(__file__).with_name("schema.sql").read_text(encoding="utf-8")
-            connection.executescript(
-                f"BEGIN; {schema} PRAGMA user_version = {FORMAT_VERSION}; COMMIT; PRAGMA journal_mode = WAL;"
-            )
+        with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+            connection.execute("BEGIN")
+            lay_out(connection)
+            connection.execute("INSERT INTO state VALUES ('preset', ?)", [json.dumps(asdict(preset))])
+            connection.execute("COMMIT")
+            connection.execute("PRAGMA journal_mode = WAL")
         draft.replace(file)
+
+    @cached_property
+    def preset(self) -> Preset:
+        return Preset(**self.get("preset"))
 
     def keep_reserve(self) -> None:
         """Set aside the room that opening needs, for the day that the disk is full."""
@@ -117,11 +132,22 @@ class Catalogue:
         """It rises with every change to an image."""
         return int(self.value("SELECT max(revision) FROM changes") or 0)
 
+    def counters(self) -> dict[Counter, int]:
+        edits = self.execute("SELECT key, value FROM state WHERE key GLOB '*_edits'")
+        return {"revision": self.revision(), **{key: int(value) for key, value in edits}}
+
     def get(self, key: str) -> Any:
         return json.loads(self.value("SELECT value FROM state WHERE key = ?", [key]) or "null")
 
     def put(self, key: str, value: Any) -> None:
         self.execute("REPLACE INTO state VALUES (?, ?)", [key, json.dumps(value)])
+
+    def _migrate(self) -> None:
+        """In one transaction, so that a kill leaves the old format whole. A second process waits for the first."""
+        self.execute(f"PRAGMA busy_timeout = {MIGRATION_TIMEOUT_S * 1000}")
+        with self.writing():
+            migrate(self._connection, self.file.parent)
+        self.execute(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_S * 1000}")
 
     def _version(self) -> int:
         try:

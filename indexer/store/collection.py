@@ -1,5 +1,6 @@
 """A collection's directory: what lies where in it, and how one comes to be."""
 
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 from indexer.durable import new_directory
+from indexer.encoding.presets import DEFAULT_PRESET, PRESETS, Features, Model, Preset
 from indexer.errors import CollectionError, Unavailable
 from indexer.store.catalogue import Catalogue
 
@@ -16,7 +18,6 @@ if TYPE_CHECKING:
     from models.words.codebook import Codebook
 
 CATALOGUE = "lookalike.sqlite"
-Features = Literal["hybrid", "sift"]
 
 
 @dataclass(frozen=True)
@@ -35,10 +36,10 @@ class Collection:
         if not self.exists(root):
             raise CollectionError(f"There is no collection in {root}. `lookalike index FOLDER` makes one.")
         self.root = root.resolve()
-        self.model = self.root / "model"
         self.derived = self.root / "derived"
         self.originals = self.root / "originals"
         self.catalogue = Catalogue(self.root / CATALOGUE)
+        self.model = Model(self.catalogue.preset, self.root / "model")
 
     @staticmethod
     def exists(root: Path) -> bool:
@@ -53,18 +54,15 @@ class Collection:
                 raise CollectionError(f"{root} holds other files. A collection needs a directory of its own.")
             root.mkdir(mode=0o700, parents=True, exist_ok=True)  # photos and their places are private
             with _lock(root / ".create.lock", timeout_s=-1):
-                if not (root / "model").exists():
-                    with new_directory(root / "model") as draft:
-                        _write_model(draft, choice, sample)
                 if not cls.exists(root):
-                    Catalogue.create(root / CATALOGUE)
+                    preset = PRESETS[choice.features] if choice.features else DEFAULT_PRESET
+                    shutil.rmtree(root / "model", ignore_errors=True)  # an interrupted creation's
+                    with new_directory(root / "model") as draft:
+                        _write_model(draft, preset, choice, sample)
+                    Catalogue.create(root / CATALOGUE, preset)
         collection = cls(root)
         collection._check_choice(choice)
         return collection
-
-    @property
-    def features(self) -> Features:
-        return "hybrid" if (self.model / "dino.onnx").exists() else "sift"
 
     @property
     def being_indexed(self) -> bool:
@@ -84,14 +82,15 @@ class Collection:
         return _lock(self.root / f".{job}.lock", timeout_s)
 
     def _check_choice(self, choice: ModelChoice) -> None:
-        if choice.features not in (None, self.features):
+        preset = self.model.preset
+        if choice.features not in (None, preset.name):
             raise CollectionError(
-                f"This collection has {self.features} features. Name another with --collection for {choice.features}."
+                f"This collection has {preset.name} features. Name another with --collection for {choice.features}."
             )
         if choice.codebook is not None:
             from indexer.encoding.model_files import load_codebook
 
-            for kind, given in _given_codebooks(choice.codebook, self.features).items():
+            for kind, given in _given_codebooks(choice.codebook, preset).items():
                 own = load_codebook(self.model, kind)
                 if own is None or own.words.tobytes() != given.words.tobytes():
                     raise CollectionError(
@@ -110,22 +109,22 @@ _MADE_FIRST = {
 }
 
 
-def _write_model(model: Path, choice: ModelChoice, sample: "Iterable[Bytes]") -> None:
+def _write_model(model: Path, preset: Preset, choice: ModelChoice, sample: "Iterable[Bytes]") -> None:
     from indexer.encoding import model_files
 
-    codebooks = _given_codebooks(choice.codebook, choice.features) if choice.codebook else {}
-    if choice.features != "sift":
+    codebooks = _given_codebooks(choice.codebook, preset) if choice.codebook else {}
+    if preset.backbone:
         model_files.write_dino(model, choice.weights_folder)
     elif "dense" not in codebooks:
-        codebooks["dense"] = model_files.train_dense_codebook(sample)
+        codebooks["dense"] = model_files.train_dense_codebook(sample, preset.dense_words)
     if codebooks:
         model_files.write_codebooks(model / "codebooks.npz", codebooks)
 
 
-def _given_codebooks(file: Path, features: Features | None) -> "dict[CodebookKind, Codebook]":
+def _given_codebooks(file: Path, preset: Preset) -> "dict[CodebookKind, Codebook]":
     from indexer.encoding.model_files import read_codebooks
 
-    found = {kind: it for kind, it in read_codebooks(file).items() if kind != "dense" or features == "sift"}
+    found = {kind: it for kind, it in read_codebooks(file).items() if kind != "dense" or preset.dense_words}
     if not found:
         raise CollectionError(f"{file} holds only dense words, which are for --features sift.")
     return found

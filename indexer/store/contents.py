@@ -2,18 +2,19 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from indexer.encoding.encoder import Appearance, Content, Encoding
+from indexer.encoding.presets import Preset
 from indexer.store.catalogue import Catalogue
 from models.arrays import Bytes, Floats, Ints, integers
 from models.features.keypoints import Keypoints
-from models.features.patches import CODE_BYTES, Patches
+from models.features.patches import Patches
 
 _FEATURE = np.dtype("<f2")
-_PATCH = np.dtype([("code", "u1", CODE_BYTES), ("colour", "u1", 3)])
 # Positions are 65,535ths of the longest side, scales sixteenths of an octave below it, angles 256ths of a turn.
 _KEYPOINT = np.dtype([("levels", "u1", 26), ("position", "<u2", 2), ("scale", "u1"), ("angle", "u1")])
 _SCALES = 2 ** (-np.arange(256, dtype=np.float32) / 16)
@@ -33,7 +34,10 @@ def store(catalogue: Catalogue, content: Content) -> None:
             "INSERT INTO frames VALUES (NULL, ?, ?, ?, ?, ?)",
             [content.hash, position, frame.width, frame.height, frame.time_s],
         ).lastrowid
-        catalogue.execute("INSERT INTO encodings VALUES (?, ?, ?, ?, ?)", [frame_id, *_pack(frame.encoding)])
+        catalogue.execute(
+            "INSERT INTO encodings VALUES (?, ?, ?, ?, ?)",
+            [frame_id, *_pack(frame.encoding, _patch_layout(catalogue.preset))],
+        )
         catalogue.execute("INSERT INTO thumbnails VALUES (?, ?)", [frame_id, frame.thumbnail])
 
 
@@ -62,12 +66,38 @@ def frame_ids(catalogue: Catalogue, after: int = 0) -> Ints:
     return integers(catalogue.value("SELECT group_concat(id) FROM frames WHERE id > ?", [after]))
 
 
+def changed_frame_ids(catalogue: Catalogue, since: int) -> Ints:
+    """Those whose files have changed since a revision."""
+    return integers(catalogue.value("SELECT group_concat(frame) FROM changes WHERE revision > ?", [since]))
+
+
+def last_frame_id(catalogue: Catalogue) -> int:
+    """The highest that was ever given, though its frame may be gone."""
+    return int(catalogue.value("SELECT seq FROM sqlite_sequence WHERE name = 'frames'") or 0)
+
+
+def labelled_frames(catalogue: Catalogue, most_each: int) -> list[tuple[str, int]]:
+    """Labels with frame ids, in order of hash: a shuffle that does not depend on how the collection grew."""
+    rows = catalogue.execute(
+        """SELECT DISTINCT label, frames.id, frames.content FROM files CROSS JOIN frames USING (content)
+           WHERE state = 'present' AND label IS NOT NULL AND position < ? ORDER BY frames.content, position, label""",
+        [most_each],
+    )
+    return [(label, frame_id) for label, frame_id, _ in rows]
+
+
 def encodings(catalogue: Catalogue, frame_ids: Ints) -> Iterator[tuple[int, Encoding]]:
     """Here and below, frames come in order of id, and those deleted meanwhile are left out."""
     for frame_id, rows, vector, grid, points in _select(
         catalogue, "patch_rows, features, patches, keypoints", frame_ids
     ):
-        yield frame_id, Encoding(Appearance(_features(vector), _patches(rows, grid)), _keypoints(points))
+        yield (
+            frame_id,
+            Encoding(
+                Appearance(_features(vector), _patches(rows, grid, _patch_layout(catalogue.preset))),
+                _keypoints(points),
+            ),
+        )
 
 
 def features(catalogue: Catalogue, frame_ids: Ints) -> tuple[Ints, Floats]:
@@ -80,7 +110,8 @@ def features(catalogue: Catalogue, frame_ids: Ints) -> tuple[Ints, Floats]:
 
 def patches(catalogue: Catalogue, frame_ids: Ints) -> dict[int, Patches]:
     rows = _select(catalogue, "patch_rows, patches", frame_ids)
-    return {frame_id: found for frame_id, *packed in rows if (found := _patches(*packed))}
+    layout = _patch_layout(catalogue.preset)
+    return {frame_id: found for frame_id, count, grid in rows if (found := _patches(count, grid, layout))}
 
 
 def keypoints(catalogue: Catalogue, frame_ids: Ints) -> dict[int, Keypoints]:
@@ -97,9 +128,14 @@ def _select(catalogue: Catalogue, columns: str, frame_ids: Ints) -> list[Any]:
     return catalogue.execute(sql, [json.dumps(frame_ids.tolist())]).fetchall()
 
 
-def _pack(encoding: Encoding) -> tuple[int, bytes, bytes, bytes]:
+@cache
+def _patch_layout(preset: Preset) -> np.dtype:
+    return np.dtype([("code", "u1", preset.embedding_size // 8), ("colour", "u1", 3)])
+
+
+def _pack(encoding: Encoding, patch_layout: np.dtype) -> tuple[int, bytes, bytes, bytes]:
     appearance, points = encoding.appearance, encoding.keypoints
-    grid = np.zeros(appearance.patches.codes.shape[:2] if appearance.patches else 0, _PATCH)
+    grid = np.zeros(appearance.patches.codes.shape[:2] if appearance.patches else 0, patch_layout)
     if appearance.patches:
         grid["code"], grid["colour"] = appearance.patches.codes, appearance.patches.colours
     table = np.zeros(len(points), _KEYPOINT)
@@ -114,10 +150,10 @@ def _features(packed: bytes) -> Floats:
     return np.frombuffer(packed, _FEATURE).astype(np.float32)
 
 
-def _patches(rows: int, packed: bytes) -> Patches | None:
+def _patches(rows: int, packed: bytes, patch_layout: np.dtype) -> Patches | None:
     if not rows:
         return None
-    grid = np.frombuffer(packed, _PATCH).reshape(rows, -1)
+    grid = np.frombuffer(packed, patch_layout).reshape(rows, -1)
     return Patches(grid["code"], grid["colour"])
 
 

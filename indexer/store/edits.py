@@ -18,6 +18,7 @@ from indexer.durable import flush, move_into_place
 from indexer.encoding.encoder import Content
 from indexer.errors import Conflict, NotFound, Unavailable
 from indexer.store import contents, records
+from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection
 from indexer.store.records import Record
 
@@ -104,6 +105,17 @@ def find(collection: Collection, image: int | str) -> Record:
     )
 
 
+def uploads(catalogue: Catalogue) -> list[tuple[int, str]]:
+    """The id and content of each."""
+    return catalogue.execute(
+        "SELECT id, content FROM files WHERE folder IS NULL AND state = 'present'"
+    ).fetchall()
+
+
+def is_uploaded(catalogue: Catalogue, content: str) -> bool:
+    return bool(catalogue.value("SELECT 1 FROM files WHERE content = ? AND folder IS NULL", [content]))
+
+
 def sweep(collection: Collection) -> None:
     """Finish what a killed server left among the originals: its drafts, and the erasures that it had promised.
 
@@ -131,7 +143,7 @@ def _erase_promised(collection: Collection) -> None:
         return
     with catalogue.writing():
         for content, mtime_ns in catalogue.get("erasures").items():
-            in_use = catalogue.value("SELECT 1 FROM files WHERE content = ? AND folder IS NULL", [content])
+            in_use = is_uploaded(catalogue, content)
             with suppress(FileNotFoundError):
                 if not in_use and collection.original(content).stat().st_mtime_ns == mtime_ns:
                     collection.original(content).unlink()

@@ -4,7 +4,7 @@ import json
 import math
 import os
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -126,6 +126,28 @@ def page(catalogue: Catalogue, filters: Filters, limit: int, offset: int = 0, af
     chosen = f"files.id IN (SELECT id FROM files WHERE {condition} AND id > ? ORDER BY id LIMIT ? OFFSET ?)"
     found = _select(catalogue, EVERYTHING, f"{chosen} AND position = 0", [*parameters, after, limit, offset])
     return sorted(found, key=lambda record: record.id)
+
+
+def every_frame(catalogue: Catalogue) -> Iterator[Record]:
+    """Each image at each of its frames, in order of id."""
+    after = 0
+    while images := page(catalogue, EVERYTHING, 1024, after=after):
+        after = images[-1].id
+        for first in images:
+            frames = catalogue.value("SELECT count(*) FROM frames WHERE content = ?", [first.content])
+            yield first
+            yield from (by_id(catalogue, first.id, frame) for frame in range(1, frames))
+
+
+def count_with_frames(catalogue: Catalogue) -> int:
+    """How many `every_frame` gives."""
+    return int(
+        catalogue.value("SELECT count(*) FROM files JOIN frames USING (content) WHERE state = 'present'")
+    )
+
+
+def metadata_keys(catalogue: Catalogue) -> list[str]:
+    return [key for (key,) in catalogue.execute("SELECT DISTINCT key FROM facts ORDER BY 1")]
 
 
 def count(catalogue: Catalogue, filters: Filters = EVERYTHING) -> int:

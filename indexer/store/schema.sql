@@ -1,7 +1,7 @@
 -- The catalogue: the truth about a collection. Everything under derived/ can be rebuilt from it.
 
 CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;  -- values are JSON
-INSERT INTO state VALUES ('label_edits', 0), ('location_edits', 0), ('images', 0);
+INSERT INTO state VALUES ('frame_edits', 0), ('label_edits', 0), ('location_edits', 0), ('images', 0);
 
 -- Paths are the file system's own bytes, which need not be UTF-8.
 CREATE TABLE folders (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL UNIQUE, options TEXT NOT NULL);
@@ -71,54 +71,9 @@ CREATE TABLE files (
     )) STORED,
     UNIQUE (path, folder)
 );
-CREATE INDEX files_by_content ON files (content, state);
-CREATE INDEX files_that_failed ON files (id) WHERE state = 'failed';
-CREATE INDEX files_by_label ON files (label) WHERE state = 'present' AND label IS NOT NULL;
-CREATE INDEX files_by_place ON files (lat, lon) WHERE state = 'present' AND lat IS NOT NULL;
-CREATE UNIQUE INDEX files_by_key ON files (external_id) WHERE state = 'present' AND external_id IS NOT NULL;
 
 -- The present files' metadata once more, to be searched by value.
 CREATE TABLE facts (key TEXT, value TEXT, file INTEGER, PRIMARY KEY (key, value, file)) WITHOUT ROWID;
-CREATE TRIGGER facts_added AFTER INSERT ON files WHEN new.state = 'present' BEGIN
-    INSERT INTO facts SELECT key, value, new.id FROM json_each(new.metadata);
-END;
-CREATE TRIGGER facts_changed AFTER UPDATE ON files WHEN (old.metadata, old.state) IS NOT (new.metadata, new.state) BEGIN
-    DELETE FROM facts WHERE (key, value, file) IN (SELECT key, value, old.id FROM json_each(old.metadata));
-    INSERT INTO facts SELECT key, value, new.id FROM json_each(new.metadata) WHERE new.state = 'present';
-END;
-CREATE TRIGGER facts_dropped AFTER DELETE ON files BEGIN
-    DELETE FROM facts WHERE (key, value, file) IN (SELECT key, value, old.id FROM json_each(old.metadata));
-END;
 
 -- The latest change to each frame's files: readers catch up from here instead of reading everything again.
 CREATE TABLE changes (revision INTEGER PRIMARY KEY AUTOINCREMENT, frame INTEGER NOT NULL UNIQUE);
-
--- A row put into this view notes that an image came (+1) or went (-1). An edit is one of each.
-CREATE VIEW arrivals (content, count) AS SELECT NULL, NULL;
-CREATE TRIGGER note_arrival INSTEAD OF INSERT ON arrivals BEGIN
-    DELETE FROM changes WHERE frame IN (SELECT id FROM frames WHERE content = new.content);
-    INSERT INTO changes (frame) SELECT id FROM frames WHERE content = new.content;
-    UPDATE state SET value = value + new.count WHERE key = 'images';
-END;
-
-CREATE TRIGGER file_added AFTER INSERT ON files WHEN new.state = 'present' BEGIN
-    INSERT INTO arrivals VALUES (new.content, 1);
-    UPDATE state SET value = value + 1
-    WHERE key = 'label_edits' AND new.label IS NOT NULL OR key = 'location_edits' AND new.lat IS NOT NULL;
-END;
-
-CREATE TRIGGER file_changed AFTER UPDATE ON files BEGIN
-    INSERT INTO arrivals SELECT old.content, -1 WHERE old.state = 'present';
-    INSERT INTO arrivals SELECT new.content, 1 WHERE new.state = 'present';
-    UPDATE state SET value = value + 1
-    WHERE key = 'label_edits' AND coalesce(old.label, new.label) IS NOT NULL
-        AND (old.label, old.content, old.state) IS NOT (new.label, new.content, new.state)
-    OR key = 'location_edits' AND coalesce(old.lat, new.lat) IS NOT NULL
-        AND (old.lat, old.lon, old.content, old.state) IS NOT (new.lat, new.lon, new.content, new.state);
-END;
-
-CREATE TRIGGER file_dropped AFTER DELETE ON files WHEN old.state = 'present' BEGIN
-    INSERT INTO arrivals VALUES (old.content, -1);
-    UPDATE state SET value = value + 1
-    WHERE key = 'label_edits' AND old.label IS NOT NULL OR key = 'location_edits' AND old.lat IS NOT NULL;
-END;

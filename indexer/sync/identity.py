@@ -1,33 +1,14 @@
 """Which file is which: an id follows its content if it can, and otherwise stays with its path."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal
 
-from indexer.store.catalogue import Catalogue
+from indexer.store.file_rows import Known
 from indexer.sync.scan import Entry
 from indexer.sync.sources import Source
-
-
-class Known(NamedTuple):
-    """A row of the catalogue. One whose file is gone may have lost its `path` to another."""
-
-    id: int
-    folder: Path
-    path: str | None
-    size: int
-    mtime_ns: int | None
-    content: str | None
-    state: str
-    given: str
-    failure: str | None
-
-    @property
-    def place(self) -> tuple[Path, str | None]:
-        return self.folder, self.path
 
 
 @dataclass
@@ -61,22 +42,6 @@ class Arrival:
         if self.row.place != self.place:
             return "moved"
         return "unchanged" if (self.row.content, self.row.given) == (self.hash, self.given) else "changed"
-
-
-def known_rows(catalogue: Catalogue | None, condition: str, *parameters: Any) -> list[Known]:
-    if catalogue is None:
-        return []
-    folders = {
-        id_: Path(os.fsdecode(path)) for id_, path in catalogue.execute("SELECT id, path FROM folders")
-    }
-    rows = catalogue.execute(
-        f"""SELECT files.id, folder, files.path, size, mtime_ns, content, state, given, failure
-            FROM files JOIN folders ON folders.id = folder WHERE {condition}""",
-        parameters,
-    )
-    return [
-        Known(id_, folders[folder], path and os.fsdecode(path), *rest) for id_, folder, path, *rest in rows
-    ]
 
 
 def identify(arrivals: Iterable[Arrival], gone: Iterable[Known]) -> None:

@@ -1,6 +1,5 @@
 """Working out what has changed in the folders, and what may be taken for gone. It writes nothing."""
 
-import json
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -11,9 +10,11 @@ from pathlib import Path
 
 from indexer.hashing import content_hash
 from indexer.progress import Progress, no_progress
+from indexer.store import file_rows
 from indexer.store.catalogue import Catalogue
+from indexer.store.file_rows import Known
 from indexer.store.folders import known_folders
-from indexer.sync.identity import Arrival, Known, identify, known_rows
+from indexer.sync.identity import Arrival, identify
 from indexer.sync.sources import Source
 
 # A folder that loses all its images, or more than both of these, may be a drive that is not mounted.
@@ -55,9 +56,7 @@ def make_plan(
     plan = Plan(sources)
     vacated: list[Known] = []
     for source in sources:
-        vacated += _compare(
-            plan, source, known_rows(catalogue, "folders.path = ?", os.fsencode(source.folder))
-        )
+        vacated += _compare(plan, source, file_rows.in_folder(catalogue, source.folder) if catalogue else [])
     displaced = [it.row for it in plan.arrivals if it.row]
     if plan.arrivals:
         _hash_possible_twins(catalogue, plan.arrivals, progress)
@@ -100,7 +99,7 @@ def _hash_possible_twins(catalogue: Catalogue | None, arrivals: list[Arrival], p
     """Only a file with another's size can be a move or a copy. The rest are read once, to be encoded."""
     sizes = Counter(arrival.entry.size for arrival in arrivals)
     if catalogue:
-        sizes.update(row[0] for row in catalogue.execute("SELECT size FROM files WHERE content IS NOT NULL"))
+        sizes.update(file_rows.sizes(catalogue))
     suspects = [it for it in arrivals if sizes[it.entry.size] > 1 or it.change == "deleted"]
 
     shares: list[list[Arrival]] = []
@@ -132,15 +131,12 @@ def _may_have_moved(catalogue: Catalogue | None, plan: Plan, vacated: list[Known
     listed = {source.folder for source in plan.sources if "" not in source.listing.unreadable}
     rows = [row for row in vacated if row.folder in listed and row.content in hashes]
     if catalogue and known_folders(catalogue).keys() - listed:
-        elsewhere = (
-            f"content IN (SELECT value FROM json_each(?)) AND folders.path NOT IN ({_marks(len(listed))})"
-        )
         rows += [
             row
-            for row in known_rows(catalogue, elsewhere, json.dumps(list(hashes)), *map(os.fsencode, listed))
-            if row.path is None or _is_absent(row.folder / row.path)
+            for row in file_rows.with_contents(catalogue, hashes)
+            if row.folder not in listed and (row.path is None or _is_absent(row.folder / row.path))
         ]
-    # A vanished folder was renamed only if most of it has turned up. A few copies must not rob an offline drive.
+    # A vanished folder was renamed only if most of it has turned up. Otherwise its drive may just be away.
     turned_up = Counter(row.folder for row in rows if row.state == "present")
     offline = {
         folder
@@ -170,10 +166,7 @@ def _behind_a_mount_point(lost: list[Known]) -> int:
 
 
 def _present_in(catalogue: Catalogue | None, folder: Path) -> int:
-    sql = (
-        "SELECT count(*) FROM files JOIN folders ON folders.id = folder WHERE folders.path = ? AND state = ?"
-    )
-    return int(catalogue.value(sql, [os.fsencode(folder), "present"])) if catalogue else 0
+    return file_rows.count_present(catalogue, folder) if catalogue else 0
 
 
 def _is_within(path: str, places: set[str]) -> bool:
@@ -194,7 +187,3 @@ def _is_bare(folder: Path) -> bool:
     with suppress(OSError), os.scandir(folder) as items:
         return not any(items)
     return True
-
-
-def _marks(count: int) -> str:
-    return ", ".join("?" * count)

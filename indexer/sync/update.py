@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from indexer.encoding.jobs import Failure, Job, Outcome, encode_file, load_encoder
 from indexer.encoding.workers import Lost, map_in_workers
+from indexer.indexes.derived import Builder, rebuild
 from indexer.media import OverBudget
 from indexer.progress import Progress, no_progress
 from indexer.store.collection import Collection
@@ -73,7 +74,7 @@ def carry_out(
         remember(collection.catalogue, source.folder, source.options)
     if not plan.has_work:
         return Update()
-    from indexer.indexes.publish import publish_segments
+    from indexer.indexes.picture_index import SEGMENTS
     from indexer.sync.ledger import Ledger  # these load the numeric libraries
 
     ledger = Ledger(collection.catalogue)
@@ -100,7 +101,7 @@ def carry_out(
             if publish or time.monotonic() - committed_at > COMMIT_EVERY_S or done == len(twins):
                 ledger.record(batch)
                 if publish:
-                    publish_segments(collection, len(twins) - done, workforce.workers)
+                    rebuild(Builder(collection, workforce.workers, len(twins) - done), [SEGMENTS])
                     unpublished = 0
                 batch, committed_at = [], time.monotonic()
     return result

@@ -14,14 +14,13 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, on import
 import onnxruntime
 
 PATCH = 14
-# The whole picture, in its own proportions, is cut into about this many patches. Time grows in step.
-PATCHES = 144
 # A longer strip is squeezed: the model has never seen one, and would get a single row of patches.
 MOST_ELONGATED = 6
 
 
 class Dino:
-    def __init__(self, graph: Path, position_table: Floats, threads: int = 1) -> None:
+    def __init__(self, graph: Path, position_table: Floats, patches: int, threads: int = 1) -> None:
+        self._patches = patches
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         # An idle thread that spins would take its core from the keypoints, which are found meanwhile.
@@ -30,8 +29,8 @@ class Dino:
         self._positions = lru_cache(lambda rows, columns: _resized(position_table, rows, columns))
 
     def __call__(self, pixels: Bytes) -> tuple[Floats, Patches]:
-        """An (H, W, 3) picture's (1152,) features, whose first third is its class token, and its patches."""
-        rows, columns = _grid(*pixels.shape[:2])
+        """An (H, W, 3) picture's (3·D,) features, whose first third is its class token, and its patches."""
+        rows, columns = _grid(pixels.shape[0], pixels.shape[1], self._patches)
         shrinking = pixels.shape[0] > rows * PATCH
         method = cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC
         scaled = np.asarray(
@@ -43,10 +42,10 @@ class Dino:
         return unit(unit(summary[0]).ravel()), Patches.of(values.reshape(rows, columns, -1), scaled)
 
 
-def _grid(height: int, width: int) -> tuple[int, int]:
+def _grid(height: int, width: int, patches: int) -> tuple[int, int]:
     proportion = min(max(height / width, 1 / MOST_ELONGATED), MOST_ELONGATED)
-    rows = round((PATCHES * proportion) ** 0.5)
-    return rows, round(PATCHES / rows)
+    rows = round((patches * proportion) ** 0.5)
+    return rows, round(patches / rows)
 
 
 def _resized(table: Floats, rows: int, columns: int) -> Floats:

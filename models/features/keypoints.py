@@ -8,10 +8,6 @@ import numpy as np
 
 from models.arrays import Bytes, Floats, Ints, Mask, unit
 
-# Every picture is brought to this many pixels (288 × 216): more finds finer detail, and costs in step.
-AREA = 288 * 216
-# The strongest points kept: each costs 60 bytes on disk, and matching grows with their square.
-MOST_POINTS = 450
 # Half OpenCV's default, so that dim and hazy pictures fill their quota too.
 LEAST_CONTRAST = 0.02
 # A code says which of a descriptor's 128 values are above these two ranks.
@@ -59,17 +55,17 @@ class Keypoints:
         return replace(self, positions=positions, angles=np.pi - self.angles, codes=np.packbits(bits, axis=1))
 
 
-def detect(pixels: Bytes) -> Keypoints:
-    """The keypoints of an (H, W, 3) picture; a blank one has none."""
+def detect(pixels: Bytes, area: int, most_points: int) -> Keypoints:
+    """The strongest keypoints of an (H, W, 3) picture, once it is scaled to `area` pixels. A blank one has none."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    zoom = (AREA / grey.size) ** 0.5
+    zoom = (area / grey.size) ** 0.5
     size = [max(1, round(side * zoom)) for side in grey.shape[::-1]]
     scaled = cv2.resize(grey, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
-    sift = cv2.SIFT.create(MOST_POINTS, contrastThreshold=LEAST_CONTRAST)
+    sift = cv2.SIFT.create(most_points, contrastThreshold=LEAST_CONTRAST)
     points, found = sift.detectAndCompute(scaled, None)
 
     table = np.array([(*p.pt, p.size, p.angle, p.response) for p in points], np.float32).reshape(-1, 5)
-    strongest = np.argsort(-table[:, 4], kind="stable")[:MOST_POINTS]
+    strongest = np.argsort(-table[:, 4], kind="stable")[:most_points]
     table, descriptors = (
         table[strongest],
         np.asarray(found if points else np.zeros((0, 128)), np.float32)[strongest],

@@ -10,7 +10,6 @@ import numpy as np
 from models import hamming
 from models.arrays import Bytes, Floats
 
-CODE_BYTES = 48
 # A picture whose colours all lie this near grey, in Lab units, says nothing about colour.
 GREY_WITHIN = 3
 # Light changes far more than hue from one photo to the next, yet a black product is not a white one.
@@ -21,14 +20,14 @@ VIVID = 15
 
 @dataclass(frozen=True)
 class Patches:
-    """A grid: `codes` (rows, columns, 48) are the signs of each patch's vector, `colours` (…, 3) its Lab."""
+    """A grid: `codes` (rows, columns, D/8) are the signs of each patch's vector, `colours` (…, 3) its Lab."""
 
     codes: Bytes
     colours: Bytes
 
     @classmethod
     def of(cls, vectors: Floats, pixels: Bytes) -> Self:
-        """From the (rows, columns, 384) vectors of an (H, W, 3) picture."""
+        """From the (rows, columns, D) vectors of an (H, W, 3) picture."""
         means = cv2.resize(pixels, vectors.shape[1::-1], interpolation=cv2.INTER_AREA)
         return cls(
             np.packbits(vectors > 0, axis=2), np.asarray(cv2.cvtColor(means, cv2.COLOR_RGB2LAB), np.uint8)
@@ -60,7 +59,7 @@ def compare(query: Patches, others: Sequence[Patches]) -> Agreement:
         bits[index] = distances[everyone, nearest[index]]
         paired_hues[index] = _hues(other.colours)[nearest[index]]
 
-    similarity = (1 - bits / (4 * CODE_BYTES)).reshape(-1, rows, columns)
+    similarity = (1 - bits / (4 * query.codes.shape[2])).reshape(-1, rows, columns)
     nearest = nearest.reshape(similarity.shape)
     row_below = np.array([other.codes.shape[1] for other in others])[:, None, None]
     across = (np.diff(nearest, axis=2) == 1) * similarity[:, :, 1:]
@@ -90,10 +89,11 @@ def aligned_colour_gap(query: Patches, other: Patches, transform: Floats) -> flo
 
 
 def _padded(patches: Patches) -> Bytes:
-    """(N, 64): FAISS has a quick kernel for that width, and none for 48."""
-    codes = np.zeros((*patches.codes.shape[:2], 64), np.uint8)
-    codes[..., :CODE_BYTES] = patches.codes
-    return codes.reshape(-1, 64)
+    """(N, a multiple of 64): FAISS has a quick kernel for 64 bytes, and none for a little less."""
+    rows, columns, width = patches.codes.shape
+    codes = np.zeros((rows, columns, width + -width % 64), np.uint8)
+    codes[..., :width] = patches.codes
+    return codes.reshape(rows * columns, -1)
 
 
 def _to_cells(rows: int, columns: int) -> Floats:

@@ -9,7 +9,6 @@ from models.words.codebook import Codebook
 from models.words.coding import Codes, llc
 from models.words.pooling import GRIDS, pyramid
 
-WORDS = 1024
 # The papers' pictures are about 300 × 250. Patches cover the same share of a larger one once it is shrunk.
 MOST_PIXELS = 300 * 300
 

@@ -10,11 +10,11 @@ from PIL import Image
 
 from app.answers.duplicates import duplicates
 from indexer.duplicates import checking
-from indexer.duplicates.findings import FINDINGS, Link
 from indexer.duplicates.grouping import gather
 from indexer.errors import Unavailable
 from indexer.store import edits
 from indexer.store.collection import Collection
+from indexer.store.copy_search import DIRECTORY, Link
 from tests.library import Library
 from tests.photos import photo, save, view
 from tests.running import lookalike, lookalike_json
@@ -91,7 +91,7 @@ def test_each_call_with_a_budget_goes_on_from_the_last(collection, one_at_a_time
     assert [call.complete for call in calls] == [False] * (FRAMES - 1) + [True]
     assert listed(calls[0]) == [CAT]
     assert listed(calls[-1]) == [COFFEE, CAT]
-    assert len(list((collection.root / FINDINGS).glob("*.npy"))) <= 3, "merged files of keys are removed"
+    assert len(list((collection.root / DIRECTORY).glob("*.npy"))) <= 3, "merged files of keys are removed"
 
 
 def test_a_caller_with_a_budget_does_not_wait_for_another(collection):
@@ -153,12 +153,12 @@ def test_findings_from_another_history_of_the_catalogue_are_checked_again(collec
 )
 def test_damaged_findings_are_named_and_may_be_deleted(collection, names, left):
     duplicates(collection)
-    [file] = (collection.root / FINDINGS).glob(names)
+    [file] = (collection.root / DIRECTORY).glob(names)
     file.write_bytes(left if isinstance(left, bytes) else file.read_bytes()[:left])
-    with pytest.raises(Unavailable, match=FINDINGS) as refusal:
+    with pytest.raises(Unavailable, match=DIRECTORY) as refusal:
         duplicates(collection)
     assert str(collection.root) not in str(refusal.value)
-    shutil.rmtree(collection.root / FINDINGS)
+    shutil.rmtree(collection.root / DIRECTORY)
     assert listed(duplicates(collection)) == [COFFEE, CAT]
 
 

@@ -9,7 +9,7 @@ from PIL import Image
 
 from app.cli.terminal import printable
 from indexer.encoding.model_files import read_codebooks
-from indexer.indexes.snapshot import Reader
+from indexer.indexes.reader import Reader
 from indexer.store.collection import Collection
 from tests.library import picture
 from tests.photos import photo, save, view

@@ -23,7 +23,11 @@ def stocked(library):
     library.fill("cats/a.jpg", "cats/b.jpg", "dogs/c.jpg", "dogs/d.jpg")
     file = io.BytesIO(picture(4))
     edits.add(
-        library.collection, file, "up.jpg", load_encoder(library.blank / "model").content(file), Description()
+        library.collection,
+        file,
+        "up.jpg",
+        load_encoder(library.collection.model).content(file),
+        Description(),
     )
     return library
 
@@ -43,7 +47,7 @@ MENDABLE = {
     "no indexes": lambda library: shutil.rmtree(library.root / "derived"),
     "a flipped bit": lambda library: flip(next(library.root.glob("derived/segment-*/vectors.faiss"))),
     "no segment": sql(
-        "UPDATE state SET value = json_set(value, '$.segments', json('[]')) WHERE key = 'published'"
+        "UPDATE state SET value = json_remove(value, '$.segments.names[1]') WHERE key = 'published'"
     ),
     "a cut encoding": sql("UPDATE encodings SET keypoints = x'00' WHERE frame = 1"),
     "an upload's encoding": sql("DELETE FROM encodings WHERE frame = 5"),

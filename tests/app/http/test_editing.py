@@ -7,7 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from indexer.indexes.derived import Published
+from indexer.indexes import derived
+from indexer.indexes.classes import CLASSES
 from indexer.store.collection import Collection
 from tests.app.http.calls import body, detail, encoded, jpeg, search, upload
 from tests.running import wait_until
@@ -153,11 +154,8 @@ def test_edits_do_not_wait_for_an_indexer_and_the_indexes_catch_up_after_it(shop
             body(put(shop, name, jpeg(name), label=name), 201)
         assert search(shop, jpeg("coffee", 1))[0]["label"] == "coffee"
 
-    def classifier_of_every_label():
-        published = Published.read(collection.catalogue)
-        return published.label_edits == collection.catalogue.get("label_edits") and published.classifier
-
-    wait_until(classifier_of_every_label)
+    wait_until(lambda: not derived.stale(collection.catalogue, [CLASSES]))
+    assert derived.published(collection.catalogue)["classes"].names
     assert search(shop, jpeg("coffee", 1), mode="category")[0]["label"] == "coffee"
 
 

@@ -10,7 +10,7 @@ import httpx
 import psutil
 from PIL import Image
 
-from app.upkeep.caretaker import LONGEST_TAIL, LONGEST_WAIT_S, QUIET_S, Backlog, Caretaker, Marks
+from app.upkeep.caretaker import LONGEST_TAIL, LONGEST_WAIT_S, QUIET_S, Backlog, Caretaker
 from indexer.description import Description
 from indexer.store import edits
 from indexer.store.collection import Collection
@@ -105,17 +105,15 @@ def test_a_full_disk_refuses_writes_loses_nothing_and_goes_on_answering(album, s
 
 
 def test_a_rebuild_waits_for_a_pause_but_is_not_starved():
-    published = Marks(10, 0, 0)
-
-    def first_due(written_at):
+    def first_due(behind_at):
         backlog = Backlog()
         moments = (tick / 2 for tick in range(200))
-        return next((now for now in moments if backlog.is_due(written_at(now), published, now)), None)
+        return next((now for now in moments if backlog.is_due(behind_at(now), now)), None)
 
-    assert first_due(lambda now: Marks(9, 0, 0)) is None
-    assert first_due(lambda now: Marks(10, 0, min(now, 4) + 1)) == 4 + QUIET_S
-    assert first_due(lambda now: Marks(10, now + 1, 0)) == LONGEST_WAIT_S
-    assert first_due(lambda now: Marks(10 + now * LONGEST_TAIL / 2, 0, 0)) == 2
+    assert first_due(lambda now: {}) is None
+    assert first_due(lambda now: {"calibration": {"location_edits": min(now, 4) + 1}}) == 4 + QUIET_S
+    assert first_due(lambda now: {"classes": {"label_edits": now + 1}}) == LONGEST_WAIT_S
+    assert first_due(lambda now: {"segments": {"frame_edits": now * LONGEST_TAIL / 2}}) == 2
 
 
 def test_a_rebuild_that_fails_is_logged_and_put_off(album_collection, caplog):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.retrieval.kept_search import KeptSearch
-from indexer.indexes.snapshot import Reader
+from indexer.indexes.reader import Reader
 from indexer.store import contents
 from indexer.store.collection import Collection
 from indexer.store.records import EVERYTHING

@@ -25,9 +25,10 @@ from indexer.encoding.encoder import Content
 from indexer.encoding.jobs import Job
 from indexer.encoding.workers import Lost
 from indexer.errors import CollectionError, Unavailable
-from indexer.indexes import publish
-from indexer.indexes.derived import Published
-from indexer.indexes.snapshot import Reader
+from indexer.indexes import derived, picture_index
+from indexer.indexes.derived import Builder, rebuild
+from indexer.indexes.picture_index import SEGMENTS
+from indexer.indexes.reader import Reader
 from indexer.store.collection import Collection
 from indexer.sync.update import Workforce
 from tests.app.http.calls import TOKEN, bearer, body, detail, jpeg, search, upload
@@ -62,14 +63,14 @@ def split(album, tmp_path, monkeypatch):
     """The album, in four segments."""
     collection = Collection(shutil.copytree(album.collection, tmp_path / "split"))
     with monkeypatch.context() as patch:
-        patch.setattr(publish, "MOST_FRAMES", 5)
-        publish.publish_segments(collection, afresh=True)
+        patch.setattr(picture_index, "MOST_FRAMES", 5)
+        rebuild(Builder(collection), [SEGMENTS], afresh=True)
     assert len(published(collection)) == 4
     return collection
 
 
 def published(collection):
-    return set(Published.read(collection.catalogue).segments)
+    return set(derived.published(collection.catalogue)["segments"].names[1:])
 
 
 def held(process):
@@ -126,7 +127,7 @@ def test_a_worker_killed_while_indexing_loses_no_image(cluster, library):
 
 def test_a_file_that_hangs_or_crashes_costs_that_file_alone(cluster, library, album):
     files = [library.put("a.jpg", 0), Hanging("b.jpg"), Crashing("c.jpg"), library.put("d.jpg", 1)]
-    jobs = [Job(album.collection / "model", file) for file in files]
+    jobs = [Job(Collection(album.collection).model, file) for file in files]
     workforce, huge = Workforce(timeout_s=1, scheduler=cluster.address), 10**9  # a huge file gets longer
     first, *lost, last = dict(workforce.encode(jobs, [huge, 0, huge, huge], len(jobs))).values()
     assert lost == [Lost(hung=True), Lost(hung=False)]
@@ -176,11 +177,11 @@ def test_workers_that_cannot_see_the_segments_give_no_answer(cluster, split, mon
 
 
 def test_a_search_that_a_publisher_overtakes_starts_again(cluster, split):
-    reader, snapshots = Reader(split, DaskSearchers(cluster.address)), []
+    reader, snapshots = Reader(split, searchers=DaskSearchers(cluster.address)), []
 
     def overtaken(snapshot):
         if not snapshots:
-            publish.publish_segments(split)
+            rebuild(Builder(split), [SEGMENTS])
         snapshots.append(snapshot)
         return snapshot.embeddings(np.arange(1, 19))
 

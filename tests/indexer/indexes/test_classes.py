@@ -2,14 +2,13 @@ import io
 
 import numpy as np
 
+from app.answers.derivations import refresh
 from app.answers.engine import Engine
 from app.answers.search import SearchOptions
-from app.upkeep import refresh as upkeep
 from indexer.description import Description
-from indexer.indexes import classes
-from indexer.indexes.classes import ClassIndex, publish_classes
-from indexer.indexes.derived import Published
-from indexer.indexes.snapshot import Reader
+from indexer.indexes import classes, derived
+from indexer.indexes.classes import ClassIndex
+from indexer.indexes.reader import Reader
 from indexer.store import contents, edits, records
 from indexer.store.collection import Collection
 from tests.photos import photo
@@ -22,11 +21,11 @@ def test_only_a_change_to_the_examples_trains_again(album_collection, monkeypatc
     monkeypatch.setattr(classes.Classifier, "fit", lambda *given: trainings.append(1) or fit(*given))
 
     edits.correct(collection, first.id, Description(), ("label",))
-    publish_classes(collection)
+    refresh(collection)
     assert len(trainings) == 1
 
     edits.delete(collection, first.id)
-    publish_classes(collection)
+    refresh(collection)
     assert len(trainings) == 1
     assert (
         Reader(collection).snapshot().classes.index.frame_ids.tolist()
@@ -34,7 +33,7 @@ def test_only_a_change_to_the_examples_trains_again(album_collection, monkeypatc
     )
 
     edits.correct(collection, second.id, Description(label="another"), ("label",))
-    publish_classes(collection)
+    refresh(collection)
     assert "another" in Reader(collection).snapshot().classes.labels
 
 
@@ -49,15 +48,13 @@ def test_an_extended_index_is_as_a_new_one(album):
 
 def test_a_few_new_frames_are_searched_without_writing_the_index_again(album_collection, monkeypatch):
     collection = Collection(album_collection)
-    engine, before = Engine(collection), Published.read(collection.catalogue).classifier
-    for module in (classes, upkeep):
-        monkeypatch.setattr(module, "MOST_LAG", 2.5 / 18)
+    engine, before = Engine(collection), derived.published(collection.catalogue)["classes"].names
+    monkeypatch.setattr(classes, "MOST_LAG", 2.5 / 18)
     for count, name in enumerate(["rocket", "coins", "moon"], start=1):
         photo(name).rotate(90).save(file := io.BytesIO(), "JPEG")
         added, _ = edits.add(collection, file, name, engine.encoder.content(file), Description())
-        publish_classes(collection)
-        upkeep.refresh(collection)
-        assert (Published.read(collection.catalogue).classifier == before) == (count < 3)
+        refresh(collection)
+        assert (derived.published(collection.catalogue)["classes"].names == before) == (count < 3)
         found = engine.search(engine.read(file), SearchOptions(mode="category", k=50)).results
         assert found[0].id == added.id
         assert len(found) == records.count(collection.catalogue)

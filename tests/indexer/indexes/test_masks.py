@@ -4,11 +4,12 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.upkeep.refresh import refresh
+from app.answers.derivations import refresh
+from indexer.encoding.presets import DEFAULT_PRESET
 from indexer.indexes import pairs
 from indexer.indexes.masks import Masks
 from indexer.indexes.pairs import Pairs
-from indexer.indexes.snapshot import Reader
+from indexer.indexes.reader import Reader
 from indexer.maintenance.check import check
 from indexer.store import edits, records
 from indexer.store.catalogue import Catalogue
@@ -54,7 +55,7 @@ def passes(file, wanted):
 
 def catalogue_in(directory):
     """Content n has the frames 2n + 1 and 2n + 2."""
-    Catalogue.create(directory / "catalogue")
+    Catalogue.create(directory / "catalogue", DEFAULT_PRESET)
     catalogue = Catalogue(directory / "catalogue")
     catalogue.execute("PRAGMA synchronous = OFF")
     for content in range(CONTENTS):

@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexer.indexes import publish
-from indexer.indexes.derived import Published
+from indexer.indexes import derived, picture_index
+from indexer.indexes.derived import Builder, rebuild
+from indexer.indexes.picture_index import SEGMENTS
+from indexer.indexes.reader import Reader
 from indexer.indexes.segment import MERGE_SHARE, MOST_FRAMES, Hits, Segment, merge_runs
-from indexer.indexes.snapshot import Reader
 from indexer.store import contents
 from indexer.store.collection import Collection
 from models.words.match_kernel import code_words
@@ -65,10 +66,11 @@ def test_a_long_build_that_is_stopped_keeps_its_full_segments(album_collection, 
             raise KeyboardInterrupt
         return build(catalogue, vocabulary, frame_ids, threads)
 
-    monkeypatch.setattr(publish, "MOST_FRAMES", 5)
+    monkeypatch.setattr(picture_index, "MOST_FRAMES", 5)
     monkeypatch.setattr(Segment, "build", stopped_at_the_third)
     with pytest.raises(KeyboardInterrupt):
-        publish.publish_segments(collection)
-    published = Published.read(collection.catalogue)
-    assert (len(published.segments), published.last_frame_id) == (2, 10)
-    assert published.exists_in(collection)
+        rebuild(Builder(collection), [SEGMENTS])
+    piece = derived.published(collection.catalogue)["segments"]
+    assert (len(piece.names[1:]), piece.notes["last_frame_id"]) == (2, 10)
+    assert derived.is_whole(collection)
+    assert derived.stale(collection.catalogue, [SEGMENTS])

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from indexer.encoding.encoder import Appearance, Content, Encoding, Frame
+from indexer.encoding.presets import DEFAULT_PRESET
 from indexer.store import contents
 from indexer.store.catalogue import Catalogue
 from models.features.keypoints import Keypoints
@@ -20,7 +21,7 @@ def test_keypoints_come_back_with_the_same_codes_at_nearly_the_same_places(
         chance.random((count, 2)), chance.uniform(0.01, 1, count), chance.uniform(0, 6, count), codes
     )
     frame = Frame(Encoding(Appearance(np.ones(4), None), points), b"", 1, 1, None)
-    Catalogue.create(file)
+    Catalogue.create(file, DEFAULT_PRESET)
     contents.store(catalogue := Catalogue(file), Content("hash", 1, "image", None, [frame]))
 
     [stored] = contents.keypoints(catalogue, contents.frame_ids(catalogue)).values()

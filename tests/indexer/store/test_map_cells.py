@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from indexer.encoding.presets import DEFAULT_PRESET
 from indexer.store.catalogue import Catalogue
 from indexer.store.map_cells import CELLS_A_TILE, Bounds, cells
 from indexer.store.records import EVERYTHING, Filters
@@ -18,7 +19,7 @@ WORLD = Bounds(-180, -90, 180, 90)
 
 def catalogue_of(directory, places):
     """Every other image has a label."""
-    Catalogue.create(directory / "catalogue")
+    Catalogue.create(directory / "catalogue", DEFAULT_PRESET)
     catalogue = Catalogue(directory / "catalogue")
     with catalogue.writing():
         for number, place in enumerate(places):

@@ -20,8 +20,8 @@ from hypothesis.stateful import (
 )
 
 from app.answers.search import SearchOptions
-from indexer.indexes.derived import Published
-from indexer.indexes.snapshot import Reader
+from indexer.indexes import derived
+from indexer.indexes.reader import Reader
 from indexer.store import edits
 from indexer.store.collection import Collection
 from indexer.store.records import EVERYTHING
@@ -166,12 +166,9 @@ def test_a_reader_follows_the_indexer_through_new_vocabularies_and_merges(librar
                     library.put(f"{number}.jpg", number)
                 library.index()
                 assert library.search(batch[-1])[0].path == f"{batch[-1]}.jpg"
-                history.append(Published.read(library.collection.catalogue))
+                history.append(derived.published(library.collection.catalogue)["segments"].names)
         finally:
             stop.set()
     assert set(searching.result()) == {"0.jpg"}
-    assert len({it.vocabulary for it in history}) > 1
-    assert any(
-        old.vocabulary == new.vocabulary and not set(old.segments) <= set(new.segments)
-        for old, new in pairwise(history)
-    )
+    assert len({vocabulary for vocabulary, *_ in history}) > 1
+    assert any(old[0] == new[0] and not set(old) <= set(new) for old, new in pairwise(history))

@@ -168,11 +168,11 @@ def test_an_image_that_is_damaged_and_then_restored_has_its_id(library):
 def test_a_file_that_misbehaves_while_it_is_encoded_is_tried_again(mishap, library, monkeypatch):
     file, detect = library.put("a.jpg", picture(0) + mishap.encode()), encoding.detect
 
-    def meanwhile(pixels):
+    def meanwhile(*arguments):
         if mishap == "raises":
             raise RuntimeError("unforeseen")
         file.write_bytes(picture(1))
-        return detect(pixels)
+        return detect(*arguments)
 
     with monkeypatch.context() as patch:
         patch.setattr(encoding, "detect", meanwhile)

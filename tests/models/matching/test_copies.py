@@ -7,19 +7,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageEnhance
 
-from indexer.encoding.encoder import SIDE, THUMBNAIL_SIDE
+from indexer.encoding.encoder import THUMBNAIL_SIDE
+from indexer.encoding.presets import DEFAULT_PRESET
 from indexer.media import read_media, to_jpeg
-from models.features.keypoints import detect
 from models.matching.copies import Thumbnail, copied_share
 from models.matching.copy_keys import FILED_POINTS, layout_keys, point_keys
-from tests.photos import photo, view
+from tests.photos import detect, photo, view
 
 
 def sample(picture, quality=90):
     """As the indexer would keep it, had it been saved as a JPEG."""
     file = io.BytesIO()
     picture.save(file, "JPEG", quality=quality)
-    pixels = read_media(file, SIDE).pictures[0].pixels
+    pixels = read_media(file, DEFAULT_PRESET.side).pictures[0].pixels
     return Thumbnail.of(to_jpeg(pixels, THUMBNAIL_SIDE), detect(pixels))
 
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models.features.keypoints import MOST_POINTS, detect
+from indexer.encoding.presets import DEFAULT_PRESET
 from models.matching.evidence import VERIFIED_FROM
 from models.matching.verification import project, verify, verify_mirrored
-from tests.photos import NAMES, photo
+from tests.photos import NAMES, detect, photo
 
 ASTRONAUT = np.asarray(photo("astronaut"))
 POINTS = detect(ASTRONAUT)
@@ -21,7 +21,7 @@ def test_a_blank_picture_has_no_keypoints_and_verifies_nothing(shape):
 
 
 def test_a_busy_picture_keeps_its_strongest_points():
-    assert len(POINTS) == MOST_POINTS
+    assert len(POINTS) == DEFAULT_PRESET.most_keypoints
     assert POINTS.positions.min() >= 0 and POINTS.positions.max() <= 1
     assert np.linalg.norm(POINTS.descriptors, axis=1) == pytest.approx(1, abs=1e-5)
 

@@ -4,12 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from models import hamming
-from models.features.keypoints import detect
 from models.words import codebook as codebooks
 from models.words.bulk_coding import BulkCoder
 from models.words.codebook import LARGEST_FLAT, PROBED_CELLS, Codebook
 from models.words.match_kernel import _ROTATION, code_words
-from tests.photos import NAMES, photo
+from tests.photos import NAMES, detect, photo
 
 
 @pytest.fixture(scope="module")

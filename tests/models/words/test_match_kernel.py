@@ -5,12 +5,11 @@ from hypothesis import strategies as st
 
 from models import hamming
 from models.features import patches
-from models.features.keypoints import detect
 from models.features.patches import Patches
 from models.words.codebook import Codebook
 from models.words.match_kernel import _ROTATION, COMMON_FROM, code_words, similarity, tally, word_weights
 from models.words.wsa import arrangement
-from tests.photos import photo
+from tests.photos import detect, photo
 
 seeds = st.integers(0, 10**6)
 

@@ -1,16 +1,16 @@
 """Trying the geocoder on the collection's own pictures, to learn how far to trust it."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 
 from app.answers.locating import LOCATED, MODES, locate, places_of, rank_scenes
 from app.retrieval.query import Probe
-from indexer.indexes import derived
-from indexer.indexes.snapshot import Reader, Snapshot
+from indexer.indexes.derived import Builder, Derivation, Loader, Piece
+from indexer.indexes.reader import Reader
+from indexer.indexes.snapshot import Snapshot
 from indexer.store import contents, records
-from indexer.store.collection import Collection
+from indexer.store.catalogue import Counter
 from indexer.store.records import Filters, Record
 from models.arrays import Floats
 from models.geo.location_trust import Calibration
@@ -25,20 +25,28 @@ LEFT_OUT_SHARE = 0.01
 STALE_AFTER = 0.1
 
 
-def publish_calibration(collection: Collection, threads: int = 1) -> None:
-    catalogue = collection.catalogue
-    with derived.publishing(collection) as published:
-        edits, name, tried_at = (
-            catalogue.get("location_edits"),
-            published.calibration,
-            published.calibrated_at,
-        )
-        if name is None or edits - tried_at >= STALE_AFTER * records.count(catalogue, LOCATED):
-            calibration = calibrate(Reader(collection).snapshot(), threads)
-            name, tried_at = derived.write(collection, calibration) if calibration else None, edits
-        derived.switch(
-            collection, replace(published, calibration=name, location_edits=edits, calibrated_at=tried_at)
-        )
+class Calibrating(Derivation[Calibration]):
+    """The piece notes how many images were `located`."""
+
+    kind = "calibration"
+    depends_on = ("location_edits",)
+
+    def is_stale(self, piece: Piece, changes: dict[Counter, int]) -> bool:
+        return changes["location_edits"] >= max(1, STALE_AFTER * piece.notes.get("located", 0))
+
+    def build(self, builder: Builder, earlier: Piece) -> Piece:
+        snapshot = Reader(builder.collection).snapshot()
+        if calibration := calibrate(snapshot, builder.threads):
+            return Piece(
+                [builder.write(calibration)], {"located": records.count(snapshot.catalogue, LOCATED)}
+            )
+        return Piece()
+
+    def load(self, loader: Loader, piece: Piece, before: Calibration | None) -> Calibration | None:
+        return loader.read(piece.names[0], Calibration.load) if piece.names else None
+
+
+CALIBRATION = Calibrating()
 
 
 def calibrate(snapshot: Snapshot, threads: int = 1) -> Calibration | None:

@@ -3,15 +3,14 @@
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
-from indexer.duplicates.key_file import KeyFile
 from indexer.errors import Unavailable
 from indexer.store.catalogue import BUSY_TIMEOUT_S
 
-FINDINGS = "duplicates"
+DIRECTORY = "duplicates"
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS links (better TEXT, lesser TEXT, share REAL, PRIMARY KEY (better, lesser)) WITHOUT ROWID;
@@ -33,31 +32,23 @@ class CopySearch:
     """It may name frames and contents that have since been deleted."""
 
     def __init__(self, directory: Path, connection: sqlite3.Connection) -> None:
-        self._directory, self._connection = directory, connection
+        self.directory, self._connection = directory, connection
 
     def reached(self) -> tuple[int, str]:
         """The last frame that was checked, and its content."""
         return self._connection.execute("SELECT frame, content FROM reached").fetchone() or (0, "")
 
-    def keys(self, afresh: bool) -> KeyFile:
-        """Of the frames that have been checked."""
-        saved = None if afresh else self._connection.execute("SELECT key_files FROM reached").fetchone()
-        try:
-            return KeyFile(self._directory, json.loads(saved[0]) if saved else [])
-        except (ValueError, EOFError) as error:
-            raise OSError("a file of keys is malformed") from error
+    def key_files(self) -> list[str]:
+        """The names of the files that hold the keys of those frames."""
+        saved = self._connection.execute("SELECT key_files FROM reached").fetchone()
+        return json.loads(saved[0]) if saved else []
 
-    def commit(self, frame_id: int, content: str, keys: KeyFile) -> None:
-        names = keys.save()
+    def commit(self, frame_id: int, content: str, key_files: list[str]) -> None:
         self._connection.execute(
             "REPLACE INTO reached (rowid, frame, content, key_files) VALUES (1, ?, ?, ?)",
-            [frame_id, content, json.dumps(names)],
+            [frame_id, content, json.dumps(key_files)],
         )
         self._connection.commit()
-        for file in self._directory.glob("*.npy"):
-            if file.name not in names:
-                with suppress(PermissionError):  # Windows, while it is mapped: the next commit tries again
-                    file.unlink()
 
     def add(self, link: Link) -> None:
         self._connection.execute("REPLACE INTO links VALUES (?, ?, ?)", astuple(link))
@@ -77,7 +68,7 @@ class CopySearch:
 
 @contextmanager
 def open_copy_search(root: Path) -> Iterator[CopySearch]:
-    directory = root / FINDINGS
+    directory = root / DIRECTORY
     try:
         directory.mkdir(exist_ok=True)
         with closing(sqlite3.connect(directory / "findings.sqlite", timeout=BUSY_TIMEOUT_S)) as connection:
@@ -86,6 +77,6 @@ def open_copy_search(root: Path) -> Iterator[CopySearch]:
     except (sqlite3.DatabaseError, OSError) as error:
         cause = getattr(error, "strerror", None) or error  # without a path: any searcher may read this
         raise Unavailable(
-            f"The search for copies failed: {cause}. If the collection's `{FINDINGS}` directory is damaged, "
+            f"The search for copies failed: {cause}. If the collection's `{DIRECTORY}` directory is damaged, "
             "delete it: it is made again."
         ) from error

@@ -1,0 +1,43 @@
+"""The ways to encode pictures. A collection records its own, so a later change here cannot spoil its vectors."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+Features = Literal["hybrid", "sift"]
+
+
+@dataclass(frozen=True)
+class Preset:
+    """Every setting that shapes a collection's vectors, beside the weights and codebooks in its model directory."""
+
+    name: Features
+    backbone: str | None
+    """The DINOv2 repository. Without one, the S3R paper's pyramid of dense SIFT describes the picture."""
+    embedding_size: int
+    """The backbone's width, which is also the bits of a patch; or what the pyramid is projected to."""
+    patches: int = 0
+    """The picture, in its own proportions, is cut into about this many. Time grows in step."""
+    dense_words: int = 0
+    """The size of the pyramid's codebook."""
+    side: int = 480
+    """The longest side that pictures are decoded to: enough for the keypoints, the backbone and the thumbnail."""
+    keypoint_area: int = 288 * 216
+    """The pixels in which keypoints are sought: more finds finer detail, and costs in step."""
+    most_keypoints: int = 450
+    """Each costs 60 bytes on disk, and matching grows with their square."""
+
+
+PRESETS: dict[Features, Preset] = {
+    "hybrid": Preset("hybrid", "facebook/dinov2-small", embedding_size=384, patches=144),
+    "sift": Preset("sift", None, embedding_size=384, dense_words=1024),
+}
+DEFAULT_PRESET = PRESETS["hybrid"]
+
+
+@dataclass(frozen=True)
+class Model:
+    """All that a process needs in order to encode for a collection."""
+
+    preset: Preset
+    directory: Path

@@ -1,0 +1,80 @@
+"""The rows of the folders' files, in whatever state: what an update compares the disk with."""
+
+import json
+import os
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from indexer.store.catalogue import Catalogue
+
+
+class Known(NamedTuple):
+    """A row of the catalogue. One whose file is gone may have lost its `path` to another."""
+
+    id: int
+    folder: Path
+    path: str | None
+    size: int
+    mtime_ns: int | None
+    content: str | None
+    state: str
+    given: str
+    failure: str | None
+
+    @property
+    def place(self) -> tuple[Path, str | None]:
+        return self.folder, self.path
+
+
+def in_folder(catalogue: Catalogue, folder: Path) -> list[Known]:
+    return _select(catalogue, "folders.path = ?", os.fsencode(folder))
+
+
+def present(catalogue: Catalogue) -> list[Known]:
+    return _select(catalogue, "state = 'present'")
+
+
+def failed(catalogue: Catalogue) -> dict[Path, str]:
+    """Each file's reason, in order. An upload has only its name."""
+    rows = catalogue.execute(
+        """SELECT folders.path, files.path, failure FROM files LEFT JOIN folders ON folders.id = folder
+           WHERE state = 'failed' ORDER BY 1, 2"""
+    )
+    return {Path(os.fsdecode(folder or b""), os.fsdecode(path)): reason for folder, path, reason in rows}
+
+
+def with_contents(catalogue: Catalogue, hashes: Collection[str]) -> list[Known]:
+    return _select(catalogue, "content IN (SELECT value FROM json_each(?))", json.dumps(list(hashes)))
+
+
+def sizes(catalogue: Catalogue) -> Iterator[int]:
+    """Of every file whose content is known, uploads too."""
+    return (size for (size,) in catalogue.execute("SELECT size FROM files WHERE content IS NOT NULL"))
+
+
+def count_present(catalogue: Catalogue, folder: Path) -> int:
+    sql = (
+        "SELECT count(*) FROM files JOIN folders ON folders.id = folder WHERE folders.path = ? AND state = ?"
+    )
+    return int(catalogue.value(sql, [os.fsencode(folder), "present"]))
+
+
+def count_failed(catalogue: Catalogue) -> int:
+    return int(
+        catalogue.value("SELECT count(*) FROM files INDEXED BY files_that_failed WHERE state = 'failed'")
+    )
+
+
+def _select(catalogue: Catalogue, condition: str, *parameters: Any) -> list[Known]:
+    folders = {
+        id_: Path(os.fsdecode(path)) for id_, path in catalogue.execute("SELECT id, path FROM folders")
+    }
+    rows = catalogue.execute(
+        f"""SELECT files.id, folder, files.path, size, mtime_ns, content, state, given, failure
+            FROM files JOIN folders ON folders.id = folder WHERE {condition}""",
+        parameters,
+    )
+    return [
+        Known(id_, folders[folder], path and os.fsdecode(path), *rest) for id_, folder, path, *rest in rows
+    ]
