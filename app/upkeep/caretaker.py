@@ -5,17 +5,15 @@ Each job runs in a child process, which gives back its memory when it ends and c
 
 import logging
 import math
-import multiprocessing
 import os
-import signal
 import sqlite3
 import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
+from indexer.children import Child, fault_in
 from indexer.errors import CollectionError
 from indexer.indexes.derived import Staleness, stale
 from indexer.store.collection import Collection
@@ -105,41 +103,23 @@ class Caretaker:
 
     def _in_child(self, job: Callable[[], None]) -> None:
         """Returns when the job is done or the server stops, and raises ChildProcessError if it fails."""
-        context = multiprocessing.get_context("spawn")  # a fork would inherit locks and threads
-        ours, theirs = context.Pipe()
-        child = context.Process(target=_work, args=(job, theirs))
-        with ours:
-            with theirs:
-                child.start()
-            try:
-                while not ours.poll(LOOK_EVERY_S):
-                    if self._stopping.is_set():
-                        return
-                fault = ours.recv()
-            except (EOFError, ConnectionError):
-                fault = "Its process died."
-            finally:
-                child.kill()  # safe at any moment: the collection survives a power cut
-                child.join()
-        if fault:
-            raise ChildProcessError(fault)
+        child = Child()
+        try:
+            child.send(_yield_to_searches)
+            child.receive()
+            child.send(partial(fault_in, job))
+            while not child.pipe.poll(LOOK_EVERY_S):
+                if self._stopping.is_set():
+                    return
+            if fault := child.receive():
+                raise ChildProcessError(fault)
+        finally:
+            child.stop()  # safe at any moment: the collection survives a power cut
 
 
-def _work(job: Callable[[], None], server: Connection) -> None:
-    def end_with_the_server() -> None:
-        wait([server])  # nothing is ever sent this way, so the pipe has closed
-        os._exit(1)
-
-    threading.Thread(target=end_with_the_server, daemon=True).start()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server to handle
+def _yield_to_searches() -> None:
     if hasattr(os, "nice"):
-        os.nice(5)  # searches come first
-    try:
-        job()
-    except Exception as error:
-        server.send(str(error) or type(error).__name__)
-    else:
-        server.send(None)
+        os.nice(5)
 
 
 def _rebuild(root: Path) -> None:

@@ -4,7 +4,6 @@ Each thread of a Dask worker hands its files to a process of its own, just as th
 Dask could not stop a file that hangs, and one that crashed the worker would take its other work along.
 """
 
-import multiprocessing
 import os
 import threading
 from collections import deque
@@ -147,8 +146,6 @@ def _encode_batch(batch: Batch) -> EncodedBatch:
 
 
 def _new_pool(model: Model) -> "Pool[Job, Outcome]":
-    # Dask's nanny makes a worker a daemon, which may have no children lest they outlive it. Ours never do.
-    multiprocessing.current_process().daemon = False
     limit_library_threads()
     return Pool(encode_file, 1, partial(load_encoder, model))
 

@@ -1,22 +1,21 @@
 """Local worker processes, each replaced if it dies or hangs.
 
 The standard pools cannot do this: one dead worker breaks them whole, and a hung one cannot be stopped.
+Pebble's workers share one locked pipe, so one that is killed while it answers can hang the rest for good:
+6 runs of 12 hung so, with Pebble 5.2 and results of 2 MB.
 """
 
-import multiprocessing
-import os
-import signal
-import threading
 import time
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing
 from dataclasses import dataclass
-from multiprocessing import resource_tracker
-from multiprocessing.connection import Connection, wait
+from functools import partial
+from multiprocessing.connection import wait
 from typing import Any, Generic, TypeVar
 
+from indexer.children import Child, ChildDied, fault_in
 from indexer.errors import CollectionError
 
 Task = TypeVar("Task")
@@ -94,14 +93,14 @@ class Pool(Generic[Task, Output]):
             if not worker.queue:
                 continue
             try:
-                if worker.pipe.poll():
+                if worker.child.pipe.poll():
                     yield from worker.receive()
                     continue
                 worker.busy_s += waited if worker.ready else 0
                 if worker.busy_s < timeout_s(worker.queue[0]):
                     continue
                 hung = True
-            except (EOFError, OSError):
+            except ChildDied:
                 hung = False
             self._workers[slot] = worker.successor()
             if worker.ready:
@@ -114,17 +113,19 @@ class Pool(Generic[Task, Output]):
 
 def _stop(workers: list["_Worker"]) -> None:
     while workers:
-        workers.pop().stop()
+        workers.pop().child.stop()
 
 
 def _wait_for(workers: list["_Worker"]) -> float:
     """The seconds waited, without any for which the whole run was suspended."""
     start = time.monotonic()
-    wait([worker.pipe for worker in workers], _TICK_S)
+    wait([worker.child.pipe for worker in workers], _TICK_S)
     return min(time.monotonic() - start, _TICK_S)
 
 
 class _Worker:
+    """Its first task is to prepare."""
+
     def __init__(
         self, function: Callable[[Any], Any], prepare: Callable[[], object], false_starts: int = 0
     ) -> None:
@@ -132,73 +133,28 @@ class _Worker:
         self.queue: deque[int] = deque()
         self.ready = False
         self.busy_s = 0.0
-        context = multiprocessing.get_context("spawn")  # a fork would inherit locks and threads
-        self.pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_work, args=(theirs, function, prepare), daemon=True)
-        with theirs, _deaf_to_ctrl_c():
-            self._process.start()
+        self.child = Child()
+        self.child.send(partial(fault_in, prepare))
 
     def send(self, position: int, task: object) -> None:
         self.queue.append(position)
-        with suppress(ConnectionError):  # receiving will find that it has died
-            self.pipe.send(task)
+        self.child.send(partial(self._function, task))
 
     def receive(self) -> Iterator[tuple[int, Any]]:
-        """Its first message says only that it is ready."""
-        result, fault = self.pipe.recv()
-        if fault:
-            raise CollectionError(fault)
         self.busy_s = 0
         if self.ready:
-            yield self.queue.popleft(), result
+            output = self.child.receive()
+            yield self.queue.popleft(), output
+        elif fault := self.child.receive():
+            raise CollectionError(f"A worker could not start: {fault}")
         self.ready = True
 
     def successor(self) -> "_Worker":
-        self.stop()
+        self.child.stop()
         false_starts = 0 if self.ready else self._false_starts + 1
         if false_starts == MOST_FALSE_STARTS:
             raise CollectionError(
-                f"The workers die as they start (status {self._process.exitcode}). "
+                f"The workers die as they start (status {self.child.exit_status}). "
                 "If memory is short, try fewer --workers."
             )
         return _Worker(self._function, self._prepare, false_starts)
-
-    def stop(self) -> None:
-        self._process.kill()
-        self._process.join(5)
-        self.pipe.close()
-
-
-@contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
-    """A process started within inherits this, and so prints no traceback if interrupted during its imports."""
-    if not hasattr(signal, "pthread_sigmask"):
-        yield
-        return
-    resource_tracker.ensure_running()  # starting it later would unblock the signal
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _work(pipe: Connection, function: Callable[[Any], Any], prepare: Callable[[], object]) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    with suppress(EOFError, ConnectionError):
-        try:
-            prepare()
-        except Exception as error:
-            pipe.send((None, f"A worker could not start: {error}"))
-            return
-        pipe.send((None, None))
-        while True:
-            pipe.send((function(pipe.recv()), None))
-
-
-def _end_with_parent() -> None:
-    """Even a worker that hangs must not outlive an indexer that was killed."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

@@ -1,0 +1,86 @@
+"""Child processes, for work that may crash, hang or hold much memory. Each may be killed at any moment."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection
+from typing import Any
+
+
+class ChildDied(ChildProcessError):
+    pass
+
+
+class Child:
+    """It makes the calls that it is sent, in order. It ends with its parent, and leaves Ctrl-C to it."""
+
+    def __init__(self) -> None:
+        # A daemon may have no children, lest they outlive it. These never do.
+        multiprocessing.current_process().daemon = False
+        context = multiprocessing.get_context("spawn")  # a fork would inherit locks and threads
+        self.pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_serve, args=(theirs,), daemon=True)
+        with theirs, _deaf_to_ctrl_c():
+            self._process.start()
+
+    @property
+    def exit_status(self) -> int | None:
+        return self._process.exitcode
+
+    def send(self, call: Callable[[], object]) -> None:
+        with suppress(ConnectionError):  # receiving will find that it has died
+            self.pipe.send(call)
+
+    def receive(self) -> Any:
+        """What the oldest call returned. A call that raises an exception ends the child."""
+        try:
+            return self.pipe.recv()
+        except (EOFError, OSError) as error:
+            raise ChildDied("Its process died.") from error
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.join(5)
+        self.pipe.close()
+
+
+def fault_in(call: Callable[[], object]) -> str | None:
+    """For a call that is made for its effect: why it failed, if it did."""
+    try:
+        call()
+    except Exception as error:
+        return str(error) or type(error).__name__
+    return None
+
+
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A process started within inherits this, and so prints no traceback if interrupted during its imports."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    resource_tracker.ensure_running()  # starting it later would unblock the signal
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _serve(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    with suppress(EOFError, ConnectionError):
+        while True:
+            pipe.send(pipe.recv()())
+
+
+def _end_with_parent() -> None:
+    """Even a child that hangs must not outlive a parent that was killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
