@@ -12,6 +12,7 @@ from app.answers.compare import compare
 from app.answers.derivations import DERIVATIONS, refresh
 from app.answers.geocode import geocode
 from app.answers.search import SearchOptions, search
+from app.parsing import BadOption
 from app.retrieval.query import Probe, Query
 from app.schemas import Analysis, Classification, Comparison, Geocode, Search
 from app.stages import timed
@@ -88,6 +89,8 @@ class Engine:
 
     @timed("search")
     def search(self, query: Query, options: SearchOptions) -> Search:
+        if options.group_by and not records.any_group(self.collection.catalogue, options.group_by):
+            raise BadOption(f"`group_by` names {options.group_by!r}, which no image has.")
         results = self.reader.answer(lambda snapshot: search(snapshot, query, options))
         return Search(results=results, took_ms=round(1000 * (time.perf_counter() - query.asked_at), 1))
 

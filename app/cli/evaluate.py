@@ -214,4 +214,6 @@ def _say_evaluation(evaluation: "Evaluation") -> None:
             say(table.title)
             say_table(table.headings, table.rows)
             say()
+    if caveat := evaluation.caveat():
+        say(caveat)
     say(evaluation.method)

@@ -9,13 +9,17 @@ from typing import Generic, TypeVar
 from app.answers.engine import Engine
 from app.retrieval.query import Query
 from indexer.errors import CollectionError
+from indexer.hashing import content_hash
 from indexer.media import MediaError
 from indexer.names import readable
 from indexer.progress import Progress
+from indexer.store import edits, records
 from indexer.sync.sources import SourceFile, labelled_files
 from indexer.threads import usable_cores
 
 Answer = TypeVar("Answer")
+
+IN_THE_DATABASE = "It is byte for byte in the database, as"
 
 
 class CannotJudge(Exception):
@@ -29,6 +33,11 @@ class Answers(Generic[Answer]):
     files: Sequence[SourceFile]
     judged: dict[int, Answer]
     skipped: dict[int, str]
+
+    @property
+    def in_database(self) -> int:
+        """How many were left out because they would only have found themselves."""
+        return sum(reason.startswith(IN_THE_DATABASE) for reason in self.skipped.values())
 
     def parts(self) -> dict[str, list[Answer]]:
         """Whoever tunes on the even-numbered queries has the odd ones left for a fair figure."""
@@ -55,6 +64,8 @@ def ask_all(
     def ask(source: SourceFile) -> Answer | str:
         try:
             with source.file.open("rb") as file:
+                if twin := _twin(engine, source.file, content_hash(file)):
+                    return f"{IN_THE_DATABASE} {readable(twin)}."
                 query = engine.read(file)
         except MediaError as error:
             return str(error)
@@ -75,3 +86,12 @@ def ask_all(
     if not answers.judged:
         raise CollectionError(f"No query could be judged. {readable(files[0].file)}: {answers.skipped[0]}")
     return answers
+
+
+def _twin(engine: Engine, file: Path, content: str) -> Path | None:
+    """Another file with these bytes. Where a folder is searched with its own files, each is no twin of itself."""
+    paths = (
+        edits.original(engine.collection, it)
+        for it in records.files_with(engine.collection.catalogue, content)
+    )
+    return next((path for path in paths if path != file), None)

@@ -78,6 +78,12 @@ class Evaluation:
         ]
         return [*self.details, Table("Figures", ["", *self.figures], rows)]
 
+    def caveat(self) -> str | None:
+        count, total = self.answers.in_database, len(self.answers.files)
+        return (
+            f"Left out, as byte for byte in the database: {count:,} of {total:,} queries." if count else None
+        )
+
     def worst(self, parity: int, count: int) -> list[tuple[int, Judged]]:
         """Among the even-numbered queries (0) or the odd (1)."""
         faulty = [(n, it) for n, it in self.answers.judged.items() if n % 2 == parity and it.badness]
@@ -92,6 +98,7 @@ class Evaluation:
             "task": self.task,
             "method": self.method,
             "figures": self.figures,
+            "in_database": self.answers.in_database,
             "queries": [{"number": n, "file": self.name_of(n), **it.facts()} for n, it in judged],
             "skipped": [{"number": n, "file": self.name_of(n), "reason": why} for n, why in skipped],
         }

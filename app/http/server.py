@@ -4,13 +4,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.http import browsing, editing, housekeeping, pictures, questions
 from app.http.errors import answer_faults
 from app.http.guard import Service
 from app.http.monitoring import monitored
+from app.http.strays import refuse_strays
 
 PAGE = Path(__file__).parents[1] / "page"
 
@@ -30,11 +31,12 @@ def create_app(service: Service) -> ASGIApp:
     app.state.service = service
     answer_faults(app)
     for routes in (questions, browsing, pictures, editing, housekeeping):
-        app.include_router(routes.router)
+        app.include_router(routes.router, dependencies=[Depends(refuse_strays)])
     if service.samples:
         app.frontend("/samples", directory=service.samples, fallback=None)
     app.frontend("/", directory=PAGE, fallback=None)
     _describe_token(app)
+    app.openapi()  # every request is checked against it, so the first must not wait for it
     return monitored(_with_safe_headers(app, service.settings.tile_origin))
 
 

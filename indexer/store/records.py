@@ -150,6 +150,17 @@ def metadata_keys(catalogue: Catalogue) -> list[str]:
     return [key for (key,) in catalogue.execute("SELECT DISTINCT key FROM facts ORDER BY 1")]
 
 
+def any_group(catalogue: Catalogue, key: str) -> bool:
+    """Whether any image has a label, for "label", or else this metadata key."""
+    if key == "label":
+        return any_match(catalogue, Filters(labelled=True))
+    return bool(catalogue.value("SELECT 1 FROM facts WHERE key = ? LIMIT 1", [key]))
+
+
+def files_with(catalogue: Catalogue, content: str) -> list[Record]:
+    return _select(catalogue, EVERYTHING, "files.content = ? AND position = 0", [content])
+
+
 def count(catalogue: Catalogue, filters: Filters = EVERYTHING) -> int:
     if filters == EVERYTHING:
         return int(catalogue.get("images"))

@@ -120,6 +120,19 @@ def test_by_default_nothing_is_left_behind_and_the_users_collection_is_untouched
     assert not list((tmp_path / "temporary").glob("lookalike-*"))
 
 
+@pytest.mark.parametrize("task", ["search", "classify", "geocode"])
+def test_queries_that_are_in_the_database_are_counted_and_left_out(
+    album, album_collection, queries, tmp_path, task
+):
+    leaky = shutil.copytree(queries, tmp_path / "leaky")
+    shutil.copy(album.folder / "china" / "1.jpg", leaky / "0.jpg")
+    arguments = task, album.folder, leaky, "--collection", album_collection
+    assert "byte for byte in the database: 1 of 5 queries" in invoke(*arguments).stdout
+    body = json.loads(invoke(*arguments, "--json").stdout)
+    assert body["in_database"] == 1
+    assert 0 not in [it["number"] for it in body["queries"]]
+
+
 def test_a_collection_of_other_folders_is_refused(album_collection, queries):
     with pytest.raises(CollectionError, match="would change the figures"):
         invoke("search", queries, queries, "--collection", album_collection)
