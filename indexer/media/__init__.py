@@ -9,9 +9,11 @@ from typing import Any, BinaryIO
 
 from indexer.annotations import Annotations
 from indexer.media.embedded import image_annotations
-from indexer.media.errors import BadRegion, Damaged, MediaError, NotMedia, OverBudget, TooLarge
+from indexer.media.errors import BadRegion, Damaged, MediaError, NotMedia, OverBudget, TooLarge, Unsupported
 from indexer.media.formats import HEAD_BYTES, RAW_SUFFIXES, SUFFIXES, VIDEO_FORMATS, format_of
+from indexer.media.jpeg2000 import read_jpeg2000
 from indexer.media.picture import Media, Picture, Region, View
+from indexer.media.psd import read_psd
 from indexer.media.render import to_jpeg
 from indexer.media.source import decoding
 from indexer.media.stills import read_still
@@ -29,6 +31,7 @@ __all__ = [
     "Picture",
     "Region",
     "TooLarge",
+    "Unsupported",
     "View",
     "read_annotations",
     "read_media",
@@ -47,8 +50,8 @@ def read_media(
 ) -> Media:
     """The pictures in a seekable file, or the `region` of each, no longer than `side`.
 
-    `most_frames` keeps a TIFF's first pages, and thins a video's samples. OverBudget is raised if decoding
-    would hold more than `pixel_budget` pixels at once.
+    `most_frames` keeps a TIFF's first pages, and thins a video's samples, which then ignore its cuts. OverBudget
+    is raised if decoding would hold more than `pixel_budget` pixels at once.
     """
     view = View(side, region, pixel_budget)
     with decoding(file) as source:
@@ -103,6 +106,14 @@ def _read_image(
         return [read_raw(file, view)], None
     if format_ == "TIFF":
         return read_tiff(file, view, pages), None
+    if format_ == "JXL":
+        from indexer.media.jxl import read_jxl
+
+        return [read_jxl(file, view)], None
+    if format_ == "JPEG2000":
+        return [read_jpeg2000(file, view)], None
+    if format_ == "PSD":
+        return [read_psd(file, view)], None
     picture, info = read_still(file, format_, view)
     return [picture], info
 
@@ -116,6 +127,7 @@ def _identify(file: BinaryIO) -> str:
     if format_ is None:
         raise NotMedia(
             "The file is not an image or video of a kind that is read: "
-            "JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP, TIFF, camera RAW, MP4, MOV, WebM or MKV."
+            "JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP, TIFF, JPEG XL, JPEG 2000, PSD, camera RAW, "
+            "MP4, MOV, WebM, MKV, AVI or MTS."
         )
     return "RAW" if format_ == "TIFF" and is_camera_raw(file) else format_

@@ -14,7 +14,7 @@ from indexer.annotations import Annotations
 from indexer.annotations.exif import EXIF_DIRECTORY, GPS_DIRECTORY, Tags, digitized_at, from_exif
 from indexer.annotations.iptc import EXIF_RESOURCE, IPTC_RESOURCE, XMP_RESOURCE, from_iptc
 from indexer.annotations.xmp import MOST_BYTES, from_xmp
-from indexer.media import png, psd
+from indexer.media import jpeg, png, psd
 from indexer.media.boxes import boxes
 from indexer.media.directories import directories, directory_at
 from indexer.media.stills import open_image
@@ -68,7 +68,7 @@ def image_annotations(file: BinaryIO, format_: str, info: Mapping[Any, Any] | No
             _FINDERS[format_](file, blocks)
         else:
             info = open_image(file, format_).info if info is None else info
-            blocks.add(info.get("exif"), info.get("xmp"), info.get("photoshop", {}).get(IPTC_RESOURCE))
+            blocks.add(info.get("exif"), info.get("xmp"), None)
     exif = _attempt(lambda: from_exif(blocks.main, blocks.photo, blocks.place))
     xmp = _attempt(lambda: from_xmp(blocks.xmp)) if blocks.xmp else Annotations()
     iptc = _attempt(lambda: from_iptc(blocks.iptc)) if blocks.iptc else Annotations()
@@ -89,9 +89,12 @@ def _attempt(read: Callable[[], Annotations]) -> Annotations:
     return Annotations()
 
 
+def _in_jpeg(file: BinaryIO, blocks: _Blocks) -> None:
+    blocks.add(*map(jpeg.metadata_blocks(file).get, ("exif", "xmp", "iptc")))
+
+
 def _in_png(file: BinaryIO, blocks: _Blocks) -> None:
-    found = png.metadata_blocks(file)
-    blocks.add(found.get("exif"), found.get("xmp"), found.get("iptc"))
+    blocks.add(*map(png.metadata_blocks(file).get, ("exif", "xmp", "iptc")))
 
 
 def _in_psd(file: BinaryIO, blocks: _Blocks) -> None:
@@ -157,6 +160,7 @@ def _xmp_in(data: bytes) -> bytes:
 
 
 _FINDERS = {
+    "JPEG": _in_jpeg,
     "PNG": _in_png,
     "PSD": _in_psd,
     "TIFF": _in_tiff,

@@ -9,6 +9,13 @@ class NotMedia(MediaError):
     """Not an image or video of a kind that is read."""
 
 
+class Unsupported(NotMedia):
+    """A sound file, in a variant of its format that is not read. It is given the variant's name."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} is not supported. Save it in another form."
+
+
 class Damaged(MediaError):
     """Of a known kind, but cut short or corrupt."""
 

@@ -2,7 +2,8 @@
 
 import re
 
-HEAD_BYTES = 64
+# A transport stream shows itself only by its third packet.
+HEAD_BYTES = 400
 
 JPEG_SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"})
 HEIF_SUFFIXES = frozenset({".heic", ".heif", ".hif"})
@@ -10,17 +11,28 @@ RAW_SUFFIXES = frozenset(
     {".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".iiq", ".kdc", ".mef", ".mos"}
     | {".mrw", ".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".rwl", ".sr2", ".srf", ".srw"}
 )
-VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".3gp", ".mov", ".webm", ".mkv"})
+VIDEO_SUFFIXES = frozenset({".mp4", ".m4v", ".3gp", ".mov", ".webm", ".mkv", ".avi", ".mts", ".m2ts", ".m2t"})
 SUFFIXES = (
     frozenset({".png", ".apng", ".webp", ".avif", ".gif", ".bmp", ".tif", ".tiff"})
+    | {".jxl", ".jp2", ".j2k", ".jpf", ".jpx", ".psd", ".psb"}
     | JPEG_SUFFIXES
     | HEIF_SUFFIXES
     | RAW_SUFFIXES
     | VIDEO_SUFFIXES
 )
 
-# FFmpeg's names for the two families of container: MP4 with MOV, and MKV with WebM.
-VIDEO_FORMATS = ("mov", "matroska")
+# FFmpeg's names for the families of container: MP4 with MOV, MKV with WebM, AVI, and MTS with M2TS.
+VIDEO_FORMATS = ("mov", "matroska", "avi", "mpegts")
+
+_MEDIA_TYPES = {
+    "mov": "video/mp4",
+    "matroska": "video/webm",
+    "avi": "video/x-msvideo",
+    "mpegts": "video/mp2t",
+    "JPEG2000": "image/jp2",
+    "PSD": "image/vnd.adobe.photoshop",
+    "RAW": "application/octet-stream",
+}
 
 # The first match wins. Images go by Pillow's names. Many RAW files are "TIFF" until their tags are read.
 _SIGNATURES = {
@@ -31,13 +43,18 @@ _SIGNATURES = {
         "WEBP": rb"RIFF....WEBP",
         "GIF": rb"GIF8[79]a",
         "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
+        "JXL": rb"\xff\x0a|\0\0\0\x0cJXL \r\n\x87\n",
+        "JPEG2000": rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  \r\n\x87\n",
+        "PSD": rb"8BPS\0[\x01\x02]",
         "RAW": rb"II\*\0....(CR\x02|IIII)|IIR[OS]\x08\0|MMOR\0\0|IIU\0|FUJIFILMCCD-RAW|\0MRM|II....HEAPCCDR"
         rb"|....ftypcrx ",
         "TIFF": rb"II[*+]\0|MM\0[*+]",
-        "AVIF": rb"....ftyp(avi[fs]|m[is]f1(....)+avi[fs])",
+        "AVIF": rb"....ftyp(avi[fs]|m[is]f1(....){1,12}avi[fs])",
         "HEIF": rb"....ftyp(he[iv][cxms]|m[is]f1)",
         "mov": rb"....ftyp|\0...(moov|wide|free|skip|pnot)|....mdat",
         "matroska": rb"\x1a\x45\xdf\xa3",
+        "avi": rb"RIFF....AVI ",
+        "mpegts": rb"(G.{187}){2}G|(....G.{187}){2}....G",
     }.items()
 }
 
@@ -45,6 +62,11 @@ _SIGNATURES = {
 def format_of(head: bytes) -> str | None:
     """The format of a file that begins with `head`, or None if it is not one that is read."""
     return next((name for name, signature in _SIGNATURES.items() if signature.match(head)), None)
+
+
+def media_type_of(head: bytes) -> str:
+    format_ = format_of(head) or "RAW"
+    return _MEDIA_TYPES.get(format_, f"image/{format_.lower()}")
 
 
 def is_image(head: bytes) -> bool:

@@ -7,7 +7,10 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
+from PIL import Image
+
 from indexer.annotations.xmp import MOST_BYTES
+from indexer.media.errors import Damaged
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 
@@ -22,8 +25,8 @@ _PROFILE_KEYS = {
 }
 
 
-def chunks(file: BinaryIO, kinds: Collection[bytes]) -> Iterator[tuple[bytes, bytes]]:
-    """The kind and body of those asked for."""
+def chunks(file: BinaryIO, kinds: Collection[bytes], checked: bool = False) -> Iterator[tuple[bytes, bytes]]:
+    """The kind and body of those asked for. If `checked`, one that fails its checksum raises Damaged."""
     size = file.seek(0, io.SEEK_END)
     place, kind = len(SIGNATURE), b""
     while place + 8 <= size and kind != b"IEND":
@@ -32,23 +35,39 @@ def chunks(file: BinaryIO, kinds: Collection[bytes]) -> Iterator[tuple[bytes, by
         if not kind.isalpha():
             return
         if kind in kinds:
-            yield kind, file.read(min(length, size - place))
+            body = file.read(min(length, size - place))
+            if checked and file.read(4) != zlib.crc32(kind + body).to_bytes(4):
+                raise Damaged("The PNG is damaged or cut short: its pixels fail their checksum.")
+            yield kind, body
         place += 12 + length
 
 
 def metadata_blocks(file: BinaryIO) -> dict[str, bytes]:
-    """Any of "exif", "xmp" and "iptc"."""
+    """Any of "exif", "xmp", "iptc" and "icc_profile"."""
     blocks: dict[str, bytes] = {}
-    for kind, body in chunks(file, (b"eXIf", b"tEXt", b"zTXt", b"iTXt")):
+    for kind, body in chunks(file, (b"eXIf", b"iCCP", b"tEXt", b"zTXt", b"iTXt")):
         key, _, rest = body.partition(b"\0")
         with suppress(ValueError, IndexError, zlib.error):
             if kind == b"eXIf":
                 blocks["exif"] = body
+            elif kind == b"iCCP" and "icc_profile" not in blocks:
+                blocks["icc_profile"] = _text(b"zTXt", rest)
             elif key == _XMP_KEY and "xmp" not in blocks:
                 blocks["xmp"] = _text(kind, rest)
             elif key in _PROFILE_KEYS and _PROFILE_KEYS[key] not in blocks:
                 blocks[_PROFILE_KEYS[key]] = bytes.fromhex(_text(kind, rest).split(b"\n", 3)[3].decode())
     return blocks
+
+
+def mended(file: BinaryIO) -> Image.Image:
+    """Opened by its pixels' chunks alone. Pillow refuses a file for one note that is corrupt, or over 1 MB."""
+    bare = io.BytesIO()
+    bare.write(SIGNATURE)
+    for kind, body in chunks(file, (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"), checked=True):
+        bare.write(len(body).to_bytes(4) + kind + body + zlib.crc32(kind + body).to_bytes(4))
+    image = Image.open(bare, formats=["PNG"])
+    image.info.update(metadata_blocks(file))
+    return image
 
 
 def _text(kind: bytes, rest: bytes) -> bytes:

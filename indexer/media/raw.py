@@ -6,7 +6,7 @@ from typing import BinaryIO
 import rawpy
 from PIL import Image, UnidentifiedImageError
 
-from indexer.media.errors import Damaged
+from indexer.media.errors import Damaged, Unsupported
 from indexer.media.picture import Picture, View, check_size, scaled
 from indexer.media.stills import decode, open_image, orientation_of
 
@@ -22,6 +22,8 @@ def read_raw(file: BinaryIO, view: View) -> Picture:
         with rawpy.imread(file) as raw:
             check_size((raw.sizes.width, raw.sizes.height))
             return _picture(raw, _preview(raw), view)
+    except (rawpy.LibRawFileUnsupportedError, rawpy.LibRawNotImplementedError) as error:
+        raise Unsupported("This camera's kind of RAW file") from error
     except rawpy.LibRawError as error:
         raise Damaged("The RAW file is damaged, or comes from a camera that is not known.") from error
 
@@ -34,7 +36,8 @@ def _preview(raw: rawpy.RawPy) -> Image.Image | None:
             if isinstance(embedded, bytes)
             else Image.fromarray(embedded)
         )
-    except (rawpy.LibRawNonFatalError, UnidentifiedImageError):
+    # rawpy has not implemented the HEVC previews of Canon's HDR photos.
+    except (rawpy.LibRawNonFatalError, NotImplementedError, UnidentifiedImageError):
         return None
 
 

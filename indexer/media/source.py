@@ -2,14 +2,18 @@
 
 import errno
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, cast
 
 from PIL import Image, UnidentifiedImageError
 
-from indexer.media.errors import Damaged, MediaError, OverBudget, TooLarge
+from indexer.media.errors import Damaged, MediaError, OverBudget, TooLarge, Unsupported
 from indexer.media.picture import MOST_PIXELS
+
+# How libheif, Pillow and FFmpeg say so.
+_UNSUPPORTED = re.compile(r"^unsupported|no decoding plugin|not yet implemented", re.IGNORECASE)
 
 
 class _WatchedFile:
@@ -63,6 +67,8 @@ def decoding(file: BinaryIO) -> Iterator[BinaryIO]:
         raise Damaged("The image's header is damaged, or describes pixels of an unknown kind.") from error
     except Exception as error:  # on corrupt bytes, decoders raise nearly every kind there is
         watched.repeat_unseen_reads()
+        if isinstance(error, NotImplementedError) or _UNSUPPORTED.search(_cause(error)):
+            raise Unsupported(f"This variant of the format ({_cause(error)})") from error
         raise Damaged(f"The file is damaged or cut short ({_cause(error)}).") from error
     finally:
         if watched.failure:

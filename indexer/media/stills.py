@@ -1,6 +1,7 @@
 """Reading one still picture with Pillow, at reduced scale where the format allows."""
 
 import math
+import struct
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,7 +9,8 @@ from typing import Any, BinaryIO
 
 from PIL import ExifTags, Image
 
-from indexer.media.boxes import check_whole
+from indexer.media import jpeg, png
+from indexer.media.boxes import check_whole, colour_codes, without_exif
 from indexer.media.gamut import coded_to_srgb
 from indexer.media.picture import MOST_PIXELS, Picture, Size, View, check_size
 from indexer.media.render import render, turned
@@ -26,12 +28,30 @@ def read_still(file: BinaryIO, format_: str, view: View) -> tuple[Picture, Mappi
     """The picture, and what Pillow found beside it."""
     if format_ in ("HEIF", "AVIF"):
         check_whole(file)
-    image = open_image(file, format_)
-    picture = decode(image, view)
-    if (codes := image.info.get("nclx_profile")) and not image.info.get("icc_profile"):
-        pixels = coded_to_srgb(picture.pixels, codes["color_primaries"], codes["transfer_characteristics"])
-        picture = replace(picture, pixels=pixels)
+    try:
+        image = open_image(file, format_)
+        picture = decode(image, view)
+    except (OSError, ValueError, SyntaxError, struct.error):
+        if format_ not in ("JPEG", "PNG", "AVIF"):
+            raise
+        image = _mended(file, format_, view)
+        picture = decode(image, view)
+    if not image.info.get("icc_profile") and (codes := _colour_codes(file, image)):
+        picture = replace(picture, pixels=coded_to_srgb(picture.pixels, *codes))
     return picture, image.info
+
+
+def _mended(file: BinaryIO, format_: str, view: View) -> Image.Image:
+    """For a second try, in case the fault lay beside the pixels and not in them."""
+    if format_ == "JPEG":
+        return jpeg.mended(file, view)
+    return png.mended(file) if format_ == "PNG" else open_image(without_exif(file), format_)
+
+
+def _colour_codes(file: BinaryIO, image: Image.Image) -> tuple[int, int] | None:
+    if codes := image.info.get("nclx_profile"):
+        return codes["color_primaries"], codes["transfer_characteristics"]
+    return colour_codes(file) if image.format == "AVIF" else None  # Pillow does not pass them on
 
 
 def open_image(file: BinaryIO, format_: str) -> Image.Image:

@@ -9,11 +9,12 @@ from typing import Any, BinaryIO
 import numpy as np
 from PIL import Image
 from PIL.ExifTags import Base as Tag
+from PIL.TiffImagePlugin import COMPRESSION_INFO
 
 from indexer.annotations.exif import Tags
 from indexer.media.colour import levels_of, stretch
 from indexer.media.directories import directories, directory_at
-from indexer.media.errors import BadRegion, Damaged, TooLarge
+from indexer.media.errors import BadRegion, Damaged, TooLarge, Unsupported
 from indexer.media.picture import Picture, View, check_size
 from indexer.media.render import render
 from indexer.media.stills import decode, open_image
@@ -90,14 +91,23 @@ def _pictures(file: BinaryIO, pages: list[_Page], view: View) -> Iterator[Pictur
         if is_colour and _FLOAT in _values(page.tags, Tag.SampleFormat):
             yield _deep_colour(file, page, view)
             continue
+        _check_compression(page)
         image = image or open_image(file, "TIFF")
         if image.tell() != page.directory:
             image.info.pop("icc_profile", None)  # Pillow would carry it over to a page that has none
             image.seek(page.directory)
+        if not isinstance(image.info.get("xmp", b""), bytes):
+            del image.info["xmp"]  # Pillow would fail as it searched that for an orientation
         picture = decode(image, view)
         if is_colour and 16 in _values(page.tags, Tag.BitsPerSample) and _top_bits_unused(image):
             picture = _deep_colour(file, page, view)
         yield picture
+
+
+def _check_compression(page: _Page) -> None:
+    code = page.tags.get(Tag.Compression, 1)
+    if code not in COMPRESSION_INFO:
+        raise Unsupported(f"A TIFF with compression number {code}")
 
 
 def _top_bits_unused(image: Image.Image) -> bool:

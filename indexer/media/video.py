@@ -1,5 +1,6 @@
 """Sampling a video's frames with PyAV."""
 
+import io
 import itertools
 import math
 from collections.abc import Iterator
@@ -13,13 +14,16 @@ from av.container import InputContainer
 from PIL import Image
 
 from indexer.annotations import Annotations
-from indexer.annotations.video_tags import created_at, from_video_tags
+from indexer.annotations.video_tags import avchd_time, created_at, from_video_tags
 from indexer.annotations.xmp import from_xmp
+from indexer.media.embedded import SEARCHED_BYTES
 from indexer.media.errors import Damaged, NotMedia, TooLarge
 from indexer.media.gamut import coded_to_srgb
 from indexer.media.picture import Media, Picture, View, check_size, scaled
 from indexer.media.render import render, turned
-from models.arrays import Floats
+from indexer.media.shots import GLANCE_EVERY_S, KEYFRAME_COST, SKETCH_SIDE, glance_times, sample_shots
+from indexer.media.source import decoding
+from models.arrays import Bytes, Floats
 
 SECONDS_PER_SAMPLE = 4
 LEAST_SAMPLES = 5
@@ -47,16 +51,25 @@ _ORIENTATIONS = {
 
 def read_video(file: BinaryIO, format_: str, view: View, most_frames: int) -> Media:
     with _open(file, format_, view) as video:
-        pictures = video.sample(min(most_frames, MOST_SAMPLES))
-        return Media("video", pictures, _annotations(video.tags))
+        pictures = video.sample(min(most_frames, MOST_SAMPLES), at_cuts=most_frames >= MOST_SAMPLES)
+        return Media("video", pictures, _annotations(file, format_, video.tags))
 
 
 def video_annotations(file: BinaryIO, format_: str) -> Annotations:
     with _open(file, format_, View(1)) as video:
-        return _annotations(video.tags)
+        return _annotations(file, format_, video.tags)
 
 
-def _annotations(tags: dict[str, str]) -> Annotations:
+def length_s(file: BinaryIO, format_: str) -> float:
+    """As the file states it, or zero."""
+    with decoding(file) as source, _open(source, format_, View(1)) as video:
+        return video.stated_s
+
+
+def _annotations(file: BinaryIO, format_: str, tags: dict[str, str]) -> Annotations:
+    if format_ == "mpegts":
+        file.seek(0)
+        return Annotations(avchd_time(file.read(SEARCHED_BYTES)))
     annotations = from_video_tags(tags)
     with suppress(KeyError, ValueError):
         annotations = annotations.joined(from_xmp(tags["xmp"].encode()))
@@ -70,6 +83,10 @@ def read_moment(file: BinaryIO, format_: str, view: View, time_s: float) -> Pict
 
 @contextmanager
 def _open(file: BinaryIO, format_: str, view: View) -> Iterator["_Video"]:
+    file.seek(4)
+    # FFmpeg shortens an AVI's stated length to fit what is left of the file.
+    if format_ == "avi" and int.from_bytes(file.read(4), "little") > file.seek(0, io.SEEK_END):
+        raise Damaged("The video is cut short: it is smaller than its header states.")
     file.seek(0)
     # With its demuxer fixed and no protocol allowed, FFmpeg can open no other file or address.
     only_this_file = {"format_whitelist": format_, "protocol_whitelist": "none", "export_xmp": "1"}
@@ -101,14 +118,18 @@ class _Video:
         self._affordable_frames = MOST_DECODED_PIXELS // max(math.prod(size), 640 * 360)
         self._tick = float(self._stream.time_base or 1)
         self._start = (container.start_time or 0) / av.time_base
+        self.stated_s = (container.duration or 0) / av.time_base
         self.tags = {**self._stream.metadata, **container.metadata}
 
-    def sample(self, most: int) -> list[Picture]:
+    def sample(self, most: int, at_cuts: bool) -> list[Picture]:
         times, rate = self._frame_times()
         length = float(times[-1] - times[0]) + 1 / rate
         count = min(max(math.ceil(length / SECONDS_PER_SAMPLE), LEAST_SAMPLES), most, len(times))
         pictures = []
-        if len(times) > self._affordable_frames:
+        # The regular samples of a very short video miss no shot, and those of a very long one leave no room.
+        if at_cuts and count < most and length > (count + 0.5) * GLANCE_EVERY_S:
+            pictures = sample_shots(self._glances(_spread(times, count)), self._picture, most)
+        elif len(times) > self._affordable_frames:
             pictures = [self._picture(frame) for frame in self._keyframes(_spread(times, count))]
         if len(pictures) < min(count, LEAST_SAMPLES):
             moments = _spread(times[: self._affordable_frames], count)
@@ -127,29 +148,54 @@ class _Video:
 
     def _frame_times(self) -> tuple[Floats, float]:
         """When each frame is shown, and the frame rate. A long video's times are reckoned from the rate."""
-        stated = (self._container.duration or 0) / av.time_base
+        stated = self.stated_s
         _check_length(stated)
         is_long = stated > LEAST_SAMPLES * SECONDS_PER_SAMPLE
         if is_long:
             self._seek(stated - SECONDS_PER_SAMPLE)
-        times, end = self._scan_packets()
+        times, _, end = self._scan_packets()
         # Matroska counts its length from zero, wherever its first frame lies.
         if not times or end + self._start < 0.9 * stated - 0.5:
             raise Damaged("The video is cut short: its frames end before its stated length.")
         rate = min(float(self._stream.average_rate or self._stream.guessed_rate or 30), 240)
         return np.arange(0, max(times) + 0.5 / rate, 1 / rate) if is_long else np.unique(times), rate
 
-    def _scan_packets(self) -> tuple[list[float], float]:
-        """Without decoding, the times of the remaining frames, and when the last track ends."""
-        times, end = [], 0.0
+    def _scan_packets(self) -> tuple[list[float], list[float], float]:
+        """Without decoding, the times of the remaining frames and keyframes, and when the last track ends."""
+        times, keyframes, end = [], [], 0.0
         for packet in self._container.demux():
-            if packet.pts is None or packet.is_discard:
+            stamp = packet.dts if packet.pts is None else packet.pts
+            if stamp is None or packet.is_discard:
                 continue
-            end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base) - self._start)
+            end = max(end, float((stamp + (packet.duration or 0)) * packet.time_base) - self._start)
             _check_length(end)
             if packet.stream is self._stream:
-                times.append(packet.pts * self._tick - self._start)
-        return times, end
+                times.append(stamp * self._tick - self._start)
+                if packet.is_keyframe:
+                    keyframes.append(times[-1])
+        return times, keyframes, end
+
+    def _glances(self, regular: list[float]) -> Iterator[tuple[av.VideoFrame, Bytes, bool]]:
+        """About a frame a second, with its sketch and whether it is the nearest to a `regular` moment."""
+        self._seek(-1)
+        times, keyframe_times, _ = self._scan_packets()
+        keyframes = np.unique(keyframe_times or times[:1])
+        affordable = max(self._affordable_frames, KEYFRAME_COST * len(regular))
+        moments = glance_times(np.unique(times), keyframes, affordable)
+        nearest = set(np.interp(regular, moments, np.arange(len(moments))).round().tolist())
+        frames: Iterator[av.VideoFrame] | None = None
+        last = -math.inf
+        for number, moment in enumerate(moments):
+            try:
+                if frames is None or np.diff(np.searchsorted(keyframes, [last, moment], "right")).item():
+                    frames = self._decode_from(moment)
+                frame = self._advance(frames, moment)
+            except av.error.InvalidDataError:  # a glitch costs only the frames up to the next keyframe
+                frames, frame = iter(()), None
+            if frame is not None and self._time(frame) > last:
+                last = self._time(frame)
+                yield frame, _shrunk(frame, SKETCH_SIDE, SKETCH_SIDE), number in nearest
+            last = max(last, moment)
 
     def _keyframes(self, moments: list[float]) -> Iterator[av.VideoFrame]:
         last = -math.inf
@@ -189,11 +235,26 @@ class _Video:
 
     def _decode_from(self, moment: float) -> Iterator[av.VideoFrame]:
         """Frames from the last keyframe at or before `moment`."""
-        self._seek(moment)
-        return (frame for frame in self._container.decode(self._stream) if frame.pts is not None)
+        lead = 0.0
+        while True:
+            self._seek(moment - lead)
+            frames = (frame for frame in self._container.decode(self._stream) if frame.pts is not None)
+            if self._container.format.name not in ("mpegts", "avi"):
+                return frames
+            # A seek may land too late: a transport stream has no index, and an AVI's goes by the order of decoding.
+            first = next((frame for frame in frames if frame.key_frame), None)
+            if first and (self._time(first) <= moment + _ROUNDING_S or lead > moment):
+                return itertools.chain([first], frames)
+            if lead > moment:
+                return iter(())
+            lead = 2 * lead + 0.5
 
     def _seek(self, moment: float) -> None:
-        self._container.seek(round((moment + self._start) / self._tick), stream=self._stream)
+        stamp = round((moment + self._start) / self._tick)
+        try:
+            self._container.seek(stamp, stream=self._stream)
+        except av.error.PermissionError:  # an AVI's answer where no keyframe is that early
+            self._container.seek(stamp, stream=self._stream, backward=False)
 
     def _time(self, frame: av.VideoFrame) -> float:
         return (frame.pts or 0) * self._tick - self._start
@@ -204,10 +265,14 @@ class _Video:
         check_size(stored)
         orientation = _orientation(frame)
         width, height = scaled(stored, self._view.scale(turned(stored, orientation)))
-        pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA", threads=1)
-        picture = render(Image.fromarray(pixels), stored, orientation, self._view)
+        picture = render(Image.fromarray(_shrunk(frame, width, height)), stored, orientation, self._view)
         pixels = coded_to_srgb(picture.pixels, frame.color_primaries, frame.color_trc)
         return replace(picture, pixels=pixels, time_s=max(0.0, round(self._time(frame), 6)))
+
+
+def _shrunk(frame: av.VideoFrame, width: int, height: int) -> Bytes:
+    pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA", threads=1)
+    return np.asarray(pixels, np.uint8)
 
 
 def _spread(times: Floats, count: int) -> list[float]:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from indexer.media import Damaged, Region, read_media, read_picture
+from indexer.media import Region, Unsupported, read_media, read_picture
 from models.location import Location
 
 BYTE, TEXT, SHORT, LONG, RATIONAL = 1, 2, 3, 4, 5
@@ -105,7 +105,7 @@ def test_raw_that_cannot_be_opened_is_not_read_as_its_thumbnail(scene):
     tiff = Tiff()
     offset = tiff.directory(tiff.strip(bytes(48), (4, 4), [8, 8, 8], 2) | {50706: (BYTE, 1, 4, 0, 0)})
     tiff.content[4:8] = struct.pack("<I", offset)
-    with pytest.raises(Damaged, match="RAW"):
+    with pytest.raises(Unsupported, match="RAW"):
         read_picture(io.BytesIO(tiff.content), 512)
 
 

@@ -30,7 +30,7 @@ from models.location import Location
 # The reader silences these too, but pytest resets the filters.
 pytestmark = pytest.mark.filterwarnings("ignore:::PIL.Image", "ignore:::PIL.TiffImagePlugin")
 
-FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF"]
+FORMATS = ["JPEG", "PNG", "WEBP", "AVIF", "HEIF", "GIF", "BMP", "TIFF", "JXL", "JPEG2000", "PSD"]
 
 
 def exif(orientation=1, gps=None):
@@ -137,7 +137,7 @@ def test_other_files_are_not_media(content):
 
 
 @pytest.mark.parametrize("format_", FORMATS)
-@pytest.mark.parametrize("share", [0.05, 0.6])
+@pytest.mark.parametrize("share", [0.05, 0.6, 0.95])
 def test_a_truncated_file_is_damaged(format_, share, files):
     whole = files[format_]
     with pytest.raises(Damaged):
@@ -223,7 +223,7 @@ def test_a_jpeg_loads_no_other_decoder(files, pytestconfig):
     script = (
         "import io, sys; from indexer.media import read_media;"
         "read_media(io.BytesIO(sys.stdin.buffer.read()), 512);"
-        "assert not {'av', 'pillow_heif', 'rawpy'} & set(sys.modules)"
+        "assert not {'av', 'lxml', 'pillow_jxl', 'pillow_heif', 'rawpy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], input=files["JPEG"], cwd=pytestconfig.rootpath, check=True)
 

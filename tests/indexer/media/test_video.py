@@ -75,11 +75,14 @@ def test_a_clip_of_up_to_five_frames_gives_them_all(format_, rate, count):
 )
 def test_a_minute_gives_a_frame_every_four_seconds_with_its_true_time(format_, settings):
     file = film(numbered(600), format_, **settings)
-    pictures = read_media(file, 512).pictures
+    pictures = read_media(file, 512, most_frames=100).pictures
     times = [picture.time_s for picture in pictures]
     assert len(pictures) in (15, 16)
     assert times == pytest.approx([number_of(picture) / 10 for picture in pictures], abs=0.001)
     assert np.diff(times) == pytest.approx(4, abs=2)
+    at_cuts = read_media(file, 512).pictures  # to which each change of the bars is a cut
+    assert [it.time_s for it in at_cuts] == pytest.approx([number_of(it) / 10 for it in at_cuts], abs=0.001)
+    assert np.diff([0, *(it.time_s for it in at_cuts), 60]).max() <= 6
     for picture in pictures[::4]:
         assert number_of(read_picture(file, 512, time_s=picture.time_s)) == number_of(picture)
 
