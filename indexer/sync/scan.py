@@ -7,25 +7,24 @@ import stat
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from indexer.media.formats import (
     HEAD_BYTES,
-    HEIF_SUFFIXES,
-    JPEG_SUFFIXES,
-    RAW_SUFFIXES,
     SUFFIXES,
     is_image,
     suffix_of,
 )
 from indexer.sync.globs import compile_globs
+from indexer.sync.listing import Entry, Listing
 from indexer.sync.sidecar_names import SIDECAR_SUFFIXES, sidecars_by_name
+from indexer.sync.stacks import stack
+
+__all__ = ["Entry", "Listing", "scan"]
 
 SYSTEM = "system and cache files"
 EXCLUDED = "excluded"
-RAW_TWINS = "RAW twins of a JPEG"
 SECOND_PATHS = "second paths to one file or folder"
 PLACEHOLDERS = "cloud placeholders"
 SPECIAL = "pipes, sockets and devices"
@@ -54,38 +53,14 @@ _OTHER_SUFFIXES = frozenset(
     for kind in (
         "aae cos dop lrcat lrv on1 pp3 thm",  # sidecars; a .thm is a video's thumbnail
         "crdownload download part partial tmp",  # still being written
-        "ai cr eps exr ico indd jp2 jxl psb psd svg tga xcf",
-        "avi flv m2ts mpeg mpg mts vob wmv aac flac m3u m3u8 m4a mp3 ogg wav",
+        "ai cr eps exr ico indd svg tga xcf",
+        "flv mpeg mpg vob wmv aac flac m3u m3u8 m4a mp3 ogg wav",
         "csv doc docx epub gpx htm html ini kml log md ods odt pdf ppt pptx rtf tsv txt xls xlsx xml",
         "7z bz2 db dll dmg exe gz iso lnk rar so sqlite tar xz zip",
         "c css h java js mat npy npz parquet py pyc sh toml ts yaml yml",
     )
     for suffix in kind.split()
 )
-
-
-class Entry(NamedTuple):
-    """`path` is relative and has forward slashes; a name that is not UTF-8 keeps its surrogates."""
-
-    path: str
-    size: int
-    mtime_ns: int
-
-
-@dataclass(frozen=True)
-class Listing:
-    """A placeholder is not gone, nor is anything at or below an `unreadable` path ("" is the root)."""
-
-    entries: list[Entry]
-    unreadable: dict[str, str]
-    passed_over: Counter[str]
-    placeholders: set[str]
-    sidecars: dict[str, tuple[Entry, ...]] = field(default_factory=dict)
-    """By an entry's path, in the order that `read_sidecars` takes them."""
-    companions: dict[str, tuple[Entry, ...]] = field(default_factory=dict)
-    """By an entry's path, the other files of that shot: its RAW file, or a Live Photo's clip."""
-    verdicts: dict[str, bool] = field(default_factory=dict)
-    """Whether each pair of files named alike is one shot. The next scan need not open those it is given."""
 
 
 class _Folder(NamedTuple):
@@ -108,8 +83,13 @@ def scan(
     skip: Collection[Path] = (),
     verdicts: Mapping[str, bool] | None = None,
 ) -> Listing:
-    """List `folder`, without what matches a glob in `exclude`, and never entering a directory in `skip`."""
-    return _Scan(folder, exclude, skip).run()
+    """List `folder`, without what matches a glob in `exclude`, and never entering a directory in `skip`.
+
+    `verdicts` are those of the last listing. Without them, each RAW file or clip named like a still is opened.
+    """
+    listing = _Scan(folder, exclude, skip).run()
+    stack(folder, listing, verdicts or {})
+    return listing
 
 
 class _Scan:
@@ -130,9 +110,7 @@ class _Scan:
         for file in sorted(self._files):
             distinct.setdefault(file.identity, file.entry)
         self._pass_over(SECOND_PATHS, len(self._files) - len(distinct))
-        entries = _without_raw_twins(distinct.values(), self._listing.placeholders)
-        self._pass_over(RAW_TWINS, len(distinct) - len(entries))
-        self._listing.entries.extend(sorted(entries))
+        self._listing.entries.extend(sorted(distinct.values()))
         return self._listing
 
     def _enter(self, folder: _Folder) -> None:
@@ -226,20 +204,6 @@ class _Scan:
     def _pass_over(self, kind: str, count: int = 1) -> None:
         if count:
             self._listing.passed_over[kind] += count
-
-
-def _without_raw_twins(entries: Collection[Entry], placeholders: set[str]) -> list[Entry]:
-    raws = {entry.path for entry in entries if suffix_of(entry.path) in RAW_SUFFIXES}
-    if not raws:
-        return list(entries)
-    present = [entry.path for entry in entries if entry.size] + list(placeholders)
-    developed = {_shot(path) for path in present if suffix_of(path) in JPEG_SUFFIXES | HEIF_SUFFIXES}
-    return [entry for entry in entries if entry.path not in raws or _shot(entry.path) not in developed]
-
-
-def _shot(path: str) -> tuple[str, str]:
-    folder, _, name = path.rpartition("/")
-    return folder, name.rpartition(".")[0].casefold()
 
 
 def _sidecar_entry(prefix: str, item: os.DirEntry[str]) -> Entry | None:

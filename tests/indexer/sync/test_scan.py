@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from indexer.sync.scan import EXCLUDED, PLACEHOLDERS, RAW_TWINS, SECOND_PATHS, SPECIAL, SYSTEM, Entry, scan
+from indexer.sync.scan import EXCLUDED, PLACEHOLDERS, SECOND_PATHS, SPECIAL, SYSTEM, Entry, scan
 
 JPEG = b"\xff\xd8\xff\xe0"
 
@@ -143,14 +143,6 @@ def test_pipes_are_never_opened(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     os.mkfifo(tmp_path / "pipe.jpg")
     assert scan(tmp_path).passed_over == {SPECIAL: 2}
-
-
-def test_a_raw_file_gives_way_to_its_twin(tmp_path):
-    make(tmp_path, "a.NEF", "A.jpg", "b.dng", "b.HEIC", "c.cr2", "other/c.jpg", "d.arw")
-    make(tmp_path, "d.jpg", content=b"")
-    listing = scan(tmp_path)
-    assert paths(listing) == ["A.jpg", "b.HEIC", "c.cr2", "d.arw", "d.jpg", "other/c.jpg"]
-    assert listing.passed_over == {RAW_TWINS: 2}
 
 
 def test_a_photo_moved_to_the_cloud_is_a_placeholder(tmp_path):
