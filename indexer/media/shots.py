@@ -21,6 +21,8 @@ LEAST_CHANGE = 0.25
 # In levels. It keeps the noise of a blank or dark frame from counting as change.
 LEAST_CONTRAST = 8
 
+_WHOLLY_NEW = 1000.0  # more than any change between two sketches
+
 Frame = TypeVar("Frame")
 
 
@@ -57,7 +59,7 @@ def sample_shots(
     """From each glance's frame, sketch and whether it is a regular sample: those, and any unlike its neighbours."""
     samples: list[_Sample] = []
     for frame, sketch, is_regular in glances:
-        change = _change(samples[-1].sketch, sketch) if samples else 1e9
+        change = _change(samples[-1].sketch, sketch) if samples else _WHOLLY_NEW
         if change <= LEAST_CHANGE:
             if not is_regular:
                 continue

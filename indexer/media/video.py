@@ -6,23 +6,22 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from fractions import Fraction
 from typing import BinaryIO
 
 import av
 import numpy as np
 from av.container import InputContainer
-from PIL import Image
 
 from indexer.annotations import Annotations
 from indexer.annotations.video_tags import avchd_time, created_at, from_video_tags
 from indexer.annotations.xmp import from_xmp
 from indexer.media.embedded import SEARCHED_BYTES
 from indexer.media.errors import Damaged, NotMedia, TooLarge
-from indexer.media.gamut import coded_to_srgb
-from indexer.media.picture import Media, Picture, View, check_size, scaled
-from indexer.media.render import render, turned
+from indexer.media.picture import Media, Picture, View, check_size
 from indexer.media.shots import GLANCE_EVERY_S, KEYFRAME_COST, SKETCH_SIDE, glance_times, sample_shots
 from indexer.media.source import decoding
+from indexer.media.video_frames import picture_of, shrunk
 from models.arrays import Bytes, Floats
 
 SECONDS_PER_SAMPLE = 4
@@ -36,17 +35,6 @@ MOST_DECODED_PIXELS = 7_500_000_000
 FRAMES_HELD = 4
 
 _ROUNDING_S = 0.0006  # Matroska keeps time in milliseconds
-
-# By the signs of the display matrix's a, b, c and d.
-_ORIENTATIONS = {
-    (-1, 0, 0, 1): 2,
-    (-1, 0, 0, -1): 3,
-    (1, 0, 0, -1): 4,
-    (0, 1, 1, 0): 5,
-    (0, 1, -1, 0): 6,
-    (0, -1, -1, 0): 7,
-    (0, -1, 1, 0): 8,
-}
 
 
 def read_video(file: BinaryIO, format_: str, view: View, most_frames: int) -> Media:
@@ -194,7 +182,7 @@ class _Video:
                 frames, frame = iter(()), None
             if frame is not None and self._time(frame) > last:
                 last = self._time(frame)
-                yield frame, _shrunk(frame, SKETCH_SIDE, SKETCH_SIDE), number in nearest
+                yield frame, shrunk(frame, SKETCH_SIDE, SKETCH_SIDE), number in nearest
             last = max(last, moment)
 
     def _keyframes(self, moments: list[float]) -> Iterator[av.VideoFrame]:
@@ -260,34 +248,13 @@ class _Video:
         return (frame.pts or 0) * self._tick - self._start
 
     def _picture(self, frame: av.VideoFrame) -> Picture:
-        pixel_shape = self._stream.sample_aspect_ratio or 1
-        stored = max(1, round(frame.width * pixel_shape)), frame.height
-        check_size(stored)
-        orientation = _orientation(frame)
-        width, height = scaled(stored, self._view.scale(turned(stored, orientation)))
-        picture = render(Image.fromarray(_shrunk(frame, width, height)), stored, orientation, self._view)
-        pixels = coded_to_srgb(picture.pixels, frame.color_primaries, frame.color_trc)
-        return replace(picture, pixels=pixels, time_s=max(0.0, round(self._time(frame), 6)))
-
-
-def _shrunk(frame: av.VideoFrame, width: int, height: int) -> Bytes:
-    pixels = frame.to_ndarray(width=width, height=height, format="rgb24", interpolation="AREA", threads=1)
-    return np.asarray(pixels, np.uint8)
+        picture = picture_of(frame, self._stream.sample_aspect_ratio or Fraction(1), self._view)
+        return replace(picture, time_s=max(0.0, round(self._time(frame), 6)))
 
 
 def _spread(times: Floats, count: int) -> list[float]:
     """The middle of each of `count` equal runs of frames."""
     return [float(times[int((run + 0.5) * len(times) / count)]) for run in range(count)]
-
-
-def _orientation(frame: av.VideoFrame) -> int:
-    """The EXIF orientation that the display matrix amounts to; `frame.rotation` would miss a mirroring."""
-    matrix = frame.side_data.get("DISPLAYMATRIX")
-    if matrix is None:
-        return 1
-    corner = np.frombuffer(bytes(matrix), np.int32)[[0, 1, 3, 4]].astype(float)
-    a, b, c, d = (np.sign(corner) * (abs(corner) > abs(corner).max() / 8)).astype(int).tolist()
-    return _ORIENTATIONS.get((a, b, c, d), 1)
 
 
 def _check_length(seconds: float) -> None:
