@@ -18,6 +18,7 @@ _ANGLE = re.compile(
     re.VERBOSE,
 )
 _PLAIN_SIGNS = str.maketrans({",": ".", "−": "-", "–": "-"})
+_PLAIN_SIGNS |= {wide: chr(wide - 0xFEE0) for wide in range(0xFF0D, 0xFF1A)}  # full-width digits and signs
 
 
 class HalfCoordinate(ValueError):

@@ -130,14 +130,18 @@ def _in_boxes(file: BinaryIO, blocks: _Blocks) -> None:
 
 def _in_raw(file: BinaryIO, blocks: _Blocks) -> None:
     blocks.add_tiff(file)
-    if blocks.photo:
+    if blocks.photo and blocks.place:
         return
     head = _head(file)
     blocks.xmp = blocks.xmp or _xmp_in(head)
     if head[4:12] == b"ftypcrx ":
         blocks.main, blocks.photo, blocks.place = (_canon_box(head, it) for it in (b"CMT1", b"CMT2", b"CMT4"))
     elif found := _RAW_EXIF.search(head):
-        blocks.add_tiff(io.BytesIO(head[found.end() :]))
+        inner = _Blocks()
+        inner.add_tiff(io.BytesIO(head[found.end() :]))
+        blocks.main = blocks.main or inner.main
+        blocks.photo = blocks.photo or inner.photo
+        blocks.place = blocks.place or inner.place
 
 
 def _canon_box(head: bytes, name: bytes) -> Tags:

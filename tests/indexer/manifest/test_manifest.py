@@ -143,6 +143,7 @@ def test_a_workbook_is_read_as_its_author_sees_it(read):
     [
         ("0;0", None),
         ("NaN;nan", None),
+        ("\uff15\uff11\uff0e\uff15;\uff0d2", Location(51.5, -2)),
         ("51.5;0", Location(51.5, 0)),
         ("−22.5;+43", Location(-22.5, 43)),
         ("22.5° S;W 43", Location(-22.5, -43)),

@@ -118,3 +118,8 @@ def test_a_videos_tags_are_read(tags, expected):
     tags = {"creation_time": "2019-07-14T07:30:05Z"} | tags
     file = film(numbered(1), options={"movflags": "use_metadata_tags"}, tags=tags)
     assert read_media(file, 64).annotations == read_annotations(file) == expected
+
+
+def test_a_raw_file_may_keep_its_place_in_its_preview_alone():
+    content = exif_bytes(MAIN | {0x8769: PHOTO}).replace(b"Exif\0\0II*", b"IIU") + exif_bytes({0x8825: GPS})
+    assert read_annotations(io.BytesIO(content)) == Annotations(TIME, camera="NIKON D750", location=PLACE)
