@@ -2,25 +2,31 @@
 
 import numpy as np
 
-from app.retrieval.query import Measurements, Probe
-from app.retrieval.scorer import Gallery, Scorer
+from app.retrieval.overlay import pairing_beyond_overlay
+from app.retrieval.pairing import Gallery, Pairing
+from app.retrieval.query import Probe
+from app.retrieval.scorer import Candidates, Scorer
 from app.schemas import Comparison
 from indexer.indexes.snapshot import Snapshot
+from indexer.store.records import EVERYTHING
 from models.matching.evidence import Weights
 
 
 def compare(snapshot: Snapshot, a: Probe, b: Probe) -> Comparison:
+    """An overlay that `a` shares with the collection's pictures is left out, as it is in a search."""
     a.begin_appearance()
     b.begin_appearance()
-    weights, pair = Weights(), np.array([0])
-    scorer = Scorer(a, Gallery.of_probe(b), weights, Measurements())
-    scorer.check(pair)
-    scorer.check_mirrored(pair)
-    words = np.array([snapshot.words_between(a.keypoints(), b.keypoints())])
+    searched = pairing_beyond_overlay(snapshot, a, snapshot.mask(EVERYTHING))
+    gallery = Gallery.of_one(b.keypoints(), b.appearance().patches)
+    scorer = Scorer(Pairing(searched.whole, gallery, searched.own.hidden), Weights())
     cosine = snapshot.embed(a.appearance().features) @ snapshot.embed(b.appearance().features)
-    total = scorer.of_indexes(cosine, words) + scorer.of_patches(pair) + scorer.of_geometry(pair)
+    words = snapshot.words_between(searched.own.keypoints, b.keypoints())
+    pair = Candidates(np.array([0]), np.array([cosine]), np.array([words]))
+    scorer.check(pair.frame_ids)
+    scorer.check_mirrored(pair.frame_ids)
+    (score,) = scorer.scores(scorer.settle(pair)).tolist()
 
-    body = {"score": round(float(weights.score(total)[0]), 6), "size_a": a.size, "size_b": b.size}
+    body = {"score": round(score, 6), "size_a": a.size, "size_b": b.size}
     if (geometry := scorer.verified.get(0)) is None:
         return Comparison.model_validate(
             body | {"verified": False, "matches": [], "outline": None, "outline_in_a": None}

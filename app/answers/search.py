@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice, takewhile
+from heapq import heappop, heappush
+from itertools import islice
 
 import numpy as np
 
 from app.retrieval.query import Probe, Query
-from app.retrieval.ranking import RECIPES, Ranking, Recipe, rank, rank_by_class
+from app.retrieval.ranking import RECIPES, Ranking, Recipe, rank, rank_by_class, settled
 from app.schemas import Mode, Result
 from indexer.errors import Conflict
 from indexer.indexes.snapshot import Snapshot
@@ -19,6 +20,10 @@ from models.matching.verification import Geometry
 NO_LABELS = (
     "No image has a label. Put images in folders named after their class, or give a manifest a label column."
 )
+# Results are settled and read so many at a time: a default page, and a few to spare.
+BATCH = 24
+# Query expansion may lift a result above one that scores this much more. At 0, scores would only fall.
+MOST_OVERTAKEN = 0.25
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,8 @@ class Match:
     score: float
     probe: Probe
     geometry: Geometry | None
+    total: float
+    """What it is ranked by."""
 
     def result(self, record: Record) -> Result:
         outline = None
@@ -54,35 +61,60 @@ class Match:
 def search(snapshot: Snapshot, query: Query, options: SearchOptions) -> list[Result]:
     if options.mode == "category" and not records.any_match(snapshot.catalogue, Filters(labelled=True)):
         raise Conflict(NO_LABELS)
-    good = takewhile(
-        lambda pair: round(pair[0].score, 6) >= options.min_score, _in_order(snapshot, query, options)
-    )
+    found = _in_order(snapshot, query, options)
     return [
-        match.result(record) for match, record in islice(good, options.offset, options.offset + options.k)
+        match.result(record) for match, record in islice(found, options.offset, options.offset + options.k)
     ]
 
 
 def best_matches(probes: list[Probe], rankings: list[Ranking]) -> list[Match]:
-    """Each frame once, best first, at the best score that any probe gave it."""
+    """Each frame once, with the probe that gave it the best score, in the order that results take."""
     matches = [
-        Match(frame_id, score, probe, ranking.verified.get(frame_id))
+        Match(frame_id, score, probe, ranking.verified.get(frame_id), total)
         for probe, ranking in zip(probes, rankings, strict=True)
-        for frame_id, score in zip(ranking.frame_ids.tolist(), ranking.scores.tolist(), strict=True)
+        for frame_id, score, total in zip(
+            ranking.frame_ids.tolist(), ranking.scores.tolist(), ranking.totals.tolist(), strict=True
+        )
     ]
     best: dict[int, Match] = {}
     for match in sorted(matches, key=lambda match: -match.score):
         best.setdefault(match.frame_id, match)
-    return list(best.values())
+    return _nearly_by_score(list(best.values()))
 
 
-def with_records(
-    snapshot: Snapshot, matches: list[Match], filters: Filters
-) -> Iterator[tuple[Match, Record]]:
-    """The files behind each match, read only as far as they are wanted."""
-    for start in range(0, len(matches), 24):
-        by_frame = {match.frame_id: match for match in matches[start : start + 24]}
-        for record in records.by_frame_ids(snapshot.catalogue, list(by_frame), filters):
-            yield by_frame[record.frame_id], record
+def _nearly_by_score(by_score: list[Match]) -> list[Match]:
+    """Next is always the one with the best total, of those that score nearly as much as any that is left."""
+    ordered: list[Match] = []
+    eligible: list[tuple[float, int]] = []
+    taken, best_left, admitted = set[int](), 0, 0
+    while best_left < len(by_score):
+        least = by_score[best_left].score - MOST_OVERTAKEN
+        while admitted < len(by_score) and by_score[admitted].score >= least:
+            heappush(eligible, (-by_score[admitted].total, admitted))
+            admitted += 1
+        _, position = heappop(eligible)
+        ordered.append(by_score[position])
+        taken.add(position)
+        while best_left in taken:
+            best_left += 1
+    return ordered
+
+
+def _settled_batches(
+    probes: list[Probe], rankings: list[Ranking], matches: list[Match]
+) -> Iterator[list[Match]]:
+    for start in range(0, len(matches), BATCH):
+        batch = matches[start : start + BATCH]
+        if rankings[0].scorer is None:
+            yield batch
+            continue
+        each = []
+        for probe, ranking in zip(probes, rankings, strict=True):
+            rows = np.flatnonzero(
+                np.isin(ranking.frame_ids, [it.frame_id for it in batch if it.probe is probe])
+            )
+            each.append(settled(ranking, rows))
+        yield best_matches(probes, each)
 
 
 def _in_order(snapshot: Snapshot, query: Query, options: SearchOptions) -> Iterator[tuple[Match, Record]]:
@@ -91,16 +123,19 @@ def _in_order(snapshot: Snapshot, query: Query, options: SearchOptions) -> Itera
     The pools do not depend on how many results are wanted, so pages never overlap.
     """
     seen_files, seen_groups = {query.own_id}, set[str]()
-    allowed, ceiling = snapshot.mask(options.filters), 1.0
-    while matches := best_matches(query.probes, _rankings(snapshot, query, allowed, options)):
-        for match, record in with_records(snapshot, matches, options.filters):
-            group = record.group(options.group_by) if options.group_by else None
-            if record.id not in seen_files and group not in seen_groups:
-                seen_files.add(record.id)
-                if group is not None:
-                    seen_groups.add(group)
-                ceiling = min(ceiling, match.score)
-                yield replace(match, score=ceiling), record
+    allowed = snapshot.mask(options.filters)
+    while matches := best_matches(query.probes, rankings := _rankings(snapshot, query, allowed, options)):
+        for batch in _settled_batches(query.probes, rankings, matches):
+            good = {it.frame_id: it for it in batch if round(it.score, 6) >= options.min_score}
+            if not good:
+                return
+            for record in records.by_frame_ids(snapshot.catalogue, list(good), options.filters):
+                group = record.group(options.group_by) if options.group_by else None
+                if record.id not in seen_files and group not in seen_groups:
+                    seen_files.add(record.id)
+                    if group is not None:
+                        seen_groups.add(group)
+                    yield good[record.frame_id], record
 
         allowed = allowed.copy()
         spent = [match.frame_id for match in matches]

@@ -5,6 +5,8 @@ from indexer.indexes.segment import Hits
 from models.arrays import Floats, Ints, largest
 from models.matching.evidence import VERIFIED_FROM, WORDS_BY_CHANCE
 
+# Candidates are checked so many at a time, at half a millisecond each.
+TO_VERIFY = 6
 # A word score so many times chance is checked, whatever the embedding says.
 STRONG_WORDS = 2
 # A much-photographed thing has many true matches. Each batch more confirms more of them, for 4 ms.
@@ -14,6 +16,10 @@ MIRROR_COSINE = 0.8
 MIRROR_CANDIDATES = 3
 # A picture with this many inliers as it stands is no mirror image, however symmetrical.
 BEYOND_DOUBT = 100
+
+
+def strongest(by_words: Hits) -> Ints:
+    return by_words.frame_ids[by_words.scores > STRONG_WORDS * WORDS_BY_CHANCE]
 
 
 class Verifier:
@@ -31,7 +37,7 @@ class Verifier:
                 return
 
     def check_strongest(self, by_words: Hits) -> None:
-        self.check(by_words.frame_ids[by_words.scores > STRONG_WORDS * WORDS_BY_CHANCE])
+        self.check(strongest(by_words))
 
     def look_among_faint(self, by_words: Hits) -> None:
         """Glare or a steep angle leaves few words, but a match still tends to stand near the top."""

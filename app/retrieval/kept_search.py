@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from indexer.indexes.segment import Hits
+import numpy as np
+
+from indexer.indexes.segment import Hits, rows_of
 from indexer.indexes.snapshot import Snapshot
-from models.arrays import Mask
+from models.arrays import Floats, Ints, Mask
 
 
 @dataclass
@@ -28,6 +30,18 @@ class KeptSearch:
         hits = search(allowed, self.depth)
         self._earlier = snapshot, allowed, hits
         return _among(hits, allowed, count)
+
+    def scores_of(self, frame_ids: Ints) -> Floats:
+        """For sorted frames. Those that the latest search did not keep score zero."""
+        scores = np.zeros(len(frame_ids))
+        if self._earlier:
+            hits = self._earlier[2]
+            rows = rows_of(frame_ids, hits.frame_ids)
+            scores[rows[rows >= 0]] = hits.scores[rows >= 0]
+        return scores
+
+    def forget(self) -> None:
+        self._earlier = None
 
 
 def _among(hits: Hits, allowed: Mask, count: int) -> Hits:

@@ -8,26 +8,20 @@ from typing import Self
 import numpy as np
 
 from app.retrieval.kept_search import KeptSearch
+from app.retrieval.pairing import Pairing
 from app.stages import timed
 from indexer.encoding.encoder import Appearance, Encoder, Encoding
 from indexer.media import Picture, Region, View
 from models.arrays import Bytes, Floats
 from models.features.keypoints import Keypoints
 from models.location import Location
-from models.matching.verification import Geometry
+from models.matching.layout import Layout
 
 # The hits that are kept of a search by words, which cost nothing more, and of one by embedding.
 KEPT_BY_WORDS = 1000
 KEPT_BY_EMBEDDING = 150
 
-
-@dataclass(frozen=True)
-class Measurements:
-    """By frame, what has been found so far of a probe's pairs."""
-
-    geometries: dict[int, Geometry | None] = field(default_factory=dict)
-    mirrored: dict[int, Geometry | None] = field(default_factory=dict)
-    agreements: dict[int, Floats] = field(default_factory=dict)
+_NO_KEYPOINTS = Keypoints(np.zeros((0, 2)), np.zeros(0), np.zeros(0), np.zeros((0, 32), np.uint8))
 
 
 @dataclass(frozen=True)
@@ -48,8 +42,8 @@ class Probe:
     source: Unencoded | Encoding
     by_words: KeptSearch = field(default_factory=lambda: KeptSearch(KEPT_BY_WORDS), init=False)
     by_embedding: KeptSearch = field(default_factory=lambda: KeptSearch(KEPT_BY_EMBEDDING), init=False)
-    measured: Measurements = field(default_factory=Measurements, init=False)
-    """So a probe is put to one collection only."""
+    pairing: Pairing | None = field(default=None, init=False)
+    """What has been measured of its pairs so far. So a probe is put to one collection only."""
     _appearance: Future[Appearance] | None = None
     _keypoints: Keypoints | None = None
 
@@ -82,6 +76,10 @@ class Probe:
             with timed("keypoints"):
                 self._keypoints = self.source.encoder.keypoints(self.source.pixels)
         return self._keypoints
+
+    def layout(self, with_keypoints: bool = True) -> Layout:
+        keypoints = self.keypoints() if with_keypoints else _NO_KEYPOINTS
+        return Layout(keypoints, self.extent, lambda: self.appearance().patches)
 
     @property
     def extent(self) -> Floats:

@@ -6,9 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from app.retrieval.geometry import Verifier
+from app.retrieval.geometry import TO_VERIFY, Verifier
+from app.retrieval.overlay import by_words, pairing_beyond_overlay, pairing_by_looks
 from app.retrieval.query import Probe
-from app.retrieval.scorer import Gallery, Scorer
+from app.retrieval.scorer import Candidates, Scorer
 from app.schemas import Mode
 from app.stages import timed
 from indexer.indexes.segment import Hits
@@ -21,8 +22,6 @@ from models.matching.verification import Geometry
 POOL = 100
 # The best of those are compared patch by patch, at a tenth of a millisecond each.
 SHORTLIST = 30
-# And the best of those by geometry, at half a millisecond each.
-TO_VERIFY = 6
 # A picture that looks less like the query than this is checked only if its words speak for it.
 WORTH_CHECKING = 0.9
 
@@ -51,26 +50,23 @@ RECIPES: dict[Mode, Recipe] = {
 
 @dataclass(frozen=True)
 class Ranking:
-    """(N,) frames, best first, with their summed evidence, their scores and their embeddings' cosines."""
+    """(N,) frames by falling `totals`, which sum all their evidence, and query expansion's too.
+
+    Each of the `scores` is the frame's own pair's, so they need not fall. Far down the ranking they are
+    estimates, until `settled`.
+    """
 
     frame_ids: Ints
     totals: Floats
     scores: Floats
     cosines: Floats
     verified: dict[int, Geometry] = field(default_factory=dict)
+    scorer: Scorer | None = None
+    candidates: Candidates | None = None
+    expansions: Floats | None = None
 
 
 _NOTHING = Ranking(np.zeros(0, np.int64), np.zeros(0), np.zeros(0), np.zeros(0))
-
-
-@dataclass(frozen=True)
-class Pool:
-    """(N,) candidates in order of id, with their (N, D) embeddings and what the indexes say of each."""
-
-    frame_ids: Ints
-    embeddings: Floats
-    cosines: Floats
-    word_scores: Floats
 
 
 def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ranking:
@@ -78,31 +74,58 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
     weights = recipe.weights
     if not allowed.any():
         return _NOTHING
-    scorer = Scorer(probe, Gallery.of_catalogue(snapshot.catalogue), weights, probe.measured)
-    verifier = Verifier(scorer, recipe.to_verify if weights.geometry else 0)
 
     # Words and their geometry come first, while the model and the search for neighbours run on other threads.
     neighbours = _begin_neighbours(snapshot, probe, allowed) if weights.embedding else None
-    by_words = _by_words(snapshot, probe, allowed) if weights.words else Hits.merge([], 0)
-    _verify_by_words(verifier, by_words, recipe)
-    embedding, others = neighbours.result() if neighbours else _fill_up(allowed, by_words)
-    pool = _pool(snapshot, by_words, others, embedding)
+    if weights.words or weights.geometry:
+        pairing = pairing_beyond_overlay(snapshot, probe, allowed)
+    else:
+        pairing = pairing_by_looks(snapshot, probe)
+    scorer = Scorer(pairing, weights)
+    verifier = Verifier(scorer, recipe.to_verify if weights.geometry else 0)
+    hits = (
+        by_words(snapshot, probe, pairing.own.keypoints, allowed, POOL)
+        if weights.words
+        else Hits.merge([], 0)
+    )
+    _verify_by_words(verifier, hits, recipe)
 
-    totals = scorer.of_indexes(pool.cosines, pool.word_scores)
-    has_patches = bool(weights.resemblance and probe.appearance().patches)
-    if has_patches:
-        totals += _compare_patches(scorer, pool, totals, recipe)
-    _verify_by_looks(verifier, pool, totals, WORTH_CHECKING if has_patches else 0, recipe)
-    totals += scorer.of_geometry(pool.frame_ids)
-    scores = weights.score(totals)
-    if weights.expansion and embedding is not None:
-        totals += weights.expansion * expansion(embedding, pool.embeddings, scores)
+    embedding, others = neighbours.result() if neighbours else _fill_up(allowed, hits)
+    frame_ids = np.union1d(hits.frame_ids, others)
+    embeddings = snapshot.embeddings(frame_ids)
+    cosines = np.zeros(len(frame_ids)) if embedding is None else embeddings @ embedding
+    pool = Candidates(frame_ids, cosines, probe.by_words.scores_of(frame_ids))
 
-    # Expansion depends on the rest of the collection, and a score must not: it moves frames, not scores.
+    looks = _compare_patches(scorer, pool, recipe)
+    _verify_by_looks(verifier, pool, looks, WORTH_CHECKING if scorer.has_compared else 0, recipe)
+    evidence = scorer.weigh(pool)
+    scores = scorer.scores(evidence)
+    expansions: Floats = np.zeros(len(frame_ids))
+    if embedding is not None and weights.expansion:
+        expansions = weights.expansion * expansion(embedding, embeddings, weights.score(evidence.totals))
+
+    totals = evidence.totals + expansions
     order = largest(totals, len(totals))
     return Ranking(
-        pool.frame_ids[order], totals[order], np.sort(scores)[::-1], pool.cosines[order], scorer.verified
+        frame_ids[order],
+        totals[order],
+        scores[order],
+        evidence.cosines[order],
+        scorer.verified,
+        scorer,
+        pool[order],
+        expansions[order],
     )
+
+
+def settled(ranking: Ranking, rows: Ints) -> Ranking:
+    """Those rows, in that order, with all measured of each pair that comparing it on its own would measure."""
+    scorer = ranking.scorer
+    assert scorer and ranking.candidates and ranking.expansions is not None
+    candidates = ranking.candidates[rows]
+    evidence = scorer.settle(candidates)
+    totals = evidence.totals + ranking.expansions[rows]
+    return Ranking(candidates.frame_ids, totals, scorer.scores(evidence), evidence.cosines, scorer.verified)
 
 
 def rank_by_class(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Ranking:
@@ -129,42 +152,29 @@ def _begin_neighbours(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Future
     return _beside.submit(neighbours)
 
 
-@timed("words")
-def _by_words(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Hits:
-    return probe.by_words.best(snapshot, partial(snapshot.by_words, probe.keypoints()), allowed, POOL)
-
-
 @timed("geometry")
-def _verify_by_words(verifier: Verifier, by_words: Hits, recipe: Recipe) -> None:
-    verifier.check_strongest(by_words)
+def _verify_by_words(verifier: Verifier, hits: Hits, recipe: Recipe) -> None:
+    verifier.check_strongest(hits)
     if recipe.second_looks:
-        verifier.look_among_faint(by_words)
+        verifier.look_among_faint(hits)
 
 
-def _fill_up(allowed: Mask, by_words: Hits) -> tuple[None, Ints]:
+def _fill_up(allowed: Mask, hits: Hits) -> tuple[None, Ints]:
     """Without an embedding, any frames make up the pool."""
-    return None, np.flatnonzero(allowed)[: POOL - len(by_words.frame_ids)]
-
-
-def _pool(snapshot: Snapshot, by_words: Hits, others: Ints, embedding: Floats | None) -> Pool:
-    frame_ids = np.union1d(by_words.frame_ids, others)
-    embeddings = snapshot.embeddings(frame_ids)
-    cosines = np.zeros(len(frame_ids)) if embedding is None else embeddings @ embedding
-    return Pool(frame_ids, embeddings, cosines, by_words.scores_of(frame_ids))
+    return None, np.flatnonzero(allowed)[: POOL - len(hits.frame_ids)]
 
 
 @timed("patches")
-def _compare_patches(scorer: Scorer, pool: Pool, totals: Floats, recipe: Recipe) -> Floats:
-    """Measured for the shortlist. The rest get what the least of those got, and so stay behind them."""
-    shortlist = largest(totals + recipe.weights.of_inliers(scorer.inliers(pool.frame_ids)), recipe.shortlist)
-    measured = scorer.of_patches(pool.frame_ids[shortlist])
-    evidence = np.full(len(totals), measured.min())
-    evidence[shortlist] = measured
-    return evidence
+def _compare_patches(scorer: Scorer, pool: Candidates, recipe: Recipe) -> Floats:
+    """For the shortlist. Returns the looks of the whole pool."""
+    scorer.compare_patches(pool.frame_ids[largest(scorer.weigh(pool).totals, recipe.shortlist)])
+    return scorer.weigh(pool).looks
 
 
 @timed("geometry")
-def _verify_by_looks(verifier: Verifier, pool: Pool, looks: Floats, least: float, recipe: Recipe) -> None:
+def _verify_by_looks(
+    verifier: Verifier, pool: Candidates, looks: Floats, least: float, recipe: Recipe
+) -> None:
     """By looks alone, or pictures that share just a logo would keep the right one from being checked."""
     likeliest = largest(looks, recipe.shortlist)
     verifier.check(pool.frame_ids[likeliest[looks[likeliest] >= least]])

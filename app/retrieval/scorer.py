@@ -1,98 +1,133 @@
 """The one scorer of a pair of pictures, which search and compare share."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np
 
-from app.retrieval.query import Measurements, Probe
-from indexer.store import contents
-from indexer.store.catalogue import Catalogue
+from app.retrieval.pairing import Pairing
 from models.arrays import Floats, Ints
-from models.features import patches
-from models.features.keypoints import Keypoints
-from models.features.patches import Agreement, Patches
-from models.matching.evidence import VERIFIED_FROM, Weights
-from models.matching.verification import Geometry, verify, verify_mirrored
+from models.matching.evidence import VERIFIED_FROM, WORDS_BY_CHANCE, Weights, beyond_overlay, within_monotony
+from models.matching.overlap import Overlap, Shared
+from models.matching.verification import Geometry
+
+# A result is checked by geometry if its looks total this much, or its words are so many times chance.
+# Lower misses fewer of the pairs that would verify, and each check costs half a millisecond.
+LIKELY_LOOKS = 1.7
+LIKELY_WORDS = 3
+# Where this share of them verifies, the query shows something that many pictures have, and all are checked.
+MOSTLY_VERIFIED = 0.25
 
 
 @dataclass(frozen=True)
-class Gallery:
-    """The pictures that a probe is paired with, by number. Those deleted meanwhile are left out."""
+class Candidates:
+    """(N,) frames, with their embeddings' cosines and their scores by visual words."""
 
-    keypoints: Callable[[Ints], dict[int, Keypoints]]
-    patches: Callable[[Ints], dict[int, Patches]]
+    frame_ids: Ints
+    cosines: Floats
+    word_scores: Floats
 
-    @classmethod
-    def of_catalogue(cls, catalogue: Catalogue) -> Self:
-        return cls(partial(contents.keypoints, catalogue), partial(contents.patches, catalogue))
+    def __getitem__(self, rows: Ints) -> Self:
+        return type(self)(self.frame_ids[rows], self.cosines[rows], self.word_scores[rows])
 
-    @classmethod
-    def of_probe(cls, probe: Probe) -> Self:
-        """As number 0."""
-        return cls(
-            lambda _: {0: probe.keypoints()}, lambda _: {0: it} if (it := probe.appearance().patches) else {}
-        )
+
+@dataclass(frozen=True)
+class Evidence:
+    """Each is (N,), and in the units of a total but for the `cosines`, which are less any overlay's part.
+
+    `looks` is of embeddings, words and patches. `proof` is of verified geometry, and `hints` of geometry that
+    falls short of that.
+    """
+
+    cosines: Floats
+    looks: Floats
+    proof: Floats
+    hints: Floats
+
+    @property
+    def totals(self) -> Floats:
+        return self.looks + self.proof + self.hints
 
 
 class Scorer:
-    """Weighs the evidence for a probe's pairs. Whatever is in `measured` is not measured again."""
+    """Weighs the evidence for a probe's pairs, from what it has been told to measure so far."""
 
-    def __init__(self, probe: Probe, gallery: Gallery, weights: Weights, measured: Measurements) -> None:
-        self._probe, self._gallery, self._weights, self._measured = probe, gallery, weights, measured
-        self._checked: dict[int, Geometry] = {}
+    def __init__(self, pairing: Pairing, weights: Weights) -> None:
+        self.weights = weights
+        self._pairing = pairing
+        self._checked: dict[int, Overlap] = {}
+        self._compared: set[int] = set()
 
     @property
     def verified(self) -> dict[int, Geometry]:
-        return {
-            frame_id: found for frame_id, found in self._checked.items() if found.inliers >= VERIFIED_FROM
-        }
+        return {frame_id: it.geometry for frame_id, it in self._checked.items() if it.shared is Shared.THING}
+
+    @property
+    def has_compared(self) -> bool:
+        return bool(self._compared)
 
     def inliers(self, frame_ids: Ints) -> Floats:
         found = map(self._checked.get, frame_ids.tolist())
         return np.array([it.inliers if it else 0 for it in found], float)
 
     def check(self, frame_ids: Ints) -> None:
-        known = self._measured.geometries
-        if new := [frame_id for frame_id in frame_ids.tolist() if frame_id not in known]:
-            for frame_id, theirs in self._gallery.keypoints(np.array(new)).items():
-                known[frame_id] = verify(self._probe.keypoints(), theirs)
-        self._checked |= {it: found for it in frame_ids.tolist() if (found := known.get(it))}
+        self._checked = self._pairing.overlaps(frame_ids) | self._checked
 
     def check_mirrored(self, frame_ids: Ints) -> None:
         """It counts only where it fits far better than the plain reading, since a façade is its own mirror image."""
-        known = self._measured.mirrored
-        if new := [frame_id for frame_id in frame_ids.tolist() if frame_id not in known]:
-            for frame_id, theirs in self._gallery.keypoints(np.array(new)).items():
-                known[frame_id] = verify_mirrored(self._probe.keypoints(), theirs)
+        found = self._pairing.mirrored(frame_ids)
         for frame_id, plain in zip(frame_ids.tolist(), self.inliers(frame_ids), strict=True):
-            if (found := known.get(frame_id)) and found.inliers >= 2 * max(plain, VERIFIED_FROM):
-                self._checked[frame_id] = found
+            if (it := found.get(frame_id)) and it.geometry.inliers >= 2 * max(plain, VERIFIED_FROM):
+                self._checked[frame_id] = it
 
-    def of_indexes(self, cosines: Floats, word_scores: Floats) -> Floats:
-        return self._weights.embedding * cosines + self._weights.of_words(word_scores)
+    def compare_patches(self, frame_ids: Ints) -> None:
+        if self.weights.resemblance and self._pairing.has_patches:
+            self._compared.update(frame_ids.tolist())
 
-    def of_patches(self, frame_ids: Ints) -> Floats:
-        """Zero where either picture has none."""
-        own, known = self._probe.appearance().patches, self._measured.agreements
-        new = [frame_id for frame_id in frame_ids.tolist() if frame_id not in known]
-        if own and new and (theirs := self._gallery.patches(np.array(new))):
-            found = patches.compare(own, list(theirs.values()))
-            known |= zip(
-                theirs, np.column_stack([found.resemblance, found.order, found.colour_gap]), strict=True
-            )
-        rows = [known.get(frame_id, np.zeros(3)) for frame_id in frame_ids.tolist()]
-        return self._weights.of_patches(Agreement(*np.reshape(rows, (-1, 3)).T))
+    def weigh(self, candidates: Candidates) -> Evidence:
+        frame_ids, weights = candidates.frame_ids, self.weights
+        covered, word_scores = np.full(len(frame_ids), self._pairing.covered), candidates.word_scores.copy()
+        verified, colours = np.zeros(len(frame_ids), bool), np.zeros(len(frame_ids))
+        inliers = self.inliers(frame_ids)
+        for row, frame_id in enumerate(frame_ids.tolist()):
+            if (overlap := self._checked.get(frame_id)) is None:
+                continue
+            verified[row] = overlap.shared is Shared.THING
+            if (overlay := self._pairing.overlay_of(frame_id)) is not None:
+                covered[row], word_scores[row] = overlay.mean(), 0
+            if overlap.geometry.inliers >= VERIFIED_FROM and weights.aligned_colour:
+                colours[row] = weights.of_aligned_colours(overlap.colour_gap, overlap.geometry.inliers)
 
-    def of_geometry(self, frame_ids: Ints) -> Floats:
-        """For those that have been checked. Keypoints are grey, so a verified pair's colours are compared too."""
-        worth, verified = self._weights.of_inliers(self.inliers(frame_ids)), self.verified
-        if self._weights.aligned_colour and verified and (own := self._probe.appearance().patches):
-            for frame_id, theirs in self._gallery.patches(np.array(list(verified))).items():
-                gap = patches.aligned_colour_gap(own, theirs, verified[frame_id].transform)
-                worth[frame_ids == frame_id] += self._weights.of_aligned_colours(
-                    gap, verified[frame_id].inliers
-                )
+        cosines = beyond_overlay(candidates.cosines, covered)
+        looks = weights.embedding * cosines + weights.of_words(word_scores) + self._of_patches(frame_ids)
+        geometry = np.maximum(weights.of_inliers(inliers) + colours, 0)
+        proof, hints = geometry * verified, geometry * ~verified
+        monotony = self._pairing.monotony if self._compared else 0
+        limited, with_hints = within_monotony(looks, monotony), within_monotony(looks + hints, monotony)
+        return Evidence(cosines, np.where(verified, looks, limited), proof, with_hints - limited)
+
+    def settle(self, candidates: Candidates) -> Evidence:
+        """Measure whatever could still change these pairs' scores."""
+        self.compare_patches(candidates.frame_ids)
+        evidence = self.weigh(candidates)
+        if not self.weights.geometry:
+            return evidence
+        likely = (evidence.looks > LIKELY_LOOKS) | (candidates.word_scores > LIKELY_WORDS * WORDS_BY_CHANCE)
+        self.check(candidates.frame_ids[likely])
+        if (self.inliers(candidates.frame_ids) >= VERIFIED_FROM).mean() >= MOSTLY_VERIFIED:
+            self.check(candidates.frame_ids)
+        return self.weigh(candidates)
+
+    def scores(self, evidence: Evidence) -> Floats:
+        """Hints are left out, or a score would depend on whether its pair happened to be checked."""
+        return self.weights.score(evidence.looks + evidence.proof)
+
+    def _of_patches(self, frame_ids: Ints) -> Floats:
+        """Those not compared get the least that any other got, and so stay behind them."""
+        compared = np.array([frame_id in self._compared for frame_id in frame_ids.tolist()], bool)
+        if not compared.any():
+            return np.zeros(len(frame_ids))
+        measured = self.weights.of_patches(self._pairing.agreement(frame_ids[compared], self._checked))
+        worth = np.full(len(frame_ids), measured.min())
+        worth[compared] = measured
         return worth

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from models import hamming
-from models.arrays import Bytes, Floats
+from models.arrays import Bytes, Floats, Mask
 
 # A picture whose colours all lie this near grey, in Lab units, says nothing about colour.
 GREY_WITHIN = 3
@@ -16,6 +16,8 @@ GREY_WITHIN = 3
 LIGHTNESS_SHARE = 0.15
 # Colours further than this from grey count as vivid.
 VIVID = 15
+# A mean is over at least this share of the patches, or the blank rest of two marked pictures would match in full.
+LEAST_COUNTED = 0.5
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,15 @@ class Agreement:
     colour_gap: Floats
 
 
-def compare(query: Patches, others: Sequence[Patches]) -> Agreement:
+def similarities(a: Patches, b: Patches) -> Floats:
+    """(N, M), of each patch to each: 1 for the same code, and about 0 for unrelated ones."""
+    bits = hamming.distances(_padded(a), _padded(b))
+    found: Floats = 1 - bits.astype(np.float32) / (4 * a.codes.shape[2])
+    return found
+
+
+def compare(query: Patches, others: Sequence[Patches], visible: Mask | None = None) -> Agreement:
+    """`visible` is (M, N): which of the query's patches count against each of the others."""
     rows, columns = query.codes.shape[:2]
     codes, hues = _padded(query), _hues(query.colours)
     everyone = np.arange(len(codes))
@@ -59,15 +69,17 @@ def compare(query: Patches, others: Sequence[Patches]) -> Agreement:
         bits[index] = distances[everyone, nearest[index]]
         paired_hues[index] = _hues(other.colours)[nearest[index]]
 
-    similarity = (1 - bits / (4 * query.codes.shape[2])).reshape(-1, rows, columns)
+    visible = np.ones(bits.shape, bool) if visible is None else visible
+    counted = np.maximum(visible.mean(axis=1), LEAST_COUNTED)
+    similarity = ((1 - bits / (4 * query.codes.shape[2])) * visible).reshape(-1, rows, columns)
     nearest = nearest.reshape(similarity.shape)
     row_below = np.array([other.codes.shape[1] for other in others])[:, None, None]
     across = (np.diff(nearest, axis=2) == 1) * similarity[:, :, 1:]
     down = (np.diff(nearest, axis=1) == row_below) * similarity[:, 1:]
     return Agreement(
-        resemblance=np.square(similarity).mean(axis=(1, 2)),
-        order=(across.mean(axis=(1, 2)) + down.mean(axis=(1, 2))) / 2,
-        colour_gap=np.abs(paired_hues - hues).mean(axis=1) * _is_coloured(query),
+        resemblance=np.square(similarity).mean(axis=(1, 2)) / counted,
+        order=(across.mean(axis=(1, 2)) + down.mean(axis=(1, 2))) / 2 / counted,
+        colour_gap=(np.abs(paired_hues - hues) * visible).mean(axis=1) / counted * _is_coloured(query),
     )
 
 

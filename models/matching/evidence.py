@@ -15,12 +15,19 @@ INLIERS_BY_CHANCE = 3
 VERIFIED_FROM = 10
 # With so many, the very same thing is as likely as a similar one with a shared detail.
 EVEN_INLIERS = 14
-# In Lab units: past this, colours are simply different.
+# In Lab units: what light and cameras make of one colour, and how much more makes it simply another.
+USUAL_COLOUR_GAP = 8
 WIDEST_COLOUR_GAP = 25
 # The best results, whose embeddings are added to the query's. More drifts towards look-alikes.
 EXPANDED_BY = 2
 # The query's own weight beside theirs.
 QUERY_SHARE = 0.5
+# Photos are seldom more monotonous than the first, and pages of text seldom less than the second.
+MONOTONOUS = 0.28, 0.38
+# The most that a monotonous picture's unverified pairs can total. It scores 0.2.
+MONOTONOUS_TOTAL = 1.0
+# However much of a picture an overlay hides, the rest is taken to have this share of its embedding.
+LEAST_OWN_SHARE = 0.4
 
 
 @dataclass(frozen=True)
@@ -54,7 +61,11 @@ class Weights:
 
     def of_aligned_colours(self, gap: float, inliers: int) -> float:
         """Negative, but never enough to undo a confirmation: dusk changes a building's colours too."""
-        return -self.aligned_colour * min(gap, WIDEST_COLOUR_GAP) * float(confidence(np.array(inliers)))
+        return (
+            -self.aligned_colour
+            * min(max(gap - USUAL_COLOUR_GAP, 0), WIDEST_COLOUR_GAP)
+            * float(confidence(np.array(inliers)))
+        )
 
     def score(self, total: Floats) -> Floats:
         """From 0 to 1, by one curve for every collection."""
@@ -64,6 +75,21 @@ class Weights:
 def confidence(inliers: Floats) -> Floats:
     """How surely so many inliers show the very same thing, from 0 to 1."""
     return _s_curve(inliers / EVEN_INLIERS)
+
+
+def beyond_overlay(cosines: Floats, covered: Floats) -> Floats:
+    """What is left of (N,) cosines when the share of the picture that an overlay covers is taken as given."""
+    left: Floats = np.maximum(
+        1 - (1 - cosines) / np.maximum(1 - covered, LEAST_OWN_SHARE), np.minimum(cosines, 0)
+    )
+    return left
+
+
+def within_monotony(totals: Floats, monotony: float) -> Floats:
+    """Every page of text looks like every other, so looks alone say little of one. The order is kept."""
+    squeeze = np.interp(monotony, MONOTONOUS, [0, 1 / MONOTONOUS_TOTAL])
+    limited: Floats = totals / np.sqrt(1 + np.square(squeeze * totals))
+    return limited
 
 
 def expansion(query: Floats, embeddings: Floats, scores: Floats) -> Floats:

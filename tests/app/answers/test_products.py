@@ -80,7 +80,9 @@ def test_a_snapshot_of_a_product_finds_it_before_its_other_colours_and_its_brand
     assert {name: first for name, first in firsts.items() if name != first} == {}
 
 
-def test_the_outline_of_a_shared_logo_is_the_logo(shop, tmp_path):
+def test_a_shared_logo_is_no_match_until_a_box_is_drawn_round_it(shop, tmp_path):
     query = save(with_logo(photo("china").resize((400, 400))), tmp_path / "query.jpg")
-    result = next(it for it in ask(shop, "search", query)["results"] if it["verified"])
-    assert all(120 <= x <= 280 and 175 <= y <= 335 for x, y in result["outline"])
+    assert not any(it["verified"] or it["score"] > 0.5 for it in ask(shop, "search", query)["results"])
+    boxed = ask(shop, "search", query, region="125,180,150,150")["results"]
+    assert all(it["verified"] for it in boxed)
+    assert all(115 <= x <= 285 and 170 <= y <= 340 for it in boxed for x, y in it["outline"])

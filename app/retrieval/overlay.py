@@ -1,0 +1,47 @@
+"""Finding the watermark, bar or frame that a query shares with pictures that are otherwise unrelated to it."""
+
+from functools import partial
+
+from app.retrieval.geometry import MOST_BATCHES, TO_VERIFY, strongest
+from app.retrieval.pairing import Gallery, Pairing
+from app.retrieval.query import Probe
+from app.stages import timed
+from indexer.indexes.segment import Hits
+from indexer.indexes.snapshot import Snapshot
+from models.arrays import Mask
+from models.features.keypoints import Keypoints
+from models.matching.overlap import Shared
+
+
+def pairing_by_looks(snapshot: Snapshot, probe: Probe) -> Pairing:
+    """For a ranking that has no use for keypoints, and so sees no overlay."""
+    return Pairing(probe.layout(with_keypoints=False), Gallery.of_catalogue(snapshot.catalogue))
+
+
+def pairing_beyond_overlay(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Pairing:
+    """The probe's pairing with the collection. The first call hides its overlay, if it has one."""
+    if probe.pairing is None:
+        pairing = Pairing(probe.layout(), Gallery.of_catalogue(snapshot.catalogue))
+        hits = by_words(snapshot, probe, probe.keypoints(), allowed, MOST_BATCHES * TO_VERIFY)
+        if _hide_overlay(pairing, hits):
+            probe.by_words.forget()
+        probe.pairing = pairing
+    return probe.pairing
+
+
+@timed("words")
+def by_words(snapshot: Snapshot, probe: Probe, keypoints: Keypoints, allowed: Mask, count: int) -> Hits:
+    return probe.by_words.best(snapshot, partial(snapshot.by_words, keypoints), allowed, count)
+
+
+@timed("geometry")
+def _hide_overlay(pairing: Pairing, hits: Hits) -> bool:
+    """An overlay brings its pictures to the top of a search by words, behind the query's own copies at most."""
+    suspects = strongest(hits)
+    for end in range(TO_VERIFY, len(suspects) + TO_VERIFY, TO_VERIFY):
+        shared = [it.shared for it in pairing.as_they_are(suspects[:end]).values()]
+        if Shared.OVERLAY in shared:
+            return pairing.hide_recurring(suspects[: end + TO_VERIFY])
+        if shared.count(Shared.THING) < end:
+            break
+    return False

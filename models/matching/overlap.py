@@ -1,0 +1,190 @@
+"""Whether a transform shows two pictures to be of the same thing, or only to share a detail or an overlay."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from models.arrays import Floats, Mask, largest
+from models.features.patches import aligned_colour_gap, similarities
+from models.matching.evidence import MONOTONOUS, VERIFIED_FROM
+from models.matching.layout import Layout, within
+from models.matching.verification import Geometry, project
+
+# The inliers nearest their middle, whose hull is measured. The rest may be strays, which would stretch it.
+CORE_SHARE = 0.8
+# Shares of a picture. A word on a road or a logo spans less than the first, and a banner less than the second.
+WIDER_THAN_DETAIL = 0.075
+WIDER_THAN_BANNER = 0.15
+# An overlay is pasted upright and exactly: so many inliers, and this share of all, land within the tolerance.
+FEWEST_PASTED = 6
+PASTED_SHARE = 0.7
+PASTED_TOLERANCE = 0.003
+PASTED_RADIANS = 0.05
+# A picture that lies within another, and is less than this share of it, is a cut-out: a box round a logo, say.
+CUT_OUT_SHARE = 0.35
+# Similarities of patches laid over each other: unrelated, of one thing seen twice, and of one picture.
+UNRELATED_UNDER = 0.22
+SAME_THING_FROM = 0.38
+SAME_PICTURE_FROM = 0.55
+# The share of an overlap that may differ. Higher keeps more heavily captioned copies, and more screenshots.
+MOST_DIFFERING = 0.3
+NOTHING_ALIKE_UNDER = 0.18
+# A transform this near to a plain enlargement leaves the picture upright.
+UPRIGHT_WITHIN = 0.05
+# A copy differs in less than this share.
+COPY_DIFFERING = 0.05
+# What inliers that span too little count as, from where nothing else agrees to where nearly enough does.
+HINTED_INLIERS = 8, VERIFIED_FROM - 0.1
+# Fewer cells than this say nothing.
+FEWEST_CELLS = 12
+
+
+class Shared(Enum):
+    """What two pictures have in common."""
+
+    THING = auto()
+    HINT = auto()
+    """Too little to tell."""
+    OVERLAY = auto()
+    """A watermark, a banner or some other part, while the rest differs."""
+
+
+@dataclass(frozen=True)
+class Overlap:
+    """Picture `a` laid over `b` by the geometry. Masks and (C,) arrays are of `a`'s cells."""
+
+    geometry: Geometry
+    a: Layout
+    b: Layout
+
+    @cached_property
+    def shared(self) -> Shared:
+        enough = self.geometry.inliers >= VERIFIED_FROM
+        if self._is_pasted and not self._is_cut_out:
+            agrees = self._span >= WIDER_THAN_BANNER or self._agreement >= SAME_PICTURE_FROM
+            if not agrees or self._share_of(self._differing) > MOST_DIFFERING:
+                return Shared.OVERLAY
+            return Shared.THING if enough else Shared.HINT
+        if not enough:
+            return Shared.HINT
+        if self._span >= WIDER_THAN_BANNER or self._agreement >= SAME_THING_FROM:
+            return Shared.THING
+        nothing_alike = self._agreement < NOTHING_ALIKE_UNDER and self._share_of(self._differing) > 0.5
+        if nothing_alike and self._is_upright and not self._is_cut_out:
+            return Shared.OVERLAY
+        # Among lines of text, some inliers are chance, and they stretch the span.
+        is_wide = self._span >= WIDER_THAN_DETAIL and self.a.monotony < MONOTONOUS[0]
+        return Shared.THING if is_wide else Shared.HINT
+
+    @cached_property
+    def inliers(self) -> float:
+        """Those that count. Past the few that verify, they count in full only if the verdict is not a close one."""
+        if self.shared is Shared.OVERLAY:
+            return 0
+        if self.geometry.inliers < VERIFIED_FROM:
+            return self.geometry.inliers
+        if self.shared is Shared.HINT:
+            return float(np.interp(self._agreement, [NOTHING_ALIKE_UNDER, SAME_THING_FROM], HINTED_INLIERS))
+        margin = np.interp(self._span, [WIDER_THAN_DETAIL, WIDER_THAN_BANNER], [0, 1])
+        if margin < 1:
+            margin = max(margin, np.interp(self._agreement, [SAME_THING_FROM, SAME_PICTURE_FROM], [0, 1]))
+        return float(VERIFIED_FROM * (self.geometry.inliers / VERIFIED_FROM) ** margin)
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether the pictures agree throughout, and not just where the inliers are."""
+        return self._agreement >= SAME_PICTURE_FROM and self._share_of(self._differing) < COPY_DIFFERING
+
+    @cached_property
+    def common_cells(self) -> Mask:
+        """Those at the inliers, and the plain parts of a bar or a window, which only their patches show."""
+        return self._at_inliers | (self._inside & (self._similarities > SAME_PICTURE_FROM) & ~self._unmatched)
+
+    @cached_property
+    def colour_gap(self) -> float:
+        if self.a.patches is None or self.b.patches is None:
+            return 0
+        return aligned_colour_gap(self.a.patches, self.b.patches, self.geometry.transform)
+
+    @cached_property
+    def _span(self) -> float:
+        """The larger share of either picture that the core of the inliers spans."""
+        source, target = self.geometry.source, self.geometry.target
+        remoteness = np.hypot(*(source - np.median(source, axis=0)).T)
+        core = largest(-remoteness, int(CORE_SHARE * len(source)) + 1)
+        return max(_hull_share(source[core], self.a), _hull_share(target[core], self.b))
+
+    @cached_property
+    def _is_pasted(self) -> bool:
+        if self.geometry.inliers < FEWEST_PASTED:
+            return False
+        found, exact = cv2.estimateAffinePartial2D(
+            self.geometry.source, self.geometry.target, ransacReprojThreshold=PASTED_TOLERANCE, maxIters=20
+        )
+        if found is None or abs(np.arctan2(found[1, 0], found[0, 0])) > PASTED_RADIANS:
+            return False
+        return bool(exact.sum() >= max(FEWEST_PASTED, PASTED_SHARE * len(exact)))
+
+    @property
+    def _is_upright(self) -> bool:
+        source, target = (it @ [1, 1j] for it in (self.geometry.source, self.geometry.target))
+        source, target = source - source.mean(), target - target.mean()
+        misfit = target / np.linalg.norm(target) - source / np.linalg.norm(source)
+        return bool(np.linalg.norm(misfit) < UPRIGHT_WITHIN)
+
+    @property
+    def _is_cut_out(self) -> bool:
+        zoom = np.square(self.geometry.target.std(axis=0)).sum() / self.geometry.source.var(axis=0).sum()
+        share = zoom * self.a.extent.prod() / self.b.extent.prod()
+        return bool(min(share, 1 / share) < CUT_OUT_SHARE)
+
+    @cached_property
+    def _landings(self) -> Floats:
+        """(C, 2): where each cell's centre lands, in `b`'s cells."""
+        return self.b.in_cells(project(self.geometry.transform, self.a.centres * self.a.extent / self.a.size))
+
+    @cached_property
+    def _inside(self) -> Mask:
+        across, down = ((self._landings >= 0) & (self._landings < self.b.size)).T
+        inside: Mask = across & down & self.a.visible
+        return inside
+
+    @cached_property
+    def _at_inliers(self) -> Mask:
+        return self.a.near(self.geometry.source)
+
+    @cached_property
+    def _similarities(self) -> Floats:
+        """Of each patch to the likest where it lands. Without patches, a value that argues neither way."""
+        if self.a.patches is None or self.b.patches is None:
+            return np.full(len(self._landings), (UNRELATED_UNDER + SAME_THING_FROM) / 2)
+        beneath = within(self._landings, self.b.centres, self.b.step)
+        found: Floats = (similarities(self.a.patches, self.b.patches) * beneath).max(axis=1)
+        return found
+
+    @cached_property
+    def _unmatched(self) -> Mask:
+        """One page's lines look like another's, so there only keypoints can agree. In these cells none do."""
+        return self.a.patterned & ~self._at_inliers
+
+    @property
+    def _differing(self) -> Mask:
+        return self._unmatched | (self._similarities < UNRELATED_UNDER) & ~self._at_inliers
+
+    @cached_property
+    def _agreement(self) -> float:
+        """The mean similarity of the patches away from the inliers."""
+        elsewhere = self._inside & ~self._at_inliers
+        if np.count_nonzero(elsewhere) < FEWEST_CELLS:
+            return UNRELATED_UNDER
+        return float((self._similarities * ~self._unmatched)[elsewhere].mean())
+
+    def _share_of(self, cells: Mask) -> float:
+        return float((cells & self._inside).sum() / max(self._inside.sum(), FEWEST_CELLS))
+
+
+def _hull_share(points: Floats, picture: Layout) -> float:
+    return cv2.contourArea(cv2.convexHull(points.astype(np.float32))) / float(picture.extent.prod())
