@@ -1,6 +1,5 @@
 """DINOv2-S in onnxruntime: what a picture looks like, as a whole and patch by patch."""
 
-import os
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,9 +8,7 @@ import numpy as np
 
 from models.arrays import Bytes, Floats, unit
 from models.features.patches import Patches
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, on import
-import onnxruntime
+from models.features.session import open_session
 
 PATCH = 14
 # A longer strip is squeezed: the model has never seen one, and would get a single row of patches.
@@ -21,11 +18,7 @@ MOST_ELONGATED = 6
 class Dino:
     def __init__(self, graph: Path, position_table: Floats, patches: int, threads: int = 1) -> None:
         self._patches = patches
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        # An idle thread that spins would take its core from the keypoints, which are found meanwhile.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(graph.read_bytes(), options, ["CPUExecutionProvider"])
+        self._session = open_session(graph.read_bytes(), threads)
         self._positions = lru_cache(lambda rows, columns: _resized(position_table, rows, columns))
 
     def __call__(self, pixels: Bytes) -> tuple[Floats, Patches]:

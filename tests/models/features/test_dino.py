@@ -5,13 +5,14 @@ from scipy.special import erf, softmax
 
 from indexer.encoding.model_files import load_dino
 from indexer.encoding.weights import find_weights
+from indexer.store.collection import Collection
 from models.arrays import unit
 from tests.photos import photo
 
 
 @pytest.fixture(scope="module")
 def dino(blank_collection):
-    return load_dino(blank_collection / "model", threads=1)
+    return load_dino(Collection(blank_collection).model, threads=1)
 
 
 def cubic_weights(size, original=37):

@@ -1,0 +1,102 @@
+"""The parts from which a transformer's int8 ONNX graph is assembled, without PyTorch."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
+
+from models.arrays import Floats
+
+# Weights keep 7 bits, so that int8 sums cannot saturate and every CPU gives the same vectors.
+LARGEST_WEIGHT = 63
+# The domain of onnxruntime's own, fused operators.
+CONTRIB = "com.microsoft"
+EPSILON = 1e-6
+
+Shape = Sequence[int | str | None]
+
+
+class Graph:
+    """A method that adds nodes returns the name of their output. Tokens are (1, N, width)."""
+
+    def __init__(self, weights: Mapping[str, Floats]) -> None:
+        self.weights = weights
+        self._nodes: list[NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self._inputs: list[ValueInfoProto] = []
+        self._outputs: list[ValueInfoProto] = []
+
+    def input(self, name: str, element_type: int, shape: Shape) -> str:
+        self._inputs.append(helper.make_tensor_value_info(name, element_type, shape))
+        return name
+
+    def output(self, name: str, source: str, shape: Shape) -> None:
+        self._nodes.append(helper.make_node("Identity", [source], [name]))
+        self._outputs.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, shape))
+
+    def node(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        output = f"node{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, inputs, [output], **attributes))
+        return output
+
+    def constant(self, value: Any) -> str:
+        array = np.asarray(value)
+        array = array.astype(np.float32) if array.dtype.kind == "f" else array
+        self._constants.append(numpy_helper.from_array(array, f"constant{len(self._constants)}"))
+        return self._constants[-1].name
+
+    def layer(self, *names: str) -> tuple[Floats, Floats]:
+        """A layer's weight and bias, or those of several, stacked."""
+        weight, bias = (
+            np.concatenate([self.weights[f"{name}.{part}"] for name in names]) for part in ("weight", "bias")
+        )
+        return weight, bias
+
+    def norm(self, tokens: str, name: str) -> str:
+        return self.node("LayerNormalization", tokens, *map(self.constant, self.layer(name)), epsilon=EPSILON)
+
+    def folded_norm(self, tokens: str, name: str, weight: Floats, bias: Floats) -> tuple[str, Floats, Floats]:
+        """The normalised tokens, and the weight and bias of the next layer, which finish the norm's work.
+
+        The norm's gain is shared evenly with the weights: whichever took it all would round worse.
+        """
+        gain, shift = self.layer(name)
+        share = np.sqrt(np.abs(gain)) + 1e-6
+        normalised = self.node("LayerNormalization", tokens, self.constant(share), epsilon=EPSILON)
+        return normalised, weight * (gain / share), bias + weight @ shift
+
+    def float_linear(self, tokens: str, weight: Floats, bias: Floats) -> str:
+        return self.node("Add", self.node("MatMul", tokens, self.constant(weight.T)), self.constant(bias))
+
+    def int8_linear(self, tokens: str, weight: Floats, bias: Floats) -> str:
+        """All the tokens are rounded on one scale."""
+        inputs = tokens, *map(self.constant, quantise(weight)), "", self.constant(bias)
+        return self.node("DynamicQuantizeMatMul", *inputs, domain=CONTRIB)
+
+    def thirds(self, joined: str) -> list[str]:
+        """The queries, keys and values that one layer gave side by side."""
+        names = [f"{joined}_{part}" for part in "qkv"]
+        self._nodes.append(helper.make_node("Split", [joined], names, axis=2, num_outputs=3))
+        return names
+
+    def attention(self, queries: str, keys: str, values: str, heads: int) -> str:
+        return self.node("MultiHeadAttention", queries, keys, values, domain=CONTRIB, num_heads=heads)
+
+    def gelu(self, tokens: str) -> str:
+        return self.node("FastGelu", tokens, domain=CONTRIB)
+
+    def slice(self, tokens: str, start: int, stop: int = np.iinfo(np.int32).max) -> str:
+        return self.node("Slice", tokens, self.constant([start]), self.constant([stop]), self.constant([1]))
+
+    def serialise(self, name: str) -> bytes:
+        graph = helper.make_graph(self._nodes, name, self._inputs, self._outputs, self._constants)
+        operators = [helper.make_opsetid("", 20), helper.make_opsetid(CONTRIB, 1)]
+        return bytes(helper.make_model(graph, opset_imports=operators, ir_version=9).SerializeToString())
+
+
+def quantise(weight: Floats, largest: int = LARGEST_WEIGHT) -> tuple[NDArray[np.int8], Floats]:
+    """An (outputs, inputs) weight as (inputs, outputs) whole numbers, and each output's step."""
+    steps = np.abs(weight).max(axis=1) / largest + 1e-12
+    return np.round(weight.T / steps).astype(np.int8), steps
