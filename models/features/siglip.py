@@ -1,0 +1,60 @@
+"""SigLIP 2 in onnxruntime: pictures and sentences as vectors of one space.
+
+Tschannen et al., "SigLIP 2: multilingual vision-language encoders with improved semantic understanding,
+localization, and dense features", 2025.
+"""
+
+import unicodedata
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from sentencepiece import SentencePieceProcessor
+
+from models.arrays import Bytes, Floats, unit
+from models.features.session import open_session
+
+WIDTH = 768
+PATCH, GRID = 16, 14
+PATCHES = GRID * GRID
+# The model reads this many tokens, of which one ends the sentence. That is about 50 English words.
+TOKENS = 64
+# No token is longer than 32 characters, so what lies beyond this is never read.
+READ_CHARACTERS = 32 * TOKENS
+# A row of the token table: whole numbers, and what one of them is worth.
+TOKEN_ROW = np.dtype([("levels", np.int8, WIDTH), ("step", np.float32)])
+
+
+class PictureTower:
+    def __init__(self, graph: Path, threads: int = 1) -> None:
+        self._session = open_session(graph, threads)
+
+    def __call__(self, pixels: Bytes) -> Floats:
+        """An (H, W, 3) picture's (768,) unit vector. It is squashed to a square, as in training."""
+        square = Image.fromarray(pixels).resize((GRID * PATCH, GRID * PATCH), Image.Resampling.BILINEAR)
+        patches = np.asarray(square).reshape(GRID, PATCH, GRID, PATCH, 3).swapaxes(1, 2)
+        return unit(self._session.run(None, {"patches": patches.reshape(1, PATCHES, -1)})[0].ravel())
+
+
+class SentenceTower:
+    def __init__(
+        self, graph: Path, tokenizer: bytes, token_table: NDArray[np.void], threads: int = 1
+    ) -> None:
+        self._session = open_session(graph, threads)
+        self._tokenizer = SentencePieceProcessor(model_proto=tokenizer)
+        self._token_table = token_table
+
+    def __call__(self, sentence: str) -> Floats:
+        """A sentence's (768,) unit vector. Case and spacing make no difference, and a long one is cut short."""
+        rows = self._token_table[self.token_ids(sentence)]
+        tokens = rows["levels"] * rows["step"][:, None]
+        return unit(self._session.run(None, {"tokens": tokens[None]})[0].ravel())
+
+    def token_ids(self, sentence: str) -> list[int]:
+        """Always 64: the model was trained on padded, lower-case text, and attends to the padding."""
+        text = " ".join(sentence.split(maxsplit=TOKENS)[:TOKENS])[:READ_CHARACTERS]
+        # File names on macOS part accents from their letters, and undecodable ones hold lone surrogates.
+        utf8 = unicodedata.normalize("NFC", text).lower().encode(errors="replace")
+        ids = [*self._tokenizer.encode(utf8)[: TOKENS - 1], self._tokenizer.eos_id()]
+        return ids + [self._tokenizer.pad_id()] * (TOKENS - len(ids))
