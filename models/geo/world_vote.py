@@ -1,0 +1,111 @@
+"""Where in the world a picture was taken: SigLIP's vote among the gazetteer's places."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import expit, logit
+
+from models.arrays import Floats, largest
+from models.classification.classifier import softmax
+from models.classification.zero_shot import Everyday, SentenceEncoder
+from models.geo.gazetteer import Gazetteer, Town
+from models.sphere import kilometres
+
+# From a cosine to log odds, and how much of that cosine is the region's: the model knows it better than a small town.
+SHARPNESS = 120
+REGION_WEIGHT = 0.22
+# A picture this likely to show a page, a dish or an object gets no place. Higher places more receipts.
+PLACELESS_FROM = 0.4
+# Beside the places' popularity, which counts one: the collection's own places, and those of the query's look-alikes.
+COLLECTION_WEIGHT, LOOK_ALIKE_WEIGHT = 1.5, 0.5
+# Photos from this many places get half of that weight. A few from home must not draw every holiday there.
+HALF_TRUSTED_PLACES = 10
+# A photo also speaks for the places within about this distance.
+SURROUNDINGS_KM = 50
+# Votes agree as a town, a region and a country. Only the likeliest places stand for election.
+SCALES_KM = np.array([50, 200, 750])
+CONTENDERS = 100
+# The radius is the smallest of these that holds `AIM` of the vote, or else the last. A higher aim widens it.
+RADII_KM = (25, 50, 100, 200, 400, 750, 1500, 2500)
+AIM = 0.7
+# From the log odds of a share of the vote to those of the truth.
+TRUST_SLOPE, TRUST_OFFSET = 0.9, -0.03
+
+
+@dataclass(frozen=True)
+class Guess:
+    """`place` is a (3,) unit vector, and `confidence` the chance that the truth lies within the radius."""
+
+    place: Floats
+    name: str
+    radius_km: float
+    confidence: float
+
+
+@dataclass(frozen=True)
+class World:
+    """`vectors` holds a (768,) row for each of the gazetteer's P places."""
+
+    gazetteer: Gazetteer
+    vectors: Floats
+    everyday: Everyday
+
+    @classmethod
+    def of(cls, towns: Sequence[Town], everyday: Everyday, encode: SentenceEncoder) -> Self:
+        gazetteer = Gazetteer.of(towns)
+        regions, region_of = np.unique(gazetteer.regions, return_inverse=True)
+        vectors = encode([f"a photo taken in {name}." for name in (*gazetteer.names, *regions)])
+        own, regional = np.split(vectors, [len(gazetteer.names)])
+        return cls(gazetteer, (1 - REGION_WEIGHT) * own + REGION_WEIGHT * regional[region_of], everyday)
+
+    def support(self, spots: Floats, weights: Floats | None = None) -> Floats:
+        """What photos taken at (N, 3) spots say for each place: (P,) shares, which sum to under one."""
+        places, popularity = self.gazetteer.places, self.gazetteer.popularity
+        counts = np.bincount(self.gazetteer.nearest(spots), weights, len(places))
+        visited = np.flatnonzero(counts)
+        support = np.zeros(len(places))
+        # The photos of one outing are not so many witnesses: their voice grows as the root of their number.
+        voices = np.sqrt(counts[visited])
+        for place, voice in zip(visited, voices / voices.sum(), strict=True):
+            pull = popularity * _agreement(kilometres(places, places[place]), SURROUNDINGS_KM)
+            support += voice * pull / pull.sum()
+        return support * len(visited) / (len(visited) + HALF_TRUSTED_PLACES)
+
+    def locate(
+        self, picture: Floats, collection: Floats | float = 0, look_alikes: Floats | float = 0, count: int = 4
+    ) -> list[Guess]:
+        """The estimate for a (768,) picture, then alternatives outside its radius. Empty if it is placeless.
+
+        `collection` and `look_alikes` come from `support`.
+        """
+        if self.everyday.placelessness(picture) >= PLACELESS_FROM:
+            return []
+        prior = self.gazetteer.popularity + COLLECTION_WEIGHT * collection + LOOK_ALIKE_WEIGHT * look_alikes
+        votes = softmax(SHARPNESS * self.vectors @ picture + np.log(prior))
+        places = self.gazetteer.places
+        contenders = largest(votes, CONTENDERS)
+        apart = kilometres(places[contenders, None], places)
+        agreement = sum(_agreement(apart, scale) for scale in SCALES_KM)
+        guesses: list[Guess] = []
+        left = votes
+        while left[contenders].any() and len(guesses) < count:
+            best = np.where(left[contenders] > 0, agreement @ left, -1).argmax()
+            # An alternative is held to the votes that are left.
+            enough = (radius for radius in RADII_KM if left[apart[best] <= radius].sum() >= AIM * left.sum())
+            radius = next(enough, RADII_KM[-1])
+            within, winner = apart[best] <= radius, contenders[best]
+            confidence = min(_confidence(left[within].sum()), 1 - sum(it.confidence for it in guesses))
+            guesses.append(Guess(places[winner], self.gazetteer.names[winner], radius, confidence))
+            left = np.where(within, 0, left)
+        return guesses
+
+
+def _agreement(apart: Floats, scale_km: float) -> Floats:
+    agreement: Floats = np.exp(-0.5 * np.square(apart / scale_km))
+    return agreement
+
+
+def _confidence(share: float) -> float:
+    return float(expit(TRUST_SLOPE * logit(min(share, 0.999)) + TRUST_OFFSET))
