@@ -33,6 +33,9 @@ class Image(BaseModel):
     label: str | None
     metadata: dict[str, str]
     location: Location | None
+    place: str | None = Field(description="The town nearest to `location`.")
+    taken_at: str | None = Field(description="ISO 8601, by the camera's own clock, with its offset if known.")
+    tags: list[str]
     thumbnail_url: str
 
     @classmethod
@@ -54,6 +57,7 @@ class Image(BaseModel):
     def conceal(self) -> None:
         """Drop what a caller who may only search is not to learn."""
         self.folder, self.path, self.location, self.metadata = None, None, None, {}
+        self.place, self.taken_at, self.tags = None, None, []
 
 
 class Result(Image):
@@ -131,6 +135,25 @@ class Labels(BaseModel):
     labels: list[LabelCount]
 
 
+class TagCount(BaseModel):
+    tag: str
+    images: int
+
+
+class Tags(BaseModel):
+    tags: list[TagCount]
+
+
+class MonthCount(BaseModel):
+    month: str = Field(description="YYYY-MM")
+    images: int
+
+
+class Timeline(BaseModel):
+    months: list[MonthCount] = Field(description="Those that have images, oldest first.")
+    undated: int
+
+
 class Cluster(Location):
     count: int
     image: Image = Field(description="One of them.")
@@ -154,6 +177,32 @@ class PageSetup(BaseModel):
 
 class Health(BaseModel):
     status: Literal["ok"]
+
+
+class Work(BaseModel):
+    stage: str
+    done: int
+    total: int = Field(description="Zero where the stage cannot be counted.")
+
+
+class Trouble(BaseModel):
+    path: str
+    reason: str
+
+
+class Status(BaseModel):
+    ready: bool = Field(description="The served folder has been indexed since the server started.")
+    work: Work | None = Field(description="What an indexer is doing just now.")
+    fault: str | None = Field(description="Why the last run of the indexer stopped, such as a bad manifest.")
+    held_removals: dict[str, int] = Field(
+        description="By folder, the images that wait for `--allow-removal`."
+    )
+    manifest_faults: list[Trouble] = Field(
+        description="The first rows that match no file, or have a bad cell."
+    )
+    failed: list[Trouble] = Field(
+        description="The first files that could not be read. `/api/info` counts them all."
+    )
 
 
 class Problem(BaseModel):

@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 from app.answers.search import SearchOptions
 from benchmarks.sets import engine_for, parser, print_table
 from indexer.store import records
+from indexer.store.filters import EVERYTHING
 
 SETS = ["covers", "holidays", "ukbench", "oxford", "caltech", "world"]
 
@@ -91,9 +92,7 @@ def main():
     originals = []
     for name in SETS:
         engine = engine_for(arguments, name)
-        everything = sorted(
-            records.page(engine.collection.catalogue, records.EVERYTHING, -1), key=lambda it: it.path
-        )
+        everything = sorted(records.page(engine.collection.catalogue, EVERYTHING, -1), key=lambda it: it.path)
         originals += [(engine, record) for record in chance.sample(everything, arguments.each)]
     shares = (
         (kind, 100 * float(np.mean([finds_original(*original, edit, chance) for original in originals])))

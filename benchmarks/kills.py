@@ -32,6 +32,7 @@ from app.cli import main as lookalike
 from indexer.maintenance.check import check
 from indexer.store import records
 from indexer.store.collection import Collection
+from indexer.store.filters import EVERYTHING
 from indexer.store.records import Record
 
 TOKEN = "kills-token"
@@ -119,7 +120,7 @@ class Trial:
         collection = Collection(self.root)
         problems = check(collection).problems
         _require(not problems, " ".join(problems))
-        images = records.page(collection.catalogue, records.EVERYTHING, -1)
+        images = records.page(collection.catalogue, EVERYTHING, -1)
         shown = {it.content: it.id for it in images if it.folder}
         _require(
             all(self.ids.setdefault(content, id_) == id_ for content, id_ in shown.items()), "an id changed"

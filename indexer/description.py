@@ -1,13 +1,14 @@
-"""What people say of an image: its label, place, key and metadata."""
+"""What people say of an image: its label, place, date, tags, key and metadata."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
+from indexer.annotations import Annotations
 from models.location import Location
 
-FIELDS = ("label", "location", "external_id", "metadata")
+FIELDS = ("label", "location", "external_id", "metadata", "taken_at", "tags")
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,18 @@ class Description:
     location: Location | None = None
     external_id: str | None = None
     metadata: dict[str, str] = field(default_factory=dict)
+    taken_at: str | None = None
+    tags: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, said: Annotations) -> Self:
+        metadata = {key: text for key, text in (("caption", said.caption), ("camera", said.camera)) if text}
+        return cls(location=said.location, metadata=metadata, taken_at=said.taken_at, tags=said.tags)
+
+    def over(self, other: Self) -> Self:
+        """This one, with its gaps filled from `other`."""
+        gaps: dict[str, Any] = {name: getattr(other, name) for name in FIELDS if not getattr(self, name)}
+        return replace(replace(self, **gaps), metadata=other.metadata | self.metadata)
 
     @cached_property
     def given(self) -> str:

@@ -18,6 +18,8 @@ from indexer.encoding.jobs import encode_file
 from indexer.maintenance.check import check
 from indexer.store import edits, records
 from indexer.store.collection import Collection
+from indexer.store.filters import EVERYTHING
+from indexer.sync import annotating
 from indexer.sync.update import Workforce
 from tests.photos import NAMES, view
 
@@ -50,6 +52,9 @@ class InThisProcess(Workforce):
             if data and isinstance(outcome, Content):
                 _encoded[data] = outcome
             yield index, outcome
+
+    def read(self, files):
+        return enumerate(map(annotating.read, files))
 
 
 @dataclass
@@ -96,7 +101,7 @@ class Library:
         return Summary.of(*indexing.index(request))
 
     def images(self):
-        return {it.path: it for it in records.page(self.collection.catalogue, records.EVERYTHING, -1)}
+        return {it.path: it for it in records.page(self.collection.catalogue, EVERYTHING, -1)}
 
     def ids(self):
         return {path: record.id for path, record in self.images().items()}
@@ -117,7 +122,7 @@ class Library:
         found = check(self.collection)
         assert (found.problems, found.leftovers) == ([], 0)
         stored = {row[0] for row in self.collection.catalogue.execute("SELECT hash FROM contents")}
-        shown = records.page(self.collection.catalogue, records.EVERYTHING, -1)
+        shown = records.page(self.collection.catalogue, EVERYTHING, -1)
         assert stored == {record.content for record in shown}
 
 

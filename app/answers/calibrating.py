@@ -11,7 +11,8 @@ from indexer.indexes.reader import Reader
 from indexer.indexes.snapshot import Snapshot
 from indexer.store import contents, records
 from indexer.store.catalogue import Counter
-from indexer.store.records import Filters, Record
+from indexer.store.filters import Filters
+from indexer.store.records import Record
 from models.arrays import Floats
 from models.geo.location_trust import Calibration
 from models.geo.location_vote import FINEST_KM

@@ -12,7 +12,7 @@ from app.schemas import Classification, Prediction
 from indexer.errors import Conflict
 from indexer.indexes.snapshot import Snapshot
 from indexer.store import records
-from indexer.store.records import Filters
+from indexer.store.filters import Filters
 from models.classification.label_vote import VOTERS, vote
 from models.matching.evidence import confidence
 

@@ -8,7 +8,7 @@ from app.retrieval.query import Probe
 from app.retrieval.scorer import Candidates, Scorer
 from app.schemas import Comparison
 from indexer.indexes.snapshot import Snapshot
-from indexer.store.records import EVERYTHING
+from indexer.store.filters import EVERYTHING
 from models.matching.evidence import Weights
 
 

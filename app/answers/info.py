@@ -6,9 +6,9 @@ from app.schemas import Info
 from indexer.names import readable
 from indexer.store import file_rows, records
 from indexer.store.collection import Collection
+from indexer.store.filters import Filters
 from indexer.store.folders import known_folders
 from indexer.store.migrations import FORMAT_VERSION
-from indexer.store.records import Filters
 
 
 def info(collection: Collection) -> Info:

@@ -8,7 +8,8 @@ from app.retrieval.query import Probe
 from app.retrieval.ranking import Ranking, Recipe, rank
 from indexer.indexes.snapshot import Snapshot
 from indexer.store import records
-from indexer.store.records import Filters, Record
+from indexer.store.filters import Filters
+from indexer.store.records import Record
 from models.arrays import Floats, Mask, largest
 from models.geo.bag_of_scenes import Assignment, Pooling, bag_of_scenes
 from models.geo.location_vote import Mode, vote_for_region, vote_for_spot

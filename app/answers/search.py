@@ -13,7 +13,8 @@ from app.schemas import Mode, Result
 from indexer.errors import Conflict
 from indexer.indexes.snapshot import Snapshot
 from indexer.store import records
-from indexer.store.records import EVERYTHING, Filters, Record
+from indexer.store.filters import EVERYTHING, Filters
+from indexer.store.records import Record
 from models.arrays import Mask
 from models.matching.verification import Geometry
 

@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from app.cli.filters import with_filters
 from app.cli.options import CollectionOption, JsonOption, open_collection
 from app.cli.terminal import note, say, say_json, say_table
+from indexer.store.filters import EVERYTHING, Filters
 
 if TYPE_CHECKING:
     from app.answers.engine import Engine
@@ -21,6 +23,7 @@ RegionOption = Annotated[
 ]
 
 
+@with_filters
 def search(
     file: FileArgument,
     k: Annotated[int, typer.Option("--k", "-k", min=1, help="How many results.")] = 20,
@@ -35,28 +38,13 @@ def search(
         str | None,
         typer.Option(metavar="KEY", help="`label` or a metadata key: only the best of each value."),
     ] = None,
-    label: Annotated[
-        list[str] | None, typer.Option(help="Only this label. Repeat it for any of several.")
-    ] = None,
-    path_prefix: Annotated[
-        str | None, typer.Option(help="Only paths that begin so, within their folder.")
-    ] = None,
-    where: Annotated[
-        list[str] | None,
-        typer.Option(metavar="KEY:VALUE", help="Only this metadata. Repeat it for all of several."),
-    ] = None,
-    near: Annotated[
-        str | None, typer.Option(metavar="LAT,LON", help="Only images within --radius-km of here.")
-    ] = None,
-    radius_km: Annotated[float | None, typer.Option(min=0, help="Goes with --near.")] = None,
+    filters: Filters = EVERYTHING,
     collection: CollectionOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find the images that show the same thing as FILE, or look like it."""
     from app.answers.search import SearchOptions
-    from app.parsing import parse_filters
 
-    filters = parse_filters(label or (), path_prefix or "", where or (), near, radius_km)
     engine, query = _read(collection, file, region)
     found = engine.search(query, SearchOptions(k, offset, mode, min_score, group_by or None, filters))
     if as_json:

@@ -76,22 +76,30 @@ def export(
     directory: Annotated[
         Path | None,
         typer.Argument(
-            metavar="DIR", help="Where to write. Default: lookalike-export, unless --codebook is given."
+            metavar="DIR", help="Where to write. Default: lookalike-export, unless an option is given."
         ),
     ] = None,
     codebook: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the codebook, for `index --codebook`.")
     ] = None,
+    xmp: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Write sidecars with the tags, places and dates, for other programs."
+        ),
+    ] = None,
     collection: CollectionOption = None,
 ) -> None:
     """Write images.csv and, in the same order, vectors.npy."""
-    from indexer.maintenance.export import TABLE, VECTORS, export_codebook, export_images
+    from indexer.maintenance.export import TABLE, VECTORS, export_codebook, export_images, export_sidecars
 
     opened = open_collection(collection)
     if codebook:
         export_codebook(opened, codebook)
         say(f"Wrote {codebook}.")
-    if directory or not codebook:
+    if xmp:
+        say(f"Wrote {counted(export_sidecars(opened, xmp), 'sidecar')} to {xmp}.")
+    if directory or not (codebook or xmp):
         directory = directory or Path("lookalike-export")
         rows = export_images(opened, directory)
         say(f"Wrote {counted(rows, 'row')} to {directory / TABLE} and {directory / VECTORS}.")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import INTERRUPTED, ask, care, demo, duplicates, evaluate, index, serve
+from app.cli import INTERRUPTED, ask, browse, care, demo, duplicates, evaluate, index, serve
 from app.cli.faults import explain
 from app.cli.terminal import note, say
 
@@ -19,6 +19,7 @@ cli.command()(duplicates.duplicates)
 cli.command()(ask.search)
 cli.command()(ask.classify)
 cli.command()(ask.geocode)
+cli.command("list")(browse.list_images)
 cli.command()(care.info)
 cli.command()(care.check)
 cli.command()(care.export)

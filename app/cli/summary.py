@@ -45,6 +45,8 @@ class Summary:
     unchanged: int
     encoded: int
     skipped: list[Trouble]
+    unread: list[Trouble]
+    """Sidecars, and files' own dates and tags, that could not be read."""
     passed_over: dict[str, int]
     unreadable: list[Trouble]
     offline: list[str]
@@ -67,12 +69,13 @@ class Summary:
         return cls(
             dry_run=result is None,
             added=counts["added"],
-            changed=counts["changed"] + len(plan.redescribed),
+            changed=counts["changed"] + len(plan.redescribed) + plan.reannotated,
             moved=counts["moved"],
             removed=sum(row.state == "present" for row in plan.departures),
             unchanged=plan.unchanged + counts["unchanged"],
             encoded=result.encoded if result else 0,
             skipped=_troubles(skipped),
+            unread=_troubles(result.unread if result else {}),
             passed_over=dict(passed_over.most_common()),
             unreadable=_troubles(
                 {it.folder / path: why for it in plan.sources for path, why in it.listing.unreadable.items()}
@@ -104,6 +107,9 @@ class Summary:
         """The counts come last, where a long list cannot push them off the screen."""
         for it in self.skipped:
             yield f"Skipped {it.path}: {it.reason}"
+        yield from _some(
+            [f"No date, tag or place was taken from {it.path}: {it.reason}" for it in self.unread]
+        )
         for it in self.unreadable:
             yield f"Could not read {it.path}: {it.reason}. Nothing there was removed."
         yield from _some(

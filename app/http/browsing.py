@@ -4,14 +4,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from app.answers.browse import browse, timeline
 from app.answers.duplicates import Duplicates, duplicates
 from app.answers.info import info
 from app.http.access import Access
 from app.http.descriptions import ExternalId
 from app.http.guard import Call, GuardedRoute, needs
-from app.http.parameters import MOST_RESULTS, Filtering, Frame, ImageId, Whole, parse_bounds
-from app.schemas import Cluster, Image, ImagePage, Info, LabelCount, Labels, Map
+from app.http.parameters import MOST_RESULTS, Filtering, Frame, ImageId, Paging, Whole, parse_bounds
+from app.schemas import Cluster, Image, ImagePage, Info, LabelCount, Labels, Map, TagCount, Tags, Timeline
 from indexer.store import map_cells, records
+from indexer.store.filters import EVERYTHING
 
 MOST_LABELS = 10_000
 # How long one request may spend looking for duplicates.
@@ -20,20 +22,24 @@ DUPLICATES_BUDGET_S = 2.0
 router = APIRouter(route_class=GuardedRoute, tags=["Browsing"])
 
 Limit = Annotated[int, Query(ge=1, le=MOST_RESULTS)]
+NameLimit = Annotated[int, Query(ge=1, le=MOST_LABELS)]
 
 
 @router.get("/api/images", **needs(Access.SEARCH))
-def images(
-    call: Call, parameters: Filtering, limit: Limit = 100, after: Whole = 0, offset: Whole = 0
-) -> ImagePage:
-    """In order of id. To read them all, pass each page's `next_after` as the next one's `after`."""
-    filters = parameters.filters(call.caller)
-    with call.catalogue.reading():
-        found = records.page(call.catalogue, filters, limit + 1, offset, after)
-        total = records.count(call.catalogue, filters)
-    shown = [Image.of(record) for record in found[:limit]]
-    call.conceal(shown)
-    return ImagePage(images=shown, total=total, next_after=shown[-1].id if len(found) > limit else None)
+def images(call: Call, parameters: Paging) -> ImagePage:
+    """To read them all, pass each page's `next_after` as the next one's `after`."""
+    if parameters.sort != "id":
+        call.caller.require(Access.READ, "Sorting by date")
+    place = parameters.limit, parameters.offset, parameters.after
+    page = browse(call.catalogue, call.masks, parameters.filters(call.caller), parameters.sort, *place)
+    call.conceal(page.images)
+    return page
+
+
+@router.get("/api/timeline", **needs(Access.READ))
+def months(call: Call, parameters: Filtering) -> Timeline:
+    """How many images were taken in each month."""
+    return timeline(call.catalogue, call.masks, parameters.filters(call.caller))
 
 
 @router.get("/api/images/{image_id}", **needs(Access.SEARCH, 404))
@@ -49,12 +55,17 @@ def image_by_key(call: Call, external_id: ExternalId) -> Image:
 
 
 @router.get("/api/labels", **needs(Access.SEARCH))
-def labels(
-    call: Call, limit: Annotated[int, Query(ge=1, le=MOST_LABELS)] = 1000, offset: Whole = 0
-) -> Labels:
+def labels(call: Call, limit: NameLimit = 1000, offset: Whole = 0) -> Labels:
     """The labels in use, in order, each with its number of images."""
     counts = records.label_counts(call.catalogue, limit, offset)
     return Labels(labels=[LabelCount(label=label, images=count) for label, count in counts])
+
+
+@router.get("/api/tags", **needs(Access.READ))
+def tags(call: Call, limit: NameLimit = 1000, offset: Whole = 0) -> Tags:
+    """The tags in use, in order, each with its number of images."""
+    counts = records.tag_counts(call.catalogue, limit, offset)
+    return Tags(tags=[TagCount(tag=tag, images=count) for tag, count in counts])
 
 
 @router.get("/api/map", **needs(Access.READ))
@@ -67,17 +78,15 @@ def map_clusters(
     """The located images in part of the map, gathered into at most about a thousand clusters."""
     catalogue, filters = call.catalogue, parameters.filters(call.caller)
     with catalogue.reading():
-        return Map(
-            clusters=[
-                Cluster(
-                    lat=cell.lat,
-                    lon=cell.lon,
-                    count=cell.count,
-                    image=Image.of(records.by_id(catalogue, cell.image_id)),
-                )
-                for cell in map_cells.cells(catalogue, filters, parse_bounds(bbox), round(zoom))
-            ]
-        )
+        only = None if filters == EVERYTHING else call.masks.selection(filters).ids
+        cells = map_cells.cells(catalogue, parse_bounds(bbox), round(zoom), only)
+        firsts = records.by_ids(catalogue, [cell.image_id for cell in cells])
+    pairs = zip(cells, firsts, strict=True)
+    return Map(
+        clusters=[
+            Cluster(lat=it.lat, lon=it.lon, count=it.count, image=Image.of(first)) for it, first in pairs
+        ]
+    )
 
 
 @router.get("/api/duplicates", **needs(Access.READ, queued=True))

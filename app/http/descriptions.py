@@ -1,4 +1,4 @@
-"""What a caller may say of an image, checked: its label, place, key and metadata."""
+"""What a caller may say of an image, checked: its label, place, date, tags, key and metadata."""
 
 import json
 import re
@@ -11,18 +11,14 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 
 from app import schemas
 from app.http.errors import bad_option
+from app.parsing import without_nul
+from indexer.annotations import MOST_TAGS, split_tags, tidy_tags
+from indexer.annotations.dates import parse_taken_at
 from indexer.description import FIELDS, Description
 from models.location import Location
 
 LONGEST_NAME = 512
 MOST_METADATA_BYTES = 64_000
-
-
-def without_nul(text: str) -> str:
-    """SQLite's JSON functions would cut the text short there."""
-    if "\0" in text:
-        raise ValueError("it holds a NUL character")
-    return text
 
 
 def _one_line(text: str) -> str:
@@ -57,6 +53,12 @@ class Correction(BaseModel):
     metadata: Annotated[dict[str, str], AfterValidator(_storable)] | None = Field(
         None, description="It replaces all of the image's metadata."
     )
+    taken_at: Annotated[Name, AfterValidator(parse_taken_at)] | None = Field(
+        None, description="ISO 8601, by the camera's own clock, with its offset if known."
+    )
+    tags: list[Name] | None = Field(
+        None, max_length=MOST_TAGS, description="They replace all of the image's tags."
+    )
 
     @model_validator(mode="after")
     def _has_one_whole_place(self) -> Self:
@@ -80,6 +82,8 @@ class Correction(BaseModel):
             None if place.lat is None or place.lon is None else Location(place.lat, place.lon),
             self.external_id or None,
             self.metadata or {},
+            self.taken_at,
+            tidy_tags(self.tags or ()),
         )
 
 
@@ -89,6 +93,10 @@ class _Parameters(BaseModel):
     lon: str = ""
     external_id: str = ""
     metadata: str = Field("", description="A JSON object whose values are text or numbers.")
+    taken_at: str = Field("", description="ISO 8601. Default: the file's own date.")
+    tags: str = Field(
+        "", description="A JSON list, or separated by commas. Default: the file's own keywords."
+    )
 
 
 _Field = Annotated[str, Form(description="As the query parameter.")]
@@ -101,8 +109,11 @@ async def _upload_description(
     lon: _Field = "",
     key: Annotated[str, Form(alias="external_id", description="As the query parameter.")] = "",
     metadata: _Field = "",
+    taken_at: _Field = "",
+    tags: _Field = "",
 ) -> Description:
     form = {"label": label, "lat": lat, "lon": lon, "external_id": key, "metadata": metadata}
+    form |= {"taken_at": taken_at, "tags": tags}
     said: dict[str, Any] = {}
     for name, parameter in parameters:
         if parameter and form[name] and parameter != form[name]:
@@ -114,6 +125,15 @@ async def _upload_description(
             said["metadata"] = json.loads(said["metadata"], parse_int=str, parse_float=str)
     except (ValueError, RecursionError):
         raise bad_option('`metadata` must be a JSON object, such as {"colour": "red"}.') from None
+    try:
+        if "tags" in said:
+            said["tags"] = (
+                json.loads(said["tags"]) if said["tags"].startswith("[") else split_tags(said["tags"])
+            )
+    except (ValueError, RecursionError):
+        raise bad_option(
+            '`tags` must be a JSON list, such as ["beach", "Anna"], or words between commas.'
+        ) from None
     try:
         return Correction.model_validate(said).description
     except ValidationError as error:

@@ -14,6 +14,7 @@ from app.http.errors import documented
 from app.http.settings import ServerSettings
 from app.http.workload import Workload
 from app.schemas import Image
+from indexer.indexes.masks import Masks
 from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection
 
@@ -50,6 +51,10 @@ class _Call:
     @property
     def catalogue(self) -> Catalogue:
         return self.collection.catalogue
+
+    @property
+    def masks(self) -> Masks:
+        return self.engine.reader.masks
 
     @property
     def workload(self) -> Workload:

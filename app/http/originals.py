@@ -11,7 +11,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from indexer.errors import NotFound
 from indexer.hashing import content_hash
-from indexer.media.formats import HEAD_BYTES, format_of
+from indexer.media.formats import HEAD_BYTES, media_type_of
 from indexer.names import readable
 from indexer.store import edits
 from indexer.store.collection import Collection
@@ -20,8 +20,6 @@ from indexer.store.records import Record
 # A player asks for a video in many ranges, and only the first need wait for its hash.
 MOST_REMEMBERED = 4096
 _hashes: dict[tuple[int, ...], str] = {}
-
-_MEDIA_TYPES = {"mov": "video/mp4", "matroska": "video/webm", "RAW": "application/octet-stream"}
 
 
 def open_original(collection: Collection, record: Record) -> BinaryIO:
@@ -48,13 +46,13 @@ class OriginalResponse(FileResponse):
     def __init__(self, file: BinaryIO, record: Record) -> None:
         self._file = file
         file.seek(0)
-        format_ = format_of(file.read(HEAD_BYTES)) or "RAW"
+        media_type = media_type_of(file.read(HEAD_BYTES))
         file.seek(0)
         super().__init__(
             # By descriptor, so that it stays the file that was checked. Windows cannot replace an open file.
             file.name if os.name == "nt" else f"/dev/fd/{file.fileno()}",
             headers={"Content-Security-Policy": "default-src 'none'; sandbox"},
-            media_type=_MEDIA_TYPES.get(format_, f"image/{format_.lower()}"),
+            media_type=media_type,
             filename=PurePosixPath(readable(record.path)).name,
         )
 

@@ -3,20 +3,19 @@
 from typing import Annotated
 
 from fastapi import Path, Query
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import Field
 
 from app.answers.search import SearchOptions
 from app.http.access import Access, Caller
-from app.http.descriptions import without_nul
 from app.http.errors import bad_option
-from app.parsing import parse_filters, parse_numbers
+from app.parsing import FilterOptions, Text, parse_numbers
 from app.schemas import Mode
+from indexer.indexes.selection import Order
+from indexer.store.filters import Filters
 from indexer.store.map_cells import Bounds
-from indexer.store.records import Filters
 
 MOST_RESULTS = 500
 MOST_OFFSET = 5000
-LONGEST_TEXT = 4096
 # What SQLite's integers hold, and JavaScript's.
 LARGEST_ID = 2**53 - 1
 
@@ -27,24 +26,25 @@ RegionText = Annotated[
     str | None,
     Query(description="`x,y,w,h`: the part to look at, in pixels of the upright original."),
 ]
-_Text = Annotated[str, Field(max_length=LONGEST_TEXT), AfterValidator(without_nul)]
+# The filters that tell an anonymous caller nothing that the results do not.
+_PUBLIC_FILTERS = {"label", "kind"}
 
 
-class FilterParameters(BaseModel):
-    label: list[_Text] = Field(
-        [], max_length=1000, description="Only this label. Repeat it for any of several."
-    )
-    path_prefix: _Text = Field("", description="Only paths that begin so.")
-    where: list[_Text] = Field(
-        [], max_length=32, description="`key:value` in the metadata. Repeat it for all of several."
-    )
-    near: str | None = Field(None, description="`lat,lon`: only images within `radius_km` of here.")
-    radius_km: float | None = Field(None, ge=0, allow_inf_nan=False)
-
+class FilterParameters(FilterOptions):
     def filters(self, caller: Caller) -> Filters:
-        if self.path_prefix or self.where or self.near:
-            caller.require(Access.READ, "A filter by path, metadata or place")
-        return parse_filters(self.label, self.path_prefix, self.where, self.near, self.radius_km)
+        for name, field in FilterOptions.model_fields.items():
+            if name not in _PUBLIC_FILTERS and getattr(self, name) != field.default:
+                caller.require(Access.READ, f"A filter by `{name}`")
+        return self.parsed()
+
+
+class PageParameters(FilterParameters):
+    limit: int = Field(100, ge=1, le=MOST_RESULTS)
+    after: int = Field(0, ge=0, le=LARGEST_ID, description="The last page's `next_after`.")
+    offset: int = Field(0, ge=0, le=LARGEST_ID)
+    sort: Order = Field(
+        "id", description="`taken_at`: oldest first. `-taken_at`: newest first. Undated images come last."
+    )
 
 
 class SearchParameters(FilterParameters):
@@ -55,7 +55,7 @@ class SearchParameters(FilterParameters):
         description="`instance`: this very thing. `similar`: look-alikes. `auto`: both. `category`: its class.",
     )
     min_score: float = Field(0, ge=0, le=1)
-    group_by: _Text = Field("", description="`label` or a metadata key: only the best of each value.")
+    group_by: Text = Field("", description="`label` or a metadata key: only the best of each value.")
 
     def options(self, caller: Caller) -> SearchOptions:
         if self.group_by not in ("", "label"):
@@ -66,6 +66,7 @@ class SearchParameters(FilterParameters):
 
 
 Filtering = Annotated[FilterParameters, Query()]
+Paging = Annotated[PageParameters, Query()]
 Searching = Annotated[SearchParameters, Query()]
 
 

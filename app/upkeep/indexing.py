@@ -19,7 +19,7 @@ from indexer.media import MediaError, OverBudget, read_media
 from indexer.names import readable
 from indexer.progress import Progress, no_progress
 from indexer.store.collection import Collection, ModelChoice
-from indexer.store.folders import FolderOptions, forget_folder, known_folders
+from indexer.store.folders import FolderOptions, forget_folder, known_folders, stacks
 from indexer.sync.plan import Plan, make_plan
 from indexer.sync.sources import Source, read_source
 from indexer.sync.update import Update, Workforce, carry_out
@@ -124,7 +124,10 @@ def _read_sources(request: IndexRequest, collection: Collection | None) -> list[
             )
     return [
         read_source(
-            folder, replace(known.get(folder, FolderOptions()), **request.options), everything - {folder}
+            folder,
+            replace(known.get(folder, FolderOptions()), **request.options),
+            everything - {folder},
+            stacks(collection.catalogue, folder) if collection else {},
         )
         for folder in folders
     ]

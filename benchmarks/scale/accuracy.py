@@ -15,7 +15,8 @@ from indexer.indexes.segment import MOST_FRAMES, Hits
 from indexer.indexes.snapshot import Snapshot
 from indexer.store import records
 from indexer.store.collection import Collection
-from indexer.store.records import EVERYTHING, Filters
+from indexer.store.filters import EVERYTHING, Filters
+from indexer.store.metadata_filter import has_value
 from models.arrays import largest
 from models.words import match_kernel
 
@@ -29,7 +30,7 @@ def accuracy(arguments, root):
             queries.append(encoded(engine.read, source.file.read_bytes()))
             shows = f"{name}/{source.label}"
             results = engine.search(queries[-1], SearchOptions(k=DEPTH)).results
-            relevant = records.count(snapshot.catalogue, Filters(where=(("shows", shows),)))
+            relevant = records.count(snapshot.catalogue, Filters(metadata=(has_value("shows", [shows]),)))
             precisions.append(
                 average_precision([it.metadata.get("shows") == shows for it in results], relevant)
             )

@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from indexer.annotations import Annotations
 from indexer.encoding.encoder import Appearance, Content, Encoding, Frame
 from indexer.store import contents, records
 from indexer.store.collection import Collection, ModelChoice
@@ -68,7 +69,7 @@ class Distractors:
             north, east = random.normal(0, 0.05, 2)
             given |= {"lat": like.location.lat + north, "lon": like.location.lon + east}
         name = hashlib.sha256(str(number).encode()).hexdigest()[: len(like.content)]
-        return Content(name, like.size + number, "image", None, [frame]), given
+        return Content(name, like.size + number, "image", Annotations(), [frame]), given
 
     def _patches(self, random, first, second):
         ours, theirs = (self._real[parent].appearance.patches for parent in (first, second))
@@ -101,7 +102,7 @@ def hide(targets, root):
                     _insert(
                         catalogue,
                         f"{name}/{it.path}",
-                        Content(it.content, it.size, "image", None, frames),
+                        Content(it.content, it.size, "image", Annotations(), frames),
                         given,
                     )
     return collection

@@ -16,7 +16,8 @@ from indexer.indexes.preloading import preload
 from indexer.indexes.reader import Reader
 from indexer.store import edits, map_cells, records
 from indexer.store.collection import Collection
-from indexer.store.records import EVERYTHING, Filters
+from indexer.store.filters import EVERYTHING, Filters
+from indexer.store.metadata_filter import parse_where
 from models.location import Location
 from tests.running import ask, serving
 
@@ -87,7 +88,7 @@ def _searches(state, engine, files):
 def _tasks(engine, query, file):
     """Each filter is new to the engine, which answers a repeated one as quickly as none."""
     collection, catalogue = engine.collection, engine.collection.catalogue
-    content, shelf = engine.encoder.content(io.BytesIO(file)), Filters(where=(("shelf", "7"),))
+    content, shelf = engine.encoder.content(io.BytesIO(file)), Filters(metadata=(parse_where("shelf:7"),))
 
     def searching(**options):
         return lambda: engine.search(afresh(query), SearchOptions(**options))

@@ -6,6 +6,7 @@ from typing import BinaryIO, Literal
 
 import numpy as np
 
+from indexer.annotations import Annotations
 from indexer.encoding.model_files import load_dense_codebook, load_dino
 from indexer.encoding.presets import Model
 from indexer.hashing import content_hash
@@ -13,7 +14,6 @@ from indexer.media import Picture, read_media, to_jpeg
 from models.arrays import Bytes, Floats
 from models.features.keypoints import Keypoints, detect
 from models.features.patches import Patches
-from models.location import Location
 
 THUMBNAIL_SIDE = 320
 
@@ -50,7 +50,7 @@ class Content:
     hash: str
     size: int
     kind: Literal["image", "video"]
-    location: Location | None
+    annotations: Annotations
     frames: list[Frame]
 
 
@@ -78,7 +78,7 @@ class Encoder:
     def content(self, file: BinaryIO, pixel_budget: int | None = None) -> Content:
         media = read_media(file, self.preset.side, pixel_budget=pixel_budget)
         frames = [self._frame(picture) for picture in media.pictures]
-        return Content(content_hash(file), file.seek(0, os.SEEK_END), media.kind, media.location, frames)
+        return Content(content_hash(file), file.seek(0, os.SEEK_END), media.kind, media.annotations, frames)
 
     def _frame(self, picture: Picture) -> Frame:
         encoding = Encoding(self.appearance(picture.pixels), self.keypoints(picture.pixels))

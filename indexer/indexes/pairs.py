@@ -1,4 +1,4 @@
-"""Which file has which frame. Joining them in the catalogue takes seconds in a large one, so a copy is kept."""
+"""Which file has which frame, date, folder and kind. A large catalogue takes seconds to say, so a copy is kept."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,19 +9,25 @@ import numpy as np
 from indexer.indexes.derived import Builder, Derivation, Loader, Piece
 from indexer.store import contents, records
 from indexer.store.catalogue import Catalogue, Counter
-from models.arrays import Ints, among, integers
+from indexer.store.conditions import COLUMNS, AllOf, AnyOf, Between, Condition, Lookup, Not
+from models.arrays import Ints, Mask, among, integers
 
 # The copy is written again after so many changes, each of which a new reader has to look up.
 MOST_CHANGES = 10_000
 
 
+_TYPES = {"file_id": np.int32, "frame_id": np.int32, "frame": np.int32, "taken": np.int64, "folder": np.int32}
+
+
 @dataclass(frozen=True)
 class Pairs:
-    """(N,) present `files`, each beside one of its (N,) `frames`, as of a `revision`."""
+    """A table as of a `revision`, with a row for each frame of each present file.
+
+    Its (N,) `columns` are `file_id`, `frame_id`, `frame`, and those that conditions name.
+    """
 
     revision: int
-    files: Ints
-    frame_ids: Ints
+    columns: dict[str, Ints]
 
     @classmethod
     def current(cls, catalogue: Catalogue, old: Self | None) -> Self:
@@ -29,21 +35,41 @@ class Pairs:
         revision = catalogue.revision()
         if old and old.revision >= revision:  # if newer, the next revision's changes put a mask right
             return old
-        listed = records.files_and_frames(catalogue, changed_after=old.revision if old else None)
-        files, frame_ids = map(integers, listed)
+        listed = records.pairs(catalogue, list(COLUMNS), AllOf(()), old.revision if old else None)
+        columns = {
+            name: integers(numbers).astype(_TYPES.get(name, np.int8))
+            for name, numbers in zip(("file_id", "frame_id", "frame", *COLUMNS), listed, strict=True)
+        }
         if old:
-            kept = ~among(old.frame_ids, contents.changed_frame_ids(catalogue, old.revision))
-            files, frame_ids = np.append(old.files[kept], files), np.append(old.frame_ids[kept], frame_ids)
-        return cls(revision, files, frame_ids)
+            kept = ~among(old.columns["frame_id"], contents.changed_frame_ids(catalogue, old.revision))
+            columns = {name: np.append(old.columns[name][kept], new) for name, new in columns.items()}
+        return cls(revision, columns)
 
     @classmethod
     def load(cls, directory: Path) -> Self:
-        files, frame_ids = np.load(directory / "pairs.npy", mmap_mode="r")
-        return cls(int(np.load(directory / "revision.npy")), files, frame_ids)
+        columns = {file.stem: np.load(file, mmap_mode="r") for file in directory.glob("*.npy")}
+        return cls(int(columns.pop("revision")), columns)
 
     def save(self, directory: Path) -> None:
-        np.save(directory / "pairs.npy", [self.files, self.frame_ids])
-        np.save(directory / "revision.npy", self.revision)
+        for name, column in self.columns.items():
+            np.save(directory / name, column)
+        np.save(directory / "revision", self.revision)
+
+    def passing(self, catalogue: Catalogue, condition: Condition) -> Mask:
+        """By row. The catalogue's indexes name files: looking up each one's frames there would cost far more."""
+        match condition:
+            case Between(column, low, high):
+                return (low <= self.columns[column]) & (self.columns[column] <= high)
+            case Lookup():
+                return among(self.columns["file_id"], integers(records.files_passing(catalogue, condition)))
+            case Not(part):
+                return ~self.passing(catalogue, part)
+            case AllOf(parts) | AnyOf(parts):
+                join = np.logical_and if isinstance(condition, AllOf) else np.logical_or
+                passes = np.full(len(self.columns["file_id"]), join.identity)
+                for part in parts:
+                    join(passes, self.passing(catalogue, part), out=passes)
+                return passes
 
 
 class PairsCopy(Derivation[Pairs]):

@@ -37,7 +37,8 @@ class Reader:
         self._catalogue, self._derivations, self._searchers = collection.catalogue, derivations, searchers
         self._loader = Loader(collection, {}, has_searchers=searchers is not None)
         self._lock = threading.Lock()
-        self._latest = Snapshot(self._catalogue, Masks(self._catalogue))
+        self.masks = Masks(self._catalogue)
+        self._latest = Snapshot(self._catalogue, self.masks)
         self._published: dict[str, Piece] = {}
 
     def snapshot(self) -> Snapshot:
@@ -72,6 +73,6 @@ class Reader:
         }
         for name in self._loader.kept.keys() - derived.names_in_use(self._catalogue):
             del self._loader.kept[name]
-        before.masks.begin_from(pieces.get(PAIRS.kind))
+        self.masks.begin_from(pieces.get(PAIRS.kind))
         last_frame_id = contents.last_frame_id(self._catalogue)
-        return Snapshot(self._catalogue, before.masks, revision, last_frame_id, pieces, self._searchers)
+        return Snapshot(self._catalogue, self.masks, revision, last_frame_id, pieces, self._searchers)

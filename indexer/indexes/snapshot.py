@@ -16,7 +16,7 @@ from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.segment import Hits, Outline, Segment
 from indexer.indexes.vocabulary import Vocabulary
 from indexer.store.catalogue import Catalogue
-from indexer.store.records import Filters
+from indexer.store.filters import Filters
 from indexer.threads import usable_cores
 from models.arrays import Floats, Ints, Mask
 from models.features.keypoints import Keypoints

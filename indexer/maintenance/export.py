@@ -1,7 +1,9 @@
-"""A collection in forms that other programs read: a table with its vectors, and the portable codebook."""
+"""A collection in forms that other programs read: a table with its vectors, sidecars, and the portable codebook."""
 
 import csv
+import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -9,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
+from indexer.annotations import Annotations
+from indexer.annotations.xmp import to_xmp
 from indexer.encoding.model_files import CodebookKind, load_codebook, write_codebooks
 from indexer.errors import CollectionError
 from indexer.indexes.reader import Reader
@@ -17,11 +21,13 @@ from indexer.names import readable
 from indexer.store import contents, records
 from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection
+from indexer.store.folders import known_folders
 from indexer.store.records import Record
 from models.words.codebook import Codebook
 
 TABLE, VECTORS = "images.csv", "vectors.npy"
 _COLUMNS = "id external_id folder path kind frame time_s width height bytes sha256 label lat lon".split()  # noqa: SIM905
+_COLUMNS += ["place", "taken_at", "tags"]
 # What a spreadsheet would run as a formula. A plain negative number is none.
 _FORMULA = re.compile(r"(?!-\d+([.,]\d+)?\Z)\s*[=+\-@]|[\t\r]")
 _BATCH = 1024
@@ -52,6 +58,40 @@ def export_images(collection: Collection, directory: Path) -> int:
             vectors.write(embeddings.tobytes())
             writer.writerows(map(_inert, _row(record, keys)) for record in batch)
     return count
+
+
+def export_sidecars(collection: Collection, directory: Path) -> int:
+    """An XMP sidecar for each image that has tags, a place, a date or a caption. Returns how many.
+
+    They lie as the photos do, so that the tree can be copied over theirs. Several folders get a tree each.
+    """
+    catalogue, folders = collection.catalogue, known_folders(collection.catalogue)
+    names = Counter(folder.name for folder in folders)
+    trees = {
+        path: directory / (f"{path.name}-{it.id}" if names[path.name] > 1 else path.name)
+        if len(folders) > 1
+        else directory
+        for path, it in folders.items()
+    }
+    sidecars = {}
+    with catalogue.reading():
+        for it in records.every_frame(catalogue):
+            said = Annotations(it.taken_at, tuple(it.tags), it.metadata.get("caption"), None, it.location)
+            if not it.frame and said != Annotations():
+                photo = trees[it.folder] / it.path if it.folder else directory / "uploads" / f"{it.id}"
+                sidecars[photo.with_name(f"{photo.name}.xmp")] = said
+    for parent in {directory, *(file.parent for file in sidecars)}:
+        if folder := next((it for it in folders if parent.resolve().is_relative_to(it)), None):
+            raise CollectionError(
+                f"That would write into {readable(folder)}, which is indexed. Name another place."
+            )
+    if taken := next((file for file in sidecars if os.path.lexists(file)), None):
+        raise CollectionError(f"{readable(taken)} exists already. Name an empty place.")
+    for file, said in sidecars.items():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with _new_file(file) as draft:
+            draft.write_bytes(to_xmp(said))
+    return len(sidecars)
 
 
 def export_codebook(collection: Collection, file: Path) -> None:
@@ -97,6 +137,7 @@ def _row(record: Record, keys: list[str]) -> list[object]:
         *(record.id, record.external_id, record.folder and readable(record.folder), readable(record.path)),
         *(record.kind, record.frame, record.time_s, record.width, record.height, record.size),
         *(record.content, record.label, place and place.lat, place and place.lon),
+        *(record.place, record.taken_at, "; ".join(record.tags) or None),
         *(record.metadata.get(key) for key in keys),
     ]
 

@@ -16,6 +16,7 @@ from typing import Any, Literal, TypeVar
 
 from indexer.encoding.presets import Preset
 from indexer.errors import CollectionError, Unavailable
+from indexer.store import lookups
 from indexer.store.migrations import FORMAT_VERSION, lay_out, migrate
 
 T = TypeVar("T")
@@ -104,10 +105,15 @@ class Catalogue:
             with self._writer, self._connection:
                 self.execute("BEGIN IMMEDIATE")
                 yield
+                self.fill_lookups()
         except sqlite3.OperationalError as error:
             if cause := _TRANSIENT_FAULTS.get(error.sqlite_errorcode & 0xFF):
                 raise Unavailable(f"{cause} ({error}). What was stored before is safe.") from error
             raise
+
+    def fill_lookups(self) -> None:
+        """Within a transaction. Each one ends with this."""
+        lookups.catch_up(self._connection)
 
     def write_each(self, items: Iterable[T], write: Callable[[T], object]) -> None:
         """In short transactions that let other writers in between. No item's writes are split over two."""

@@ -25,10 +25,7 @@ def store(catalogue: Catalogue, content: Content) -> None:
     """Within a transaction, which must also give the content a file. One already there is left alone."""
     if has(catalogue, content.hash):
         return
-    lat, lon = (content.location.lat, content.location.lon) if content.location else (None, None)
-    catalogue.execute(
-        "INSERT INTO contents VALUES (?, ?, ?, ?, ?)", [content.hash, content.kind, content.size, lat, lon]
-    )
+    catalogue.execute("INSERT INTO contents VALUES (?, ?, ?)", [content.hash, content.kind, content.size])
     for position, frame in enumerate(content.frames):
         frame_id = catalogue.execute(
             "INSERT INTO frames VALUES (NULL, ?, ?, ?, ?, ?)",

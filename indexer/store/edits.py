@@ -9,7 +9,6 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -43,41 +42,45 @@ def add(
     With `replacing`, it takes the place of the image that has its key. Without, sending the same bytes and
     description again finds the first record, so a retry does no harm.
     """
-    catalogue, given = collection.catalogue, description.to_json()
     with _drafted(collection, file) as draft, _editing(collection) as released:
-        before = _keyed(collection, description.external_id) if replacing else None
-        repeat = catalogue.value(
-            "SELECT id FROM files WHERE folder IS NULL AND content = ? AND given = ? AND corrected = '{}'",
-            [content.hash, given],
-        )
-        if repeat:
-            return records.by_id(catalogue, repeat), False
-        if before and before.folder and before.content == content.hash:
-            located = replace(description, location=description.location or content.location)
-            _correct(collection, before.id, located, FIELDS)
-            return records.by_id(catalogue, before.id), False
+        image_id, is_new = _add(collection, draft, name, content, description, replacing, released)
+        return _as_it_stands(collection, image_id), is_new
 
-        contents.store(catalogue, content)
-        if before:
-            released.append(_remove(collection, before))
-        place = content.location
-        kept_id = before.id if before and not before.folder else None  # a folder's file keeps its own
-        image_id = catalogue.execute(
-            """INSERT INTO files (id, path, size, content, state, gps_lat, gps_lon, given)
-               VALUES (?, ?, ?, ?, 'present', ?, ?, ?)""",
-            [
-                kept_id,
-                os.fsencode(name),
-                content.size,
-                content.hash,
-                place and place.lat,
-                place and place.lon,
-                given,
-            ],
-        ).lastrowid
-        move_into_place(draft, collection.original(content.hash))  # last, so that a refusal leaves no file
-        flush(collection.originals)  # its subdirectory may be new
-        return records.by_id(catalogue, image_id or 0), before is None
+
+def _add(
+    collection: Collection,
+    draft: Path,
+    name: str,
+    content: Content,
+    description: Description,
+    replacing: bool,
+    released: list[str],
+) -> tuple[int, bool]:
+    catalogue, given = collection.catalogue, description.to_json()
+    embedded = Description.of(content.annotations)
+    before = _keyed(collection, description.external_id) if replacing else None
+    repeat = catalogue.value(
+        "SELECT id FROM files WHERE folder IS NULL AND content = ? AND given = ? AND corrected = '{}'",
+        [content.hash, given],
+    )
+    if repeat:
+        return repeat, False
+    if before and before.folder and before.content == content.hash:
+        _correct(collection, before.id, description.over(embedded), FIELDS)
+        return before.id, False
+
+    contents.store(catalogue, content)
+    if before:
+        released.append(_remove(collection, before))
+    kept_id = before.id if before and not before.folder else None  # a folder's file keeps its own
+    image_id = catalogue.execute(
+        """INSERT INTO files (id, path, size, content, state, sidecars, annotated, given)
+           VALUES (?, ?, ?, ?, 'present', '', ?, ?)""",
+        [kept_id, os.fsencode(name), content.size, content.hash, embedded.to_json(), given],
+    ).lastrowid
+    move_into_place(draft, collection.original(content.hash))  # last, so that a refusal leaves no file
+    flush(collection.originals)  # its subdirectory may be new
+    return image_id or 0, before is None
 
 
 def correct(
@@ -88,7 +91,7 @@ def correct(
         image_id = find(collection, image).id
         if fields:
             _correct(collection, image_id, description, fields)
-        return find(collection, image_id)
+        return _as_it_stands(collection, image_id)
 
 
 def delete(collection: Collection, image: int | str) -> None:
@@ -185,6 +188,12 @@ def _drafted(collection: Collection, file: BinaryIO) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def _as_it_stands(collection: Collection, image_id: int) -> Record:
+    """Within a transaction, whose end would be too late to name its place."""
+    collection.catalogue.fill_lookups()
+    return find(collection, image_id)
+
+
 def _correct(
     collection: Collection, image_id: int, description: Description, fields: tuple[str, ...]
 ) -> None:
@@ -194,7 +203,7 @@ def _correct(
 
 
 def _remove(collection: Collection, record: Record) -> str:
-    forgotten = "given = '{}', corrected = '{}', gps_lat = NULL, gps_lon = NULL"
+    forgotten = "given = '{}', corrected = '{}', annotated = '{}', sidecars = NULL"
     action = f"UPDATE files SET state = 'deleted', {forgotten}" if record.folder else "DELETE FROM files"
     collection.catalogue.execute(f"{action} WHERE id = ?", [record.id])
     if not record.folder:

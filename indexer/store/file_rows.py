@@ -21,6 +21,8 @@ class Known(NamedTuple):
     state: str
     given: str
     failure: str | None
+    sidecars: str | None
+    """Their stamp, as it was when the file's annotations were read. None if they have not been."""
 
     @property
     def place(self) -> tuple[Path, str | None]:
@@ -31,8 +33,19 @@ def in_folder(catalogue: Catalogue, folder: Path) -> list[Known]:
     return _select(catalogue, "folders.path = ?", os.fsencode(folder))
 
 
+def id_at(catalogue: Catalogue, folder: Path, path: str) -> int | None:
+    found = _select(catalogue, "folders.path = ? AND files.path = ?", os.fsencode(folder), os.fsencode(path))
+    return found[0].id if found else None
+
+
 def present(catalogue: Catalogue) -> list[Known]:
     return _select(catalogue, "state = 'present'")
+
+
+def unread_uploads(catalogue: Catalogue) -> list[tuple[int, str]]:
+    """The id and content of each whose annotations have not been read."""
+    sql = "SELECT id, content FROM files WHERE state = 'present' AND sidecars IS NULL AND +folder IS NULL"
+    return catalogue.execute(sql).fetchall()
 
 
 def failed(catalogue: Catalogue) -> dict[Path, str]:
@@ -71,7 +84,7 @@ def _select(catalogue: Catalogue, condition: str, *parameters: Any) -> list[Know
         id_: Path(os.fsdecode(path)) for id_, path in catalogue.execute("SELECT id, path FROM folders")
     }
     rows = catalogue.execute(
-        f"""SELECT files.id, folder, files.path, size, mtime_ns, content, state, given, failure
+        f"""SELECT files.id, folder, files.path, size, mtime_ns, content, state, given, failure, sidecars
             FROM files JOIN folders ON folders.id = folder WHERE {condition}""",
         parameters,
     )

@@ -3,9 +3,12 @@
 import json
 import os
 import sqlite3
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from indexer.annotations import Annotations
+from indexer.description import Description
 from indexer.store.catalogue import Catalogue
 
 _KEY = "'$.external_id'"
@@ -14,7 +17,8 @@ _GIVEN = "given = iif(state = 'deleted', given, :given)"
 _PLACED = f"folder = :folder, path = :path, {_GIVEN}"
 _ATTACHED = """size = :size, mtime_ns = :mtime_ns, content = :content, failure = NULL,
     state = iif(state = 'deleted', state, 'present'),
-    (gps_lat, gps_lon) = (SELECT lat, lon FROM contents WHERE hash = :content AND state <> 'deleted')"""
+    annotated = iif(state = 'deleted', '{}', coalesce(:annotated, iif(content IS :content, annotated, '{}'))),
+    sidecars = iif(:annotated IS NULL, iif(content IS :content, sidecars, NULL), '')"""
 _ABSENT = "state = iif(state = 'deleted', state, 'missing'), failure = NULL"
 
 
@@ -47,8 +51,28 @@ class FileWriter:
     def place(self, row_id: int, file: Sighting) -> None:
         self._update(row_id, _PLACED, file.columns)
 
-    def attach(self, row_id: int, file: Sighting, content: str) -> None:
-        self._update(row_id, f"{_PLACED}, {_ATTACHED}", file.columns | {"content": content})
+    def attach(self, row_id: int, file: Sighting, content: str, embedded: Annotations | None = None) -> None:
+        """Without what is `embedded` in it, a content that is new to the row is left to be read."""
+        said = {"content": content, "annotated": embedded and Description.of(embedded).to_json()}
+        self._update(row_id, f"{_PLACED}, {_ATTACHED}", file.columns | said)
+
+    def annotate(self, row_id: int, annotations: Annotations | None, sidecars: str) -> None:
+        """With None, what was known stays."""
+        self._catalogue.execute(
+            "UPDATE files SET annotated = coalesce(?, annotated), sidecars = ? WHERE id = ? AND state = 'present'",
+            [annotations and Description.of(annotations).to_json(), sidecars, row_id],
+        )
+
+    def bequeath(self, row_id: int, heir: int) -> None:
+        """A file that is no longer present gives its corrections to another, where that has none of its own."""
+        own, theirs = (
+            json.loads(self._catalogue.value("SELECT corrected FROM files WHERE id = ?", [it]) or "{}")
+            for it in (heir, row_id)
+        )
+        if (merged := theirs | own) != own:
+            with suppress(sqlite3.IntegrityError):  # a third image has taken its key meanwhile
+                sql = "UPDATE files SET corrected = ? WHERE id = ? AND state = 'present'"
+                self._catalogue.execute(sql, [json.dumps(merged), heir])
 
     def describe(self, row_id: int, given: str) -> None:
         self._update(row_id, _GIVEN, {"given": given})

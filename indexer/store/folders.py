@@ -38,9 +38,25 @@ def remember(catalogue: Catalogue, folder: Path, options: FolderOptions) -> None
     if stored != catalogue.value("SELECT options FROM folders WHERE path = ?", [path]):
         with catalogue.writing():
             catalogue.execute(
-                "INSERT INTO folders VALUES (NULL, ?, ?) ON CONFLICT (path) DO UPDATE SET options = excluded.options",
+                """INSERT INTO folders (path, options) VALUES (?, ?)
+                   ON CONFLICT (path) DO UPDATE SET options = excluded.options""",
                 [path, stored],
             )
+
+
+def stacks(catalogue: Catalogue, folder: Path) -> dict[str, bool]:
+    """The verdicts of the folder's last scan."""
+    found: dict[str, bool] = json.loads(
+        catalogue.value("SELECT stacks FROM folders WHERE path = ?", [os.fsencode(folder)]) or "{}"
+    )
+    return found
+
+
+def remember_stacks(catalogue: Catalogue, folder: Path, verdicts: dict[str, bool]) -> None:
+    with catalogue.writing():
+        catalogue.execute(
+            "UPDATE folders SET stacks = ? WHERE path = ?", [json.dumps(verdicts), os.fsencode(folder)]
+        )
 
 
 def retire(catalogue: Catalogue, old: int, new: int) -> None:

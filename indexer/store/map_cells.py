@@ -1,14 +1,12 @@
 """The located images in part of a map, gathered on a grid."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
-from indexer.store import records
 from indexer.store.catalogue import Catalogue
-from indexer.store.records import EVERYTHING, Filters
 from models.arrays import Floats, Ints, among, integers
 
 # A cell is a quarter of a map tile wide, or 64 pixels: room for one thumbnail.
@@ -45,8 +43,11 @@ class Cell:
     image_id: int
 
 
-def cells(catalogue: Catalogue, filters: Filters, bounds: Bounds, zoom: int) -> list[Cell]:
-    """The grid is fixed to the Earth, so that clusters stay put while the map is dragged."""
+def cells(catalogue: Catalogue, bounds: Bounds, zoom: int, only: Ints | None = None) -> list[Cell]:
+    """Of all images, or `only` those with these ids.
+
+    The grid is fixed to the Earth, so that clusters stay put while the map is dragged.
+    """
     south, north = max(bounds.south, -90), min(bounds.north, 90)
     size = 360 / CELLS_A_TILE / 2**zoom
     while max(bounds.width, north - south) > MOST_CELLS_ACROSS * size:
@@ -56,8 +57,8 @@ def cells(catalogue: Catalogue, filters: Filters, bounds: Bounds, zoom: int) -> 
 
     ids, lat, lon = _places(catalogue, catalogue.get("location_edits"))
     shown = (south <= lat) & (lat <= north) & ((west <= lon) & (lon <= east) | (lon <= east - 360))
-    if filters != EVERYTHING:
-        shown &= among(ids, integers(records.files_matching(catalogue, replace(filters, located=True))))
+    if only is not None:
+        shown &= among(ids, only)
     ids, lat, lon = ids[shown], lat[shown], lon[shown]
     rows = _steps(lat + 90, size) - int((south + 90) / size)
     # Counted from the western edge, and on across the date line. Longitude 180 has a column of its own.

@@ -12,6 +12,7 @@ from typing import Any
 
 
 def _to_format_2(connection: sqlite3.Connection, root: Path) -> None:
+    _run_script(connection, "to_format_2.sql")
     state = {key: json.loads(value) for key, value in connection.execute("SELECT * FROM state")}
     [(frames,)] = connection.execute("SELECT count(*) FROM frames")
     changed = {
@@ -74,7 +75,7 @@ def migrate(connection: sqlite3.Connection, root: Path) -> None:
 
 
 def _finish(connection: sqlite3.Connection) -> None:
-    _run_script(connection, "triggers.sql")
+    _run_script(connection, "lookups.sql")
     connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 

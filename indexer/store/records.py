@@ -1,9 +1,7 @@
 """Reading images from the catalogue: by id, by frame, a page at a time, and through filters."""
 
 import json
-import math
 import os
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +9,9 @@ from typing import Any, Literal
 
 from indexer.errors import NotFound
 from indexer.store.catalogue import Catalogue
-from models.location import EARTH_RADIUS_KM, Location
+from indexer.store.conditions import COLUMNS, Column, Condition, Lookup, as_sql
+from indexer.store.filters import EVERYTHING, Filters
+from models.location import Location
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,9 @@ class Record:
     label: str | None
     metadata: dict[str, str]
     location: Location | None
+    tags: list[str]
+    taken_at: str | None
+    place: str | None
     content: str
     kind: Literal["image", "video"]
     size: int
@@ -39,58 +42,7 @@ class Record:
         return self.label if key == "label" else self.metadata.get(key)
 
 
-@dataclass(frozen=True)
-class Filters:
-    """An image must pass all that are set, and have any one of `labels`."""
-
-    labels: tuple[str, ...] = ()
-    path_prefix: str = ""
-    where: tuple[tuple[str, str], ...] = ()
-    near: tuple[Location, float] | None = None
-    """A centre and a radius in kilometres."""
-    labelled: bool = False
-    located: bool = False
-    outside_groups: tuple[str, tuple[str, ...]] | None = None
-    """"label" or a metadata key, and the values to leave out."""
-
-    def sql(self, few: bool = False) -> tuple[str, list[Any]]:
-        """A condition on `files`, and its parameters: for finding files, or for testing a `few` found already."""
-        terms: list[tuple[Any, ...]] = [("state = 'present'",)]
-        if self.labels:
-            terms.append(
-                (f"label IN {_LIST}", json.dumps([form for label in self.labels for form in _forms(label)]))
-            )
-        if self.path_prefix:
-            ends = [form.encode() + end for form in _forms(self.path_prefix) for end in (b"", b"\xff")]
-            terms.append(("(files.path BETWEEN ? AND ? OR files.path BETWEEN ? AND ?)", *ends))
-        has_fact = f"{_METADATA_VALUE} IN (?, ?)" if few else f"files.id IN ({_WITH_FACT} IN (?, ?))"
-        terms += [(has_fact, key, *_forms(value)) for key, value in self.where]
-        if self.near:
-            terms += _within(*self.near)
-        if self.labelled:
-            terms.append(("label IS NOT NULL",))
-        if self.located:
-            terms.append(("files.lat IS NOT NULL",))
-        if self.outside_groups:
-            key, values = self.outside_groups
-            column = ("label",) if key == "label" else (_METADATA_VALUE, key)
-            terms.append((f"coalesce({column[0]} NOT IN {_LIST}, true)", *column[1:], json.dumps(values)))
-        return " AND ".join(term[0] for term in terms), [value for term in terms for value in term[1:]]
-
-    def ids_sql(self) -> tuple[str, list[Any]]:
-        """A query for the `id` of each file that passes. Metadata alone needs none of the files' own rows."""
-        if self.where and self == Filters(where=self.where):
-            each = [f"{_WITH_FACT} IN (?, ?)"] * len(self.where)
-            return " INTERSECT ".join(each), [it for key, value in self.where for it in (key, *_forms(value))]
-        condition, parameters = self.sql()
-        return f"SELECT id FROM files WHERE {condition}", parameters
-
-
-EVERYTHING = Filters()
-
 _LIST = "(SELECT value FROM json_each(?))"
-_METADATA_VALUE = "(SELECT value FROM json_each(files.metadata) WHERE key = ?)"
-_WITH_FACT = "SELECT file AS id FROM facts WHERE key = ? AND value"
 
 
 def by_id(catalogue: Catalogue, image_id: int, frame: int = 0) -> Record:
@@ -114,6 +66,13 @@ def by_frame_ids(
     return sorted(found, key=lambda record: (rank[record.frame_id], record.id))
 
 
+def by_ids(catalogue: Catalogue, image_ids: list[int]) -> list[Record]:
+    """In their order."""
+    rank = {image_id: index for index, image_id in enumerate(image_ids)}
+    found = _select(catalogue, EVERYTHING, f"files.id IN {_LIST} AND position = 0", [json.dumps(image_ids)])
+    return sorted(found, key=lambda record: rank[record.id])
+
+
 def sibling_frame_ids(catalogue: Catalogue, frame_ids: Sequence[int]) -> list[int]:
     """All the frames of the videos and documents that these belong to."""
     sql = f"SELECT id FROM frames WHERE content IN (SELECT content FROM frames WHERE id IN {_LIST})"
@@ -122,7 +81,7 @@ def sibling_frame_ids(catalogue: Catalogue, frame_ids: Sequence[int]) -> list[in
 
 def page(catalogue: Catalogue, filters: Filters, limit: int, offset: int = 0, after: int = 0) -> list[Record]:
     """In order of id. `after` an id is as quick at the end of a large collection as at its start."""
-    condition, parameters = filters.sql()
+    condition, parameters = _passes(catalogue, filters)
     chosen = f"files.id IN (SELECT id FROM files WHERE {condition} AND id > ? ORDER BY id LIMIT ? OFFSET ?)"
     found = _select(catalogue, EVERYTHING, f"{chosen} AND position = 0", [*parameters, after, limit, offset])
     return sorted(found, key=lambda record: record.id)
@@ -164,13 +123,19 @@ def files_with(catalogue: Catalogue, content: str) -> list[Record]:
 def count(catalogue: Catalogue, filters: Filters = EVERYTHING) -> int:
     if filters == EVERYTHING:
         return int(catalogue.get("images"))
-    ids, parameters = filters.ids_sql()
-    return int(catalogue.value(f"SELECT count(*) FROM ({ids})", parameters))
+    condition, parameters = _passes(catalogue, filters)
+    return int(catalogue.value(f"SELECT count(*) FROM files WHERE {condition}", parameters))
 
 
 def any_match(catalogue: Catalogue, filters: Filters) -> bool:
-    ids, parameters = filters.ids_sql()
-    return bool(catalogue.value(f"SELECT 1 FROM ({ids}) LIMIT 1", parameters))
+    condition, parameters = _passes(catalogue, filters)
+    return bool(catalogue.value(f"SELECT 1 FROM files WHERE {condition} LIMIT 1", parameters))
+
+
+def tag_counts(catalogue: Catalogue, limit: int, offset: int) -> list[tuple[str, int]]:
+    """Tags that differ only in case are one."""
+    sql = "SELECT min(tag), count(*) FROM tags GROUP BY caseless ORDER BY caseless LIMIT ? OFFSET ?"
+    return catalogue.execute(sql, [limit, offset]).fetchall()
 
 
 def label_counts(catalogue: Catalogue, limit: int = -1, offset: int = 0) -> list[tuple[str, int]]:
@@ -193,33 +158,32 @@ def label_count(catalogue: Catalogue) -> int:
     )
 
 
-def files_matching(catalogue: Catalogue, filters: Filters) -> str:
-    """Here and below, ids are comma-separated: far quicker than a million rows."""
-    ids, parameters = filters.ids_sql()
-    return catalogue.value(f"SELECT group_concat(id) FROM ({ids})", parameters) or ""
+def files_passing(catalogue: Catalogue, lookup: Lookup) -> str:
+    """Here and below, numbers are comma-separated: far quicker than a million rows."""
+    return catalogue.value(f"SELECT group_concat(id) FROM ({lookup.ids_sql})", lookup.parameters) or ""
 
 
-def files_in_groups(catalogue: Catalogue, key: str, values: Sequence[str]) -> str:
-    """By "label" or a metadata key."""
-    if key == "label":
-        sql = f"SELECT group_concat(id) FROM files WHERE state = 'present' AND label IN {_LIST}"
-        return catalogue.value(sql, [json.dumps(values)]) or ""
-    sql = f"SELECT group_concat(id) FROM ({_WITH_FACT} IN {_LIST})"
-    return catalogue.value(sql, [key, json.dumps(values)]) or ""
-
-
-def files_and_frames(
-    catalogue: Catalogue, filters: Filters = EVERYTHING, changed_after: int | None = None
-) -> tuple[str, str]:
-    """Each file beside each of its frames: all, or those that have changed since a revision."""
-    condition, parameters = filters.sql(few=True)
-    tables = "files INDEXED BY files_by_content CROSS JOIN frames ON frames.content = files.content"
+def pairs(
+    catalogue: Catalogue, columns: Sequence[Column], condition: Condition, changed_after: int | None = None
+) -> list[str]:
+    """File ids, frame ids, frames and the `columns`: of all frames, or those that have changed since a revision."""
+    passes, parameters = as_sql(condition)
+    tables = _FILES_FIRST
     if changed_after is not None:
         tables = f"changes CROSS JOIN {_FRAMES_FIRST} AND frames.id = changes.frame"
-        condition, parameters = f"{condition} AND revision > ?", [*parameters, changed_after]
-    sql = f"SELECT group_concat(files.id), group_concat(frames.id) FROM {tables} WHERE {condition}"
-    [(files, frame_ids)] = catalogue.execute(sql, parameters)
-    return files or "", frame_ids or ""
+        passes, parameters = f"{passes} AND revision > ?", [*parameters, changed_after]
+    listed = ", ".join(
+        f"group_concat({it})" for it in ("files.id", "frames.id", "position", *map(COLUMNS.get, columns))
+    )
+    [found] = catalogue.execute(
+        f"SELECT {listed} FROM {tables} WHERE state = 'present' AND {passes}", parameters
+    )
+    return [it or "" for it in found]
+
+
+def _passes(catalogue: Catalogue, filters: Filters) -> tuple[str, list[Any]]:
+    condition, parameters = as_sql(filters.condition(catalogue))
+    return f"state = 'present' AND {condition}", parameters
 
 
 # CROSS JOIN fixes the order in which SQLite reads the tables.
@@ -230,9 +194,10 @@ _FRAMES_FIRST = "frames CROSS JOIN files INDEXED BY files_by_content ON frames.c
 def _select(
     catalogue: Catalogue, filters: Filters, condition: str, parameters: list[Any], tables: str = _FILES_FIRST
 ) -> list[Record]:
-    passes, filter_parameters = filters.sql(few=True)
+    passes, filter_parameters = _passes(catalogue, filters)
     rows = catalogue.execute(
         f"""SELECT files.id, external_id, folders.path, files.path, label, metadata, files.lat, files.lon,
+                   files.tags, taken_at, (SELECT place FROM places WHERE file = files.id),
                    hash, kind, contents.size, frames.id, position, width, height, time_s
             FROM {tables} CROSS JOIN contents ON hash = files.content LEFT JOIN folders ON folders.id = folder
             WHERE {passes} AND {condition}""",
@@ -247,29 +212,8 @@ def _select(
             label,
             json.loads(metadata or "{}"),
             None if lat is None else Location(round(lat, 9), round(lon, 9)),
+            json.loads(tags or "[]"),
             *rest,
         )
-        for image_id, external_id, folder, path, label, metadata, lat, lon, *rest in rows
+        for image_id, external_id, folder, path, label, metadata, lat, lon, tags, *rest in rows
     ]
-
-
-def _within(centre: Location, radius_km: float) -> list[tuple[Any, ...]]:
-    """A box that holds the circle and a diamond inside it spare most places the costly exact test."""
-    reach, narrowing = radius_km / EARTH_RADIUS_KM, math.cos(math.radians(centre.lat))
-    tall = math.degrees(reach)
-    wide = (
-        180 if abs(centre.lat) + tall >= 90 else math.degrees(math.asin(min(1, math.sin(reach) / narrowing)))
-    )
-    across = "(180 - abs(180 - abs(files.lon - ?)))"
-    diamond = f"abs(files.lat - ?) + {across} * ? < ?", centre.lat, centre.lon, narrowing, tall
-    exact = "radians_between(files.lat, files.lon, ?, ?) <= ?", centre.lat, centre.lon, reach
-    return [
-        ("files.lat BETWEEN ? AND ?", centre.lat - tall, centre.lat + tall),
-        (f"{across} <= ?", centre.lon, wide + 1e-9),
-        (f"({diamond[0]} OR {exact[0]})", *diamond[1:], *exact[1:]),
-    ]
-
-
-def _forms(text: str) -> tuple[str, str]:
-    """Keyboards type "é" as one character, and macOS often stores it as two."""
-    return unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)

@@ -4,16 +4,15 @@ CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;  -
 INSERT INTO state VALUES ('frame_edits', 0), ('label_edits', 0), ('location_edits', 0), ('images', 0);
 
 -- Paths are the file system's own bytes, which need not be UTF-8.
-CREATE TABLE folders (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB NOT NULL UNIQUE, options TEXT NOT NULL);
+CREATE TABLE folders (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    path BLOB NOT NULL UNIQUE,
+    options TEXT NOT NULL,
+    stacks TEXT NOT NULL DEFAULT '{}'  -- for each pair of files named alike, whether they are one shot
+);
 
 -- A content lives for as long as a present file has its hash.
-CREATE TABLE contents (
-    hash TEXT PRIMARY KEY,
-    kind TEXT NOT NULL,
-    size INTEGER NOT NULL,
-    lat REAL,
-    lon REAL
-) WITHOUT ROWID;
+CREATE TABLE contents (hash TEXT PRIMARY KEY, kind TEXT NOT NULL, size INTEGER NOT NULL) WITHOUT ROWID;
 
 -- Ids only ever rise, so "newer than the last segment" is a comparison.
 CREATE TABLE frames (
@@ -48,32 +47,22 @@ CREATE TABLE files (
     content TEXT,
     state TEXT NOT NULL CHECK (state IN ('present', 'missing', 'deleted', 'failed')),
     failure TEXT,
-    gps_lat REAL,
-    gps_lon REAL,
-    given TEXT NOT NULL DEFAULT '{}',      -- what the folder and its manifest say
-    corrected TEXT NOT NULL DEFAULT '{}',  -- what was said over HTTP, which wins, even where it is null
-    label TEXT AS (json_extract(iif(json_type(corrected, '$.label') IS NULL, given, corrected), '$.label')) STORED,
+    sidecars TEXT,                         -- their names, sizes and times when `annotated` was read; null till then
+    annotated TEXT NOT NULL DEFAULT '{}',  -- what the file and its sidecars say
+    given TEXT NOT NULL DEFAULT '{}',      -- what the folder and its manifest say, which wins over that
+    corrected TEXT NOT NULL DEFAULT '{}',  -- what was said over HTTP, which wins over all, even where it is null
+    said TEXT AS (json_patch(annotated, given)),
+    label TEXT AS (json_extract(iif(json_type(corrected, '$.label') IS NULL, said, corrected), '$.label')) STORED,
     external_id TEXT AS (
-        json_extract(iif(json_type(corrected, '$.external_id') IS NULL, given, corrected), '$.external_id')
+        json_extract(iif(json_type(corrected, '$.external_id') IS NULL, said, corrected), '$.external_id')
     ) STORED,
-    metadata TEXT AS (
-        json_extract(iif(json_type(corrected, '$.metadata') IS NULL, given, corrected), '$.metadata')
-    ),
-    lat REAL AS (iif(
-        json_type(corrected, '$.lat') IS NULL,
-        coalesce(json_extract(given, '$.lat'), gps_lat),
-        json_extract(corrected, '$.lat')
-    )) STORED,
-    lon REAL AS (iif(
-        json_type(corrected, '$.lon') IS NULL,
-        coalesce(json_extract(given, '$.lon'), gps_lon),
-        json_extract(corrected, '$.lon')
-    )) STORED,
+    metadata TEXT AS (json_extract(iif(json_type(corrected, '$.metadata') IS NULL, said, corrected), '$.metadata')),
+    lat REAL AS (json_extract(iif(json_type(corrected, '$.lat') IS NULL, said, corrected), '$.lat')) STORED,
+    lon REAL AS (json_extract(iif(json_type(corrected, '$.lon') IS NULL, said, corrected), '$.lon')) STORED,
+    taken_at TEXT AS (json_extract(iif(json_type(corrected, '$.taken_at') IS NULL, said, corrected), '$.taken_at')) STORED,
+    tags TEXT AS (json_extract(iif(json_type(corrected, '$.tags') IS NULL, said, corrected), '$.tags')),
     UNIQUE (path, folder)
 );
-
--- The present files' metadata once more, to be searched by value.
-CREATE TABLE facts (key TEXT, value TEXT, file INTEGER, PRIMARY KEY (key, value, file)) WITHOUT ROWID;
 
 -- The latest change to each frame's files: readers catch up from here instead of reading everything again.
 CREATE TABLE changes (revision INTEGER PRIMARY KEY AUTOINCREMENT, frame INTEGER NOT NULL UNIQUE);

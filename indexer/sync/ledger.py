@@ -1,14 +1,16 @@
 """Writing a plan, and then each encoded file, into the catalogue."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 
 from indexer.encoding.encoder import Content
 from indexer.encoding.jobs import Failure
 from indexer.store import contents
 from indexer.store.catalogue import Catalogue
-from indexer.store.file_rows import Known
+from indexer.store.file_rows import Known, id_at
 from indexer.store.file_writes import FileWriter, Sighting, key_in
 from indexer.store.folders import known_folders, retire
+from indexer.sync.annotating import Reading, Unread
 from indexer.sync.identity import Arrival
 from indexer.sync.plan import Plan
 
@@ -45,6 +47,17 @@ class Ledger:
     def record(self, outcomes: Sequence[tuple[Arrival, Content | Failure]]) -> None:
         self._catalogue.write_each(outcomes, lambda pair: self._record(*pair))
 
+    def record_readings(self, readings: Sequence[tuple[Unread, Reading]]) -> None:
+        settled = [(unread.id, it.annotations, unread.stamp) for unread, it in readings if not it.transient]
+        self._catalogue.write_each(settled, lambda each: self._writer.annotate(*each))
+
+    def bequeath(self, heirs: Mapping[int, tuple[Path, str]]) -> None:
+        """Once the heirs have their rows."""
+        found = [
+            (row_id, heir) for row_id, place in heirs.items() if (heir := id_at(self._catalogue, *place))
+        ]
+        self._catalogue.write_each(found, lambda pair: self._writer.bequeath(*pair))
+
     def _record(self, arrival: Arrival, outcome: Content | Failure) -> None:
         row, file = arrival.row, self._sighting(arrival)
         if isinstance(outcome, Failure):
@@ -54,7 +67,7 @@ class Ledger:
                 self._writer.fail(self._row_id(arrival), file, outcome.reason, outcome.transient)
             return
         contents.store(self._catalogue, outcome)
-        self._writer.attach(self._row_id(arrival), file, outcome.hash)
+        self._writer.attach(self._row_id(arrival), file, outcome.hash, outcome.annotations)
         if row:  # it may have been deleted meanwhile
             contents.release(self._catalogue, [outcome.hash])
 

@@ -13,7 +13,7 @@ from indexer.progress import Progress, no_progress
 from indexer.store import file_rows
 from indexer.store.catalogue import Catalogue
 from indexer.store.file_rows import Known
-from indexer.store.folders import known_folders
+from indexer.store.folders import known_folders, stacks
 from indexer.sync.identity import Arrival, identify
 from indexer.sync.sources import Source
 
@@ -36,6 +36,14 @@ class Plan:
     """Files that are still in their folder, but were deleted from the collection."""
     failed_before: dict[Path, str] = field(default_factory=dict)
     redescribed: list[tuple[Known, str]] = field(default_factory=list)
+    reannotated: int = 0
+    """Files that are as they were, but for their sidecars."""
+    unread: int = 0
+    """Files whose annotations have never been read."""
+    restacked: list[Source] = field(default_factory=list)
+    """The sources whose verdicts on stacks are to be remembered."""
+    heirs: dict[int, tuple[Path, str]] = field(default_factory=dict)
+    """By a departure's id, the place of the file that takes over its corrections."""
     arrivals: list[Arrival] = field(default_factory=list)
     departures: list[Known] = field(default_factory=list)
     held_back: Counter[Path] = field(default_factory=Counter)
@@ -43,7 +51,9 @@ class Plan:
 
     @property
     def has_work(self) -> bool:
-        return bool(self.arrivals or self.departures or self.redescribed)
+        return any(
+            (self.arrivals, self.departures, self.redescribed, self.reannotated, self.unread, self.restacked)
+        )
 
 
 def make_plan(
@@ -57,6 +67,13 @@ def make_plan(
     vacated: list[Known] = []
     for source in sources:
         vacated += _compare(plan, source, file_rows.in_folder(catalogue, source.folder) if catalogue else [])
+    if catalogue:
+        plan.unread += len(file_rows.unread_uploads(catalogue))
+    plan.restacked = [
+        it
+        for it in sources
+        if it.listing.entries and it.listing.verdicts != (stacks(catalogue, it.folder) if catalogue else {})
+    ]
     displaced = [it.row for it in plan.arrivals if it.row]
     if plan.arrivals:
         _hash_possible_twins(catalogue, plan.arrivals, progress)
@@ -64,12 +81,23 @@ def make_plan(
 
     found = {it.row.id for it in plan.arrivals if it.row}
     gone = [row for row in vacated if row.id not in found and row.path and row.state != "missing"]
+    stacked = {
+        (source.folder, companion.path): (source.folder, path)
+        for source in sources
+        for path, companions in source.listing.companions.items()
+        for companion in companions
+    }
+    plan.heirs = {row.id: heir for row in gone if (heir := stacked.get((row.folder, row.path or "")))}
+    plan.departures = [
+        row for row in gone if row.id in plan.heirs
+    ]  # still there, and so no sign of a lost drive
+    gone = [row for row in gone if row.id not in plan.heirs]
     if not allow_removal:
         for source in sources:
             lost = [row for row in gone if row.folder == source.folder and row.state == "present"]
             if lost and _is_mass(lost, _present_in(catalogue, source.folder)):
                 plan.held_back[source.folder] = len(lost)
-    plan.departures = [row for row in gone if row.folder not in plan.held_back]
+    plan.departures += [row for row in gone if row.folder not in plan.held_back]
     plan.departures += [row for row in displaced if row.id not in found]
     return plan
 
@@ -87,8 +115,11 @@ def _compare(plan: Plan, source: Source, rows: list[Known]) -> list[Known]:
             plan.deleted += 1
         elif (given := source.given(entry.path, row.given)) != row.given:
             plan.redescribed.append((row, given))
+        elif row.sidecars not in (None, source.sidecar_stamp(entry.path)):
+            plan.reannotated += 1
         else:
             plan.unchanged += 1
+            plan.unread += row.sidecars is None
     unsure = source.listing.unreadable.keys() | source.listing.placeholders
     return [
         row for row in rows if row.path is None or (row.path in by_path and not _is_within(row.path, unsure))

@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -35,6 +35,11 @@ class Source:
     def manifest(self) -> Path | None:
         return self.folder / self.options.manifest if self.options.manifest else None
 
+    def sidecar_stamp(self, path: str) -> str:
+        """It changes whenever a file's sidecars do, but not when they move along with it."""
+        sidecars = self.listing.sidecars.get(path, ())
+        return "/".join(f"{readable(it.path.rpartition('/')[2])} {it.size} {it.mtime_ns}" for it in sidecars)
+
     def given(self, path: str, before: str | None) -> str:
         """What the catalogue is to keep of a file's description, where it has kept `before`."""
         return before if before is not None and self.manifest_missing else self.descriptions[path].given
@@ -48,8 +53,14 @@ class SourceFile:
     metadata: dict[str, str]
 
 
-def read_source(folder: Path, options: FolderOptions, skip: Collection[Path] = ()) -> Source:
-    listing = scan(folder, options.exclude, skip)
+def read_source(
+    folder: Path,
+    options: FolderOptions,
+    skip: Collection[Path] = (),
+    verdicts: Mapping[str, bool] | None = None,
+) -> Source:
+    """`verdicts` are those of the last scan."""
+    listing = scan(folder, options.exclude, skip, verdicts or {})
     by_folder = options.labels == "folder"
     descriptions = {
         entry.path: _named_after(entry.path.rpartition("/")[0] if by_folder else "")
@@ -69,7 +80,7 @@ def read_source(folder: Path, options: FolderOptions, skip: Collection[Path] = (
     for path, row in rows.items():
         label = row.label if manifest.has_labels else descriptions[path].label
         descriptions[path] = Description(
-            label and _composed(label), row.location, row.external_id, row.metadata
+            label and _composed(label), row.location, row.external_id, row.metadata, row.taken_at, row.tags
         )
     return Source(
         folder,

@@ -15,13 +15,15 @@ from indexer.indexes.derived import Builder, rebuild
 from indexer.media import OverBudget
 from indexer.progress import Progress, no_progress
 from indexer.store.collection import Collection
-from indexer.store.folders import remember
+from indexer.store.folders import remember, remember_stacks
+from indexer.sync.annotating import Reading, Unread, find_unread, read
 from indexer.sync.identity import Arrival
 from indexer.sync.plan import Plan
 from indexer.threads import usable_cores
 
 if TYPE_CHECKING:
     from indexer.encoding.encoder import Content
+    from indexer.sync.ledger import Ledger
 
 # What the workers may decode at once between them, once files are larger than ordinary: about 1.6 GB.
 SHARED_PIXELS = 400_000_000
@@ -32,6 +34,8 @@ COMMIT_EVERY_S = 1.0
 # Frames beyond the last segment cost each new reader a millisecond or two. The first so many train the codebook,
 # and fewer would not fill the largest.
 PUBLISH_EVERY = 6000
+# About a second's reading.
+READINGS_A_COMMIT = 2000
 
 
 @dataclass(frozen=True)
@@ -55,11 +59,17 @@ class Workforce:
         prepare = partial(load_encoder, jobs[0].model)
         return map_in_workers(encode_file, jobs, min(self.workers, at_once), timeout_s, prepare)
 
+    def read(self, files: Sequence[Unread]) -> Iterator[tuple[int, Reading | Lost]]:
+        """In local workers, as a parser can crash or hang just as a decoder can."""
+        return map_in_workers(read, files, self.workers, lambda _: self.timeout_s, prepare=int)
+
 
 @dataclass
 class Update:
     encoded: int = 0
     skipped: dict[Path, str] = field(default_factory=dict)
+    unread: dict[Path, str] = field(default_factory=dict)
+    """Why a file's annotations, or a sidecar, could not be read."""
     keys_in_use: list[str] = field(default_factory=list)
 
 
@@ -72,17 +82,52 @@ def carry_out(
     """The caller holds the index lock, and publishes afterwards."""
     for source in plan.sources:
         remember(collection.catalogue, source.folder, source.options)
+    for source in plan.restacked:
+        remember_stacks(collection.catalogue, source.folder, source.listing.verdicts)
     if not plan.has_work:
         return Update()
-    from indexer.indexes.picture_index import SEGMENTS
-    from indexer.sync.ledger import Ledger  # these load the numeric libraries
+    from indexer.sync.ledger import Ledger  # which loads the numeric libraries
 
     ledger = Ledger(collection.catalogue)
-    result = Update(keys_in_use=ledger.keys_in_use)
-    twins = defaultdict(list)
-    for arrival in ledger.apply(plan):
-        twins[arrival.hash or arrival.file].append(arrival)
+    update = Update(keys_in_use=ledger.keys_in_use)
+    _encode(collection, ledger, ledger.apply(plan), workforce, update, progress)
+    ledger.bequeath(plan.heirs)
+    _annotate(ledger, find_unread(collection, plan.sources), workforce, update, progress)
+    return update
 
+
+def _annotate(
+    ledger: "Ledger", files: list[Unread], workforce: Workforce, update: Update, progress: Progress
+) -> None:
+    batch = []
+    for index, outcome in workforce.read(files):
+        unread = files[index]
+        reading = (
+            Reading(None, {unread.file: "It crashed or hung the parser"})
+            if isinstance(outcome, Lost)
+            else outcome
+        )
+        batch.append((unread, reading))
+        update.unread |= reading.faults
+        progress("Reading dates and tags", index + 1, len(files))
+        if len(batch) == READINGS_A_COMMIT or index + 1 == len(files):
+            ledger.record_readings(batch)
+            batch = []
+
+
+def _encode(
+    collection: Collection,
+    ledger: "Ledger",
+    arrivals: list[Arrival],
+    workforce: Workforce,
+    update: Update,
+    progress: Progress,
+) -> None:
+    from indexer.indexes.picture_index import SEGMENTS
+
+    twins = defaultdict(list)
+    for arrival in arrivals:
+        twins[arrival.hash or arrival.file].append(arrival)
     if twins:
         progress("Encoding", 0, len(twins))
     batch: list[tuple[Arrival, Content | Failure]] = []
@@ -91,9 +136,9 @@ def carry_out(
         for done, (copies, outcome) in enumerate(outcomes, start=1):
             batch += [(arrival, outcome) for arrival in copies]
             if isinstance(outcome, Failure):
-                result.skipped |= {arrival.file: outcome.reason for arrival in copies}
+                update.skipped |= {arrival.file: outcome.reason for arrival in copies}
             else:
-                result.encoded += 1
+                update.encoded += 1
                 unpublished += len(outcome.frames)
             progress("Encoding", done, len(twins))
             # By count, not by the clock: the codebook is trained on what is stored by then.
@@ -104,7 +149,6 @@ def carry_out(
                     rebuild(Builder(collection, workforce.workers, len(twins) - done), [SEGMENTS])
                     unpublished = 0
                 batch, committed_at = [], time.monotonic()
-    return result
 
 
 def _encode_all(

@@ -7,7 +7,7 @@ import pytest
 from app.retrieval.ranking import POOL
 from indexer.errors import Conflict
 from indexer.indexes import classes
-from indexer.store.records import Filters
+from indexer.store.filters import Filters
 from tests.library import picture
 
 

@@ -10,7 +10,7 @@ from app.retrieval.kept_search import KeptSearch
 from indexer.indexes.reader import Reader
 from indexer.store import contents
 from indexer.store.collection import Collection
-from indexer.store.records import EVERYTHING
+from indexer.store.filters import EVERYTHING
 
 
 @pytest.fixture(scope="module")

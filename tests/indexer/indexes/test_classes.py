@@ -11,13 +11,14 @@ from indexer.indexes.classes import ClassIndex
 from indexer.indexes.reader import Reader
 from indexer.store import contents, edits, records
 from indexer.store.collection import Collection
+from indexer.store.filters import EVERYTHING
 from tests.photos import photo
 
 
 def test_only_a_change_to_the_examples_trains_again(album_collection, monkeypatch):
     collection, fit, trainings = Collection(album_collection), classes.Classifier.fit, []
     catalogue = collection.catalogue
-    first, second, *_ = records.page(catalogue, records.EVERYTHING, 5)
+    first, second, *_ = records.page(catalogue, EVERYTHING, 5)
     monkeypatch.setattr(classes.Classifier, "fit", lambda *given: trainings.append(1) or fit(*given))
 
     edits.correct(collection, first.id, Description(), ("label",))

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from indexer.annotations import Annotations
 from indexer.encoding.encoder import Appearance, Content, Encoding, Frame
 from indexer.encoding.presets import DEFAULT_PRESET
 from indexer.store import contents
@@ -22,7 +23,7 @@ def test_keypoints_come_back_with_the_same_codes_at_nearly_the_same_places(
     )
     frame = Frame(Encoding(Appearance(np.ones(4), None), points), b"", 1, 1, None)
     Catalogue.create(file, DEFAULT_PRESET)
-    contents.store(catalogue := Catalogue(file), Content("hash", 1, "image", None, [frame]))
+    contents.store(catalogue := Catalogue(file), Content("hash", 1, "image", Annotations(), [frame]))
 
     [stored] = contents.keypoints(catalogue, contents.frame_ids(catalogue)).values()
     assert np.array_equal(stored.codes, codes)

@@ -12,6 +12,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from indexer.annotations import Annotations
+from indexer.annotations.xmp import to_xmp
 from indexer.encoding.presets import PRESETS
 from indexer.errors import CollectionError
 from indexer.store.collection import CATALOGUE, Collection
@@ -78,6 +80,7 @@ def test_its_next_index_encodes_nothing_again_and_keeps_what_was_corrected_or_de
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(picture(number))
     (folder / "manifest.csv").write_text(MANIFEST)
+    (folder / "people" / "0.xmp").write_bytes(to_xmp(Annotations("2018-07-14T12:00:00", ("Sally",))))
     lookalike("relink", "/photos", folder, "--collection", old.root)
 
     summary = lookalike_json("index", "--collection", old.root)
@@ -87,6 +90,8 @@ def test_its_next_index_encodes_nothing_again_and_keeps_what_was_corrected_or_de
     )
     assert {path: id_ for path, id_, _ in present} == {it: old.ids[it] for it in FILES if "deleted" not in it}
     assert {"cat", "coins"} < {label for *_, label in present}
+    [tagged] = lookalike_json("list", "--tag", "sally", "--collection", old.root)["images"]
+    assert (tagged["external_id"], tagged["taken_at"]) == ("sally", "2018-07-14T12:00:00")
 
 
 def test_it_ends_laid_out_as_a_new_one_with_a_record_of_its_model(old, blank_collection):

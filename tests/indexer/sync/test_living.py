@@ -24,7 +24,7 @@ from indexer.indexes import derived
 from indexer.indexes.reader import Reader
 from indexer.store import edits
 from indexer.store.collection import Collection
-from indexer.store.records import EVERYTHING
+from indexer.store.filters import EVERYTHING
 from indexer.sync import update
 from tests.library import Library, picture
 

@@ -1,20 +1,44 @@
--- The indexes, views and triggers over schema.sql. They hold no truth, so a migration simply makes them again.
+-- What makes schema.sql quick to search and to follow. It holds no truth, so a migration makes it all again.
 
 CREATE INDEX files_by_content ON files (content, state);
 CREATE INDEX files_that_failed ON files (id) WHERE state = 'failed';
 CREATE INDEX files_by_label ON files (label) WHERE state = 'present' AND label IS NOT NULL;
 CREATE INDEX files_by_place ON files (lat, lon) WHERE state = 'present' AND lat IS NOT NULL;
 CREATE UNIQUE INDEX files_by_key ON files (external_id) WHERE state = 'present' AND external_id IS NOT NULL;
+CREATE INDEX files_unread ON files (id) WHERE state = 'present' AND sidecars IS NULL;
 
-CREATE TRIGGER facts_added AFTER INSERT ON files WHEN new.state = 'present' BEGIN
-    INSERT INTO facts SELECT key, value, new.id FROM json_each(new.metadata);
+-- What is said of the present files, once more. lookups.py fills these for the files that are `due`.
+DROP TABLE IF EXISTS due;
+CREATE TABLE due (file INTEGER PRIMARY KEY);
+INSERT INTO due SELECT id FROM files WHERE state = 'present';
+
+DROP TABLE IF EXISTS facts;
+CREATE TABLE facts (file INTEGER, key TEXT, value TEXT, number NUMERIC, PRIMARY KEY (file, key)) WITHOUT ROWID;
+CREATE INDEX facts_by_value ON facts (key, value);
+CREATE INDEX facts_by_number ON facts (key, number) WHERE number IS NOT NULL;
+
+DROP TABLE IF EXISTS tags;
+CREATE TABLE tags (file INTEGER, caseless TEXT, tag TEXT, PRIMARY KEY (file, caseless)) WITHOUT ROWID;
+CREATE INDEX tags_by_name ON tags (caseless, tag);
+
+DROP TABLE IF EXISTS places;
+CREATE TABLE places (file INTEGER PRIMARY KEY, place TEXT NOT NULL);
+
+DROP TABLE IF EXISTS keywords;
+CREATE VIRTUAL TABLE keywords USING fts5 (words, tokenize = 'ascii', columnsize = 0);
+
+CREATE TRIGGER due_when_added AFTER INSERT ON files WHEN new.state = 'present' BEGIN
+    INSERT INTO due VALUES (new.id) ON CONFLICT DO NOTHING;
 END;
-CREATE TRIGGER facts_changed AFTER UPDATE ON files WHEN (old.metadata, old.state) IS NOT (new.metadata, new.state) BEGIN
-    DELETE FROM facts WHERE (key, value, file) IN (SELECT key, value, old.id FROM json_each(old.metadata));
-    INSERT INTO facts SELECT key, value, new.id FROM json_each(new.metadata) WHERE new.state = 'present';
+
+CREATE TRIGGER due_when_changed AFTER UPDATE ON files
+WHEN (old.state, old.path, old.annotated, old.given, old.corrected)
+    IS NOT (new.state, new.path, new.annotated, new.given, new.corrected) BEGIN
+    INSERT INTO due VALUES (new.id) ON CONFLICT DO NOTHING;
 END;
-CREATE TRIGGER facts_dropped AFTER DELETE ON files BEGIN
-    DELETE FROM facts WHERE (key, value, file) IN (SELECT key, value, old.id FROM json_each(old.metadata));
+
+CREATE TRIGGER due_when_dropped AFTER DELETE ON files WHEN old.state = 'present' BEGIN
+    INSERT INTO due VALUES (old.id) ON CONFLICT DO NOTHING;
 END;
 
 -- A row put into this view notes that an image came (+1) or went (-1). An edit is one of each.

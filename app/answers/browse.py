@@ -1,0 +1,46 @@
+"""The images that pass a filter, without a picture to rank them by."""
+
+from app.parsing import BadOption
+from app.schemas import Image, ImagePage, MonthCount, Timeline
+from indexer.indexes.masks import Masks
+from indexer.indexes.selection import Order
+from indexer.store import records
+from indexer.store.catalogue import Catalogue
+from indexer.store.filters import EVERYTHING, Filters
+
+
+def browse(
+    catalogue: Catalogue,
+    masks: Masks,
+    filters: Filters,
+    order: Order,
+    limit: int,
+    offset: int = 0,
+    after: int = 0,
+) -> ImagePage:
+    with catalogue.reading():
+        if (filters, order) == (EVERYTHING, "id"):  # the catalogue's own order, which needs nothing loaded
+            found, total = (
+                records.page(catalogue, filters, limit + 1, offset, after),
+                records.count(catalogue),
+            )
+        else:
+            selection = masks.selection(filters)
+            ids = selection.page(order, limit + 1, offset, after)
+            if ids is None:
+                raise BadOption(
+                    f"`after` names image {after}, which is no longer in this list. Use `offset`."
+                )
+            found, total = records.by_ids(catalogue, ids), len(selection.ids)
+    shown = [Image.of(record) for record in found[:limit]]
+    return ImagePage(images=shown, total=total, next_after=shown[-1].id if len(found) > limit else None)
+
+
+def timeline(catalogue: Catalogue, masks: Masks, filters: Filters) -> Timeline:
+    with catalogue.reading():
+        selection = masks.selection(filters)
+    months = selection.months()
+    return Timeline(
+        months=[MonthCount(month=month, images=count) for month, count in months.items()],
+        undated=len(selection.ids) - sum(months.values()),
+    )

@@ -1,0 +1,134 @@
+"""The filters that people ask for, and the conditions that they come to."""
+
+import json
+import math
+import os
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from indexer.store import spelling
+from indexer.store.catalogue import Catalogue
+from indexer.store.conditions import AllOf, AnyOf, Between, Column, Condition, Lookup, Not
+from indexer.store.folders import known_folders
+from models.location import EARTH_RADIUS_KM, Location
+
+_LIST = "(SELECT value FROM json_each(?))"
+# A word, or several in quotes. A star after it stands for any ending.
+_KEYWORD = re.compile(r'(?:"([^"]*)"|([^\s"*]+))(\*?)')
+
+
+@dataclass(frozen=True)
+class Filters:
+    """An image must pass all that are set, and have any one of `labels`."""
+
+    labels: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    path_prefix: str = ""
+    folder: str = ""
+    """An absolute path, or a subfolder of any indexed folder."""
+    kind: Literal["image", "video"] | None = None
+    taken_after: datetime | None = None
+    taken_before: datetime | None = None
+    keywords: str = ""
+    metadata: tuple[Condition, ...] = ()
+    near: tuple[Location, float] | None = None
+    """A centre and a radius in kilometres."""
+    labelled: bool = False
+    located: bool | None = None
+    outside_groups: tuple[str, tuple[str, ...]] | None = None
+    """"label" or a metadata key, and the values to leave out."""
+
+    def condition(self, catalogue: Catalogue) -> AllOf:
+        parts = [
+            *self.metadata,
+            *(Lookup("tags", "caseless = ?", (spelling.caseless(it),)) for it in self.tags),
+        ]
+        if self.labels:
+            parts.append(
+                _in_group("label", [form for label in self.labels for form in spelling.forms(label)])
+            )
+        if self.path_prefix:
+            parts.append(_path_begins(self.path_prefix))
+        if self.folder:
+            parts.append(_in_folder(catalogue, Path(self.folder)))
+        if self.kind:
+            parts.append(_is("is_video", self.kind == "video"))
+        if self.taken_after or self.taken_before:
+            before = _as_taken(self.taken_before or datetime.max)
+            parts.append(Between("taken", _as_taken(self.taken_after or datetime.min), before - 1))
+        if self.keywords:
+            parts.append(_has_keywords(self.keywords))
+        if self.near:
+            parts.append(_within(*self.near))
+        if self.labelled:
+            parts.append(_is("is_labelled", True))
+        if self.located is not None:
+            parts.append(_is("is_located", self.located))
+        if self.outside_groups:
+            parts.append(Not(_in_group(self.outside_groups[0], list(self.outside_groups[1]))))
+        return AllOf(tuple(parts))
+
+
+EVERYTHING = Filters()
+
+
+def _is(column: Column, truth: bool) -> Condition:
+    return Between(column, int(truth), int(truth))
+
+
+def _as_taken(time: datetime) -> int:
+    return int(f"{time.year}{time:%m%d%H%M%S}")
+
+
+def _in_group(key: str, values: list[str]) -> Condition:
+    if key == "label":
+        return Lookup("files", f"label IN {_LIST}", (json.dumps(values),))
+    return Lookup("facts", f"facts.key = ? AND value IN {_LIST}", (key, json.dumps(values)))
+
+
+def _path_begins(prefix: str) -> Condition:
+    starts = sorted({os.fsencode(form) for form in spelling.forms(prefix)})
+    return AnyOf(tuple(Lookup("files", "files.path BETWEEN ? AND ?", (it, it + b"\xff")) for it in starts))
+
+
+def _in_folder(catalogue: Catalogue, wanted: Path) -> Condition:
+    if not wanted.is_absolute():
+        return _path_begins(f"{wanted.as_posix()}/") if wanted.parts else Not(Between("folder", 0, 0))
+    parts: list[Condition] = []
+    for path, folder in known_folders(catalogue).items():
+        own = Between("folder", folder.id, folder.id)
+        if path.is_relative_to(wanted):
+            parts.append(own)
+        elif wanted.is_relative_to(path):
+            parts.append(AllOf((own, _path_begins(f"{wanted.relative_to(path).as_posix()}/"))))
+    return AnyOf(tuple(parts))
+
+
+def _has_keywords(typed: str) -> Condition:
+    """Only words reach FTS5, so nothing that is typed can be one of its operators."""
+    terms = [(spelling.words(quoted or bare), star) for quoted, bare, star in _KEYWORD.findall(typed)]
+    query = " ".join(f'"{" ".join(words)}"{star}' for words, star in terms if words)
+    return Lookup("keywords", "keywords MATCH ?", (query,)) if query else AnyOf(())
+
+
+def _within(centre: Location, radius_km: float) -> Condition:
+    """A box that holds the circle and a diamond inside it spare most places the costly exact test."""
+    reach, narrowing = radius_km / EARTH_RADIUS_KM, math.cos(math.radians(centre.lat))
+    tall = math.degrees(reach)
+    wide = (
+        180 if abs(centre.lat) + tall >= 90 else math.degrees(math.asin(min(1, math.sin(reach) / narrowing)))
+    )
+    across = "(180 - abs(180 - abs(files.lon - ?)))"
+    diamond = f"abs(files.lat - ?) + {across} * ? < ?", centre.lat, centre.lon, narrowing, tall
+    exact = "radians_between(files.lat, files.lon, ?, ?) <= ?", centre.lat, centre.lon, reach
+    terms = [
+        ("files.lat BETWEEN ? AND ?", centre.lat - tall, centre.lat + tall),
+        (f"{across} <= ?", centre.lon, wide + 1e-9),
+        (f"({diamond[0]} OR {exact[0]})", *diamond[1:], *exact[1:]),
+    ]
+    return Lookup(
+        "files", " AND ".join(str(term[0]) for term in terms), tuple(it for term in terms for it in term[1:])
+    )

@@ -1,0 +1,111 @@
+"""Conditions on metadata: `key:value`, and JSON as vector stores take it."""
+
+import json
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from indexer.store import spelling
+from indexer.store.conditions import AllOf, AnyOf, Condition, Lookup, Not
+
+DEEPEST = 8
+MOST_COMPARISONS = 64
+_ORDERINGS = {"$lt": "<", "$lte": "<=", "$gt": ">", "$gte": ">="}
+_OPERATORS = "$eq $ne $lt $lte $gt $gte $in $nin $exists"
+_LIST = "(SELECT value FROM json_each(?))"
+
+
+def parse_where(term: str) -> Condition:
+    """Both the key and the value may hold a colon, so each colon is tried as the one between them."""
+    colons = [at for at, character in enumerate(term) if character == ":"][:DEEPEST]
+    return AnyOf(tuple(has_value(term[:at], [term[at + 1 :]]) for at in colons))
+
+
+def parse_filter(text: str) -> Condition:
+    """Raises ValueError with the cause."""
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f'it must be JSON, such as {{"price": {{"$lt": 20}}}} ({error})') from None
+    comparisons: list[Condition] = []
+    return _all_of(document, 0, comparisons)
+
+
+def has_value(key: str, values: Sequence[Any]) -> Condition:
+    """Numbers are equal as numbers, however they are written."""
+    texts, numbers = [], []
+    for value in values:
+        if isinstance(value, bool):
+            texts += [str(value), str(value).lower(), str(value).upper()]
+        elif (number := _number(value)) is not None:
+            numbers.append(number)
+        else:
+            texts += spelling.forms(value)
+    each = ("value", texts), ("number", numbers)
+    return AnyOf(tuple(_fact(key, f"{column} IN {_LIST}", json.dumps(it)) for column, it in each if it))
+
+
+def _all_of(document: Any, depth: int, comparisons: list[Condition]) -> Condition:
+    if not isinstance(document, dict):
+        raise ValueError("it must be an object whose keys are metadata keys, `$or` or `$and`")
+    if depth > DEEPEST:
+        raise ValueError(f"it is nested deeper than the limit of {DEEPEST}")
+    parts: list[Condition] = []
+    for key, wanted in document.items():
+        if key in ("$or", "$and"):
+            if not (isinstance(wanted, list) and wanted and all(wanted)):
+                raise ValueError(f"`{key}` takes a list of objects, none of them empty")
+            each = tuple(_all_of(it, depth + 1, comparisons) for it in wanted)
+            parts.append(AnyOf(each) if key == "$or" else AllOf(each))
+        elif key.startswith("$"):
+            raise ValueError(f"`{key}` cannot stand in place of a key, as only `$or` and `$and` can")
+        else:
+            for operator, operand in (
+                wanted if wanted and isinstance(wanted, dict) else {"$eq": wanted}
+            ).items():
+                parts.append(_comparison(_text(key), operator, operand))
+                comparisons.append(parts[-1])
+        if len(comparisons) > MOST_COMPARISONS:
+            raise ValueError(f"it has more than the limit of {MOST_COMPARISONS} comparisons")
+    return AllOf(tuple(parts))
+
+
+def _comparison(key: str, operator: str, operand: Any) -> Condition:
+    """An image without the key is unequal to every value, and neither less nor greater."""
+    match operator, operand:
+        case "$eq" | "$ne", _:
+            equal = has_value(key, [operand])
+            return equal if operator == "$eq" else Not(equal)
+        case "$in" | "$nin", list():
+            among = has_value(key, operand)
+            return among if operator == "$in" else Not(among)
+        case "$exists", bool():
+            return _fact(key, "true") if operand else Not(_fact(key, "true"))
+        case "$in" | "$nin" | "$exists", _:
+            raise ValueError(f"`{operator}` takes {'true or false' if operator == '$exists' else 'a list'}")
+    if operator not in _ORDERINGS:
+        raise ValueError(f"there is no operator `{operator[:40]}`, only {_OPERATORS}")
+    number = _number(operand)
+    column, bound = ("value", operand) if number is None else ("number", number)
+    return _fact(key, f"{column} {_ORDERINGS[operator]} ?", bound)
+
+
+def _number(value: Any) -> float | None:
+    """None for other text."""
+    if isinstance(value, str):
+        return spelling.number(_text(value))
+    if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < math.inf:
+        raise ValueError(f"{json.dumps(value)[:40]} is neither text nor a number")
+    if abs(value) >= 1e15:
+        raise ValueError("a number has more than 15 digits: send it as text")
+    return float(value)
+
+
+def _text(text: str) -> str:
+    if "\0" in text or text != text.encode(errors="replace").decode():
+        raise ValueError("it holds a character that is not text")
+    return text
+
+
+def _fact(key: str, sql: str, *parameters: Any) -> Lookup:
+    return Lookup("facts", f"facts.key IN (?, ?) AND {sql}", (*spelling.forms(key), *parameters))

@@ -1,0 +1,41 @@
+"""Naming a spot by the nearest town, offline, from GeoNames."""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from models.arrays import Floats
+from models.location import EARTH_RADIUS_KM
+from models.sphere import kilometres, to_vectors
+
+TOWNS = Path(__file__).parents[2] / "app" / "page" / "vendor" / "towns.json"  # written by hatch_build.py
+# Within this a spot is named for the town; up to the second it is "near" it.
+IN_TOWN_KM = 15
+NEAR_TOWN_KM = 250
+# Towns this much further than the nearest still compete, and the largest wins: a city over its boroughs.
+SAME_CITY_KM = 6
+
+
+def place_name(vector: Floats) -> str | None:
+    """For a (3,) unit vector."""
+    names, vectors, populations = _towns()
+    reach = (NEAR_TOWN_KM + SAME_CITY_KM) / EARTH_RADIUS_KM
+    band = slice(*np.searchsorted(vectors[:, 2], [vector[2] - reach, vector[2] + reach]))
+    distances = kilometres(vectors[band], vector)
+    nearest = distances.min(initial=np.inf)
+    if nearest > NEAR_TOWN_KM:
+        return None
+    name: str = names[
+        band.start + np.where(distances <= nearest + SAME_CITY_KM, populations[band], -1).argmax()
+    ]
+    return name if nearest <= IN_TOWN_KM else f"near {name}"
+
+
+@cache
+def _towns() -> tuple[tuple[str, ...], Floats, Floats]:
+    """From south to north, so that only a band of them need be measured."""
+    towns = sorted(json.loads(TOWNS.read_bytes()), key=lambda town: town[1])
+    names, lats, lons, populations = zip(*towns, strict=True)
+    return names, np.asfortranarray(to_vectors(np.column_stack([lats, lons]))), np.array(populations, float)
