@@ -1,4 +1,4 @@
-"""DINOv2-S as an int8 ONNX graph, assembled from its published weights without PyTorch."""
+"""DINOv2 as an int8 ONNX graph, assembled from its published weights without PyTorch."""
 
 from collections.abc import Mapping
 
@@ -8,9 +8,7 @@ from onnx import TensorProto
 from models.arrays import Floats
 from models.features.graph import Graph
 
-BLOCKS = 12
-HEADS = 6
-WIDTH = 384
+HEAD_WIDTH = 64
 # The mean patch entering these blocks describes a scene better than the class token alone does.
 SCENE_BLOCKS = (9, 11)
 
@@ -21,39 +19,44 @@ _PIXEL_DEVIATION = np.array([0.229, 0.224, 0.225])
 def build_graph(weights: Mapping[str, Floats]) -> bytes:
     """The serialised graph.
 
-    It takes `patches` (1, N, 588) bytes and their `positions` (N, 384). It gives `summary` (1, 3, 384), which
-    is the class token and the two mean patches, and `values` (1, N, 384), the last block's attention values.
+    It takes `patches` (1, N, 588) bytes and their `positions` (N, width). It gives `summary` (1, 3, width), which
+    is the class token and the two mean patches, and `values` (1, N, width), the last block's attention values.
     """
     graph = _DinoGraph(weights)
     tokens = graph.embed()
     means = []
-    for block in range(BLOCKS):
+    for block in range(graph.blocks):
         if block in SCENE_BLOCKS:
             means.append(graph.node("ReduceMean", graph.patches_of(tokens), graph.constant([1])))
-        tokens, values = graph.attend(tokens, f"encoder.layer.{block}.", class_only=block == BLOCKS - 1)
+        tokens, values = graph.attend(tokens, f"encoder.layer.{block}.", class_only=block == graph.blocks - 1)
         tokens = graph.feed_forward(tokens, f"encoder.layer.{block}.")
     summary = graph.node("Concat", graph.norm(tokens, "layernorm"), *means, axis=1)
     for name, source in {"summary": summary, "values": graph.patches_of(values)}.items():
-        graph.output(name, source, [1, None, WIDTH])
+        graph.output(name, source, [1, None, graph.width])
     return graph.serialise("dinov2-small")
 
 
 def position_table(weights: Mapping[str, Floats]) -> Floats:
-    """The (37, 37, 384) position embeddings, to be resized to each picture's grid."""
-    return weights["embeddings.position_embeddings"][0, 1:].reshape(37, 37, WIDTH)
+    """The (37, 37, width) position embeddings, to be resized to each picture's grid."""
+    return weights["embeddings.position_embeddings"][0, 1:].reshape(37, 37, -1)
 
 
 class _DinoGraph(Graph):
+    def __init__(self, weights: Mapping[str, Floats]) -> None:
+        super().__init__(weights)
+        self.width = len(weights["layernorm.weight"])
+        self.blocks = sum(name.endswith(".norm1.weight") for name in weights)
+
     def embed(self) -> str:
         """Pixel normalisation is folded into the patch projection."""
         kernel, bias = self.layer("embeddings.patch_embeddings.projection")
         kernel = kernel.transpose(2, 3, 1, 0) / _PIXEL_DEVIATION[:, None]
         bias = bias - (kernel * _PIXEL_MEAN[:, None]).sum(axis=(0, 1, 2))
         cells = self.input("patches", TensorProto.UINT8, [1, "patches", 588])
-        positions = self.input("positions", TensorProto.FLOAT, ["patches", WIDTH])
+        positions = self.input("positions", TensorProto.FLOAT, ["patches", self.width])
         pixels = self.node("Cast", cells, to=TensorProto.FLOAT)
         patches = self.node(
-            "Add", self.float_linear(pixels, kernel.reshape(-1, WIDTH).T / 255, bias), positions
+            "Add", self.float_linear(pixels, kernel.reshape(-1, self.width).T / 255, bias), positions
         )
         first = self.weights["embeddings.cls_token"] + self.weights["embeddings.position_embeddings"][:, :1]
         return self.node("Concat", self.constant(first), patches, axis=1)
@@ -64,7 +67,7 @@ class _DinoGraph(Graph):
         queries, keys, values = self.thirds(self._normalised_linear(tokens, block + "norm1", *layers))
         if class_only:
             tokens, queries = self.slice(tokens, 0, 1), self.slice(queries, 0, 1)
-        mixed = self.attention(queries, keys, values, HEADS)
+        mixed = self.attention(queries, keys, values, self.width // HEAD_WIDTH)
         return self._residual(tokens, mixed, block + "attention.output.dense", block + "layer_scale1"), values
 
     def feed_forward(self, tokens: str, block: str) -> str:
