@@ -14,8 +14,8 @@ from models.geo.gazetteer import Gazetteer, Town
 from models.sphere import kilometres
 
 # From a cosine to log odds, and how much of that cosine is the region's: the model knows it better than a small town.
-SHARPNESS = 120
-REGION_WEIGHT = 0.22
+SHARPNESS = 125
+REGION_WEIGHT = 0.25
 # A picture this likely to show a page, a dish or an object gets no place. Higher places more receipts.
 PLACELESS_FROM = 0.4
 # Beside the places' popularity, which counts one: the collection's own places, and those of the query's look-alikes.
@@ -23,10 +23,11 @@ COLLECTION_WEIGHT, LOOK_ALIKE_WEIGHT = 1.5, 0.5
 # Photos from this many places get half of that weight. A few from home must not draw every holiday there.
 HALF_TRUSTED_PLACES = 10
 # A photo also speaks for the places within about this distance.
-SURROUNDINGS_KM = 50
-# Votes agree as a town, a region and a country. Only the likeliest places stand for election.
-SCALES_KM = np.array([50, 200, 750])
-CONTENDERS = 100
+SURROUNDINGS_KM = 70
+# What an answer is worth for being right to a town, a region and a country, by their reach in km.
+WORTH_WITHIN = {25: 0.4, 200: 1.0, 750: 1.5}
+# Only so many of the likeliest places can be the answer. Time grows in step.
+CONTENDERS = 200
 # The radius is the smallest of these that holds `AIM` of the vote, or else the last. A higher aim widens it.
 RADII_KM = (25, 50, 100, 200, 400, 750, 1500, 2500)
 AIM = 0.7
@@ -56,8 +57,8 @@ class World:
     def of(cls, towns: Sequence[Town], everyday: Everyday, encode: SentenceEncoder) -> Self:
         gazetteer = Gazetteer.of(towns)
         regions, region_of = np.unique(gazetteer.regions, return_inverse=True)
-        vectors = encode([f"a photo taken in {name}." for name in (*gazetteer.names, *regions)])
-        own, regional = np.split(vectors, [len(gazetteer.names)])
+        own = encode([f"a photo taken in {name}." for name in gazetteer.names])
+        regional = encode([f"a typical landscape or street in {region}." for region in regions])
         return cls(gazetteer, (1 - REGION_WEIGHT) * own + REGION_WEIGHT * regional[region_of], everyday)
 
     def support(self, spots: Floats, weights: Floats | None = None) -> Floats:
@@ -69,7 +70,7 @@ class World:
         # The photos of one outing are not so many witnesses: their voice grows as the root of their number.
         voices = np.sqrt(counts[visited])
         for place, voice in zip(visited, voices / voices.sum(), strict=True):
-            pull = popularity * _agreement(kilometres(places, places[place]), SURROUNDINGS_KM)
+            pull = popularity * _within(kilometres(places, places[place]), SURROUNDINGS_KM)
             support += voice * pull / pull.sum()
         return support * len(visited) / (len(visited) + HALF_TRUSTED_PLACES)
 
@@ -87,24 +88,25 @@ class World:
         places = self.gazetteer.places
         contenders = largest(votes, CONTENDERS)
         apart = kilometres(places[contenders, None], places)
-        agreement = sum(_agreement(apart, scale) for scale in SCALES_KM)
+        worth = sum(value * _within(apart, reach) for reach, value in WORTH_WITHIN.items())
         guesses: list[Guess] = []
         left = votes
         while left[contenders].any() and len(guesses) < count:
-            best = np.where(left[contenders] > 0, agreement @ left, -1).argmax()
+            best = np.where(left[contenders] > 0, worth @ left, -1).argmax()
             # An alternative is held to the votes that are left.
             enough = (radius for radius in RADII_KM if left[apart[best] <= radius].sum() >= AIM * left.sum())
             radius = next(enough, RADII_KM[-1])
-            within, winner = apart[best] <= radius, contenders[best]
-            confidence = min(_confidence(left[within].sum()), 1 - sum(it.confidence for it in guesses))
+            held, winner = apart[best] <= radius, contenders[best]
+            confidence = min(_confidence(left[held].sum()), 1 - sum(it.confidence for it in guesses))
             guesses.append(Guess(places[winner], self.gazetteer.names[winner], radius, confidence))
-            left = np.where(within, 0, left)
+            left = np.where(held, 0, left)
         return guesses
 
 
-def _agreement(apart: Floats, scale_km: float) -> Floats:
-    agreement: Floats = np.exp(-0.5 * np.square(apart / scale_km))
-    return agreement
+def _within(apart: Floats, reach_km: float) -> Floats:
+    """One within reach and zero beyond, with a soft edge: a place stands for the land around it."""
+    within: Floats = 1 / (1 + (apart / reach_km) ** 8)
+    return within
 
 
 def _confidence(share: float) -> float:
