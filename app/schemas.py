@@ -87,7 +87,9 @@ class Classification(BaseModel):
 class Estimate(Location):
     radius_km: float
     confidence: float = Field(description="The probability that the truth lies within `radius_km`.")
-    place: str | None = Field(description="The nearest town; null far from any.")
+    place: str | None = Field(
+        description="The town, or `near` it; null where the radius is too wide for either."
+    )
 
 
 class Scene(Image):
@@ -95,8 +97,13 @@ class Scene(Image):
 
 
 class Geocode(BaseModel):
-    estimate: Estimate | None = Field(description="From the pixels alone.")
-    alternatives: list[Estimate]
+    estimate: Estimate | None = Field(description="From the pixels alone; null where they support no place.")
+    reason: str | None = Field(
+        description="Why there is no `estimate`, in plain words; null if there is one."
+    )
+    alternatives: list[Estimate] = Field(
+        description="No two circles overlap, the estimate's included, and all confidences sum to at most 1."
+    )
     evidence: list[Result] = Field(description="The geotagged pictures that voted for the estimate.")
     scenes: list[Scene] = Field(
         description="For a video, the pictures that it activated in the bag of scenes."

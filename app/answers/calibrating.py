@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from app.answers.locating import LOCATED, MODES, locate, places_of, rank_scenes
+from app.answers.locating import LOCATED, locate, places_of, rank_scenes
 from app.retrieval.query import Probe
 from indexer.indexes.derived import Builder, Derivation, Loader, Piece
 from indexer.indexes.reader import Reader
@@ -13,8 +13,7 @@ from indexer.store import contents, records
 from indexer.store.catalogue import Counter
 from indexer.store.filters import Filters
 from indexer.store.records import Record
-from models.arrays import Floats
-from models.geo.location_trust import Calibration
+from models.geo.location_trust import Calibration, Trial
 from models.geo.location_vote import FINEST_KM
 from models.sphere import kilometres
 
@@ -69,11 +68,11 @@ def calibrate(snapshot: Snapshot, threads: int = 1) -> Calibration | None:
     ]
     with ThreadPoolExecutor(threads) as pool:
         trials = [trial for trial in pool.map(lambda pair: _trial(snapshot, *pair), pairs[:TRIALS]) if trial]
-    return Calibration(*(np.array(column) for column in zip(*trials, strict=True))) if trials else None
+    return Calibration.of(trials) if trials else None
 
 
-def _trial(snapshot: Snapshot, record: Record, outing_km: float) -> tuple[float, Floats] | None:
-    """The evidence's strength and each mode's error, with the picture's surroundings left out."""
+def _trial(snapshot: Snapshot, record: Record, outing_km: float) -> Trial | None:
+    """With the picture, and all within `outing_km` of it, left out."""
     allowed = snapshot.mask(LOCATED).copy()
     allowed[records.sibling_frame_ids(snapshot.catalogue, [record.frame_id])] = False
     if outing_km and record.location:
@@ -81,6 +80,5 @@ def _trial(snapshot: Snapshot, record: Record, outing_km: float) -> tuple[float,
     for _, encoding in contents.encodings(snapshot.catalogue, np.array([record.frame_id])):
         probe = Probe.of_encoding(encoding, record.width, record.height)
         if fix := locate(snapshot, rank_scenes(snapshot, [probe], allowed)):
-            errors = kilometres(np.array([mode.place for mode in fix.modes]), places_of([record]))
-            return fix.strength, np.pad(errors, (0, MODES - len(errors)), constant_values=np.inf)
+            return Trial(places_of([record])[0], fix.vote.modes[0].place, fix.clues)
     return None

@@ -1,22 +1,22 @@
 """Geocoding's answer: the places, how sure they are, and the pictures behind them."""
 
-import math
-
 from app.answers.calibrating import CALIBRATION
-from app.answers.locating import LOCATED, Fix, locate, rank_scenes
-from app.answers.places import place_name
+from app.answers.locating import ALIKE_FROM, LOCATED, Fix, locate, rank_scenes
 from app.answers.search import best_matches
 from app.retrieval.query import Query
+from app.retrieval.ranking import Ranking
 from app.schemas import Estimate, Geocode, Location, Result, Scene
 from indexer.errors import Conflict
 from indexer.indexes.snapshot import Snapshot
-from models.geo.location_trust import Calibration
+from models.geo.location_trust import Calibration, Circle
+from models.geo.towns import place_name
 from models.sphere import to_location
 
 NO_LOCATIONS = "No image has a location. Index photos with GPS tags, or give a manifest lat and lon columns."
+UNLIKE = "No geotagged photo looks like it."
+ONLY_ALIKE = "Some geotagged photos look a little like it, but none is known to show the same place."
+SCATTERED = "The geotagged photos that match it do not agree on a place."
 SHOWN = 8
-# An alternative less likely than this is not worth showing.
-FAINTEST = 0.005
 
 
 def geocode(snapshot: Snapshot, query: Query) -> Geocode:
@@ -24,37 +24,45 @@ def geocode(snapshot: Snapshot, query: Query) -> Geocode:
     fix = locate(snapshot, rankings)
     if fix is None:
         raise Conflict(NO_LOCATIONS)
-    estimate, *alternatives = _estimates(fix, snapshot.piece(CALIBRATION) or Calibration.untried())
-    matches = {match.frame_id: match for match in best_matches(query.probes, rankings)}
-    voters = [scene for scene, voted in zip(fix.scenes, fix.modes[0].voters, strict=True) if voted]
-    evidence: dict[int, Result] = {}  # by image, so that a video shows only its best moment
-    for scene in sorted(voters, key=lambda scene: -matches[scene.frame_id].score):
-        if scene.id not in evidence and len(evidence) < SHOWN:
-            evidence[scene.id] = matches[scene.frame_id].result(scene)
-    activated = zip(fix.scenes[:SHOWN] if query.is_video else [], fix.activations.tolist(), strict=False)
+    estimates = [_estimate(circle) for circle in circles_of(snapshot, fix)]
+    activated = zip(fix.scenes[:SHOWN] if query.is_video else [], fix.vote.weights.tolist(), strict=False)
     return Geocode(
-        estimate=estimate,
-        alternatives=sorted(
-            (it for it in alternatives if it.confidence >= FAINTEST), key=lambda it: -it.confidence
-        ),
-        evidence=list(evidence.values()),
+        estimate=estimates[0] if estimates else None,
+        reason=None if estimates else _reason(fix),
+        alternatives=estimates[1:],
+        evidence=_evidence(query, rankings, fix) if estimates else [],
         scenes=[Scene.of(scene, activation=round(activation, 6)) for scene, activation in activated],
         embedded_location=query.location and Location(**vars(query.location)),
     )
 
 
-def _estimates(fix: Fix, calibration: Calibration) -> list[Estimate]:
-    estimates = []
-    for number, mode in enumerate(fix.modes):
-        radius = mode.reach_km if number else calibration.radius_km(fix.strength)
-        location = to_location(mode.place)
-        estimates.append(
-            Estimate(
-                lat=round(location.lat, 7),
-                lon=round(location.lon, 7),
-                radius_km=math.ceil(radius * 1000) / 1000,
-                confidence=round(calibration.confidence(fix.strength, radius, number), 3),
-                place=place_name(mode.place),
-            )
-        )
-    return estimates
+def circles_of(snapshot: Snapshot, fix: Fix) -> list[Circle]:
+    """The places that the collection supports, likeliest first: none for a stranger."""
+    return (snapshot.piece(CALIBRATION) or Calibration.of([])).circles(fix.vote, fix.clues)
+
+
+def _estimate(circle: Circle) -> Estimate:
+    location = to_location(circle.place)
+    return Estimate(
+        lat=round(location.lat, 7),
+        lon=round(location.lon, 7),
+        radius_km=circle.radius_km,
+        confidence=circle.confidence,
+        place=place_name(circle.place, circle.radius_km),
+    )
+
+
+def _reason(fix: Fix) -> str:
+    if fix.clues.same_spot > 0.5:
+        return SCATTERED
+    return ONLY_ALIKE if fix.clues.same_area >= ALIKE_FROM else UNLIKE
+
+
+def _evidence(query: Query, rankings: list[Ranking], fix: Fix) -> list[Result]:
+    matches = {match.frame_id: match for match in best_matches(query.probes, rankings)}
+    voters = [scene for scene, voted in zip(fix.scenes, fix.vote.modes[0].voters, strict=True) if voted]
+    evidence: dict[int, Result] = {}  # by image, so that a video shows only its best moment
+    for scene in sorted(voters, key=lambda scene: -matches[scene.frame_id].score):
+        if scene.id not in evidence and len(evidence) < SHOWN:
+            evidence[scene.id] = matches[scene.frame_id].result(scene)
+    return list(evidence.values())

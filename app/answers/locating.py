@@ -1,6 +1,7 @@
 """From a query to places. A photo is a video of one frame, and both are a bag of geotagged scenes."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -12,22 +13,27 @@ from indexer.store.filters import Filters
 from indexer.store.records import Record
 from models.arrays import Floats, Mask, largest
 from models.geo.bag_of_scenes import Assignment, Pooling, bag_of_scenes
-from models.geo.location_vote import Mode, vote_for_region, vote_for_spot
+from models.geo.location_trust import Clues
+from models.geo.location_vote import TOWN_KM, Vote, vote_for_region, vote_for_spot
+from models.geo.recognition import likeness, same_area, same_spot
 from models.matching.evidence import Weights
-from models.sphere import to_vectors
+from models.sphere import kilometres, to_vectors
 
 LOCATED = Filters(located=True)
-MODES = 4
+# Most lie within the estimate's radius, and so are no alternative to it.
+MODES = 8
 VOTERS = 100
 # Every street looks like every other, so detail counts for more here than in search, and expansion misleads.
 PLACE_RECIPE = Recipe(
-    Weights(words=0.1, resemblance=7, aligned_colour=0, geometry=0.6, confirmation=0, expansion=0),
+    Weights(words=0.1, resemblance=7, aligned_colour=0, geometry=0.9, confirmation=0, expansion=0),
     shortlist=60,
     to_verify=16,
     second_looks=False,
 )
-# With less evidence than this for any scene, the spot is not recognised, and only a region can be guessed.
+# A frame with less evidence than this for any scene does not vote, unless all have so little.
 RECOGNISED_FROM = 1.75
+# With less chance than this of being from the collection's area, such a query can only vote for a region.
+ALIKE_FROM = 0.02
 # A scene with this much less evidence than a frame's best gets 1/e of its activation; likewise in cosine.
 SPOT_SOFTNESS = 0.15
 REGION_SOFTNESS = 0.2
@@ -41,12 +47,14 @@ class Bag:
 
 @dataclass(frozen=True)
 class Fix:
-    """The (N,) `scenes` that voted, strongest first, with their (N,) `activations`, and what they chose."""
+    """The `scenes` that voted, strongest first, what they chose, and what speaks for believing them.
 
-    modes: list[Mode]
-    strength: float
+    Even a stranger has one: its look-alikes still vote for a region.
+    """
+
     scenes: list[Record]
-    activations: Floats
+    vote: Vote
+    clues: Clues
 
 
 def rank_scenes(snapshot: Snapshot, probes: list[Probe], dictionary: Mask) -> list[Ranking]:
@@ -55,26 +63,51 @@ def rank_scenes(snapshot: Snapshot, probes: list[Probe], dictionary: Mask) -> li
 
 def locate(snapshot: Snapshot, rankings: list[Ranking], bag: Bag = Bag()) -> Fix | None:
     """None if the rankings hold no geotagged picture."""
-    frame_ids = np.unique(np.concatenate([ranking.frame_ids for ranking in rankings]))
-    if not len(frame_ids):
+    rankings = [ranking for ranking in rankings if len(ranking.frame_ids)]
+    if not rankings:
         return None
-    strength = max(float(ranking.totals[0]) for ranking in rankings)
     recognised = [ranking for ranking in rankings if ranking.totals[0] >= RECOGNISED_FROM or ranking.verified]
-    rankings = recognised or rankings
-    similarities = np.full((len(rankings), len(frame_ids)), -np.inf)
-    for row, ranking in zip(similarities, rankings, strict=True):
-        row[np.searchsorted(frame_ids, ranking.frame_ids)] = ranking.totals if recognised else ranking.cosines
-    softness = SPOT_SOFTNESS if recognised else REGION_SOFTNESS
-    activations = bag_of_scenes(similarities, bag.assignment, bag.pooling, softness)
-
-    chosen = frame_ids[largest(activations, min(VOTERS, int(np.count_nonzero(activations))))]
-    found = records.by_frame_ids(snapshot.catalogue, chosen.tolist(), LOCATED)
+    area = same_area(np.array([likeness(ranking.totals, ranking.cosines) for ranking in rankings]))
+    for_spot = bool(recognised) or area >= ALIKE_FROM
+    activations = _activations(recognised or rankings, for_spot, bag)
+    found = records.by_frame_ids(snapshot.catalogue, list(activations), LOCATED)
     scenes = list({scene.frame_id: scene for scene in found}.values())  # copies of a picture have one vote
     if not scenes:
         return None
-    weights = activations[np.searchsorted(frame_ids, [scene.frame_id for scene in scenes])]
-    vote = vote_for_spot if recognised else vote_for_region
-    return Fix(vote(places_of(scenes), weights, MODES), strength, scenes, weights)
+
+    inliers = np.array([_most_inliers(rankings, scene) for scene in scenes])
+    if inliers.any():
+        scenes = list(compress(scenes, _in_towns_of(places_of(scenes), inliers > 0)))
+    places, weights = places_of(scenes), np.array([activations[scene.frame_id] for scene in scenes])
+    modes = (vote_for_spot if for_spot else vote_for_region)(places, weights, MODES)
+    strength = max(float(ranking.totals[0]) for ranking in rankings)
+    clues = Clues(strength, same_spot(int(inliers.max()), strength), area)
+    return Fix(scenes, Vote(places, weights, modes), clues)
+
+
+def _activations(rankings: list[Ranking], for_spot: bool, bag: Bag) -> dict[int, float]:
+    """By frame id, the strongest of the bag of scenes, in order."""
+    frame_ids = np.unique(np.concatenate([ranking.frame_ids for ranking in rankings]))
+    similarities = np.full((len(rankings), len(frame_ids)), -np.inf)
+    for row, ranking in zip(similarities, rankings, strict=True):
+        row[np.searchsorted(frame_ids, ranking.frame_ids)] = ranking.totals if for_spot else ranking.cosines
+    softness = SPOT_SOFTNESS if for_spot else REGION_SOFTNESS
+    activations = bag_of_scenes(similarities, bag.assignment, bag.pooling, softness)
+    chosen = largest(activations, min(VOTERS, int(np.count_nonzero(activations))))
+    return dict(zip(frame_ids[chosen].tolist(), activations[chosen].tolist(), strict=True))
+
+
+def _most_inliers(rankings: list[Ranking], scene: Record) -> int:
+    """Zero unless some frame of the query is verified with it."""
+    return max(
+        (it.inliers for ranking in rankings if (it := ranking.verified.get(scene.frame_id))), default=0
+    )
+
+
+def _in_towns_of(places: Floats, verified: Mask) -> Mask:
+    """A mere look-alike in another town is no rival to a verified match."""
+    near: Mask = kilometres(places[:, None], places[verified]).min(axis=1) <= TOWN_KM
+    return near
 
 
 def places_of(located: list[Record]) -> Floats:

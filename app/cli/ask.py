@@ -92,7 +92,7 @@ def geocode(
             ),
         )
     else:
-        say("No geotagged image is enough like it to give an estimate.")
+        say(f"No estimate. {found.reason}")
     if tag := found.embedded_location:
         say(f"Its own GPS tag says {tag.lat:.5f},{tag.lon:.5f}.")
     if found.evidence:

@@ -22,6 +22,8 @@ from models.sphere import kilometres, to_vectors
 RADII_KM = (0.025, 0.1, 0.5, 1, 25, 200, 750, 2500)
 # The error of a query that got no estimate.
 FARTHEST_KM = math.pi * EARTH_RADIUS_KM
+# From here the page says "Where it is", and below "Where it might be".
+CONFIDENT = 0.5
 
 
 def distance(km: float) -> str:
@@ -30,6 +32,8 @@ def distance(km: float) -> str:
 
 MEASURES = {f"within_{km}_km": Measure(f"within {distance(km)}") for km in RADII_KM} | {
     "median_error_km": Measure("median error", distance),
+    "estimated": Measure("given an estimate"),
+    "confident": Measure(f"with confidence of {CONFIDENT:.0%} or more"),
     "mean_confidence": Measure("mean confidence"),
     "within_own_radius": Measure("truly within radius_km"),
     "median_radius_km": Measure("median radius_km", distance),
@@ -41,6 +45,7 @@ MEASURES = {f"within_{km}_km": Measure(f"within {distance(km)}") for km in RADII
 class Placing:
     truth: Location
     estimate: schemas.Estimate | None
+    reason: str | None
     shown: list[Shown]
 
     @property
@@ -53,7 +58,7 @@ class Placing:
 
     def verdict(self) -> str:
         if not (it := self.estimate):
-            return "No estimate."
+            return f"No estimate. {self.reason}"
         return (
             f"{distance(self.error_km)} off. Placed at {it.place or f'{it.lat:.3f}, {it.lon:.3f}'}, "
             f"within {distance(it.radius_km)} at {percent(it.confidence)}."
@@ -61,7 +66,12 @@ class Placing:
 
     def facts(self) -> dict[str, Any]:
         estimate = self.estimate and self.estimate.model_dump()
-        return {"location": vars(self.truth), "estimate": estimate, "error_km": self.error_km}
+        return {
+            "location": vars(self.truth),
+            "estimate": estimate,
+            "reason": self.reason,
+            "error_km": self.error_km,
+        }
 
 
 def evaluate_geocode(
@@ -91,7 +101,7 @@ def placing(truth: Location, answer: schemas.Geocode) -> Placing:
         for it in answer.evidence[:SHOWN]
         if it.location
     ]
-    return Placing(truth, answer.estimate, shown)
+    return Placing(truth, answer.estimate, answer.reason, shown)
 
 
 def figures(placings: Sequence[Placing]) -> dict[str, Any]:
@@ -100,6 +110,8 @@ def figures(placings: Sequence[Placing]) -> dict[str, Any]:
     found = {f"within_{km}_km": metrics.share_within(errors, km) for km in RADII_KM}
     found["median_error_km"] = median(errors)
     confidences, kept = _claims(placings)
+    found["estimated"] = len(confidences) / len(placings)
+    found["confident"] = sum(it >= CONFIDENT for it in confidences) / len(placings)
     if not confidences:
         return found
     return found | {

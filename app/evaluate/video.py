@@ -10,9 +10,9 @@ from typing import get_args
 import numpy as np
 
 from app.answers.engine import Engine
-from app.answers.geocode import NO_LOCATIONS
+from app.answers.geocode import NO_LOCATIONS, circles_of
 from app.answers.locating import LOCATED, Bag, locate, places_of, rank_scenes
-from app.evaluate.geocode import FARTHEST_KM, distance
+from app.evaluate.geocode import distance
 from app.experiments.report import Panel, Report, Row, Score
 from app.retrieval.query import Probe
 from app.retrieval.ranking import Ranking
@@ -105,29 +105,31 @@ def _rank_clips(snapshot: Snapshot, clips: list[Clip], dictionary: Ints) -> list
 
 
 def _errors(snapshot: Snapshot, clips: list[Clip], rankings: list[list[Ranking]], bag: Bag) -> Floats:
+    """Infinite for a clip that gets no estimate."""
     fixes = (locate(snapshot, ranked, bag) for ranked in rankings)
-    pairs = zip(clips, fixes, strict=True)
-    return np.array(
-        [kilometres(fix.modes[0].place, clip.truth) if fix else FARTHEST_KM for clip, fix in pairs]
-    )
+    answers = (circles_of(snapshot, fix) if fix else [] for fix in fixes)
+    pairs = zip(clips, answers, strict=True)
+    return np.array([kilometres(found[0].place, clip.truth) if found else np.inf for clip, found in pairs])
 
 
 def _report(errors: dict[tuple[str, str], list[Floats]], clips: int, repeats: int) -> Report:
-    worst = max(run.max() for runs in errors.values() for run in runs)
+    worst = max(run.max(initial=0, where=np.isfinite(run)) for runs in errors.values() for run in runs)
     radii = RADII_KM[: np.searchsorted(RADII_KM, worst) + 1]
     rows: list[Row] = []
     curves: dict[str, dict[str, list[float]]] = defaultdict(dict)
     for (dictionary, method), runs in errors.items():
         shares = [Score.of((run <= km).mean() for run in runs) for km in radii]
         counts = {distance(km): _count(it, clips) for km, it in zip(radii, shares, strict=True)}
-        rows.append({"Scenes": dictionary, "Bag": method, **counts})
+        unplaced = _count(Score.of(np.isinf(run).mean() for run in runs), clips)
+        rows.append({"Scenes": dictionary, "Bag": method, **counts, "No estimate": unplaced})
         curves[dictionary][method] = [it.mean for it in shares]
     panels = [
         Panel(f"Scenes: {name}", "km", "clips placed within, %", radii, lines, log_x=True)
         for name, lines in curves.items()
     ]
     method = (
-        f"Of {clips} clips, those placed within each radius. Drawn dictionaries: the mean of {repeats} seeds."
+        f"Of {clips} clips, those placed within each radius, and those given no estimate. "
+        f"Drawn dictionaries: the mean of {repeats} seeds."
     )
     return Report("video", method, rows, panels)
 

@@ -1,76 +1,169 @@
-"""How far to trust a location: by how the collection's own pictures fared with evidence as strong."""
+"""How far to trust a vote: by how the collection's own pictures fared with evidence as strong.
 
-from dataclasses import dataclass
+A confidence is the chance that the collection has seen the query's place at all, times the share of such
+trials that fell within the radius. Trials alone cannot give the first: none of them is a stranger.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from models.arrays import Floats
-from models.geo.location_vote import FINEST_KM
+from models.geo.location_vote import FINEST_KM, TOWN_KM, Vote
+from models.sphere import kilometres
 
 # The radius is chosen to hold the truth this often, where the trials allow.
 AIM = 0.9
+# A trial that erred by more than this was simply wrong. A circle wide enough to hold it would say nothing.
+WIDEST_KM = 100
+# An estimate less likely than the first is withheld, and an alternative less likely than the second.
+WEAKEST_ESTIMATE, WEAKEST_ALTERNATIVE = 0.2, 0.005
 # Trials whose evidence is within about this much of the query's speak for it.
 BANDWIDTH = 0.3
 # Beyond these ends, evidence is simply none, or certain.
 WEAKEST, STRONGEST = 1.0, 4.0
-# Trials are the collection's own pictures, by its own photographers. A newcomer's errors run a little larger.
-NEWCOMER = 1.1
-ANTIPODES_KM = 20_016
 
-# What holds before any trial, as evidence, error and weight. A match confirmed beyond doubt was taken within
-# sight of the same thing; any answer at all may be wholly wrong.
-_WITHIN_SIGHT = STRONGEST, 1.0, 3.0
-_DOUBT = 0.25
+# Before any trial, a picture of the same spot was taken within sight. That counts as so many trials.
+WITHIN_SIGHT_KM, WITHIN_SIGHT_TRIALS = 1.0, 3
+# And any answer may be wholly wrong, which counts as so many.
+DOUBTING_TRIALS = 0.25
+
+# A trial is sharp if its error is among this share of the shortest distances within its town, as by luck.
+SHARP_BY_CHANCE = 0.25
+# Look-alikes are not believed where the first share of their trials is sharp, and fully from the second.
+SHARP_SHARES = 0.35, 0.6
+# So many blunt trials are supposed first, so that a handful of pictures cannot earn belief by luck.
+BLUNT_TRIALS = 5
+# The other towns' trials together count as so many of a town's own.
+OTHER_TOWNS_TRIALS = 10
+
+
+@dataclass(frozen=True)
+class Clues:
+    """The best picture's summed evidence, and the two chances that `recognition` gives."""
+
+    strength: float
+    same_spot: float
+    same_area: float
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One of the collection's pictures as a query: its true place and the vote's, as (3,) unit vectors."""
+
+    truth: Floats
+    estimate: Floats
+    clues: Clues
+
+
+@dataclass(frozen=True)
+class Circle:
+    """The truth lies within the radius of a (3,) unit vector with this chance."""
+
+    place: Floats
+    radius_km: float
+    confidence: float
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """T trials: their (T,) `strengths`, and the (T, modes) `errors_km` of the estimate and its alternatives."""
+    """T trials: their (T, 3) estimates and, each (T,), their evidence and how they fared."""
 
+    estimates: Floats
     strengths: Floats
     errors_km: Floats
+    by_looks: Floats
+    """The chance that it was from the collection's area, with no picture of its own spot to go by."""
+    sharp: Floats
+    seen: Floats
 
     @classmethod
-    def untried(cls) -> Self:
-        return cls(np.zeros(0), np.zeros((0, 1)))
+    def of(cls, trials: Sequence[Trial]) -> Self:
+        truths = np.reshape([it.truth for it in trials], (-1, 3))
+        estimates = np.reshape([it.estimate for it in trials], (-1, 3))
+        errors = kilometres(truths, estimates)
+        sharp = [
+            error < _short_km(kilometres(truths, truth)) for truth, error in zip(truths, errors, strict=True)
+        ]
+        draft = cls(
+            estimates,
+            strengths=np.array([it.clues.strength for it in trials]),
+            errors_km=errors,
+            by_looks=np.array([it.clues.same_area * (1 - it.clues.same_spot) for it in trials]),
+            sharp=np.array(sharp, float),
+            seen=np.zeros(len(trials)),
+        )
+        return replace(draft, seen=np.array([draft.chance_seen(it.estimate, it.clues) for it in trials]))
 
     @classmethod
     def load(cls, directory: Path) -> Self:
-        return cls(np.load(directory / "strengths.npy"), np.load(directory / "errors_km.npy"))
+        return cls(*(np.load(directory / f"{field.name}.npy") for field in fields(cls)))
 
     def save(self, directory: Path) -> None:
         for name, array in vars(self).items():
             np.save(directory / name, array)
 
-    def radius_km(self, strength: float) -> float:
-        errors, weights = self._alike(strength, 0)
-        order = np.argsort(errors)
+    def chance_seen(self, place: Floats, clues: Clues) -> float:
+        """That the query is from somewhere that the collection has seen, given the place that it voted for."""
+        return clues.same_spot + (1 - clues.same_spot) * clues.same_area * self.belief_in_looks(place)
+
+    def belief_in_looks(self, place: Floats) -> float:
+        """From 0 to 1: how well looks alone told one part of this town from another.
+
+        They do in a survey of its streets. In an album, one beach or cat looks like the next, wherever it is.
+        """
+        own_town = kilometres(self.estimates, place) <= TOWN_KM
+        weights = self.by_looks * np.where(own_town, 1, OTHER_TOWNS_TRIALS / max(len(own_town), 100))
+        return float(np.interp(weights @ self.sharp / (weights.sum() + BLUNT_TRIALS), SHARP_SHARES, (0, 1)))
+
+    def circles(self, vote: Vote, clues: Clues) -> list[Circle]:
+        """The estimate and its alternatives, likeliest first, or none. They are disjoint and sum to at most 1."""
+        best, *others = (mode.place for mode in vote.modes)
+        seen = self.chance_seen(best, clues)
+        radius, held = self._radius(clues)
+        # Trials seldom show one thing photographed in two places, but the vote does. Only a survey has tried
+        # enough rivals within its own town.
+        reach = max(radius, TOWN_KM * self.belief_in_looks(best))
+        confidence = seen * min(held, vote.share_within(best, reach))
+        if confidence < WEAKEST_ESTIMATE:
+            return []
+
+        # The misses are shared out by the vote outside the circle, as far as there is any.
+        outside = max(1 - vote.share_within(best, radius), 1 - held)
+        worth = (seen - confidence) * held / outside
+        circles = [_circle(best, radius, confidence)]
+        for place in sorted(others, key=lambda place: -vote.share_within(place, radius)):
+            chance = min(worth * vote.share_within(place, radius), confidence)
+            if chance >= WEAKEST_ALTERNATIVE and all(
+                kilometres(it.place, place) > 2 * radius + FINEST_KM for it in circles
+            ):
+                circles.append(_circle(place, radius, chance))
+        return circles
+
+    def _radius(self, clues: Clues) -> tuple[float, float]:
+        """In whole metres, with the share that it holds of the trials whose evidence was as strong."""
+        gaps = self.strengths.clip(WEAKEST, STRONGEST) - np.clip(clues.strength, WEAKEST, STRONGEST)
+        alike = self.seen * np.exp(-0.5 * np.square(gaps / BANDWIDTH))
+        weights = np.append(alike, WITHIN_SIGHT_TRIALS * clues.same_spot)
+        errors = np.append(self.errors_km, WITHIN_SIGHT_KM)
+        total = weights.sum() + DOUBTING_TRIALS
+
+        order = np.argsort(errors)[: np.count_nonzero(errors <= WIDEST_KM)]
         held = weights[order].cumsum()
-        if held[-1] < _DOUBT:
-            return ANTIPODES_KM
-        enough = np.searchsorted(held, min(AIM * (held[-1] + _DOUBT), 0.97 * held[-1]))
-        return float(np.clip(errors[order][enough], FINEST_KM, ANTIPODES_KM))
+        enough = np.searchsorted(held, min(AIM * (held[-1] + DOUBTING_TRIALS), 0.97 * held[-1]))
+        radius = math.ceil(1000 * max(errors[order][enough], FINEST_KM)) / 1000
+        return radius, float(weights[errors <= radius].sum() / total)
 
-    def confidence(self, strength: float, radius_km: float, mode: int = 0) -> float:
-        """The chance that the truth lies within the radius of the estimate (mode 0) or of an alternative."""
-        if radius_km >= ANTIPODES_KM:
-            return 1
-        errors, weights = self._alike(strength, mode)
-        return float(weights[errors <= radius_km].sum() / (weights.sum() + _DOUBT))
 
-    def _alike(self, strength: float, mode: int) -> tuple[Floats, Floats]:
-        """The errors of one mode, and the weight that each has for this strength."""
-        prior_strength, prior_error, prior_weight = _WITHIN_SIGHT
-        tried = (
-            self.errors_km[:, mode]
-            if mode < self.errors_km.shape[1]
-            else np.full(len(self.strengths), np.inf)
-        )
-        gaps = np.append(self.strengths, prior_strength).clip(WEAKEST, STRONGEST) - np.clip(
-            strength, WEAKEST, STRONGEST
-        )
-        weights = np.exp(-0.5 * np.square(gaps / BANDWIDTH))
-        weights[-1] *= prior_weight
-        return np.append(NEWCOMER * tried, np.inf if mode else prior_error), weights
+def _short_km(apart_km: Floats) -> float:
+    """Zero where a town's pictures share one spot, since any vote would find that."""
+    return float(np.quantile(apart_km[apart_km <= TOWN_KM], SHARP_BY_CHANCE))
+
+
+def _circle(place: Floats, radius_km: float, confidence: float) -> Circle:
+    """Rounded down, so that the sum cannot pass 1."""
+    return Circle(place, radius_km, math.floor(1000 * confidence) / 1000)

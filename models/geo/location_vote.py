@@ -9,6 +9,8 @@ from models.sphere import kilometres
 
 # About what a phone's GPS can tell apart.
 FINEST_KM = 0.015
+# Places this close together count as one town.
+TOWN_KM = 25
 # Votes for a recognised spot agree at any scale from a street corner to a country.
 SPOT_SCALES_KM = FINEST_KM * 3.0 ** np.arange(9)
 # Votes for a likely region agree within this share of their usual distance apart, be that a city or the world.
@@ -24,6 +26,18 @@ class Mode:
     place: Floats
     voters: Mask
     reach_km: float
+
+
+@dataclass(frozen=True)
+class Vote:
+    """The voters' (N, 3) `places` and (N,) `weights`, and the `modes` that they chose, likeliest first."""
+
+    places: Floats
+    weights: Floats
+    modes: list[Mode]
+
+    def share_within(self, place: Floats, radius_km: float) -> float:
+        return float(self.weights[kilometres(self.places, place) <= radius_km].sum() / self.weights.sum())
 
 
 def vote_for_spot(places: Floats, weights: Floats, count: int) -> list[Mode]:

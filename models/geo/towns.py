@@ -16,21 +16,25 @@ IN_TOWN_KM = 15
 NEAR_TOWN_KM = 250
 # Towns this much further than the nearest still compete, and the largest wins: a city over its boroughs.
 SAME_CITY_KM = 6
+# People on a square kilometre, which gives a town's extent. Fewer lets a wider radius bear its name.
+TOWN_DENSITY = 2000
+# A circle wider than this is not even near one town.
+WIDEST_NAMED_KM = 25
 
 
-def place_name(vector: Floats) -> str | None:
-    """For a (3,) unit vector."""
+def place_name(vector: Floats, radius_km: float = 0) -> str | None:
+    """For the circle round a (3,) unit vector. One that is wider than its town is only "near" it."""
     names, vectors, populations = _towns()
     reach = (NEAR_TOWN_KM + SAME_CITY_KM) / EARTH_RADIUS_KM
     band = slice(*np.searchsorted(vectors[:, 2], [vector[2] - reach, vector[2] + reach]))
     distances = kilometres(vectors[band], vector)
     nearest = distances.min(initial=np.inf)
-    if nearest > NEAR_TOWN_KM:
+    if nearest > NEAR_TOWN_KM or radius_km > WIDEST_NAMED_KM:
         return None
-    name: str = names[
-        band.start + np.where(distances <= nearest + SAME_CITY_KM, populations[band], -1).argmax()
-    ]
-    return name if nearest <= IN_TOWN_KM else f"near {name}"
+    town = band.start + int(np.where(distances <= nearest + SAME_CITY_KM, populations[band], -1).argmax())
+    extent_km = min(np.sqrt(populations[town] / (np.pi * TOWN_DENSITY)), IN_TOWN_KM)
+    name: str = names[town]
+    return name if nearest <= IN_TOWN_KM and radius_km <= extent_km else f"near {name}"
 
 
 @cache

@@ -3,14 +3,12 @@
 import { el, failure } from "./dom.js";
 import { degrees, distance, nameOf, percent } from "./format.js";
 import { areaOf, closestZoom, createMap, photoMarker } from "./maps.js";
-import { WEAK } from "./results.js";
 import { Route } from "./route.js";
 
 // Classes and places less likely than this are noise.
 const WORTH_NAMING = 0.01;
-// With less confidence, or a wider radius, a place is called a guess.
+// With less confidence, a place is called a guess.
 const SURE = 0.5;
-const SURE_WITHIN_KM = 100;
 
 const refine = (changes) => Route.current().with(changes);
 
@@ -33,27 +31,12 @@ function share(name, probability) {
 }
 
 export function placeCard(geocode) {
-  const { estimate, evidence, embedded_location: tag } = geocode;
-  if (estimate && evidence.some(({ score }) => score >= WEAK)) return mappedCard(geocode);
-  if (tag) return mappedCard({ ...geocode, estimate: null, alternatives: [], evidence: [] });
-  if (!estimate) return null;
-  // A cup of coffee was taken somewhere too, but the collection has no clue where.
-  const guess = el(
-    "button.link.guess",
-    { onclick: () => card.replaceWith(mappedCard(geocode)) },
-    "Guess anyway",
-  );
-  const card = el(
-    "section.card",
-    el("h2", "Where it is"),
-    el("p.muted", "No geotagged photo looks like it."),
-    guess,
-  );
-  return card;
+  if (geocode.estimate || geocode.embedded_location) return mappedCard(geocode);
+  return el("section.card", el("h2", "Where it is"), el("p.muted", geocode.reason));
 }
 
 function mappedCard(geocode) {
-  const { estimate, alternatives, embedded_location: tag } = geocode;
+  const { estimate, reason, alternatives, embedded_location: tag } = geocode;
   const canvas = el("div.map", { role: "group", "aria-label": "Map of the estimate" });
   let drawn;
   function unfold() {
@@ -81,7 +64,7 @@ function mappedCard(geocode) {
     el("ul.others", others),
     el("button", { onclick: onlyHere }, "Only results in this area"),
   );
-  const doubtful = estimate && (estimate.confidence < SURE || estimate.radius_km > SURE_WITHIN_KM);
+  const doubtful = estimate && estimate.confidence < SURE;
   const grounds = estimate
     ? `${percent(estimate.confidence)} likely to be within ${distance(estimate.radius_km)}`
     : "From its GPS tag";
@@ -90,6 +73,7 @@ function mappedCard(geocode) {
     el("h2", doubtful ? "Where it might be" : "Where it is"),
     el("p.place", named(estimate ?? tag)),
     el("p.muted", grounds),
+    reason && el("p.muted", reason),
     folder,
   );
 }

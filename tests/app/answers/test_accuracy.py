@@ -12,6 +12,7 @@ from PIL import Image
 
 from app.evaluate import metrics
 from benchmarks.edits import EDITS
+from benchmarks.place_sets import strangers
 from models.sphere import kilometres, to_vectors
 from tests.photos import save
 from tests.running import ask, lookalike, manifest_rows, serving
@@ -122,11 +123,22 @@ def london(served, data):
 def test_street_photos_are_placed_as_surely_as_claimed(london):
     client, asked = london
     estimates = [(ask(client, "geocode", file)["estimate"], row) for file, row in asked[::2]]
+    assert fmean(it is not None for it, _ in estimates) >= 0.95
+    estimates = [(it, row) for it, row in estimates if it]
     errors = np.array([kilometres(place(it), place(row)) for it, row in estimates])
     assert (errors < 0.025).mean() >= 0.45
     within = (errors <= [it["radius_km"] for it, _ in estimates]).mean()
     assert within == pytest.approx(fmean(it["confidence"] for it, _ in estimates), abs=0.15)
     assert Counter(it["place"] for it, _ in estimates).most_common(1)[0][0] == "London, United Kingdom"
+
+
+def test_strangers_are_not_put_in_london(london, data):
+    answers = (
+        london[0].post("/api/geocode", files={"file": it.picture}) for it in strangers(data, share=0.1)
+    )
+    estimates = [answer.json()["estimate"] for answer in answers]
+    assert fmean(it is None for it in estimates) >= 0.93
+    assert fmean(it is None or it["confidence"] < 0.5 for it in estimates) >= 0.97
 
 
 def test_clips_are_placed_by_the_scenes_that_they_activate(london, tmp_path):
@@ -145,5 +157,5 @@ def test_clips_are_placed_by_the_scenes_that_they_activate(london, tmp_path):
         answer = ask(client, "geocode", tmp_path / "clip.mp4")
         activations = [scene["activation"] for scene in answer["scenes"]]
         assert activations and activations == sorted(activations, reverse=True)
-        placed.append(kilometres(place(answer["estimate"]), place(clip[2][1])) < 0.1)
+        placed.append(bool(it := answer["estimate"]) and kilometres(place(it), place(clip[2][1])) < 0.1)
     assert fmean(placed) >= 0.6

@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.geo.location_trust import AIM, ANTIPODES_KM, Calibration
 from models.geo.location_vote import vote_for_region, vote_for_spot
 from models.sphere import kilometres, to_location, to_vectors
 
@@ -56,24 +55,3 @@ def test_one_outing_does_not_outvote_a_region():
     europe = [LONDON, PARIS, (50.85, 4.35), (52.37, 4.9)]
     votes = places(*[SYDNEY] * 6, *europe, LIMA, (35.7, 139.7), (40.7, -74))
     assert kilometres(vote_for_region(votes, np.ones(len(votes)), 1)[0].place, places(PARIS)[0]) < 400
-
-
-def trials(count, seed):
-    """Strong evidence errs by metres, and weak by hundreds of kilometres."""
-    chance = np.random.default_rng(seed)
-    strengths = chance.uniform(1, 4, count)
-    return strengths, (10 ** (4.5 - 1.5 * strengths + chance.normal(0, 1, count)))[:, None]
-
-
-def test_the_radius_holds_new_truths_as_often_as_it_claims():
-    calibration, (strengths, errors) = Calibration(*trials(240, 0)), trials(1000, 1)
-    radii = [calibration.radius_km(it) for it in strengths]
-    claimed = np.mean([calibration.confidence(*pair) for pair in zip(strengths, radii, strict=True)])
-    assert claimed == pytest.approx(AIM, abs=0.03)
-    assert (errors[:, 0] <= radii).mean() == pytest.approx(claimed, abs=0.05)
-    assert calibration.radius_km(3.8) < calibration.radius_km(1.2) / 100
-
-
-def test_without_trials_only_a_certain_match_gets_a_useful_radius():
-    untried = Calibration.untried()
-    assert (untried.radius_km(1.5), untried.radius_km(9)) == (ANTIPODES_KM, 1)

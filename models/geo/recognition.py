@@ -1,0 +1,41 @@
+"""Whether a picture was taken anywhere that a collection has seen. A vote alone always picks a place.
+
+These curves are the same for every collection, since none can show what the rest of the world looks like.
+"""
+
+import numpy as np
+
+from models.arrays import Floats
+
+# A verified match is as likely to be chance as not with this many inliers, and all but sure with twice as many.
+EVEN_INLIERS = 7
+# Without geometry, only a near copy has this much evidence. Lower takes one sunset for another.
+COPY_STRENGTH = 5.0
+# How many of the nearest pictures must look like the query, and how many the best must stand out from.
+NEAREST, RIVALS = 5, 30
+# A logistic regression on `likeness`, which `python -m benchmarks.places DATA --fit` prints.
+LIKENESS_WEIGHTS = np.array([20.0, 5.6])
+LIKENESS_BIAS = -12.5
+
+
+def same_spot(inliers: int, strength: float) -> float:
+    """The chance that a picture shows the query's own spot, from its verified inliers and summed evidence."""
+    odds = (inliers / EVEN_INLIERS) ** 4 + (max(strength, 0) / COPY_STRENGTH) ** 16
+    return odds / (1 + odds)
+
+
+def likeness(totals: Floats, cosines: Floats) -> Floats:
+    """(2,): how near a frame's neighbours are, and how far the best stands out from its rivals.
+
+    The ranking is given as (N,) summed evidence, best first, and (N,) cosines.
+    """
+    return np.array([np.sort(cosines)[-NEAREST:].mean(), totals[0] - totals[:RIVALS].mean()])
+
+
+def same_area(frames: Floats) -> float:
+    """The chance that frames with this (F, 2) `likeness` are from the streets that the pictures cover.
+
+    The likelier half decide: one lucky frame places no video, and a few dull ones lose none.
+    """
+    logits = np.sort(frames @ LIKENESS_WEIGHTS + LIKENESS_BIAS)[len(frames) // 2 :]
+    return float((1 + np.tanh(logits / 2)).mean() / 2)
