@@ -47,7 +47,7 @@ def wait_until(condition, seconds=60):
 
 
 @contextmanager
-def serving(*arguments, command="serve", env=None):
+def serving(*arguments, command="serve", env=None, ready=True):
     """A client of the running server. `client.process` is the server, and `client.log()` what it has printed."""
     with tempfile.NamedTemporaryFile() as log, httpx.Client(timeout=120) as client:
         # The server picks its own port: one picked for it could be another test's by the time it binds.
@@ -62,6 +62,7 @@ def serving(*arguments, command="serve", env=None):
         try:
             client.base_url = wait_until(announced, 240)[1]
             client.get("/healthz").raise_for_status()
+            wait_until(lambda: not ready or client.get("/readyz").is_success, 240)
             yield client
         finally:
             client.process.terminate()

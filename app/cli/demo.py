@@ -7,7 +7,7 @@ import typer
 
 from app.cli.options import ModelFolderOption
 from app.cli.serve import read_settings, run_server
-from app.settings import demo_directory
+from app.homes import demo_directory
 from indexer.encoding.presets import Features
 from indexer.errors import CollectionError
 from indexer.store.collection import ModelChoice
@@ -28,6 +28,8 @@ def demo(
 ) -> None:
     """Build a small sample collection, apart from your own, and serve it."""
     from app.demo import write_pictures
+    from app.upkeep.indexing import IndexRequest
+    from indexer.sync.update import Workforce
 
     settings = read_settings(host=host, port=port)
     pictures, collection = demo_directory() / "pictures", demo_directory() / "collection"
@@ -36,4 +38,7 @@ def demo(
             raise CollectionError(NO_PHOTOS)
         write_pictures(pictures)
     model = ModelChoice(features, None, model_folder)
-    run_server(collection, [pictures / "photos"], settings, pictures / "samples", model)
+    request = IndexRequest(
+        collection, [pictures / "photos"], model=model, workforce=Workforce(scheduler=settings.scheduler)
+    )
+    run_server(request, settings, pictures / "samples")

@@ -2,16 +2,17 @@
 
 import gc
 import json
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from app import homes
 from app.cli.options import CollectionOption, JsonOption, ModelFolderOption
 from app.cli.progress import showing_progress
 from app.cli.terminal import say, say_json
-from app.settings import default_collection
 from indexer.encoding.presets import Features
 from indexer.errors import CollectionError
 from indexer.store.collection import ModelChoice
@@ -23,49 +24,58 @@ if TYPE_CHECKING:
 # A listing is a few small objects for each file, and none is garbage: the default rescans them all the time.
 OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
+# `serve FOLDER` takes these too.
+ManifestOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="FILE",
+        help="A CSV or XLSX file of labels, places, keys and metadata, or `none`. "
+        "Default: the folder's manifest.csv or manifest.xlsx.",
+    ),
+]
+LabelsOption = Annotated[
+    Literal["folder", "none"] | None,
+    typer.Option(help="Whether an image's label is the name of the folder it is in. Default: it is."),
+]
+ExcludeOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="GLOB", help="Leave out what matches. Repeat it for more; '' clears the list."),
+]
+AllowRemovalOption = Annotated[
+    bool, typer.Option("--allow-removal", help="Confirm that a folder has lost many images, or all.")
+]
+FeaturesOption = Annotated[
+    Features | None,
+    typer.Option(help="For a new collection. Default: hybrid. The papers' sift needs no download."),
+]
+CodebookOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="For a new collection: a codebook that `export --codebook` wrote."),
+]
+WorkersOption = Annotated[
+    int | None,
+    typer.Option(
+        min=1, metavar="N", envvar="LOOKALIKE_WORKERS", help="Processes that encode. Default: one a core."
+    ),
+]
+
 
 def index(
     folders: Annotated[
         list[Path] | None,
         typer.Argument(metavar="FOLDER", help="Default: all the folders that the collection has."),
     ] = None,
-    manifest: Annotated[
-        str | None,
-        typer.Option(
-            metavar="FILE",
-            help="A CSV or XLSX file of labels, places, keys and metadata, or `none`. "
-            "Default: the folder's manifest.csv or manifest.xlsx.",
-        ),
-    ] = None,
-    labels: Annotated[
-        Literal["folder", "none"] | None,
-        typer.Option(help="Whether an image's label is the name of the folder it is in. Default: it is."),
-    ] = None,
-    exclude: Annotated[
-        list[str] | None,
-        typer.Option(metavar="GLOB", help="Leave out what matches. Repeat it for more; '' clears the list."),
-    ] = None,
+    manifest: ManifestOption = None,
+    labels: LabelsOption = None,
+    exclude: ExcludeOption = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would change, and write nothing.")
     ] = False,
-    allow_removal: Annotated[
-        bool, typer.Option("--allow-removal", help="Confirm that a folder has lost many images, or all.")
-    ] = False,
-    features: Annotated[
-        Features | None,
-        typer.Option(help="For a new collection. Default: hybrid. The papers' sift needs no download."),
-    ] = None,
-    codebook: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="For a new collection: a codebook that `export --codebook` wrote."),
-    ] = None,
+    allow_removal: AllowRemovalOption = False,
+    features: FeaturesOption = None,
+    codebook: CodebookOption = None,
     model_folder: ModelFolderOption = None,
-    workers: Annotated[
-        int | None,
-        typer.Option(
-            min=1, metavar="N", envvar="LOOKALIKE_WORKERS", help="Processes that encode. Default: one a core."
-        ),
-    ] = None,
+    workers: WorkersOption = None,
     scheduler: Annotated[
         str | None,
         typer.Option(
@@ -85,15 +95,10 @@ def index(
     from indexer.threads import usable_cores
 
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    options = {
-        "manifest": None if manifest is None else _manifest_option(manifest),
-        "labels": labels,
-        "exclude": exclude and [glob for glob in exclude if glob],
-    }
     request = IndexRequest(
-        collection or default_collection(),
+        homes.named(collection) if collection else homes.to_index(folders or ()),
         folders or (),
-        {name: value for name, value in options.items() if value is not None},
+        folder_options(manifest, labels, exclude),
         ModelChoice(features, codebook, model_folder),
         Workforce(workers or usable_cores(), scheduler=scheduler),
         allow_removal,
@@ -109,6 +114,17 @@ def index(
 
 def index_with_progress(request: "IndexRequest") -> None:
     _say_summary(_run(request))
+    sys.stdout.flush()  # a server's child is ended as soon as this returns
+
+
+def folder_options(manifest: str | None, labels: str | None, exclude: list[str] | None) -> dict[str, object]:
+    """Those that were given."""
+    options = {
+        "manifest": None if manifest is None else _manifest_option(manifest),
+        "labels": labels,
+        "exclude": exclude and [glob for glob in exclude if glob],
+    }
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _run(request: "IndexRequest") -> "Summary":

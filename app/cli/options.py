@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
-from app.settings import default_collection
+from app import homes
+from app.cli.terminal import note
+from indexer.names import readable
 from indexer.store.collection import Collection
 
 CollectionOption = Annotated[
@@ -14,7 +16,7 @@ CollectionOption = Annotated[
         "--collection",
         metavar="DIR",
         envvar="LOOKALIKE_COLLECTION",
-        help="The collection's directory. Default: one in your data directory.",
+        help="The collection's directory, or a folder that you served. Default: one in your data directory.",
     ),
 ]
 ModelFolderOption = Annotated[
@@ -30,4 +32,12 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of 
 
 
 def open_collection(named: Path | None) -> Collection:
-    return Collection(named or default_collection())
+    if named:
+        return Collection(homes.named(named))
+    root = homes.current()
+    if homes.lenders(root):
+        folders = ", ".join(map(readable, homes.folders_in(root))) or "uploads"
+        note(
+            f"This is the collection of {folders}. For a folder that you served apart, say --collection FOLDER."
+        )
+    return Collection(root)

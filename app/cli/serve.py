@@ -3,24 +3,26 @@
 import ipaddress
 import logging
 import socket
-from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from app import homes
+from app.cli import index
 from app.cli.options import CollectionOption, ModelFolderOption
+from app.cli.progress import showing_progress
 from app.cli.terminal import note
-from app.settings import default_collection, own_collection
-from indexer.encoding.presets import Features
 from indexer.errors import CollectionError
 from indexer.names import readable
 from indexer.store.collection import Collection, ModelChoice
-from indexer.store.folders import known_folders
+from indexer.threads import usable_cores
 
 if TYPE_CHECKING:
     from app.http.access import Gate
     from app.http.settings import ServerSettings
+    from app.upkeep.indexing import IndexRequest
 
 
 def _setting(text: str, metavar: str | None = None) -> Any:
@@ -29,7 +31,7 @@ def _setting(text: str, metavar: str | None = None) -> Any:
 
 def serve(
     folder: Annotated[
-        Path | None, typer.Argument(help="Index this folder first, and keep following it.")
+        Path | None, typer.Argument(help="Index this folder while serving it, and keep following it.")
     ] = None,
     collection: CollectionOption = None,
     host: Annotated[str | None, _setting("The address to listen on. Default: 127.0.0.1.", "ADDRESS")] = None,
@@ -55,17 +57,49 @@ def serve(
     scheduler: Annotated[
         str | None, _setting("Search, and encode FOLDER, on this Dask scheduler's workers.", "ADDRESS")
     ] = None,
-    features: Annotated[Features | None, typer.Option(help="For a new collection. Default: hybrid.")] = None,
+    manifest: index.ManifestOption = None,
+    labels: index.LabelsOption = None,
+    exclude: index.ExcludeOption = None,
+    allow_removal: index.AllowRemovalOption = False,
+    features: index.FeaturesOption = None,
+    codebook: index.CodebookOption = None,
     model_folder: ModelFolderOption = None,
+    workers: index.WorkersOption = None,
 ) -> None:
     """Serve the web page and the HTTP API.
 
-    With FOLDER and no --collection, that folder gets a collection of its own. The server's settings may
-    also be variables: --read-token is LOOKALIKE_READ_TOKEN.
+    With FOLDER and no --collection, that folder is shown alone. The server's settings may also be
+    variables: --read-token is LOOKALIKE_READ_TOKEN.
     """
     settings = read_settings(**locals())
-    root = collection or (own_collection(folder) if folder else default_collection())
-    run_server(root, [folder] if folder else [], settings, model=ModelChoice(features, None, model_folder))
+    from app.upkeep.indexing import IndexRequest
+    from indexer.sync.update import Workforce
+
+    options = index.folder_options(manifest, labels, exclude)
+    if (options or allow_removal) and not folder:
+        raise CollectionError("--manifest, --labels, --exclude and --allow-removal go with a FOLDER.")
+    request = IndexRequest(
+        homes.named(collection) if collection else _home(folder, settings),
+        [folder] if folder else [],
+        options,
+        ModelChoice(features, codebook, model_folder),
+        Workforce(workers or usable_cores(), scheduler=settings.scheduler),
+        allow_removal,
+    )
+    run_server(request, settings, alone=bool(folder and not collection))
+
+
+def _home(folder: Path | None, settings: "ServerSettings") -> Path:
+    """Which photos to show is never guessed."""
+    if folder:
+        return homes.to_serve(folder)
+    served = homes.own_collections()
+    if Collection.exists(homes.default_collection()) or not served:
+        return homes.default_collection()
+    if len(served) > 1 or settings.public != "none":
+        known = ", ".join(readable(it) for root in served for it in homes.folders_in(root))
+        raise CollectionError(f"Name the FOLDER to serve ({known}), or a new collection with --collection.")
+    return served[0]
 
 
 def read_settings(**flags: object) -> "ServerSettings":
@@ -87,47 +121,37 @@ def read_settings(**flags: object) -> "ServerSettings":
 
 
 def run_server(
-    root: Path,
-    folders: Sequence[Path],
-    settings: "ServerSettings",
-    samples: Path | None = None,
-    model: ModelChoice | None = None,
+    request: "IndexRequest", settings: "ServerSettings", samples: Path | None = None, alone: bool = False
 ) -> None:
-    """Index the `folders`, then serve the collection in `root` and follow them, until interrupted."""
+    """Serve the request's collection, and meanwhile index and follow its folders, until interrupted.
+
+    With `samples` to try at once, the indexing comes first. `alone`, no other folder may join meanwhile.
+    """
     from app.http.access import Gate
     from app.http.launch import bind, launch
+    from app.upkeep.caretaker import Following
+    from app.upkeep.indexing import prepare
 
     with bind(settings) as listener:
-        collection = _prepared(root, folders, model or ModelChoice(), settings.scheduler)
+        with showing_progress() as progress:
+            collection = (
+                prepare(request, progress)
+                if request.folders
+                else Collection.create(request.root, request.model)
+            )
+        if samples:
+            index.index_with_progress(request)
+        following = (
+            Following(request, None if samples else index.index_with_progress) if request.folders else None
+        )
+        homes.note_serving(request.root)
         gate = Gate(settings, *listener.getsockname()[:2])
         logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)
         logging.getLogger("lookalike").setLevel(logging.INFO)
-        listener.listen()  # from now on a caller waits, and is not turned away
-        _announce(collection, listener, gate, settings)
-        launch(listener, gate, collection, folders, settings, samples)
-
-
-def _prepared(root: Path, folders: Sequence[Path], model: ModelChoice, scheduler: str | None) -> Collection:
-    if folders and _is_being_indexed(root, folders):
-        note("Another indexer is at work on the collection. The folder will be looked at after it.")
-    elif folders:
-        from app.cli.index import index_with_progress
-        from app.upkeep.indexing import IndexRequest
-        from indexer.sync.update import Workforce
-
-        index_with_progress(
-            IndexRequest(root, folders, model=model, workforce=Workforce(scheduler=scheduler))
-        )
-    return Collection.create(root, model)
-
-
-def _is_being_indexed(root: Path, folders: Sequence[Path]) -> bool:
-    """By another process, in a collection that has these folders already."""
-    if not Collection.exists(root):
-        return False
-    collection = Collection(root)
-    known = known_folders(collection.catalogue)
-    return all(folder.resolve() in known for folder in folders) and collection.being_indexed
+        with collection.served_alone() if alone else nullcontext():
+            listener.listen()  # from now on a caller waits, and is not turned away
+            _announce(collection, listener, gate, settings)
+            launch(listener, gate, collection, following, settings, samples)
 
 
 def _announce(

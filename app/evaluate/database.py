@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from app.settings import default_collection
+from app.homes import default_collection
 from indexer.errors import CollectionError
 from indexer.names import readable
 from indexer.store import edits

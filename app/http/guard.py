@@ -14,6 +14,7 @@ from app.http.errors import documented
 from app.http.settings import ServerSettings
 from app.http.workload import Workload
 from app.schemas import Image
+from app.upkeep.caretaker import Caretaker
 from indexer.indexes.masks import Masks
 from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection
@@ -30,6 +31,7 @@ class Service:
     settings: ServerSettings
     gate: Gate
     workload: Workload
+    caretaker: Caretaker
     samples: Path | None
 
 

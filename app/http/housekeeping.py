@@ -7,10 +7,12 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import FileResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from app.answers.status import status
 from app.http import monitoring
 from app.http.access import Access
 from app.http.guard import Call, GuardedRoute, needs
-from app.schemas import Health, PageSetup, Sample
+from app.schemas import Health, PageSetup, Sample, Status
+from indexer.errors import Unavailable
 from indexer.store import records
 
 router = APIRouter(route_class=GuardedRoute, tags=["Housekeeping"])
@@ -49,6 +51,20 @@ async def close_session(call: Call, response: Response) -> None:
 @router.get("/healthz", **needs(Access.NONE))
 async def health() -> Health:
     return Health(status="ok")
+
+
+@router.get("/readyz", **needs(Access.NONE, 503))
+async def readiness(call: Call) -> Health:
+    """503 until the served folder has been indexed."""
+    if not call.service.caretaker.ready:
+        raise Unavailable("The folder is still being indexed: /api/status says more.")
+    return Health(status="ok")
+
+
+@router.get("/api/status", **needs(Access.READ))
+def what_is_going_on(call: Call) -> Status:
+    """Work under way, removals that are held back, and what could not be read."""
+    return status(call.collection, call.service.caretaker.ready)
 
 
 @router.get("/metrics", response_class=PlainTextResponse, **needs(Access.READ))

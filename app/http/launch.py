@@ -5,7 +5,6 @@ import io
 import logging
 import os
 import socket
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
@@ -18,7 +17,7 @@ from app.answers.search import SearchOptions
 from app.http.access import Gate
 from app.http.settings import ServerSettings
 from app.http.workload import Workload
-from app.upkeep.caretaker import Caretaker
+from app.upkeep.caretaker import Caretaker, Following
 from indexer.errors import CollectionError
 from indexer.indexes.preloading import preload
 from indexer.media import to_jpeg
@@ -51,7 +50,7 @@ def launch(
     listener: socket.socket,
     gate: Gate,
     collection: Collection,
-    folders: Sequence[Path],
+    following: Following | None,
     settings: ServerSettings,
     samples: Path | None,
 ) -> None:
@@ -69,7 +68,8 @@ def launch(
     from app.http.guard import Service
     from app.http.server import create_app
 
-    app = create_app(Service(loading.result(), settings, gate, Workload(settings), samples))
+    caretaker = Caretaker(collection, following)
+    app = create_app(Service(loading.result(), settings, gate, Workload(settings), caretaker, samples))
     stages.listeners.append(monitoring.observe_stage)
     config = uvicorn.Config(
         app,
@@ -84,7 +84,7 @@ def launch(
     )
     gc.freeze()  # or a full collection, through all that was imported, would now and then stall a request
     try:
-        with Caretaker(collection, folders, settings.scheduler):
+        with caretaker:
             uvicorn.Server(config).run([listener])
     finally:
         stopping.set()

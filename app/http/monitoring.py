@@ -39,7 +39,7 @@ def monitored(app: ASGIApp) -> ASGIApp:
             route = getattr(scope.get("route"), "name", None) or "page"
             _REQUESTS.labels(route, status).inc()
             _REQUEST_TIMES.labels(route).observe(seconds)
-            if route != "health":  # a container asks every few seconds, for ever
+            if route not in ("health", "readiness"):  # a container asks every few seconds, for ever
                 path = quote(scope["path"][:LONGEST_LOGGED_PATH])
                 log.info("%s %s %d %.0f ms", scope["method"], path, status, 1000 * seconds)
 

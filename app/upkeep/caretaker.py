@@ -9,15 +9,19 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from app.upkeep.indexing import IndexRequest, index, preview
 from indexer.children import Child, fault_in
 from indexer.errors import CollectionError
 from indexer.indexes.derived import Staleness, stale
+from indexer.progress import no_progress
 from indexer.store.collection import Collection
 from indexer.store.folders import known_folders
+from indexer.sync.standing import Standing, reporting
 
 LOOK_EVERY_S = 0.5
 # A rebuild waits for a pause in the writes, so that one serves a whole burst,
@@ -57,17 +61,24 @@ class Backlog:
         )
 
 
-class Caretaker:
-    """At work for as long as its `with` block lasts."""
+@dataclass(frozen=True)
+class Following:
+    """A served folder's `request`, and a `first_run` of it that is still to be made. It must pickle."""
 
-    def __init__(self, collection: Collection, folders: Sequence[Path], scheduler: str | None = None) -> None:
+    request: IndexRequest
+    first_run: Callable[[IndexRequest], None] | None = None
+
+
+class Caretaker:
+    """At work for as long as its `with` block lasts. It is `ready` once the first run is over."""
+
+    def __init__(self, collection: Collection, following: Following | None = None) -> None:
         self._collection = collection
         self._stopping = threading.Event()
+        self.ready = not (following and following.first_run)
         chores: dict[str, Callable[[], None]] = {"Updating the indexes": self._rebuild_when_due}
-        if folders:
-            chores["Following the folder"] = partial(
-                self._in_child, partial(_follow, collection.root, folders, scheduler)
-            )
+        if following:
+            chores["Following the folder"] = partial(self._follow, following)
         self._threads = [threading.Thread(target=self._repeat, args=it, daemon=True) for it in chores.items()]
 
     def __enter__(self) -> None:
@@ -89,6 +100,15 @@ class Caretaker:
                 backoff_s = min(max(2 * backoff_s, BACKOFF_S[0]), BACKOFF_S[1])
                 # As a literal, so that a file's name cannot steer the terminal.
                 log.warning("%s failed, and will be tried again in %d s: %r", name, backoff_s, str(error))
+
+    def _follow(self, following: Following) -> None:
+        if self.ready or not following.first_run:
+            self._in_child(partial(_follow, following.request))
+        elif self._collection.being_indexed:
+            self._stopping.wait(LOOK_EVERY_S)
+        else:
+            self._in_child(partial(following.first_run, following.request))
+            self.ready = True
 
     def _rebuild_when_due(self) -> None:
         from app.answers.derivations import DERIVATIONS
@@ -128,22 +148,22 @@ def _rebuild(root: Path) -> None:
     refresh(Collection(root))
 
 
-def _follow(root: Path, folders: Sequence[Path], scheduler: str | None) -> None:
+def _follow(first: IndexRequest) -> None:
     """Until a change has been indexed. It looks without the indexer's lock, to leave that to `lookalike index`."""
-    time.sleep(LEAST_SCAN_REST_S)  # before the imports, which would slow the server's start
-    from app.upkeep.indexing import IndexRequest, index, preview
-    from indexer.sync.update import Workforce
-
-    collection = Collection(root)
+    time.sleep(LEAST_SCAN_REST_S)
+    collection = Collection(first.root)
     while True:
         began, known = time.monotonic(), known_folders(collection.catalogue)
-        followed = [it for it in folders if it.resolve() in known]  # the rest were forgotten
-        request = IndexRequest(root, followed, workforce=Workforce(scheduler=scheduler))
+        followed = [it for it in first.folders if it.resolve() in known]  # the rest were forgotten
+        # The options are remembered, and leave to remove files is given for one run only.
+        request = IndexRequest(first.root, followed, workforce=first.workforce)
         if request.folders and not collection.being_indexed:
-            plan = preview(request)
+            with reporting(collection.root, no_progress):
+                plan = preview(request)
+            Standing.of(plan).save(collection.root)
             if plan.has_work:
-                _, result = index(request)
+                _, update = index(request)
                 # An unreadable file, or a key that another image has, is in every plan and is no change.
-                if result.encoded or not (result.skipped or result.keys_in_use):
+                if update.encoded or not (update.skipped or update.unread or update.keys_in_use):
                     return
         time.sleep(max(LEAST_SCAN_REST_S, RESTS_A_SCAN * (time.monotonic() - began)))

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from app.settings import is_in_data_directory
+from app.homes import is_in_data_directory, lenders
 from indexer.encoding.jobs import ORDINARY_PIXELS
 from indexer.encoding.presets import PRESETS
 from indexer.errors import CollectionError
@@ -22,6 +22,7 @@ from indexer.store.collection import Collection, ModelChoice
 from indexer.store.folders import FolderOptions, forget_folder, known_folders, stacks
 from indexer.sync.plan import Plan, make_plan
 from indexer.sync.sources import Source, read_source
+from indexer.sync.standing import Standing, reporting
 from indexer.sync.update import Update, Workforce, carry_out
 from indexer.threads import usable_cores
 from models.arrays import Bytes
@@ -51,18 +52,34 @@ def preview(request: IndexRequest) -> Plan:
 
 def index(request: IndexRequest, progress: Progress = no_progress) -> tuple[Plan, Update]:
     """Raises Unavailable if another indexer is at work."""
-    # A new collection is made only once the folders and their manifests have proved readable.
-    sources = None if Collection.exists(request.root) else _read_sources(request, None)
+    collection, sources = _opened(request, progress)
+    with collection.lock("index", wait=False), reporting(collection.root, progress) as report:
+        sources = sources or _read_sources(request, collection)
+        plan = make_plan(collection.catalogue, sources, request.allow_removal, report)
+        if plan.arrivals and (others := lenders(request.root)):
+            from indexer.sync.borrowing import borrow
+
+            borrow(collection, others, plan.arrivals, report)
+        update = carry_out(collection, plan, request.workforce, report)
+        _catch_up(collection, request.workforce.workers, report)
+        collection.catalogue.keep_reserve()
+        Standing.of(plan).save(collection.root)
+    return plan, update
+
+
+def prepare(request: IndexRequest, progress: Progress = no_progress) -> Collection:
+    """The collection, made if need be, once the request has proved sound. `index` may follow at leisure."""
+    collection, _ = _opened(request, progress)
+    _folders_of(request, collection)
+    return collection
+
+
+def _opened(request: IndexRequest, progress: Progress) -> tuple[Collection, list[Source]]:
+    """A new collection is made only once the folders and their manifests have proved readable: those come too."""
+    sources = [] if Collection.exists(request.root) else _read_sources(request, None)
     if sources:
         progress("Preparing the model")
-    collection = Collection.create(request.root, request.model, _sample(sources or []))
-    with collection.lock("index", wait=False):
-        sources = sources or _read_sources(request, collection)
-        plan = make_plan(collection.catalogue, sources, request.allow_removal, progress)
-        result = carry_out(collection, plan, request.workforce, progress)
-        _catch_up(collection, request.workforce.workers, progress)
-        collection.catalogue.keep_reserve()
-    return plan, result
+    return Collection.create(request.root, request.model, _sample(sources)), sources
 
 
 def forget(collection: Collection, folder: Path, progress: Progress = no_progress) -> int:
@@ -100,9 +117,21 @@ def _catch_up(collection: Collection, threads: int, progress: Progress, afresh: 
 
 
 def _read_sources(request: IndexRequest, collection: Collection | None) -> list[Source]:
-    known = (
-        {path: it.options for path, it in known_folders(collection.catalogue).items()} if collection else {}
-    )
+    known = known_folders(collection.catalogue) if collection else {}
+    folders = _folders_of(request, collection)
+    return [
+        read_source(
+            folder,
+            replace(known[folder].options if folder in known else FolderOptions(), **request.options),
+            (known.keys() | folders) - {folder},
+            stacks(collection.catalogue, folder) if collection else {},
+        )
+        for folder in folders
+    ]
+
+
+def _folders_of(request: IndexRequest, collection: Collection | None) -> list[Path]:
+    known = known_folders(collection.catalogue) if collection else {}
     folders = list(dict.fromkeys(folder.resolve() for folder in request.folders)) or list(known)
     if not folders and collection is None:
         raise CollectionError("Name a folder: `lookalike index FOLDER`.")
@@ -122,15 +151,12 @@ def _read_sources(request: IndexRequest, collection: Collection | None) -> list[
                 f"The collection would lie inside {readable(folder)}, which is never written to. "
                 "Name another place with --collection."
             )
-    return [
-        read_source(
-            folder,
-            replace(known.get(folder, FolderOptions()), **request.options),
-            everything - {folder},
-            stacks(collection.catalogue, folder) if collection else {},
-        )
-        for folder in folders
-    ]
+        if known and collection and collection.is_served_alone:
+            raise CollectionError(
+                f"A server shows this collection as {readable(next(iter(known)))} alone, and would show "
+                f"{readable(folder)} too. Stop it, or name another place with --collection."
+            )
+    return folders
 
 
 def _sample(sources: Sequence[Source]) -> Iterator[Bytes]:

@@ -1,5 +1,6 @@
 """A collection's directory: what lies where in it, and how one comes to be."""
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -66,11 +67,21 @@ class Collection:
 
     @property
     def being_indexed(self) -> bool:
+        return _is_held(self.root / ".index.lock")
+
+    @property
+    def is_served_alone(self) -> bool:
+        return any(map(_is_held, self.root.glob(".alone-*.lock")))
+
+    @contextmanager
+    def served_alone(self) -> Iterator[None]:
+        """A server has promised to show no folder but those that the collection has now."""
+        file = self.root / f".alone-{os.getpid()}.lock"
         try:
-            with _lock(self.root / ".index.lock", timeout_s=0):
-                return False
-        except Unavailable:
-            return True
+            with _lock(file, timeout_s=-1):
+                yield
+        finally:
+            file.unlink(missing_ok=True)
 
     def original(self, content: str) -> Path:
         """Where an upload with this hash is kept."""
@@ -128,6 +139,14 @@ def _given_codebooks(file: Path, preset: Preset) -> "dict[CodebookKind, Codebook
     if not found:
         raise CollectionError(f"{file} holds only dense words, which are for --features sift.")
     return found
+
+
+def _is_held(lock: Path) -> bool:
+    try:
+        with _lock(lock, timeout_s=0):
+            return False
+    except Unavailable:
+        return True
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Contents in the catalogue: their frames, encodings and thumbnails, to and from bytes."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -23,19 +23,37 @@ _ANGLE_STEP = np.float32(2 * np.pi / 256)
 
 def store(catalogue: Catalogue, content: Content) -> None:
     """Within a transaction, which must also give the content a file. One already there is left alone."""
-    if has(catalogue, content.hash):
-        return
-    catalogue.execute("INSERT INTO contents VALUES (?, ?, ?)", [content.hash, content.kind, content.size])
-    for position, frame in enumerate(content.frames):
-        frame_id = catalogue.execute(
-            "INSERT INTO frames VALUES (NULL, ?, ?, ?, ?, ?)",
-            [content.hash, position, frame.width, frame.height, frame.time_s],
-        ).lastrowid
-        catalogue.execute(
-            "INSERT INTO encodings VALUES (?, ?, ?, ?, ?)",
-            [frame_id, *_pack(frame.encoding, _patch_layout(catalogue.preset))],
+    if not has(catalogue, content.hash):
+        layout = _patch_layout(catalogue.preset)
+        frames = (
+            (position, it.width, it.height, it.time_s, *_pack(it.encoding, layout), it.thumbnail)
+            for position, it in enumerate(content.frames)
         )
-        catalogue.execute("INSERT INTO thumbnails VALUES (?, ?)", [frame_id, frame.thumbnail])
+        _insert(catalogue, (content.hash, content.kind, content.size), frames)
+
+
+def copy(lender: Catalogue, catalogue: Catalogue, content_hash: str) -> None:
+    """Within a transaction: take a content from a catalogue with the same model, if that has it."""
+    with lender.reading():
+        content = lender.execute("SELECT * FROM contents WHERE hash = ?", [content_hash]).fetchall()
+        frames = lender.execute(
+            """SELECT position, width, height, time_s, patch_rows, features, patches, keypoints, jpeg
+               FROM frames JOIN encodings ON encodings.frame = id JOIN thumbnails ON thumbnails.frame = id
+               WHERE content = ? ORDER BY position""",
+            [content_hash],
+        ).fetchall()
+    if frames and not has(catalogue, content_hash):
+        _insert(catalogue, content[0], frames)
+
+
+def _insert(catalogue: Catalogue, content: Sequence[Any], frames: Iterable[Sequence[Any]]) -> None:
+    catalogue.execute("INSERT INTO contents VALUES (?, ?, ?)", content)
+    for position, width, height, time_s, *encoding, thumbnail in frames:
+        frame_id = catalogue.execute(
+            "INSERT INTO frames VALUES (NULL, ?, ?, ?, ?, ?)", [content[0], position, width, height, time_s]
+        ).lastrowid
+        catalogue.execute("INSERT INTO encodings VALUES (?, ?, ?, ?, ?)", [frame_id, *encoding])
+        catalogue.execute("INSERT INTO thumbnails VALUES (?, ?)", [frame_id, thumbnail])
 
 
 def has(catalogue: Catalogue, content_hash: str) -> bool:

@@ -131,11 +131,13 @@ def _hash_possible_twins(catalogue: Catalogue | None, arrivals: list[Arrival], p
     sizes = Counter(arrival.entry.size for arrival in arrivals)
     if catalogue:
         sizes.update(file_rows.sizes(catalogue))
-    suspects = [it for it in arrivals if sizes[it.entry.size] > 1 or it.change == "deleted"]
+    hash_arrivals([it for it in arrivals if sizes[it.entry.size] > 1 or it.change == "deleted"], progress)
 
+
+def hash_arrivals(arrivals: list[Arrival], progress: Progress) -> None:
     shares: list[list[Arrival]] = []
     room = 0
-    for arrival in suspects:
+    for arrival in arrivals:
         if room <= 0:
             shares.append([])
             room = READ_AT_ONCE
@@ -145,7 +147,7 @@ def _hash_possible_twins(catalogue: Catalogue | None, arrivals: list[Arrival], p
         done = 0
         for count in pool.imap_unordered(_hash_each, shares):
             done += count
-            progress("Comparing", done, len(suspects))
+            progress("Comparing", done, len(arrivals))
 
 
 def _hash_each(arrivals: list[Arrival]) -> int:

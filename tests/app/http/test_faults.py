@@ -121,5 +121,5 @@ def test_a_rebuild_that_fails_is_logged_and_put_off(album_collection, caplog):
     shutil.rmtree(collection.derived)
     collection.derived.touch()  # so that nothing can be written there
     edits.correct(collection, 1, Description("new"), ("label",))
-    with Caretaker(collection, []):
+    with Caretaker(collection):
         wait_until(lambda: "Updating the indexes failed, and will be tried again in 5 s" in caplog.text)

@@ -1,0 +1,101 @@
+"""Which collection a command works on when none is named.
+
+`index` gathers folders in the default collection, while `serve FOLDER` must show that folder alone. They share
+a collection wherever both can hold, and otherwise lend each other their encodings.
+"""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from indexer.store import records
+from indexer.store.collection import Collection
+from indexer.store.folders import known_folders
+
+
+def default_collection() -> Path:
+    return _data_directory() / "collection"
+
+
+def own_collection(folder: Path) -> Path:
+    """Where a folder is kept apart from all others."""
+    return _data_directory() / "folders" / hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
+
+
+def own_collections() -> list[Path]:
+    """The last to be served first."""
+    roots = [root for root in (_data_directory() / "folders").glob("*") if Collection.exists(root)]
+    return sorted(roots, key=_served_at, reverse=True)
+
+
+def demo_directory() -> Path:
+    return _data_directory() / "demo"
+
+
+def is_in_data_directory(root: Path) -> bool:
+    return root.is_relative_to(_data_directory())
+
+
+def named(path: Path) -> Path:
+    """`--collection` takes a served folder for that folder's own collection."""
+    is_served = path.is_dir() and not Collection.exists(path) and Collection.exists(own_collection(path))
+    return own_collection(path) if is_served else path
+
+
+def current() -> Path:
+    """For a command that is given no folder."""
+    return (
+        default_collection() if _default_is_in_use() else next(iter(own_collections()), default_collection())
+    )
+
+
+def to_serve(folder: Path) -> Path:
+    own, default = own_collection(folder), default_collection()
+    if not Collection.exists(own) and folders_in(default) == [folder.resolve()]:
+        return default
+    return own
+
+
+def to_index(folders: Sequence[Path]) -> Path:
+    default = default_collection()
+    if not folders:
+        return current()
+    if len(folders) == 1 and folders[0].resolve() not in folders_in(default):
+        own = own_collection(folders[0])
+        if Collection(default).is_served_alone if _default_is_in_use() else Collection.exists(own):
+            return own
+    return default
+
+
+def lenders(root: Path) -> list[Path]:
+    """The other collections that may have encoded the same files. One named by the user stands apart."""
+    everyone = [default_collection(), *own_collections()]
+    return [it for it in everyone if it != root and Collection.exists(it)] if root in everyone else []
+
+
+def note_serving(root: Path) -> None:
+    if root in own_collections():
+        (root / ".served").touch()
+
+
+def folders_in(root: Path) -> list[Path]:
+    return list(known_folders(Collection(root).catalogue)) if Collection.exists(root) else []
+
+
+def _default_is_in_use() -> bool:
+    root = default_collection()
+    return Collection.exists(root) and bool(folders_in(root) or records.count(Collection(root).catalogue))
+
+
+def _served_at(root: Path) -> float:
+    with suppress(FileNotFoundError):
+        return (root / ".served").stat().st_mtime
+    return 0
+
+
+def _data_directory() -> Path:
+    return user_data_path("lookalike", appauthor=False)
