@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
+from sklearn.model_selection import PredefinedSplit
 
 from app.experiments.dataset import Split, turns_in_class
 from models.arrays import Floats, Ints
@@ -61,10 +62,13 @@ class Trial:
     def folds(self) -> list["Trial"]:
         """Trials within the training side, for choosing settings. None if a class has one image there."""
         count = min(FOLDS, np.bincount(self.train_labels).min())
-        fold_of = turns_in_class(self.train_labels, self.seed) % count
+        if count < 2:
+            return []
+        splits = PredefinedSplit(turns_in_class(self.train_labels, self.seed) % count).split()
         features, labels = self.train, self.train_labels
-        masks = [fold_of == fold for fold in range(count)] if count > 1 else []
-        return [Trial(features[~out], labels[~out], features[out], labels[out], self.seed) for out in masks]
+        return [
+            Trial(features[kept], labels[kept], features[out], labels[out], self.seed) for kept, out in splits
+        ]
 
 
 @dataclass(frozen=True)

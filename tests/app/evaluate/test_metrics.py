@@ -38,7 +38,7 @@ def test_class_figures_are_scikit_learns(guesses):
 
 
 def test_calibration_error_weighs_each_bin_by_its_answers():
-    confidences, right = [1, 0.9, 0.95, 0.2], [True, True, False, True]
+    confidences, right = [0.99, 0.91, 0.95, 0.2], [True, True, False, True]
     assert metrics.calibration_error(confidences, right) == pytest.approx(0.75 * (0.95 - 2 / 3) + 0.25 * 0.8)
 
 
