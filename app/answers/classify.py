@@ -1,10 +1,14 @@
-"""Classification: S3R's probabilities, overruled by a labelled picture of the very same thing."""
+"""Classification: S3R's probabilities, overruled by a labelled picture of the very same thing.
+
+A label is given only as far as it is trusted to say something of the picture.
+"""
 
 from collections import defaultdict
 from itertools import islice
 
 import numpy as np
 
+from app.answers.label_trust import label_trust
 from app.answers.search import NO_LABELS
 from app.retrieval.query import Probe, Query
 from app.retrieval.ranking import RECIPES, rank
@@ -43,14 +47,21 @@ def _chances(snapshot: Snapshot, probe: Probe) -> dict[str, float]:
         return {}
     rows = [ranking.frame_ids.tolist().index(voter.frame_id) for voter in voters]
     by_vote = vote([voter.label or "" for voter in voters], ranking.totals[rows])
+    features = probe.appearance().features
+    embedding = snapshot.embed(features)
+    trust = label_trust(snapshot, ranking, embedding, sorted(by_vote, key=lambda label: -by_vote[label]))
+    by_vote = {label: share * trust[label] for label, share in by_vote.items()}
     classes = snapshot.classes
     if classes is None:
-        return {label: share * float(ranking.scores[0]) for label, share in by_vote.items()}
+        return {label: share * float(ranking.scores.max()) for label, share in by_vote.items()}
 
-    features = probe.appearance().features
     best = ranking.verified.get(voters[0].frame_id)
-    overruled = float(confidence(np.array(best.inliers if best else 0.0)))
-    known = (1 - overruled) * classes.familiarity(features, ranking.cosines.max())
-    by_s3r = classes.classifier.probabilities(features[None])[0]
-    chances = dict(zip(classes.labels, (known * by_s3r).tolist(), strict=True))
-    return chances | {label: chances.get(label, 0) + overruled * share for label, share in by_vote.items()}
+    same_thing = float(confidence(np.array(best.inliers if best else 0.0)))
+    # A match whose label says nothing of the picture leaves the answer to S3R.
+    left = 1 - same_thing * sum(by_vote.values())
+    cosines = snapshot.embeddings(classes.likeliest_examples(features)) @ embedding
+    by_s3r = classes.model.chances(features, cosines)
+    # The runners-up are no likelier for the favourite's being a poor label.
+    trusts = np.minimum([trust[label] for label in classes.labels], trust[classes.labels[by_s3r.argmax()]])
+    chances = dict(zip(classes.labels, (left * trusts * by_s3r).tolist(), strict=True))
+    return chances | {label: chances.get(label, 0) + same_thing * share for label, share in by_vote.items()}

@@ -1,32 +1,28 @@
 """The collection's classes: S3R trained on its labels, and an index of every frame's S3R vector."""
 
-import hashlib
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
 from indexer.durable import is_intact
-from indexer.indexes.derived import Builder, Derivation, Loader, Piece
+from indexer.indexes.derived import Builder, Derivation, Loader, Piece, published
+from indexer.indexes.labelled_sample import LabelledSample
 from indexer.indexes.picture_index import published_vocabulary
 from indexer.indexes.segment import Hits
 from indexer.indexes.vector_index import VectorIndex
-from indexer.indexes.vocabulary import Vocabulary
 from indexer.store import contents, records
 from indexer.store.catalogue import Catalogue, Counter
 from models.arrays import Floats, Ints, Mask
-from models.classification.classifier import MOST_CLASSES, MOST_IMAGES, Classifier, place_in_class
-from models.classification.familiarity import familiarity, usual_cosine
-from models.classification.s3r import S3R
-from models.projection import Projection
+from models.classification.classifier import MOST_CLASSES, Classifier
+from models.classification.label_model import LabelModel
+from models.classification.label_vote import is_usable_by_vote
 
 # The index is written again once so great a share of it has changed. Till then readers add the new frames.
 MOST_LAG = 0.001
-# The frames that a video or a document gives to training: more would let one file speak for its class.
-FRAMES_A_VIDEO = 4
 _BATCH = 1024
 
 
@@ -71,85 +67,76 @@ class ClassIndex:
 
 @dataclass(frozen=True)
 class Classes:
-    """`usual_cosine` is how near a labelled picture's nearest neighbour tends to be.
+    """`examples` are the (N,) frames that the `model` learnt from, and `sample` is a hash of them.
 
-    `sample` is a hash of the examples that the classifier was trained on. A reader's `tail` has the
-    frames that are newer than the `index`.
+    A reader's `tail` has the frames that are newer than the `index`.
     """
 
     labels: list[str]
-    usual_cosine: float
-    classifier: Classifier
+    model: LabelModel
+    examples: Ints
     index: ClassIndex
     sample: str = ""
     tail: ClassIndex | None = None
 
+    @property
+    def classifier(self) -> Classifier:
+        return self.model.classifier
+
     @classmethod
     def train(
-        cls, catalogue: Catalogue, vocabulary: Vocabulary, frame_ids: Ints, earlier: Self | None = None
+        cls, catalogue: Catalogue, sample: LabelledSample, frame_ids: Ints, earlier: Self | None
     ) -> Self | None:
-        """None where S3R cannot help, with under two classes or too many. Neighbours vote there.
+        """None where no label can be told from the pictures.
 
         Most changes to a large collection leave its sample as it was, and then the `earlier` work still holds.
         """
-        if records.label_count(catalogue) > MOST_CLASSES:
-            return None
-        with catalogue.reading():
-            names, features = _balanced_sample(catalogue)
-        labels = sorted(set(names))
-        if len(labels) < 2:
-            return None
-        sample = hashlib.sha256(json.dumps(names).encode() + features.tobytes()).hexdigest()
-        usual = usual_cosine(vocabulary.embed(features))
-        if earlier and earlier.sample == sample:
+        digest = sample.digest()
+        if earlier and earlier.sample == digest:
             changed = np.setxor1d(frame_ids, earlier.index.frame_ids, assume_unique=True)
-            if len(changed) < MOST_LAG * len(frame_ids) and usual == earlier.usual_cosine:
+            if len(changed) < MOST_LAG * len(frame_ids):
                 return earlier
-            classifier = earlier.classifier
-            index = ClassIndex.build(catalogue, classifier, frame_ids, earlier.index)
-        else:
-            classifier = Classifier.fit(features, _numbered(names))
-            index = ClassIndex.build(catalogue, classifier, frame_ids)
-        return cls(labels, usual, classifier, index, sample) if index else None
+            index = ClassIndex.build(catalogue, earlier.classifier, frame_ids, earlier.index)
+            return replace(earlier, index=index) if index else None
+        model = LabelModel.fit(sample.features, sample.examples)
+        if model is None:
+            return None
+        index = ClassIndex.build(catalogue, model.classifier, frame_ids)
+        return cls(sample.labels, model, sample.frame_ids, index, digest) if index else None
 
     @classmethod
     def load(cls, directory: Path) -> Self:
         with np.load(directory / "classifier.npz") as arrays:
-            s3r = S3R(*(arrays[field.name] for field in fields(S3R)))
-            projection = Projection(arrays["mean"], arrays["axes"]) if "axes" in arrays else None
-            classifier = Classifier(
-                s3r, arrays["centre"], arrays["spread"], float(arrays["sharpness"]), projection
-            )
+            model, examples = LabelModel.of_arrays(arrays), arrays["examples"]
         index = ClassIndex(np.load(directory / "frames.npy"), VectorIndex.load(directory))
-        return cls(**json.loads((directory / "labels.json").read_bytes()), classifier=classifier, index=index)
+        said = json.loads((directory / "labels.json").read_bytes())
+        return cls(said["labels"], model, examples, index, said["sample"])
 
     def search(self, features: Floats, allowed: Mask, count: int) -> Hits:
         vector = self.classifier.vectors(features[None])[0]
         return Hits.merge([it.search(vector, allowed, count) for it in (self.index, self.tail) if it], count)
 
-    def familiarity(self, features: Floats, nearest_cosine: float) -> float:
-        margin = self.classifier.margins(features[None]).max()
-        return familiarity(nearest_cosine / self.usual_cosine, margin)
+    def likeliest_examples(self, features: Floats) -> Ints:
+        """Some frames of the class that a picture would fall in."""
+        return self.examples[self.model.likeliest_examples(features)]
+
+    def familiarity(self, features: Floats, cosines: Floats) -> float:
+        """How surely a picture is of a true class, given its cosines with its `likeliest_examples`."""
+        return float(self.model.chances(features, np.atleast_1d(cosines)) @ self.model.is_class)
 
     def save(self, directory: Path) -> None:
-        model = self.classifier
-        arrays = vars(model.s3r) | (vars(model.projection) if model.projection else {})
-        np.savez(
-            directory / "classifier.npz",
-            centre=model.centre,
-            spread=model.spread,
-            sharpness=model.sharpness,
-            **arrays,
-        )
+        np.savez(directory / "classifier.npz", examples=self.examples, **self.model.arrays())
         np.save(directory / "frames.npy", self.index.frame_ids)
         self.index.vectors.save(directory)
-        (directory / "labels.json").write_text(
-            json.dumps({"labels": self.labels, "usual_cosine": self.usual_cosine, "sample": self.sample})
-        )
+        (directory / "labels.json").write_text(json.dumps({"labels": self.labels, "sample": self.sample}))
 
 
 class ClassTraining(Derivation[Classes]):
-    """The piece's notes are the `size` of its index, and the `last_frame_id` there."""
+    """The piece's notes are the `size` of its index, and the `last_frame_id` there.
+
+    They also say whether some label `is_usable`, and whether there are `too_many` for S3R. Where it is not
+    trained, the piece has only those.
+    """
 
     kind = "classes"
     depends_on = ("label_edits", "frame_edits")
@@ -161,14 +148,24 @@ class ClassTraining(Derivation[Classes]):
     def build(self, builder: Builder, earlier: Piece) -> Piece:
         collection, catalogue = builder.collection, builder.collection.catalogue
         frame_ids, vocabulary = contents.frame_ids(catalogue), published_vocabulary(collection)
+        with catalogue.reading():
+            count = records.label_count(catalogue)
+            sample = LabelledSample.draw(catalogue, vocabulary) if vocabulary else None
+        if sample is None:
+            return Piece()
+        if not 2 <= count <= MOST_CLASSES:
+            return Piece(
+                [], {"is_usable": is_usable_by_vote(sample.examples), "too_many": count > MOST_CLASSES}
+            )
         intact = [path for name in earlier.names if is_intact(path := collection.derived / name)]
         before = Classes.load(intact[0]) if intact else None
-        classes = vocabulary and Classes.train(catalogue, vocabulary, frame_ids, before)
+        classes = Classes.train(catalogue, sample, frame_ids, before)
         if classes is None:
             return Piece()
         if classes is before:
             return earlier
-        return Piece([builder.write(classes)], {"size": len(frame_ids), "last_frame_id": int(frame_ids[-1])})
+        notes = {"size": len(frame_ids), "last_frame_id": int(frame_ids[-1]), "is_usable": True}
+        return Piece([builder.write(classes)], notes)
 
     def load(self, loader: Loader, piece: Piece, before: Classes | None) -> Classes | None:
         if not piece.names:
@@ -184,19 +181,18 @@ class ClassTraining(Derivation[Classes]):
 CLASSES = ClassTraining()
 
 
-def _balanced_sample(catalogue: Catalogue) -> tuple[list[str], Floats]:
-    """Labels and features, as evenly as the classes allow."""
-    rows = contents.labelled_frames(catalogue, FRAMES_A_VIDEO)
-    if not rows:
-        return [], np.zeros((0, 0))
-    chosen = np.sort(
-        np.argsort(place_in_class(_numbered([row[0] for row in rows])), kind="stable")[:MOST_IMAGES]
-    )
-    frame_ids = np.array([rows[index][1] for index in chosen])
-    found, features = contents.features(catalogue, frame_ids)
-    return [rows[index][0] for index in chosen], features[np.searchsorted(found, frame_ids)]
+def has_usable_label(catalogue: Catalogue) -> bool:
+    """Whether, when the classes were last trained, some label could be told from the picture.
+
+    So it is where most labels name one thing each, as in a catalogue of products.
+    """
+    return bool(_notes(catalogue).get("is_usable"))
 
 
-def _numbered(names: list[str]) -> Ints:
-    numbers = {name: number for number, name in enumerate(sorted(set(names)))}
-    return np.array([numbers[name] for name in names])
+def has_too_many_labels(catalogue: Catalogue) -> bool:
+    """For S3R, when it was last to be trained."""
+    return bool(_notes(catalogue).get("too_many"))
+
+
+def _notes(catalogue: Catalogue) -> dict[str, int]:
+    return published(catalogue).get(CLASSES.kind, Piece()).notes

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from models.arrays import Floats, Ints, unit
+from models.classification.predictability import Examples, HeldOut
 from models.classification.s3r import S3R, Settings
 from models.projection import Projection
 
@@ -20,6 +21,8 @@ FOLDS = 3
 ENOUGH_HELD_OUT = 900
 # What an SVM's margin is usually worth in log odds. It stands where too few images are held out to say.
 USUAL_SHARPNESS = 3.0
+# The final model has seen every image, and its margins are wider than those of the folds. 1 is too sure.
+FINAL_SHARPNESS = 0.87
 # In the short vector, the sub-semantic part beside the class's: more tells a class's members apart better.
 SUBSPACE_SHARE = 0.5
 
@@ -33,16 +36,10 @@ class Classifier:
     projection: Projection | None = None
 
     @classmethod
-    def fit(cls, features: Floats, labels: Ints) -> Self:
+    def fit(cls, features: Floats, labels: Ints, sharpness: float = USUAL_SHARPNESS) -> Self:
         """On (N, D) features with (N,) labels from 0 to K − 1."""
-        centre, variances = features.mean(axis=0), features.var(axis=0)
-        # Mean patches vary far less than the class token, and unscaled would hardly count. Few images
-        # give poor variances, so those are drawn towards their mean.
-        spread = np.sqrt(variances + variances.mean() * 20 / len(features) + 1e-12)
-        standard = unit((features - centre) / spread)
-        model = cls(
-            S3R.fit(standard, labels, SETTINGS), centre, spread, _sharpness(*_held_out(standard, labels))
-        )
+        centre, spread = _scaling(features)
+        model = cls(S3R.fit(unit((features - centre) / spread), labels, SETTINGS), centre, spread, sharpness)
         vectors = model.vectors(features)
         if vectors.shape[1] <= VECTOR_SIZE:
             return model
@@ -81,20 +78,29 @@ def place_in_class(labels: Ints) -> Ints:
     return places
 
 
-def _held_out(features: Floats, labels: Ints) -> tuple[Floats, Ints]:
-    """Class scores of images that the model had not seen, and their labels. A lone image is never held out."""
-    folds = np.where(np.bincount(labels)[labels] > 1, place_in_class(labels) % FOLDS, -1)
-    scores, truths = [np.zeros((0, labels.max() + 1))], [labels[:0]]
-    for fold in range(FOLDS):
-        held = folds == fold
-        if held.any() and sum(map(len, truths)) < ENOUGH_HELD_OUT:
-            scores.append(S3R.fit(features[~held], labels[~held], SETTINGS).decision(features[held]))
-            truths.append(labels[held])
-    return np.concatenate(scores), np.concatenate(truths)
+def cross_validate(features: Floats, examples: Examples) -> HeldOut:
+    """S3R's scores for groups that it had not seen. A label's only group is never held out."""
+    from sklearn.model_selection import PredefinedSplit
+
+    labels, leading = examples.labels, examples.is_leader
+    turns = np.zeros(len(labels), int)
+    turns[leading] = place_in_class(labels[leading]) % FOLDS
+    folds = np.where(examples.group_counts[labels] > 1, turns[examples.leaders], -1)
+    centre, spread = _scaling(features)
+    standard = unit((features - centre) / spread)
+    rows, scores = [labels[:0]], [np.zeros((0, labels.max() + 1))]
+    for kept, held in PredefinedSplit(folds).split():
+        if sum(map(len, rows)) < ENOUGH_HELD_OUT:
+            scores.append(S3R.fit(standard[kept], labels[kept], SETTINGS).decision(standard[held]))
+            rows.append(held)
+    return HeldOut(np.concatenate(rows), np.concatenate(scores))
 
 
-def _sharpness(scores: Floats, labels: Ints) -> float:
-    """Temperature scaling: the likeliest factor, drawn towards the usual one while evidence is thin."""
+def fit_sharpness(scores: Floats, labels: Ints) -> float:
+    """Temperature scaling: the likeliest factor, drawn towards the usual one while evidence is thin.
+
+    scikit-learn's takes no such prior, and grows without bound where every held-out image is told right.
+    """
     steps = np.linspace(-3, 3, 61)
     losses = [
         2 * step**2
@@ -103,4 +109,14 @@ def _sharpness(scores: Floats, labels: Ints) -> float:
         ).sum()
         for step in steps
     ]
-    return float(USUAL_SHARPNESS * np.exp(steps[np.argmin(losses)]))
+    return float(FINAL_SHARPNESS * USUAL_SHARPNESS * np.exp(steps[np.argmin(losses)]))
+
+
+def _scaling(features: Floats) -> tuple[Floats, Floats]:
+    """Each feature's centre and spread.
+
+    Mean patches vary far less than the class token, and unscaled would hardly count. Few images give poor
+    variances, so those are drawn towards their mean.
+    """
+    variances = features.var(axis=0)
+    return features.mean(axis=0), np.sqrt(variances + variances.mean() * 20 / len(features) + 1e-12)

@@ -1,21 +1,35 @@
-"""Whether a picture is of any of a collection's classes at all. A classifier alone always picks one."""
+"""Whether a picture is of its likeliest class at all. A classifier alone always picks one.
+
+Cosines are weighed as shares of the collection's usual one, so that any kind of features will do.
+"""
 
 import numpy as np
 
 from models.arrays import Floats
 
-# Where a picture is as likely a stranger as not. Higher refuses more strangers, and more odd members.
-THRESHOLD = 0.65
-STEEPNESS = 15
-# What the best class's margin adds to the nearest neighbour's say. A wide one proves little, so it is capped.
-MARGIN_WEIGHT = 0.3
-WIDEST_MARGIN = 0.5
+# So far short of a class's coherence, a picture is as likely a stranger as not. More admits odd members too.
+TOLERANCE = 0.069
+STEEPNESS = 40
+# A broad class would admit anything, and a tight one few of its own kind, so its coherence is kept within these.
+COHERENCE = 0.25, 0.67
+# What the class's margin adds to its pictures' say. A wide one proves little, so it is capped.
+MARGIN_WEIGHT = 0.21
+WIDEST_MARGIN = 0.6
+# The nearest fifth of a class's pictures are heard apart, up to so many: one alone may share just a backdrop.
+NEAREST = 3
 
 
-def familiarity(nearness: float, margin: float) -> float:
-    """`nearness` is the nearest labelled picture's cosine, as a share of the usual one."""
-    evidence = nearness + MARGIN_WEIGHT * min(margin, WIDEST_MARGIN) - THRESHOLD
-    return float((1 + np.tanh(STEEPNESS * evidence / 2)) / 2)
+def familiarity(closeness: float, coherence: float, margin: float) -> float:
+    """From a picture's closeness to a class and the class's own coherence, both over the usual cosine."""
+    evidence = closeness - np.clip(coherence, *COHERENCE) + MARGIN_WEIGHT * min(margin, WIDEST_MARGIN)
+    return float((1 + np.tanh(STEEPNESS * (evidence + TOLERANCE) / 2)) / 2)
+
+
+def closeness(cosines: Floats) -> Floats:
+    """(…,), from cosines with a class's (…, n) pictures: halfway between the mean of all and of the nearest."""
+    nearest = np.sort(cosines)[..., -min(NEAREST, -(-cosines.shape[-1] // 5)) :]
+    found: Floats = (nearest.mean(axis=-1) + cosines.mean(axis=-1)) / 2
+    return found
 
 
 def usual_cosine(embeddings: Floats) -> float:

@@ -3,7 +3,8 @@ import pytest
 
 from app.evaluate.metrics import calibration_error
 from models.arrays import unit
-from models.classification.classifier import VECTOR_SIZE, Classifier
+from models.classification.classifier import VECTOR_SIZE, Classifier, cross_validate, fit_sharpness
+from models.classification.predictability import Examples
 
 
 def blobs(labels, spread, seed):
@@ -16,7 +17,10 @@ def blobs(labels, spread, seed):
 @pytest.mark.parametrize("spread", [2, 3.5])
 def test_probabilities_are_as_sure_as_they_are_right(spread):
     labels, unseen = np.arange(480) % 8, np.arange(3000) % 8
-    chances = Classifier.fit(blobs(labels, spread, 1), labels).probabilities(blobs(unseen, spread, 2))
+    known = blobs(labels, spread, 1)
+    held_out = cross_validate(known, Examples.grouped(known, labels))
+    classifier = Classifier.fit(known, labels, fit_sharpness(held_out.scores, labels[held_out.rows]))
+    chances = classifier.probabilities(blobs(unseen, spread, 2))
     assert calibration_error(chances.max(axis=1).tolist(), (chances.argmax(axis=1) == unseen).tolist()) < 0.06
 
 
