@@ -14,7 +14,6 @@ from benchmarks.sets import engine_for, parser, print_table
 from models.matching.evidence import Weights
 
 SEARCHED = ["covers", "holidays", "ukbench", "oxford", "caltech"]
-PARTS = ["all", "even", "odd"]
 NO_PATCHES = {"resemblance": 0, "order": 0, "colour": 0}
 NO_GEOMETRY = {"geometry": 0, "confirmation": 0}
 ABLATIONS = {
@@ -53,7 +52,7 @@ def figures(sets):
     def rows(name, evaluation, *keys):
         for key in keys:
             measure = evaluation.measures[key]
-            yield name, measure.heading, *(measure.show(evaluation.figures[part][key]) for part in PARTS)
+            yield name, measure.heading, measure.show(evaluation.figures["all"][key])
 
     for name in SEARCHED:
         more = ["right_verified", "wrong_verified"] * (name == "covers")
@@ -99,7 +98,7 @@ def ablation(sets):
 
 def main():
     sets = Sets(parser(__doc__).parse_args())
-    print_table(["Set", "Measure", *PARTS], figures(sets))
+    print_table(["Set", "Measure", "Figure"], figures(sets))
     print_table(
         ["Strangers", "Median best score", "Best score over 0.5", "Class over 50%", "Verified results"],
         strangers(sets),

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from app.retrieval.geometry import Verifier
 from app.retrieval.overlay import pairing_beyond_overlay
 from app.retrieval.pairing import Gallery, Pairing
 from app.retrieval.query import Probe
@@ -23,7 +24,7 @@ def compare(snapshot: Snapshot, a: Probe, b: Probe) -> Comparison:
     words = snapshot.words_between(searched.own.keypoints, b.keypoints())
     pair = Candidates(np.array([0]), np.array([cosine]), np.array([words]))
     scorer.check(pair.frame_ids)
-    scorer.check_mirrored(pair.frame_ids)
+    Verifier(scorer, 1).look_for_mirror_image(pair.frame_ids, pair.cosines)
     (score,) = scorer.scores(scorer.settle(pair)).tolist()
 
     body = {"score": round(score, 6), "size_a": a.size, "size_b": b.size}

@@ -8,14 +8,14 @@ from itertools import islice
 import numpy as np
 
 from app.retrieval.query import Probe, Query
-from app.retrieval.ranking import RECIPES, Ranking, Recipe, rank, rank_by_class, settled
+from app.retrieval.ranking import RECIPES, Ranking, Recipe, as_compared, rank, rank_by_class
 from app.schemas import Mode, Result
 from indexer.errors import Conflict
 from indexer.indexes.snapshot import Snapshot
 from indexer.store import records
 from indexer.store.filters import EVERYTHING, Filters
 from indexer.store.records import Record
-from models.arrays import Mask
+from models.arrays import Ints, Mask
 from models.matching.verification import Geometry
 
 NO_LABELS = (
@@ -83,6 +83,14 @@ def best_matches(probes: list[Probe], rankings: list[Ranking]) -> list[Match]:
     return _nearly_by_score(list(best.values()))
 
 
+def rescored(snapshot: Snapshot, matches: list[Match]) -> list[Match]:
+    """Matches that another recipe has found, as a search would show them."""
+    probes = list({id(match.probe): match.probe for match in matches}.values())
+    return best_matches(
+        probes, [as_compared(snapshot, probe, _frames_of(probe, matches)) for probe in probes]
+    )
+
+
 def _nearly_by_score(by_score: list[Match]) -> list[Match]:
     """Next is always the one with the best total, of those that score nearly as much as any that is left."""
     ordered: list[Match] = []
@@ -104,24 +112,24 @@ def _nearly_by_score(by_score: list[Match]) -> list[Match]:
 def _settled_batches(
     probes: list[Probe], rankings: list[Ranking], matches: list[Match]
 ) -> Iterator[list[Match]]:
+    pools = [ranking.pool for ranking in rankings if ranking.pool]
     for start in range(0, len(matches), BATCH):
         batch = matches[start : start + BATCH]
-        if rankings[0].scorer is None:
-            yield batch
-            continue
-        each = []
-        for probe, ranking in zip(probes, rankings, strict=True):
-            rows = np.flatnonzero(
-                np.isin(ranking.frame_ids, [it.frame_id for it in batch if it.probe is probe])
-            )
-            each.append(settled(ranking, rows))
-        yield best_matches(probes, each)
+        if pools:
+            each = zip(probes, pools, strict=True)
+            batch = best_matches(probes, [pool.settled(_frames_of(probe, batch)) for probe, pool in each])
+        yield batch
+
+
+def _frames_of(probe: Probe, matches: list[Match]) -> Ints:
+    return np.array([match.frame_id for match in matches if match.probe is probe], np.int64)
 
 
 def _in_order(snapshot: Snapshot, query: Query, options: SearchOptions) -> Iterator[tuple[Match, Record]]:
     """Every image, or the best of every group, a pool at a time.
 
-    The pools do not depend on how many results are wanted, so pages never overlap.
+    Neither pools nor batches depend on how many results are wanted, so pages never overlap. They end with the
+    first batch in which nothing scores enough.
     """
     seen_files, seen_groups = {query.own_id}, set[str]()
     allowed = snapshot.mask(options.filters)

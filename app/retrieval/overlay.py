@@ -37,11 +37,13 @@ def by_words(snapshot: Snapshot, probe: Probe, keypoints: Keypoints, allowed: Ma
 @timed("geometry")
 def _hide_overlay(pairing: Pairing, hits: Hits) -> bool:
     """An overlay brings its pictures to the top of a search by words, behind the query's own copies at most."""
-    suspects = strongest(hits)
-    for end in range(TO_VERIFY, len(suspects) + TO_VERIFY, TO_VERIFY):
-        shared = [it.shared for it in pairing.as_they_are(suspects[:end]).values()]
+    strong = len(strongest(hits))
+    for end in range(TO_VERIFY, len(hits.frame_ids) + TO_VERIFY, TO_VERIFY):
+        shared = [it.shared for it in pairing.as_they_are(hits.frame_ids[: min(end, strong)]).values()]
+        if Shared.THING not in shared:  # an overlay that every picture has counts for little as words
+            shared = [it.shared for it in pairing.as_they_are(hits.frame_ids[:end]).values()]
         if Shared.OVERLAY in shared:
-            return pairing.hide_recurring(suspects[: end + TO_VERIFY])
+            return pairing.hide_recurring(hits.frame_ids[: end + TO_VERIFY])
         if shared.count(Shared.THING) < end:
             break
     return False

@@ -20,6 +20,9 @@ from models.matching.verification import verify, verify_mirrored
 
 # An overlay that so many pictures share is taken out of all the query's pairs, and not just of theirs.
 RECURRING_FROM = 2
+# With so many inliers beside an overlay, or patches so alike, a pair repays a second check.
+PROMISING_INLIERS = 7
+COPY_RESEMBLANCE = 0.55
 
 
 @dataclass(frozen=True)
@@ -81,9 +84,15 @@ class Pairing:
 
     def overlaps(self, frame_ids: Ints) -> dict[int, Overlap]:
         """What each pair shares beyond any overlay."""
-        for frame_id, overlap in self.as_they_are(frame_ids).items():
-            if frame_id not in self._overlaps:
-                self._overlaps[frame_id] = self._beyond_overlay(frame_id, overlap)
+        if self.own.hidden is None:
+            found = self.as_they_are(frame_ids).items()
+            new = {frame_id: overlap for frame_id, overlap in found if frame_id not in self._overlaps}
+        else:
+            others = self._layouts(frame_ids, self._overlaps).items()
+            self._overlaps |= {frame_id: None for frame_id, _ in others}
+            new = {frame_id: it for frame_id, other in others if (it := self._beside_hidden(other))}
+        for frame_id, overlap in new.items():
+            self._overlaps[frame_id] = self._beyond_own_overlay(frame_id, overlap)
         return _found(frame_ids, self._overlaps)
 
     def overlay_of(self, frame_id: int) -> Mask | None:
@@ -108,12 +117,18 @@ class Pairing:
                 self._agreements |= zip(new, rows, strict=True)
         return Agreement(*np.array([self._agreements.get(key, (0, 0, 0)) for key in keys]).T)
 
-    def _beyond_overlay(self, frame_id: int, overlap: Overlap) -> Overlap | None:
-        if self.own.hidden is not None and not _outweighs(overlap, self.own):
-            if (beyond := _overlap(self.own, overlap.b)) is None:
-                return None
-            overlap = beyond
-        if overlap.shared is not Shared.OVERLAY:
+    def _beside_hidden(self, other: Layout) -> Overlap | None:
+        """What is left may have too few keypoints to verify, so a likely match is also tried whole."""
+        beside = _overlap(self.own, other)
+        if beside and beside.shared is Shared.THING:
+            return beside
+        if (beside and beside.geometry.inliers >= PROMISING_INLIERS) or _could_be_copy(self.whole, other):
+            whole = _overlap(self.whole, other)
+            return whole if whole and _outweighs(whole, self.own) else beside
+        return beside
+
+    def _beyond_own_overlay(self, frame_id: int, overlap: Overlap) -> Overlap:
+        if overlap.geometry.inliers < VERIFIED_FROM or overlap.shared is not Shared.OVERLAY:
             return overlap
         rest = self.own.without(overlap.common_cells)
         self._overlays[frame_id] = ~rest.visible
@@ -130,6 +145,12 @@ class Pairing:
 def _overlap(a: Layout, b: Layout) -> Overlap | None:
     found = verify(a.keypoints, b.keypoints)
     return Overlap(found, a, b) if found else None
+
+
+def _could_be_copy(a: Layout, b: Layout) -> bool:
+    if a.patches is None or b.patches is None:
+        return True
+    return bool(patches.compare(a.patches, [b.patches]).resemblance[0] > COPY_RESEMBLANCE)
 
 
 def _outweighs(overlap: Overlap, own: Layout) -> bool:

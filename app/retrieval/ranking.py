@@ -8,12 +8,14 @@ import numpy as np
 
 from app.retrieval.geometry import TO_VERIFY, Verifier
 from app.retrieval.overlay import by_words, pairing_beyond_overlay, pairing_by_looks
+from app.retrieval.pairing import Pairing
 from app.retrieval.query import Probe
-from app.retrieval.scorer import Candidates, Scorer
+from app.retrieval.scorer import Candidates, Evidence, Scorer
 from app.schemas import Mode
 from app.stages import timed
 from indexer.indexes.segment import Hits
 from indexer.indexes.snapshot import Snapshot
+from indexer.store.filters import EVERYTHING
 from models.arrays import Floats, Ints, Mask, largest
 from models.matching.evidence import Weights, expansion
 from models.matching.verification import Geometry
@@ -22,8 +24,6 @@ from models.matching.verification import Geometry
 POOL = 100
 # The best of those are compared patch by patch, at a tenth of a millisecond each.
 SHORTLIST = 30
-# A picture that looks less like the query than this is checked only if its words speak for it.
-WORTH_CHECKING = 0.9
 
 # Its threads mostly wait for the model, and are started only as searches overlap.
 _beside = ThreadPoolExecutor(256, "neighbours")
@@ -49,11 +49,32 @@ RECIPES: dict[Mode, Recipe] = {
 
 
 @dataclass(frozen=True)
+class Pool:
+    """A ranking's (N,) candidates, what query expansion adds to each, and the scorer that has weighed them."""
+
+    candidates: Candidates
+    expansions: Floats
+    scorer: Scorer
+
+    def ranked(self, evidence: Evidence) -> "Ranking":
+        totals = evidence.totals + self.expansions
+        order, scores = largest(totals, len(totals)), self.scorer.scores(evidence)
+        frame_ids, cosines = self.candidates.frame_ids[order], evidence.cosines[order]
+        return Ranking(frame_ids, totals[order], scores[order], cosines, self.scorer.verified, self)
+
+    def settled(self, frame_ids: Ints) -> "Ranking":
+        """Of these frames alone, with everything measured that could change their scores."""
+        rows = np.flatnonzero(np.isin(self.candidates.frame_ids, frame_ids))
+        part = Pool(self.candidates[rows], self.expansions[rows], self.scorer)
+        return part.ranked(self.scorer.settle(part.candidates))
+
+
+@dataclass(frozen=True)
 class Ranking:
     """(N,) frames by falling `totals`, which sum all their evidence, and query expansion's too.
 
-    Each of the `scores` is the frame's own pair's, so they need not fall. Far down the ranking they are
-    estimates, until `settled`.
+    Each of the `scores` is the frame's own pair's, so they need not fall. Past the shortlist they are
+    estimates, which the `pool` can settle.
     """
 
     frame_ids: Ints
@@ -61,9 +82,7 @@ class Ranking:
     scores: Floats
     cosines: Floats
     verified: dict[int, Geometry] = field(default_factory=dict)
-    scorer: Scorer | None = None
-    candidates: Candidates | None = None
-    expansions: Floats | None = None
+    pool: Pool | None = None
 
 
 _NOTHING = Ranking(np.zeros(0, np.int64), np.zeros(0), np.zeros(0), np.zeros(0))
@@ -77,55 +96,28 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
 
     # Words and their geometry come first, while the model and the search for neighbours run on other threads.
     neighbours = _begin_neighbours(snapshot, probe, allowed) if weights.embedding else None
-    if weights.words or weights.geometry:
-        pairing = pairing_beyond_overlay(snapshot, probe, allowed)
-    else:
-        pairing = pairing_by_looks(snapshot, probe)
+    pairing, hits = _search_words(snapshot, probe, allowed, weights)
     scorer = Scorer(pairing, weights)
     verifier = Verifier(scorer, recipe.to_verify if weights.geometry else 0)
-    hits = (
-        by_words(snapshot, probe, pairing.own.keypoints, allowed, POOL)
-        if weights.words
-        else Hits.merge([], 0)
-    )
     _verify_by_words(verifier, hits, recipe)
 
     embedding, others = neighbours.result() if neighbours else _fill_up(allowed, hits)
-    frame_ids = np.union1d(hits.frame_ids, others)
-    embeddings = snapshot.embeddings(frame_ids)
-    cosines = np.zeros(len(frame_ids)) if embedding is None else embeddings @ embedding
-    pool = Candidates(frame_ids, cosines, probe.by_words.scores_of(frame_ids))
+    embeddings, candidates = _gather(snapshot, probe, np.union1d(hits.frame_ids, others), embedding)
+    looks = _compare_patches(scorer, candidates, recipe)
+    _verify_by_looks(verifier, candidates, looks, recipe)
 
-    looks = _compare_patches(scorer, pool, recipe)
-    _verify_by_looks(verifier, pool, looks, WORTH_CHECKING if scorer.has_compared else 0, recipe)
-    evidence = scorer.weigh(pool)
-    scores = scorer.scores(evidence)
-    expansions: Floats = np.zeros(len(frame_ids))
-    if embedding is not None and weights.expansion:
-        expansions = weights.expansion * expansion(embedding, embeddings, weights.score(evidence.totals))
+    evidence = scorer.weigh(candidates)
+    return Pool(candidates, _expand(embedding, embeddings, evidence, weights), scorer).ranked(evidence)
 
-    totals = evidence.totals + expansions
-    order = largest(totals, len(totals))
-    return Ranking(
-        frame_ids[order],
-        totals[order],
-        scores[order],
-        evidence.cosines[order],
-        scorer.verified,
-        scorer,
-        pool[order],
-        expansions[order],
+
+def as_compared(snapshot: Snapshot, probe: Probe, frame_ids: Ints) -> Ranking:
+    """Frames that another recipe has found, with the scores and verdicts that a comparison gives them."""
+    scorer = Scorer(pairing_beyond_overlay(snapshot, probe, snapshot.mask(EVERYTHING)), Weights())
+    _, candidates = _gather(
+        snapshot, probe, np.unique(frame_ids), snapshot.embed(probe.appearance().features)
     )
-
-
-def settled(ranking: Ranking, rows: Ints) -> Ranking:
-    """Those rows, in that order, with all measured of each pair that comparing it on its own would measure."""
-    scorer = ranking.scorer
-    assert scorer and ranking.candidates and ranking.expansions is not None
-    candidates = ranking.candidates[rows]
-    evidence = scorer.settle(candidates)
-    totals = evidence.totals + ranking.expansions[rows]
-    return Ranking(candidates.frame_ids, totals, scorer.scores(evidence), evidence.cosines, scorer.verified)
+    scorer.check(frame_ids)
+    return Pool(candidates, np.zeros(len(candidates.frame_ids)), scorer).settled(frame_ids)
 
 
 def rank_by_class(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Ranking:
@@ -152,6 +144,14 @@ def _begin_neighbours(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Future
     return _beside.submit(neighbours)
 
 
+def _search_words(snapshot: Snapshot, probe: Probe, allowed: Mask, weights: Weights) -> tuple[Pairing, Hits]:
+    """The probe's pairing, and the frames that share most words with it beyond any overlay."""
+    if not weights.words and not weights.geometry:
+        return pairing_by_looks(snapshot, probe), Hits.merge([], 0)
+    pairing = pairing_beyond_overlay(snapshot, probe, allowed)
+    return pairing, by_words(snapshot, probe, pairing.own.keypoints, allowed, POOL if weights.words else 0)
+
+
 @timed("geometry")
 def _verify_by_words(verifier: Verifier, hits: Hits, recipe: Recipe) -> None:
     verifier.check_strongest(hits)
@@ -164,19 +164,32 @@ def _fill_up(allowed: Mask, hits: Hits) -> tuple[None, Ints]:
     return None, np.flatnonzero(allowed)[: POOL - len(hits.frame_ids)]
 
 
+def _gather(
+    snapshot: Snapshot, probe: Probe, frame_ids: Ints, embedding: Floats | None
+) -> tuple[Floats, Candidates]:
+    """The (N, D) embeddings of sorted frames, and what both indexes say of each."""
+    embeddings = snapshot.embeddings(frame_ids)
+    cosines = np.zeros(len(frame_ids)) if embedding is None else embeddings @ embedding
+    return embeddings, Candidates(frame_ids, cosines, probe.by_words.scores_of(frame_ids))
+
+
 @timed("patches")
-def _compare_patches(scorer: Scorer, pool: Candidates, recipe: Recipe) -> Floats:
-    """For the shortlist. Returns the looks of the whole pool."""
-    scorer.compare_patches(pool.frame_ids[largest(scorer.weigh(pool).totals, recipe.shortlist)])
-    return scorer.weigh(pool).looks
+def _compare_patches(scorer: Scorer, candidates: Candidates, recipe: Recipe) -> Floats:
+    """For the shortlist. Returns the looks of all the candidates."""
+    scorer.compare_patches(candidates.frame_ids[largest(scorer.weigh(candidates).totals, recipe.shortlist)])
+    return scorer.weigh(candidates).looks
 
 
 @timed("geometry")
-def _verify_by_looks(
-    verifier: Verifier, pool: Candidates, looks: Floats, least: float, recipe: Recipe
-) -> None:
-    """By looks alone, or pictures that share just a logo would keep the right one from being checked."""
-    likeliest = largest(looks, recipe.shortlist)
-    verifier.check(pool.frame_ids[likeliest[looks[likeliest] >= least]])
+def _verify_by_looks(verifier: Verifier, candidates: Candidates, looks: Floats, recipe: Recipe) -> None:
+    verifier.check_likest(candidates.frame_ids, looks, recipe.shortlist)
     if recipe.second_looks:
-        verifier.look_for_mirror_image(pool.frame_ids, pool.cosines)
+        verifier.look_among_pages(candidates.frame_ids, candidates.word_scores)
+        verifier.look_for_mirror_image(candidates.frame_ids, candidates.cosines)
+
+
+def _expand(embedding: Floats | None, embeddings: Floats, evidence: Evidence, weights: Weights) -> Floats:
+    """It depends on the rest of the collection, and a score must not. So it is kept apart from the evidence."""
+    if embedding is None or not weights.expansion:
+        return np.zeros(len(embeddings))
+    return weights.expansion * expansion(embedding, embeddings, weights.score(evidence.totals))

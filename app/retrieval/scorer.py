@@ -7,14 +7,23 @@ import numpy as np
 
 from app.retrieval.pairing import Pairing
 from models.arrays import Floats, Ints
-from models.matching.evidence import VERIFIED_FROM, WORDS_BY_CHANCE, Weights, beyond_overlay, within_monotony
+from models.matching.evidence import (
+    MONOTONOUS,
+    VERIFIED_FROM,
+    WORDS_BY_CHANCE,
+    Weights,
+    beyond_overlay,
+    within_monotony,
+)
 from models.matching.overlap import Overlap, Shared
 from models.matching.verification import Geometry
 
 # A result is checked by geometry if its looks total this much, or its words are so many times chance.
 # Lower misses fewer of the pairs that would verify, and each check costs half a millisecond.
-LIKELY_LOOKS = 1.7
+LIKELY_LOOKS = 1.9
 LIKELY_WORDS = 3
+# Or this much, once another result has verified.
+POSSIBLE_LOOKS = 1.15
 # Where this share of them verifies, the query shows something that many pictures have, and all are checked.
 MOSTLY_VERIFIED = 0.25
 
@@ -66,6 +75,11 @@ class Scorer:
     def has_compared(self) -> bool:
         return bool(self._compared)
 
+    @property
+    def is_of_pages(self) -> bool:
+        """Whether the probe is as monotonous as a page of text."""
+        return self.has_compared and self._pairing.monotony >= MONOTONOUS[1]
+
     def inliers(self, frame_ids: Ints) -> Floats:
         found = map(self._checked.get, frame_ids.tolist())
         return np.array([it.inliers if it else 0 for it in found], float)
@@ -112,10 +126,14 @@ class Scorer:
         evidence = self.weigh(candidates)
         if not self.weights.geometry:
             return evidence
-        likely = (evidence.looks > LIKELY_LOOKS) | (candidates.word_scores > LIKELY_WORDS * WORDS_BY_CHANCE)
-        self.check(candidates.frame_ids[likely])
-        if (self.inliers(candidates.frame_ids) >= VERIFIED_FROM).mean() >= MOSTLY_VERIFIED:
-            self.check(candidates.frame_ids)
+        frame_ids, by_words = candidates.frame_ids, candidates.word_scores > LIKELY_WORDS * WORDS_BY_CHANCE
+        self.check(frame_ids[by_words | (evidence.looks > LIKELY_LOOKS)])
+        verified = np.count_nonzero(self.inliers(frame_ids) >= VERIFIED_FROM)
+        marked = any(self._pairing.overlay_of(frame_id) is not None for frame_id in self._checked)
+        if verified >= MOSTLY_VERIFIED * len(frame_ids) or marked or self.is_of_pages:
+            self.check(frame_ids)
+        elif verified:
+            self.check(frame_ids[evidence.looks > POSSIBLE_LOOKS])
         return self.weigh(candidates)
 
     def scores(self, evidence: Evidence) -> Floats:

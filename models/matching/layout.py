@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask
+from models.cached import cached
 from models.features.keypoints import Keypoints
 from models.features.patches import Patches, similarities
 
@@ -45,27 +45,27 @@ class Layout:
         kept = ~cells[self.cells_at(self.keypoints.positions)]
         return replace(self, keypoints=self.keypoints[kept], hidden=cells | ~self.visible)
 
-    @cached_property
+    @cached
     def patches(self) -> Patches | None:
         return self.get_patches()
 
-    @cached_property
+    @cached
     def size(self) -> Ints:
         """(2,) columns and rows."""
         return np.array(self.patches.codes.shape[1::-1] if self.patches else [STEPS_A_SIDE] * 2)
 
-    @cached_property
+    @cached
     def step(self) -> float:
         """In cells."""
         return max(1, float(np.sqrt(self.size.prod())) / STEPS_A_SIDE)
 
-    @cached_property
+    @cached
     def centres(self) -> Floats:
         """(C, 2), in cells."""
         rows, columns = np.divmod(np.arange(self.size.prod()), self.size[0])
         return np.column_stack([columns + 0.5, rows + 0.5])
 
-    @cached_property
+    @cached
     def visible(self) -> Mask:
         return np.ones(len(self.centres), bool) if self.hidden is None else ~self.hidden
 
@@ -82,11 +82,11 @@ class Layout:
         """The cells whose centres are within a step of any of the points."""
         return np.asarray(within(self.centres, self.in_cells(points), self.step).any(axis=1))
 
-    @cached_property
+    @cached
     def keypoints_in(self) -> Ints:
         return np.bincount(self.cells_at(self.keypoints.positions), minlength=len(self.centres))
 
-    @cached_property
+    @cached
     def patterned(self) -> Mask:
         """The cells that have keypoints, but whose patches would match any cell of the same pattern."""
         busy = self.keypoints_in > 0
@@ -96,7 +96,7 @@ class Layout:
         repeated: Mask = (self._self_similarities * distant).max(axis=1) > REPEATS_FROM
         return busy & repeated
 
-    @cached_property
+    @cached
     def monotony(self) -> float:
         """How alike the patches under the keypoints are: about 0.15 in a photo, and 0.5 in a page of text."""
         if self.patches is None or np.count_nonzero(self.keypoints_in) < FEWEST_BUSY_CELLS:
@@ -104,7 +104,7 @@ class Layout:
         shares = self.keypoints_in / len(self.keypoints)
         return float(shares @ self._self_similarities @ shares)
 
-    @cached_property
+    @cached
     def _self_similarities(self) -> Floats:
         assert self.patches is not None
         return similarities(self.patches, self.patches)

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property
 
 import cv2
 import numpy as np
 
 from models.arrays import Floats, Mask, largest
+from models.cached import cached
 from models.features.patches import aligned_colour_gap, similarities
 from models.matching.evidence import MONOTONOUS, VERIFIED_FROM
 from models.matching.layout import Layout, within
@@ -18,20 +18,25 @@ CORE_SHARE = 0.8
 # Shares of a picture. A word on a road or a logo spans less than the first, and a banner less than the second.
 WIDER_THAN_DETAIL = 0.075
 WIDER_THAN_BANNER = 0.15
-# An overlay is pasted upright and exactly: so many inliers, and this share of all, land within the tolerance.
+# In longest sides: about a pixel of the picture in which keypoints are found.
+EXACT_WITHIN = 0.003
+# Among so many inliers, those that are chance are too few to reach the core: in a photo, and in a page of text.
+BEYOND_STRAYS = 16
+BEYOND_STRAYS_IN_TEXT = 60
+# An overlay is pasted upright and exactly: at least so many inliers, and this share of all, are exact.
 FEWEST_PASTED = 6
 PASTED_SHARE = 0.7
-PASTED_TOLERANCE = 0.003
 PASTED_RADIANS = 0.05
 # A picture that lies within another, and is less than this share of it, is a cut-out: a box round a logo, say.
 CUT_OUT_SHARE = 0.35
-# Similarities of patches laid over each other: unrelated, of one thing seen twice, and of one picture.
+# Mean similarities of patches laid over each other. Lower bounds verify more true pairs, and more look-alikes.
+NOTHING_ALIKE_UNDER = 0.18
 UNRELATED_UNDER = 0.22
 SAME_THING_FROM = 0.38
+EDITED_COPY_FROM = 0.45
 SAME_PICTURE_FROM = 0.55
 # The share of an overlap that may differ. Higher keeps more heavily captioned copies, and more screenshots.
 MOST_DIFFERING = 0.3
-NOTHING_ALIKE_UNDER = 0.18
 # A transform this near to a plain enlargement leaves the picture upright.
 UPRIGHT_WITHIN = 0.05
 # A copy differs in less than this share.
@@ -60,28 +65,29 @@ class Overlap:
     a: Layout
     b: Layout
 
-    @cached_property
+    @cached
     def shared(self) -> Shared:
-        enough = self.geometry.inliers >= VERIFIED_FROM
-        if self._is_pasted and not self._is_cut_out:
-            agrees = self._span >= WIDER_THAN_BANNER or self._agreement >= SAME_PICTURE_FROM
-            if not agrees or self._share_of(self._differing) > MOST_DIFFERING:
-                return Shared.OVERLAY
-            return Shared.THING if enough else Shared.HINT
-        if not enough:
+        if self._is_pasted and not self._is_cut_out and not self._agrees_as_pasted:
+            return Shared.OVERLAY
+        if self.geometry.inliers < VERIFIED_FROM:
+            return Shared.HINT
+        if self.geometry.inliers < BEYOND_STRAYS and self._agreement < NOTHING_ALIKE_UNDER:
             return Shared.HINT
         if self._span >= WIDER_THAN_BANNER or self._agreement >= SAME_THING_FROM:
             return Shared.THING
+        if self.a.monotony > MONOTONOUS[0]:
+            return Shared.OVERLAY if self._share_of(self._unmatched) > MOST_DIFFERING else Shared.HINT
         nothing_alike = self._agreement < NOTHING_ALIKE_UNDER and self._share_of(self._differing) > 0.5
         if nothing_alike and self._is_upright and not self._is_cut_out:
             return Shared.OVERLAY
-        # Among lines of text, some inliers are chance, and they stretch the span.
-        is_wide = self._span >= WIDER_THAN_DETAIL and self.a.monotony < MONOTONOUS[0]
-        return Shared.THING if is_wide else Shared.HINT
+        return Shared.THING if self._span >= WIDER_THAN_DETAIL else Shared.HINT
 
-    @cached_property
+    @cached
     def inliers(self) -> float:
         """Those that count. Past the few that verify, they count in full only if the verdict is not a close one."""
+        # A few exact inliers may be all that a tiny copy has left, unless an overlay is known to be there.
+        if self.geometry.inliers < VERIFIED_FROM and self.a.hidden is None:
+            return self.geometry.inliers
         if self.shared is Shared.OVERLAY:
             return 0
         if self.geometry.inliers < VERIFIED_FROM:
@@ -98,35 +104,48 @@ class Overlap:
         """Whether the pictures agree throughout, and not just where the inliers are."""
         return self._agreement >= SAME_PICTURE_FROM and self._share_of(self._differing) < COPY_DIFFERING
 
-    @cached_property
+    @cached
     def common_cells(self) -> Mask:
         """Those at the inliers, and the plain parts of a bar or a window, which only their patches show."""
         return self._at_inliers | (self._inside & (self._similarities > SAME_PICTURE_FROM) & ~self._unmatched)
 
-    @cached_property
+    @cached
     def colour_gap(self) -> float:
         if self.a.patches is None or self.b.patches is None:
             return 0
         return aligned_colour_gap(self.a.patches, self.b.patches, self.geometry.transform)
 
-    @cached_property
+    @cached
     def _span(self) -> float:
         """The larger share of either picture that the core of the inliers spans."""
         source, target = self.geometry.source, self.geometry.target
+        if len(source) < BEYOND_STRAYS_IN_TEXT and self.a.monotony > MONOTONOUS[0]:
+            # One line of text fits another by chance, but only roughly. A page is flat, so its own fit exactly.
+            exact = cv2.findHomography(source, target, cv2.RANSAC, EXACT_WITHIN, maxIters=100)[1].ravel() > 0
+            if exact.sum() < FEWEST_PASTED:
+                return 0
+            source, target = source[exact], target[exact]
         remoteness = np.hypot(*(source - np.median(source, axis=0)).T)
         core = largest(-remoteness, int(CORE_SHARE * len(source)) + 1)
         return max(_hull_share(source[core], self.a), _hull_share(target[core], self.b))
 
-    @cached_property
+    @cached
     def _is_pasted(self) -> bool:
         if self.geometry.inliers < FEWEST_PASTED:
             return False
         found, exact = cv2.estimateAffinePartial2D(
-            self.geometry.source, self.geometry.target, ransacReprojThreshold=PASTED_TOLERANCE, maxIters=20
+            self.geometry.source, self.geometry.target, ransacReprojThreshold=EXACT_WITHIN, maxIters=20
         )
         if found is None or abs(np.arctan2(found[1, 0], found[0, 0])) > PASTED_RADIANS:
             return False
         return bool(exact.sum() >= max(FEWEST_PASTED, PASTED_SHARE * len(exact)))
+
+    @property
+    def _agrees_as_pasted(self) -> bool:
+        """Exact inliers mean shared pixels, so the rest must agree as a copy's does."""
+        least = np.interp(self._span, [0, WIDER_THAN_BANNER], [SAME_PICTURE_FROM, EDITED_COPY_FROM])
+        agrees = self._span >= WIDER_THAN_BANNER or self._agreement >= least
+        return bool(agrees) and self._share_of(self._differing) <= MOST_DIFFERING
 
     @property
     def _is_upright(self) -> bool:
@@ -141,22 +160,22 @@ class Overlap:
         share = zoom * self.a.extent.prod() / self.b.extent.prod()
         return bool(min(share, 1 / share) < CUT_OUT_SHARE)
 
-    @cached_property
+    @cached
     def _landings(self) -> Floats:
         """(C, 2): where each cell's centre lands, in `b`'s cells."""
         return self.b.in_cells(project(self.geometry.transform, self.a.centres * self.a.extent / self.a.size))
 
-    @cached_property
+    @cached
     def _inside(self) -> Mask:
         across, down = ((self._landings >= 0) & (self._landings < self.b.size)).T
         inside: Mask = across & down & self.a.visible
         return inside
 
-    @cached_property
+    @cached
     def _at_inliers(self) -> Mask:
         return self.a.near(self.geometry.source)
 
-    @cached_property
+    @cached
     def _similarities(self) -> Floats:
         """Of each patch to the likest where it lands. Without patches, a value that argues neither way."""
         if self.a.patches is None or self.b.patches is None:
@@ -165,7 +184,7 @@ class Overlap:
         found: Floats = (similarities(self.a.patches, self.b.patches) * beneath).max(axis=1)
         return found
 
-    @cached_property
+    @cached
     def _unmatched(self) -> Mask:
         """One page's lines look like another's, so there only keypoints can agree. In these cells none do."""
         return self.a.patterned & ~self._at_inliers
@@ -174,7 +193,7 @@ class Overlap:
     def _differing(self) -> Mask:
         return self._unmatched | (self._similarities < UNRELATED_UNDER) & ~self._at_inliers
 
-    @cached_property
+    @cached
     def _agreement(self) -> float:
         """The mean similarity of the patches away from the inliers."""
         elsewhere = self._inside & ~self._at_inliers

@@ -94,7 +94,8 @@ def _matches(a: Keypoints, b: Keypoints) -> tuple[Ints, Ints]:
     rows, nearest = np.arange(len(a)), distances.argmin(axis=1)
     best = distances[rows, nearest]
     distances[rows, nearest] = 256
-    ratios = (best + 1) / (distances.min(axis=1) + 1)
+    # numpy finds where a row's least value is quicker than it finds the value.
+    ratios = (best + 1) / (distances[rows, distances.argmin(axis=1)] + 1)
     kept = np.flatnonzero((ratios < RATIO) & (best < FARTHEST_MATCH))
     kept = kept[np.argsort(ratios[kept], kind="stable")]
     kept = kept[_first_at_each_spot(b.positions[nearest[kept]])]

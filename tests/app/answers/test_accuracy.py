@@ -77,6 +77,38 @@ def test_covers_are_found_and_verified_and_wrong_ones_are_not(covers, data):
     assert fmean(it["verified"] for it in wrong) < 0.001
 
 
+def test_a_banner_that_other_films_have_verifies_none_of_them(covers, data):
+    for file, row in queries(data, "covers"):
+        if file.stem in ("Droid-046", "Droid-085"):
+            results = ask(covers, "search", file)["results"]
+            assert [it["label"] for it in results if it["verified"] or it["score"] > 0.5] == [row["label"]]
+
+
+def test_a_word_on_the_road_does_not_verify_another_street(covers, data):
+    for pair in ("0168", "0532"), ("0272", "0601"), ("0272", "0639"):
+        a, b = (
+            data / "london" / part / f"{name}.jpg"
+            for part, name in zip(("query", "database"), pair, strict=True)
+        )
+        assert not covers.post("/api/compare", files={"a": a.read_bytes(), "b": b.read_bytes()}).json()[
+            "verified"
+        ]
+
+
+def test_results_agree_with_their_comparisons(served, data):
+    agreeing = []
+    with served("oxford", lambda rows: [it for it in rows if it["label"].startswith("christ")]) as client:
+        for file in sorted((data / "oxford" / "query").rglob("christ_church_[123].jpg")):
+            for result in ask(client, "search", file)["results"]:
+                pair = client.post(
+                    "/api/compare", params={"b_id": result["id"]}, files={"a": file.read_bytes()}
+                ).json()
+                agreeing.append(
+                    pair["verified"] == result["verified"] and abs(pair["score"] - result["score"]) <= 0.02
+                )
+    assert len(agreeing) > 40 and fmean(agreeing) >= 0.98
+
+
 def test_a_stranger_gets_low_scores_no_verification_and_no_confident_class(covers, data):
     for file, _ in queries(data, "holidays")[::10]:
         answer = ask(covers, "analyze", file)
