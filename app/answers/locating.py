@@ -13,7 +13,7 @@ from indexer.store.filters import Filters
 from indexer.store.records import Record
 from models.arrays import Floats, Mask, largest
 from models.geo.bag_of_scenes import Assignment, Pooling, bag_of_scenes
-from models.geo.location_trust import Clues
+from models.geo.location_trust import WEAKEST_ESTIMATE, Clues
 from models.geo.location_vote import TOWN_KM, Vote, vote_for_region, vote_for_spot
 from models.geo.recognition import likeness, same_area, same_spot
 from models.matching.evidence import Weights
@@ -75,13 +75,14 @@ def locate(snapshot: Snapshot, rankings: list[Ranking], bag: Bag = Bag()) -> Fix
     if not scenes:
         return None
 
-    inliers = np.array([_most_inliers(rankings, scene) for scene in scenes])
-    if inliers.any():
-        scenes = list(compress(scenes, _in_towns_of(places_of(scenes), inliers > 0)))
+    by_frame = [_same_spots(ranking) for ranking in rankings]
+    spots = np.array([max(chances.get(scene.frame_id, 0) for chances in by_frame) for scene in scenes])
+    if (matched := spots >= WEAKEST_ESTIMATE).any():
+        scenes = list(compress(scenes, _in_towns_of(places_of(scenes), matched)))
     places, weights = places_of(scenes), np.array([activations[scene.frame_id] for scene in scenes])
     modes = (vote_for_spot if for_spot else vote_for_region)(places, weights, MODES)
     strength = max(float(ranking.totals[0]) for ranking in rankings)
-    clues = Clues(strength, same_spot(int(inliers.max()), strength), area)
+    clues = Clues(strength, float(spots.max()), area)
     return Fix(scenes, Vote(places, weights, modes), clues)
 
 
@@ -97,16 +98,16 @@ def _activations(rankings: list[Ranking], for_spot: bool, bag: Bag) -> dict[int,
     return dict(zip(frame_ids[chosen].tolist(), activations[chosen].tolist(), strict=True))
 
 
-def _most_inliers(rankings: list[Ranking], scene: Record) -> int:
-    """Zero unless some frame of the query is verified with it."""
-    return max(
-        (it.inliers for ranking in rankings if (it := ranking.verified.get(scene.frame_id))), default=0
-    )
+def _same_spots(ranking: Ranking) -> dict[int, float]:
+    """By frame id."""
+    frame_ids = ranking.frame_ids.tolist()
+    inliers = np.array([found.inliers if (found := ranking.verified.get(it)) else 0 for it in frame_ids])
+    return dict(zip(frame_ids, same_spot(inliers, ranking.cosines, ranking.totals).tolist(), strict=True))
 
 
-def _in_towns_of(places: Floats, verified: Mask) -> Mask:
-    """A mere look-alike in another town is no rival to a verified match."""
-    near: Mask = kilometres(places[:, None], places[verified]).min(axis=1) <= TOWN_KM
+def _in_towns_of(places: Floats, matched: Mask) -> Mask:
+    """A mere look-alike in another town is no rival to a picture of the same spot."""
+    near: Mask = kilometres(places[:, None], places[matched]).min(axis=1) <= TOWN_KM
     return near
 
 

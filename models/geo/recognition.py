@@ -7,8 +7,9 @@ import numpy as np
 
 from models.arrays import Floats
 
-# A verified match is as likely to be chance as not with this many inliers, and all but sure with twice as many.
-EVEN_INLIERS = 7
+# The inliers with which a verified match is as likely chance as not, at each of two cosines. Between pictures
+# that look unalike, a few inliers are more often a shared sign or watermark.
+EVEN_INLIERS, AT_COSINES = (24, 7), (0.35, 0.7)
 # Without geometry, only a near copy has this much evidence. Lower takes one sunset for another.
 COPY_STRENGTH = 5.0
 # How many of the nearest pictures must look like the query, and how many the best must stand out from.
@@ -18,10 +19,12 @@ LIKENESS_WEIGHTS = np.array([20.0, 5.6])
 LIKENESS_BIAS = -12.5
 
 
-def same_spot(inliers: int, strength: float) -> float:
-    """The chance that a picture shows the query's own spot, from its verified inliers and summed evidence."""
-    odds = (inliers / EVEN_INLIERS) ** 4 + (max(strength, 0) / COPY_STRENGTH) ** 16
-    return odds / (1 + odds)
+def same_spot(inliers: Floats, cosines: Floats, totals: Floats) -> Floats:
+    """The chance that each of (N,) pictures shows the query's own spot. Only verified inliers are given."""
+    by_geometry = inliers / np.interp(cosines, AT_COSINES, EVEN_INLIERS)
+    odds = by_geometry**4 + (totals.clip(0) / COPY_STRENGTH) ** 16
+    chances: Floats = odds / (1 + odds)
+    return chances
 
 
 def likeness(totals: Floats, cosines: Floats) -> Floats:

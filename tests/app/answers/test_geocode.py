@@ -7,7 +7,7 @@ import av
 import pytest
 
 from app.answers.geocode import ONLY_ALIKE, UNLIKE
-from benchmarks.place_sets import OXFORD, Photo, place_sets, screenshot, strangers, write_folder
+from benchmarks.place_sets import OXFORD, Photo, marked, place_sets, screenshot, strangers, write_folder
 from tests.photos import save, view
 from tests.running import ask, lookalike, serving
 
@@ -28,8 +28,8 @@ ALBUMS = {
 
 
 @contextmanager
-def served(root, database):
-    lookalike("index", write_folder(root / "photos", database), "--collection", root / "collection")
+def served(root, database, overlay=None):
+    lookalike("index", write_folder(root / "photos", database, overlay), "--collection", root / "collection")
     with serving("--collection", root / "collection") as client:
         yield client
 
@@ -86,6 +86,20 @@ def test_one_thing_in_two_towns_is_not_surely_in_either(tmp_path):
         answer = ask(client, "geocode", save(view("china", 5), tmp_path / "view.jpg"))
     assert not answer["estimate"] or answer["estimate"]["confidence"] < 0.5
     assert answer["reason"] not in (UNLIKE, ONLY_ALIKE)
+
+
+@pytest.mark.parametrize("overlay", ["watermark", "dash-camera bar"])
+def test_sharing_an_overlay_with_the_collection_earns_no_place(overlay, tmp_path):
+    def photo_of(name, number):
+        return save(view(name, number).resize((600, 400)), tmp_path / f"{name}-{number}.jpg")
+
+    database = [Photo(photo_of(name, it), location=place) for name, it, place in ALBUMS["three holidays"]]
+    with served(tmp_path, database, overlay) as client:
+        own, *others = (
+            geocode(client, marked(photo_of(name, 5).read_bytes(), overlay))["estimate"]
+            for name in ("china", "chelsea", "coffee", "flower")
+        )
+    assert (own["place"], others) == ("Beijing, China", [None] * 3)
 
 
 def test_the_command_line_says_why_there_is_no_place(album, tmp_path):
