@@ -9,7 +9,7 @@ import pytest
 from app.answers.geocode import ONLY_ALIKE, UNLIKE
 from benchmarks.place_sets import OXFORD, Photo, marked, place_sets, screenshot, strangers, write_folder
 from tests.photos import save, view
-from tests.running import ask, lookalike, serving
+from tests.running import ask, lookalike, lookalike_json, serving
 
 BEIJING, FLORIDA, ROME = (39.9996, 116.2687), (28.5621, -80.5772), (41.8902, 12.4922)
 ALBUMS = {
@@ -114,3 +114,13 @@ def test_nine_real_photos_of_one_town_place_no_stranger(data, tmp_path):
         assert [geocode(client, it)["estimate"] for it in others] == [None] * len(others)
         own = ask(client, "geocode", nine[0].file)["estimate"]
     assert (own["lat"], own["lon"]) == pytest.approx(OXFORD, abs=0.01)
+
+
+def test_evaluate_counts_a_stranger_as_a_miss_and_gives_the_reason(album, album_collection, tmp_path):
+    asked = [Photo(save(view(it, 5), tmp_path / f"{it}.jpg"), location=BEIJING) for it in ("china", "flower")]
+    folder = write_folder(tmp_path / "queries", asked)
+    body = lookalike_json("evaluate", "geocode", album.folder, folder, "--collection", album_collection)
+    assert [it["reason"] for it in body["queries"]] == [None, UNLIKE]
+    figures = body["figures"]["all"]
+    assert [figures[key] for key in ("estimated", "confident", "within_2500_km")] == [0.5] * 3
+    assert figures["within_own_radius"] == 1

@@ -165,7 +165,8 @@ def test_the_papers_experiments_are_in_the_same_group():
 def test_the_video_experiment_counts_clips_for_every_dictionary_and_bag(album, album_collection, tmp_path):
     rows = ["path,lat,lon,clip"]
     for number in range(4, 7):
-        for name, place in ("china", "39.9996,116.2687"), ("rocket", "0,1"):  # the second is wrong
+        # The second is wrong, and the third a stranger.
+        for name, place in ("china", "39.9996,116.2687"), ("rocket", "0,1"), ("flower", "39.9996,116.2687"):
             save(view(name, number), tmp_path / "clips" / f"{name}-{number}.jpg")
             rows.append(f"{name}-{number}.jpg,{place},{name}")
     (tmp_path / "clips" / "manifest.csv").write_text("\n".join(rows))
@@ -178,3 +179,4 @@ def test_the_video_experiment_counts_clips_for_every_dictionary_and_bag(album, a
         ("guided 5", "1.0 ± 0.0"),
     }
     assert len(table) == 15
+    assert {row["No estimate"] for row in table if row["Scenes"] == "all 6"} == {"1"}
