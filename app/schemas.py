@@ -62,10 +62,14 @@ class Image(BaseModel):
 
 class Result(Image):
     score: float = Field(
-        description="From 0 to 1. Unrelated pictures mostly score under 0.2, and the very same thing mostly over 0.8."
+        description="From 0 to 1. Unrelated pictures mostly score under 0.2, and the very same thing mostly over "
+        "0.8. It is this pair's own, so it need not fall from each result to the next."
     )
-    verified: bool = Field(description="Geometry confirmed a region that the query and this picture share.")
+    verified: bool = Field(
+        description="Geometry confirmed that the two show the same thing, and not just one logo, watermark or frame."
+    )
     outline: list[Point] | None = Field(description="That region's four corners, in this picture's pixels.")
+    copies: list[int] = Field([], description="With `fold_copies`, the ids of the identical files left out.")
 
 
 class Search(BaseModel):

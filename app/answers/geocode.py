@@ -2,12 +2,13 @@
 
 from app.answers.calibrating import CALIBRATION
 from app.answers.locating import ALIKE_FROM, LOCATED, Fix, locate, rank_scenes
-from app.answers.search import best_matches
+from app.answers.search import best_matches, rescored
 from app.retrieval.query import Query
 from app.retrieval.ranking import Ranking
 from app.schemas import Estimate, Geocode, Location, Result, Scene
 from indexer.errors import Conflict
 from indexer.indexes.snapshot import Snapshot
+from indexer.store.records import Record
 from models.geo.location_trust import Calibration, Circle
 from models.geo.towns import place_name
 from models.sphere import to_location
@@ -30,7 +31,7 @@ def geocode(snapshot: Snapshot, query: Query) -> Geocode:
         estimate=estimates[0] if estimates else None,
         reason=None if estimates else _reason(fix),
         alternatives=estimates[1:],
-        evidence=_evidence(query, rankings, fix) if estimates else [],
+        evidence=_evidence(snapshot, query, rankings, fix) if estimates else [],
         scenes=[Scene.of(scene, activation=round(activation, 6)) for scene, activation in activated],
         embedded_location=query.location and Location(**vars(query.location)),
     )
@@ -58,11 +59,12 @@ def _reason(fix: Fix) -> str:
     return ONLY_ALIKE if fix.clues.same_area >= ALIKE_FROM else UNLIKE
 
 
-def _evidence(query: Query, rankings: list[Ranking], fix: Fix) -> list[Result]:
+def _evidence(snapshot: Snapshot, query: Query, rankings: list[Ranking], fix: Fix) -> list[Result]:
     matches = {match.frame_id: match for match in best_matches(query.probes, rankings)}
     voters = [scene for scene, voted in zip(fix.scenes, fix.vote.modes[0].voters, strict=True) if voted]
-    evidence: dict[int, Result] = {}  # by image, so that a video shows only its best moment
+    shown: dict[int, Record] = {}  # by image, so that a video shows only its best moment
     for scene in sorted(voters, key=lambda scene: -matches[scene.frame_id].score):
-        if scene.id not in evidence and len(evidence) < SHOWN:
-            evidence[scene.id] = matches[scene.frame_id].result(scene)
-    return list(evidence.values())
+        if len(shown) < SHOWN:
+            shown.setdefault(scene.id, scene)
+    scenes = {scene.frame_id: scene for scene in shown.values()}
+    return [it.result(scenes[it.frame_id]) for it in rescored(snapshot, [matches[it] for it in scenes])]

@@ -35,6 +35,7 @@ class SearchOptions:
     min_score: float = 0
     group_by: str | None = None
     filters: Filters = EVERYTHING
+    fold_copies: bool = False
     recipe: Recipe | None = None
     """In place of the mode's own, to measure what a stage is worth."""
 
@@ -63,9 +64,16 @@ def search(snapshot: Snapshot, query: Query, options: SearchOptions) -> list[Res
     if options.mode == "category" and not records.any_match(snapshot.catalogue, Filters(labelled=True)):
         raise Conflict(NO_LABELS)
     found = _in_order(snapshot, query, options)
-    return [
-        match.result(record) for match, record in islice(found, options.offset, options.offset + options.k)
-    ]
+    page = list(islice(found, options.offset, options.offset + options.k))
+    results = [match.result(record) for match, record in page]
+    if options.fold_copies:
+        twins = records.by_frame_ids(
+            snapshot.catalogue, [match.frame_id for match, _ in page], options.filters
+        )
+        for result, (_, record) in zip(results, page, strict=True):
+            others = (it.id for it in twins if it.content == record.content)
+            result.copies = [it for it in others if it not in (record.id, query.own_id)]
+    return results
 
 
 def best_matches(probes: list[Probe], rankings: list[Ranking]) -> list[Match]:
@@ -131,7 +139,8 @@ def _in_order(snapshot: Snapshot, query: Query, options: SearchOptions) -> Itera
     Neither pools nor batches depend on how many results are wanted, so pages never overlap. They end with the
     first batch in which nothing scores enough.
     """
-    seen_files, seen_groups = {query.own_id}, set[str]()
+    seen_files: set[int | str] = set()
+    seen_groups: set[str] = set()
     allowed = snapshot.mask(options.filters)
     while matches := best_matches(query.probes, rankings := _rankings(snapshot, query, allowed, options)):
         for batch in _settled_batches(query.probes, rankings, matches):
@@ -140,8 +149,9 @@ def _in_order(snapshot: Snapshot, query: Query, options: SearchOptions) -> Itera
                 return
             for record in records.by_frame_ids(snapshot.catalogue, list(good), options.filters):
                 group = record.group(options.group_by) if options.group_by else None
-                if record.id not in seen_files and group not in seen_groups:
-                    seen_files.add(record.id)
+                file = record.content if options.fold_copies else record.id
+                if record.id != query.own_id and file not in seen_files and group not in seen_groups:
+                    seen_files.add(file)
                     if group is not None:
                         seen_groups.add(group)
                     yield good[record.frame_id], record

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from app.retrieval.query import Query
     from app.schemas import Result
 
+# A class that is less likely than this is only a guess.
+FITS_FROM = 0.3
+
 FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A photo or a video.")]
 RegionOption = Annotated[
     str | None, typer.Option(metavar="X,Y,W,H", help="The part to look at, in pixels of the upright picture.")
@@ -38,6 +41,9 @@ def search(
         str | None,
         typer.Option(metavar="KEY", help="`label` or a metadata key: only the best of each value."),
     ] = None,
+    fold_copies: Annotated[
+        bool, typer.Option("--fold-copies", help="Show identical files as one result.")
+    ] = False,
     filters: Filters = EVERYTHING,
     collection: CollectionOption = None,
     as_json: JsonOption = False,
@@ -46,7 +52,9 @@ def search(
     from app.answers.search import SearchOptions
 
     engine, query = _read(collection, file, region)
-    found = engine.search(query, SearchOptions(k, offset, mode, min_score, group_by or None, filters))
+    found = engine.search(
+        query, SearchOptions(k, offset, mode, min_score, group_by or None, filters, fold_copies)
+    )
     if as_json:
         say_json(found.model_dump_json())
     elif found.results:
@@ -67,8 +75,10 @@ def classify(
     found = engine.classify(query, k)
     if as_json:
         say_json(found.model_dump_json())
-    else:
-        say_table(("Probability", "Label"), ((f"{it.probability:.1%}", it.label) for it in found.predictions))
+        return
+    if not found.predictions or found.predictions[0].probability < FITS_FROM:
+        say("None of the collection's labels fits. The nearest guesses:")
+    say_table(("Probability", "Label"), ((f"{it.probability:.1%}", it.label) for it in found.predictions))
 
 
 def geocode(

@@ -56,12 +56,19 @@ class SearchParameters(FilterParameters):
     )
     min_score: float = Field(0, ge=0, le=1)
     group_by: Text = Field("", description="`label` or a metadata key: only the best of each value.")
+    fold_copies: bool = Field(False, description="Identical files are one result.")
 
     def options(self, caller: Caller) -> SearchOptions:
         if self.group_by not in ("", "label"):
             caller.require(Access.READ, "Grouping by metadata")
         return SearchOptions(
-            self.k, self.offset, self.mode, self.min_score, self.group_by or None, self.filters(caller)
+            self.k,
+            self.offset,
+            self.mode,
+            self.min_score,
+            self.group_by or None,
+            self.filters(caller),
+            self.fold_copies,
         )
 
 

@@ -127,7 +127,8 @@ def rank_by_class(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Ranking:
     if not len(hits.frame_ids) or snapshot.classes is None:
         return _NOTHING
     cosines = snapshot.embeddings(hits.frame_ids) @ snapshot.embed(features)
-    known = snapshot.classes.familiarity(features, cosines.max())
+    examples = snapshot.embeddings(snapshot.classes.likeliest_examples(features))
+    known = snapshot.classes.familiarity(features, examples @ snapshot.embed(features))
     return Ranking(hits.frame_ids, hits.scores, hits.scores.clip(0, 1) * known, cosines)
 
 

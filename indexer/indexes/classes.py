@@ -122,7 +122,7 @@ class Classes:
 
     def familiarity(self, features: Floats, cosines: Floats) -> float:
         """How surely a picture is of a true class, given its cosines with its `likeliest_examples`."""
-        return float(self.model.chances(features, np.atleast_1d(cosines)) @ self.model.is_class)
+        return float(self.model.chances(features, cosines) @ self.model.is_class)
 
     def save(self, directory: Path) -> None:
         np.savez(directory / "classifier.npz", examples=self.examples, **self.model.arrays())

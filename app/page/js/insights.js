@@ -12,7 +12,12 @@ const SURE = 0.5;
 
 const refine = (changes) => Route.current().with(changes);
 
+// A class that is less likely than this is only a guess.
+const FITS_FROM = 0.3;
+
 export function classCard({ predictions }) {
+  if (!(predictions[0]?.probability >= FITS_FROM))
+    return el("section.card", el("h2", "What it is"), el("p.muted", "None of your labels fits."));
   const rest = 1 - predictions.reduce((sum, { probability }) => sum + probability, 0);
   const rows = predictions
     .filter(({ probability }) => probability >= WORTH_NAMING)

@@ -5,7 +5,8 @@ import { remember } from "./query.js";
 import { Route } from "./route.js";
 
 // File pickers do not count these as images on every system.
-export const ACCEPT = "image/*,video/*,.heic,.heif,.avif,.dng,.cr2,.cr3,.nef,.arw,.raf,.orf,.rw2";
+export const ACCEPT =
+  "image/*,video/*,.heic,.heif,.avif,.jxl,.jp2,.psd,.avi,.mts,.m2ts,.dng,.cr2,.cr3,.nef,.arw,.raf,.orf,.rw2";
 
 export const searchWith = (file) => new Route("search", { upload: remember(file) }).go();
 export const pickPhoto = () => pick({ accept: ACCEPT });

@@ -117,9 +117,10 @@ async function show(image, query, region, signal) {
 function mediaOf(image) {
   const still = el("img", { src: previewOf(image), alt: nameOf(image) });
   if (image.kind !== "video" || !mayI("read")) return still;
-  // The poster stays if the browser cannot play this codec.
   const src = `${originalOf(image)}#t=${image.time_s ?? 0}`;
-  return el("video", { src, poster: still.src, controls: true, playsinline: true, preload: "metadata" });
+  const video = el("video", { src, poster: still.src, controls: true, playsinline: true, preload: "metadata" });
+  video.addEventListener("error", () => video.replaceWith(still)); // the browser cannot play this format
+  return video;
 }
 
 function describe(image, link) {
