@@ -13,8 +13,10 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 from indexer.store import records
-from indexer.store.collection import Collection
+from indexer.store.collection import Collection, is_served
 from indexer.store.folders import known_folders
+
+_ORIGIN = ".own-collection"
 
 
 def default_collection() -> Path:
@@ -66,9 +68,20 @@ def to_index(folders: Sequence[Path]) -> Path:
         return current()
     if len(folders) == 1 and folders[0].resolve() not in folders_in(default):
         own = own_collection(folders[0])
-        if Collection(default).is_served_alone if _default_is_in_use() else Collection.exists(own):
+        if is_served(default, only_alone=True) if _default_is_in_use() else Collection.exists(own):
             return own
     return default
+
+
+def to_restore(backup: Path) -> Path:
+    """Where the backup came from, if that was a served folder's own collection."""
+    name = (backup / _ORIGIN).read_text() if (backup / _ORIGIN).is_file() else ""
+    return _data_directory() / "folders" / name if name.isalnum() else default_collection()
+
+
+def note_backup(root: Path, backup: Path) -> None:
+    if root.parent == (_data_directory() / "folders").resolve():
+        (backup / _ORIGIN).write_text(root.name)
 
 
 def lenders(root: Path) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Kill the indexer and the server at random moments, and see that nothing is lost.
+"""Kill the indexer, the server, backups, restores and migrations at random moments, and see that nothing is lost.
 
     python -m benchmarks.kills [--kills 100] [--seed 0]
 
@@ -14,8 +14,10 @@ import json
 import multiprocessing
 import os
 import random
+import shutil
 import socket
 import sys
+import tarfile
 import tempfile
 import threading
 import time
@@ -39,6 +41,9 @@ TOKEN = "kills-token"
 # What the indexer prints as it begins each stage. A kill falls within `LONGEST_DELAY_S` of one, or of a commit.
 STAGES = ("Comparing", "Encoding", "a commit", "Building")
 LONGEST_DELAY_S = 0.25
+# The same for jobs that are over in moments.
+SHORT_DELAY_S = 0.04
+FORMAT_1 = Path(__file__).parents[1] / "tests" / "indexer" / "store" / "format_1" / "sift.tar.xz"
 # Forking from a process that has loaded these spares each victim seconds of imports.
 PRELOADED = [
     "app.cli.commands",
@@ -57,6 +62,7 @@ class Trial:
     def __init__(self, home: Path, seed: int) -> None:
         self.chance = random.Random(seed)
         self.folder, self.root, self.log = home / "photos", home / "collection", home / "log"
+        self.backup = home / "backup"
         self.names = (self.folder / f"class{number % 3}" / f"{number}.jpg" for number in itertools.count())
         self.ids: dict[str, int] = {}
         self.uploads: dict[str, set[Upload]] = {}
@@ -106,6 +112,73 @@ class Trial:
         self.tally["servers killed"] += 1
         self._verify()
 
+    def kill_backup(self) -> None:
+        """What it leaves must be the last backup or the new one, and the next run must finish it."""
+        before = self._images(self.backup)
+        self._cut_short("Copying the catalogue", "backup", self.backup)
+        _require(
+            self._images(self.backup) in (before, self._images(self.root)),
+            "the backup is neither old nor new",
+        )
+        self._finish("backup", self.backup)
+        _require(
+            self._images(self.backup) == self._images(self.root), "the backup differs from the collection"
+        )
+        self.tally["backups killed"] += 1
+
+    def kill_restore(self) -> None:
+        self._finish("backup", self.backup)
+        self._cut_short("Copying the catalogue", "restore", self.backup)
+        self._finish("restore", self.backup)
+        _require(
+            self._images(self.root) == self._images(self.backup), "the collection differs from its backup"
+        )
+        for replaced in self.root.glob("replaced-*"):
+            shutil.rmtree(replaced)
+        self._verify()
+        self.tally["restores killed"] += 1
+
+    def kill_migration(self) -> None:
+        """Of a collection that the first release wrote, as soon as its transaction may have begun."""
+        old = self.root.with_name("old")
+        shutil.rmtree(old, ignore_errors=True)
+        with tarfile.open(FORMAT_1) as archive:
+            archive.extractall(old, filter="data")
+        (lock := old / "collection" / ".write.lock").unlink(missing_ok=True)
+        process = self._start("info", root=old / "collection")
+        while process.is_alive() and not lock.exists():
+            time.sleep(0.0005)
+        self._kill(process, SHORT_DELAY_S)
+        said = [(it["id"], it["label"]) for it in json.loads((old / "said.json").read_text())["images"]]
+        _require(
+            [(it.id, it.label) for it in self._images(old / "collection")] == said,
+            "a migration lost something",
+        )
+        self.tally["migrations killed"] += 1
+
+    def _cut_short(self, stage: str, *arguments: object) -> None:
+        """A run that ends before its moment does not count."""
+        while True:
+            process = self._start(*arguments)
+            while process.is_alive() and stage not in self.log.read_text():
+                time.sleep(0.0005)
+            if self._kill(process, SHORT_DELAY_S):
+                return
+
+    def _finish(self, *arguments: object) -> None:
+        process = self._start(*arguments)
+        process.join()
+        _require(process.exitcode == 0, self.log.read_text())
+
+    def _images(self, root: Path) -> list[Record]:
+        """Of a collection that must be sound, if it is there."""
+        if not Collection.exists(root):
+            return []
+        collection = Collection(root)
+        problems = check(collection).problems
+        _require(not problems, " ".join(problems))
+        return records.page(collection.catalogue, EVERYTHING, -1)
+
     def finish_a_run(self) -> None:
         on_disk = self._on_disk()
         stored = {row[0] for row in Collection(self.root).catalogue.execute("SELECT hash FROM contents")}
@@ -117,10 +190,7 @@ class Trial:
         self.tally["runs resumed"] += 1
 
     def _verify(self) -> list[Record]:
-        collection = Collection(self.root)
-        problems = check(collection).problems
-        _require(not problems, " ".join(problems))
-        images = records.page(collection.catalogue, EVERYTHING, -1)
+        images = self._images(self.root)
         shown = {it.content: it.id for it in images if it.folder}
         _require(
             all(self.ids.setdefault(content, id_) == id_ for content, id_ in shown.items()), "an id changed"
@@ -171,16 +241,18 @@ class Trial:
     def _revision(self) -> int:
         return Collection(self.root).catalogue.revision()
 
-    def _start(self, *arguments: object) -> BaseProcess:
+    def _start(self, *arguments: object, root: Path | None = None) -> BaseProcess:
         self.log.write_text("")
         context = multiprocessing.get_context("forkserver")
         context.set_forkserver_preload(PRELOADED)
-        process = context.Process(target=_run, args=([*arguments, "--collection", self.root], self.log))
+        process = context.Process(
+            target=_run, args=([*arguments, "--collection", root or self.root], self.log)
+        )
         process.start()
         return process
 
-    def _kill(self, process: BaseProcess) -> bool:
-        time.sleep(LONGEST_DELAY_S * self.chance.random() ** 2)  # most writes follow their cue closely
+    def _kill(self, process: BaseProcess, longest_delay_s: float = LONGEST_DELAY_S) -> bool:
+        time.sleep(longest_delay_s * self.chance.random() ** 2)  # most writes follow their cue closely
         process.kill()
         process.join()
         _require(process.exitcode in (0, -9), self.log.read_text())
@@ -190,11 +262,10 @@ class Trial:
 def run(home: Path, kills: int, seed: int = 0) -> Counter[str]:
     """Raises AssertionError at the first loss."""
     trial = Trial(home, seed)
-    for number in range(1, kills + 1):
-        if number % 3:
-            trial.kill_indexer()
-        else:
-            trial.kill_server()
+    victims = [trial.kill_indexer, trial.kill_indexer, trial.kill_server, trial.kill_backup]
+    victims += [trial.kill_indexer, trial.kill_server, trial.kill_restore, trial.kill_migration]
+    for number, kill in zip(range(1, kills + 1), itertools.cycle(victims), strict=False):
+        kill()
         if number % 10 == 0 or number == kills:
             trial.finish_a_run()
     return trial.tally

@@ -3,16 +3,30 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from multiprocessing import resource_tracker
+from multiprocessing import reduction, resource_tracker
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, BinaryIO
+
+if sys.platform == "win32":
+    import msvcrt
+
+    _handle_of, _descriptor_of = (
+        msvcrt.get_osfhandle,
+        lambda handle: msvcrt.open_osfhandle(handle, os.O_RDONLY),
+    )
+else:
+    _handle_of = _descriptor_of = int
 
 
 class ChildDied(ChildProcessError):
-    pass
+    def __init__(self, exit_status: int | None) -> None:
+        super().__init__("Its process died.")
+        self.was_killed = exit_status == -9
+        """From outside, which is what the system does when memory runs out. Otherwise it crashed."""
 
 
 class Child:
@@ -31,16 +45,20 @@ class Child:
     def exit_status(self) -> int | None:
         return self._process.exitcode
 
-    def send(self, call: Callable[[], object]) -> None:
+    def send(self, call: Callable[..., object], file: BinaryIO | None = None) -> None:
+        """The call is given the open `file`, if there is one. Reading it there moves its position here too."""
         with suppress(ConnectionError):  # receiving will find that it has died
-            self.pipe.send(call)
+            self.pipe.send((call, file is not None))
+            if file is not None:
+                reduction.send_handle(self.pipe, _handle_of(file.fileno()), self._process.pid or 0)
 
     def receive(self) -> Any:
         """What the oldest call returned. A call that raises an exception ends the child."""
         try:
             return self.pipe.recv()
         except (EOFError, OSError) as error:
-            raise ChildDied("Its process died.") from error
+            self._process.join(5)
+            raise ChildDied(self.exit_status) from error
 
     def stop(self) -> None:
         self._process.kill()
@@ -76,7 +94,12 @@ def _serve(pipe: Connection) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(pipe.recv()())
+            call, has_file = pipe.recv()
+            if has_file:
+                with os.fdopen(_descriptor_of(reduction.recv_handle(pipe)), "rb") as file:
+                    pipe.send(call(file))
+            else:
+                pipe.send(call())
 
 
 def _end_with_parent() -> None:

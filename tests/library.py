@@ -16,7 +16,7 @@ from indexer.description import Description
 from indexer.encoding.encoder import Content
 from indexer.encoding.jobs import encode_file
 from indexer.maintenance.check import check
-from indexer.store import edits, records
+from indexer.store import edits, records, trash
 from indexer.store.collection import Collection
 from indexer.store.filters import EVERYTHING
 from indexer.sync import annotating
@@ -123,7 +123,8 @@ class Library:
         assert (found.problems, found.leftovers) == ([], 0)
         stored = {row[0] for row in self.collection.catalogue.execute("SELECT hash FROM contents")}
         shown = records.page(self.collection.catalogue, EVERYTHING, -1)
-        assert stored == {record.content for record in shown}
+        trashed = [it for it in trash.page(self.collection.catalogue, -1) if it.frame_id]
+        assert stored == {it.content for it in shown + trashed}
 
 
 def counts(summary):

@@ -7,9 +7,25 @@ from pathlib import PosixPath
 
 class Crashing(PosixPath):
     def open(self, *_):
-        os.kill(os.getpid(), 9)
+        crash(self)
 
 
 class Hanging(PosixPath):
     def open(self, *_):
-        time.sleep(600)
+        hang(self)
+
+
+def hang(_):
+    time.sleep(600)
+
+
+def crash(_):
+    os.kill(os.getpid(), 15)
+
+
+def be_killed(_):
+    os.kill(os.getpid(), 9)
+
+
+def hoard(_):
+    return len(bytes(4 << 30))

@@ -20,6 +20,7 @@ from indexer.encoding.encoder import Encoder
 from indexer.errors import Conflict, NotFound
 from indexer.indexes.reader import Reader
 from indexer.media import Region, read_media, read_picture
+from indexer.media.decoder import IN_PROCESS, Decoder
 from indexer.store import contents, records
 from indexer.store.collection import Collection
 from indexer.store.records import Record
@@ -53,12 +54,10 @@ class Engine:
         file: BinaryIO,
         region: Region | None = None,
         frames: int = QUERY_FRAMES,
-        pixel_budget: int | None = None,
+        decoder: Decoder = IN_PROCESS,
     ) -> Query:
         asked_at = time.perf_counter()
-        media = read_media(
-            file, self.encoder.preset.side, region=region, most_frames=frames, pixel_budget=pixel_budget
-        )
+        media = decoder(read_media, file, self.encoder.preset.side, region=region, most_frames=frames)
         probes = [
             Probe.of_picture(picture, region, self.encoder, self._helpers) for picture in media.pictures
         ]
@@ -66,16 +65,16 @@ class Engine:
 
     @timed("decode")
     def read_part(
-        self, record: Record, original: BinaryIO, region: Region, pixel_budget: int | None = None
+        self, record: Record, original: BinaryIO, region: Region, decoder: Decoder = IN_PROCESS
     ) -> Query:
         """A region of one of the collection's own images."""
-        picture = read_picture(
+        picture = decoder(
+            read_picture,
             original,
             self.encoder.preset.side,
             page=record.frame,
             time_s=record.time_s,
             region=region,
-            pixel_budget=pixel_budget,
         )
         return Query([Probe.of_picture(picture, region, self.encoder, self._helpers)], own_id=record.id)
 

@@ -9,7 +9,7 @@ import typer
 
 from app.cli.options import CollectionOption, JsonOption, open_collection
 from app.cli.progress import showing_progress
-from app.cli.terminal import counted, say, say_json
+from app.cli.terminal import counted, note, say, say_json
 from indexer.store import folders
 
 
@@ -42,6 +42,9 @@ def check(
             "and let the next `index` try failed files again.",
         ),
     ] = False,
+    adopt: Annotated[
+        bool, typer.Option("--adopt", help="First make an image of each uploaded original that has none.")
+    ] = False,
     collection: CollectionOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -51,6 +54,11 @@ def check(
 
     opened = open_collection(collection)
     with showing_progress() as progress:
+        if adopt:
+            count, refused = indexing.adopt_originals(opened, progress)
+            for file, reason in refused.items():
+                note(f"Not adopted: {file}: {reason}")
+            note(f"Adopted {counted(count, 'original')}.")
         if repair:
             indexing.mend(opened, progress)
         progress("Checking")
@@ -63,6 +71,10 @@ def check(
         if found.absent:
             say(
                 f"Not in their folder just now: {counted(found.absent, 'image')}. See `lookalike index --dry-run`."
+            )
+        if found.unknown_originals:
+            say(
+                f"Uploaded, but in no image: {counted(len(found.unknown_originals), 'original')}, which --adopt adds."
             )
         if found.leftovers:
             say(f"Left by an interrupted run: {counted(found.leftovers, 'file')}, which --repair clears.")

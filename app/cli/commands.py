@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import INTERRUPTED, ask, browse, care, demo, duplicates, evaluate, index, serve
+from app.cli import INTERRUPTED, ask, browse, care, demo, duplicates, evaluate, index, safety, serve
 from app.cli.faults import explain
 from app.cli.terminal import note, say
 
@@ -22,6 +22,9 @@ cli.command()(ask.geocode)
 cli.command("list")(browse.list_images)
 cli.command()(care.info)
 cli.command()(care.check)
+cli.command()(safety.trash)
+cli.command()(safety.backup)
+cli.command()(safety.restore)
 cli.command()(care.export)
 cli.command()(care.forget)
 cli.command()(care.relink)

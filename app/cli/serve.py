@@ -3,7 +3,6 @@
 import ipaddress
 import logging
 import socket
-from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -148,7 +147,7 @@ def run_server(
         gate = Gate(settings, *listener.getsockname()[:2])
         logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)
         logging.getLogger("lookalike").setLevel(logging.INFO)
-        with collection.served_alone() if alone else nullcontext():
+        with collection.served(alone):
             listener.listen()  # from now on a caller waits, and is not turned away
             _announce(collection, listener, gate, settings)
             launch(listener, gate, collection, following, settings, samples)

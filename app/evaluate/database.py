@@ -9,7 +9,7 @@ from pathlib import Path
 from app.homes import default_collection
 from indexer.errors import CollectionError
 from indexer.names import readable
-from indexer.store import edits
+from indexer.store import originals
 from indexer.store.collection import Collection
 from indexer.store.folders import known_folders
 
@@ -27,7 +27,7 @@ def collection_root(database: Path, kept: Path | None) -> Iterator[Path]:
     if Collection.exists(kept):
         catalogue = Collection(kept).catalogue
         others = [readable(folder) for folder in known_folders(catalogue) if folder != database.resolve()]
-        if edits.uploads(catalogue):
+        if originals.uploads(catalogue):
             others.append("uploaded images")
         if others:
             raise CollectionError(

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 from app.answers.browse import browse, timeline
 from app.answers.duplicates import Duplicates, duplicates
 from app.answers.info import info
+from app.answers.trash import Trash, list_trash
 from app.http.access import Access
 from app.http.descriptions import ExternalId
 from app.http.guard import Call, GuardedRoute, needs
@@ -92,9 +93,15 @@ def map_clusters(
 @router.get("/api/duplicates", **needs(Access.READ, queued=True))
 async def duplicate_groups(call: Call, limit: Limit = 50, offset: Whole = 0) -> Duplicates:
     """Groups of identical files and of copies. Nothing is deleted."""
-    return await call.workload.run(
+    return await call.run(
         lambda _: duplicates(call.collection, limit=limit, offset=offset, budget_s=DUPLICATES_BUDGET_S)
     )
+
+
+@router.get("/api/trash", **needs(Access.READ))
+def deleted_images(call: Call, limit: Limit = 100, offset: Whole = 0) -> Trash:
+    """The deleted images that can be restored."""
+    return list_trash(call.catalogue, limit, offset)
 
 
 @router.get("/api/info", **needs(Access.SEARCH))

@@ -1,10 +1,12 @@
 """Routes that change the collection. Each change is on disk before it is acknowledged."""
 
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Response, UploadFile
+from fastapi import APIRouter, Query, Response, UploadFile
 
+from app.answers.trash import restore_image
 from app.http.access import Access
 from app.http.descriptions import Correction, ExternalId, UploadDescription
 from app.http.errors import bad_option
@@ -14,6 +16,7 @@ from app.http.uploads import name_of, size_of
 from app.schemas import Image
 from indexer.description import Description
 from indexer.store import edits
+from indexer.store.trash import erase_upload
 
 router = APIRouter(route_class=GuardedRoute, tags=["Editing"])
 
@@ -22,7 +25,11 @@ _NOT_NEW: dict[int, Any] = {
 }
 _ADDING = needs(Access.WRITE, 404, 409, upload=True, responses=_NOT_NEW)
 _CORRECTING = needs(Access.WRITE, 404, 408, 409, queued=True)
-_DELETING = needs(Access.WRITE, 404, queued=True)
+_DELETING = needs(Access.WRITE, 404, 409, queued=True)
+
+ToTrash = Annotated[
+    bool, Query(description="Keep an upload for 30 days, to be restored. Without this it is erased.")
+]
 
 
 @router.post("/api/images", status_code=201, **_ADDING)
@@ -53,22 +60,35 @@ async def correct_by_key(call: Call, external_id: ExternalId, correction: Correc
 
 
 @router.delete("/api/images/{image_id}", status_code=204, **_DELETING)
-async def delete(call: Call, image_id: ImageId) -> None:
-    """Remove an image from the collection for good. A file in an indexed folder is not touched."""
-    await call.workload.edit(lambda: edits.delete(call.collection, image_id))
+async def delete(call: Call, image_id: ImageId, trash: ToTrash = False) -> None:
+    """Remove an image from the collection, or an upload from the trash. A file in an indexed folder is not touched."""
+
+    def remove() -> None:
+        if trash or not erase_upload(call.collection, image_id):
+            edits.delete(call.collection, image_id, trash)
+
+    await call.workload.edit(remove)
 
 
 @router.delete("/api/external/{external_id:path}", status_code=204, **_DELETING)
-async def delete_by_key(call: Call, external_id: ExternalId) -> None:
-    await call.workload.edit(lambda: edits.delete(call.collection, external_id))
+async def delete_by_key(call: Call, external_id: ExternalId, trash: ToTrash = False) -> None:
+    await call.workload.edit(lambda: edits.delete(call.collection, external_id, trash))
+
+
+@router.post("/api/images/{image_id}/restore", **needs(Access.WRITE, 404, 409, 415, queued=True))
+async def restore(call: Call, image_id: ImageId) -> Image:
+    """Bring an image back from the trash, with its id and corrections."""
+    return await call.run(
+        lambda decoder: restore_image(
+            call.collection, image_id, partial(call.engine.encoder.content, decoder=decoder)
+        )
+    )
 
 
 async def _keep(
     call: Call, file: UploadFile, description: Description, response: Response, replacing: bool
 ) -> Image:
-    content = await call.workload.run(
-        lambda pixel_budget: call.engine.encoder.content(file.file, pixel_budget), size_of(file)
-    )
+    content = await call.run(lambda decoder: call.engine.encoder.content(file.file, decoder), size_of(file))
     record, is_new = await call.workload.edit(
         lambda: edits.add(call.collection, file.file, name_of(file), content, description, replacing)
     )

@@ -1,5 +1,6 @@
 """How a fault becomes a status code and a sentence."""
 
+import errno
 import sqlite3
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -77,6 +78,8 @@ def _explain(error: Exception) -> tuple[int, str]:
             return error.status_code, _SENTENCES.get(error.detail, error.detail)
         case RequestValidationError():
             return 422, _sentence(error.errors()[0])
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT):
+            return 503, "The server's disk, or its temporary directory, is full."
         case MemoryError():
             return 503, "The server has too little memory for this just now."
         case sqlite3.OperationalError():

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Coroutine, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request, Response
 from fastapi.routing import APIRoute
+from starlette.types import Receive
 
 from app.answers.engine import Engine
 from app.http.access import Access, Caller, Gate
@@ -16,8 +17,11 @@ from app.http.workload import Workload
 from app.schemas import Image
 from app.upkeep.caretaker import Caretaker
 from indexer.indexes.masks import Masks
+from indexer.media.decoder import Decoder
 from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection
+
+T = TypeVar("T")
 
 # For any body but an upload.
 MOST_JSON_BYTES = 1_000_000
@@ -41,6 +45,7 @@ class _Call:
 
     service: Service
     caller: Caller
+    receive: Receive
 
     @property
     def engine(self) -> Engine:
@@ -65,6 +70,10 @@ class _Call:
     @property
     def may_read(self) -> bool:
         return self.caller.access >= Access.READ
+
+    async def run(self, work: Callable[[Decoder], T], size: int = 0) -> T:
+        """On one of the threads that answer. `size` is the request's files', in bytes."""
+        return await self.workload.run(work, size, self.receive)
 
     def conceal(self, images: Iterable[Image]) -> None:
         if not self.may_read:
@@ -113,7 +122,7 @@ class GuardedRoute(APIRoute):
             service: Service = request.app.state.service
             caller = service.gate.identify(request)
             caller.require(needed)
-            request.state.call = _Call(service, caller)
+            request.state.call = _Call(service, caller, request.receive)
             if not terms["x-queued"]:
                 return await handle(request)
             most = service.settings.max_upload_mb * 10**6 if terms["x-upload"] else MOST_JSON_BYTES

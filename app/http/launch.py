@@ -4,10 +4,12 @@ import gc
 import io
 import logging
 import os
+import signal
 import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from threading import Event
+from threading import Event, Thread
 
 import numpy as np
 
@@ -22,7 +24,6 @@ from indexer.errors import CollectionError
 from indexer.indexes.preloading import preload
 from indexer.media import to_jpeg
 from indexer.store.collection import Collection
-from indexer.store.edits import sweep
 
 # After Ctrl-C, how long requests that are under way may take to finish.
 PARTING_S = 5
@@ -56,11 +57,12 @@ def launch(
 ) -> None:
     """Answer until told to stop."""
     background, stopping = ThreadPoolExecutor(1, "start"), Event()
+    workload = Workload(settings)
+    Thread(target=workload.sandbox.warm_up, daemon=True).start()
     loading = background.submit(Engine, collection, settings.scheduler)
     if not settings.scheduler:
         background.submit(preload, collection, stopping)
     background.submit(lambda: _warm_up(loading.result()))
-    background.submit(sweep, collection)
     # The web framework is imported while the model loads.
     import uvicorn
 
@@ -69,7 +71,7 @@ def launch(
     from app.http.server import create_app
 
     caretaker = Caretaker(collection, following)
-    app = create_app(Service(loading.result(), settings, gate, Workload(settings), caretaker, samples))
+    app = create_app(Service(loading.result(), settings, gate, workload, caretaker, samples))
     stages.listeners.append(monitoring.observe_stage)
     config = uvicorn.Config(
         app,
@@ -82,6 +84,8 @@ def launch(
         server_header=False,
         timeout_graceful_shutdown=PARTING_S,
     )
+    # uvicorn raises the signal again once it has stopped. Dying of it would leave the catalogue's log behind.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     gc.freeze()  # or a full collection, through all that was imported, would now and then stall a request
     try:
         with caretaker:

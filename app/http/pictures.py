@@ -12,7 +12,8 @@ from app.http.parameters import Frame, ImageId
 from app.http.uploads import size_of
 from indexer.errors import NotFound
 from indexer.media import MediaError, read_media, read_picture, to_jpeg
-from indexer.store import contents, records
+from indexer.media.decoder import Decoder
+from indexer.store import contents, records, trash
 from indexer.store.records import Record
 
 PREVIEW_SIDE = 1600
@@ -37,21 +38,27 @@ def thumbnail(call: Call, image_id: ImageId, frame: Frame = 0, v: str = "") -> R
     return Response(_thumbnail(call, record), headers=keep, media_type="image/jpeg")
 
 
+@router.get("/api/trash/{image_id}/thumbnail", **needs(Access.READ, 404, responses=_JPEG))
+def deleted_thumbnail(call: Call, image_id: ImageId) -> Response:
+    frame_id = trash.find(call.catalogue, image_id).frame_id
+    if jpeg := contents.thumbnail(call.catalogue, frame_id or 0):
+        return Response(jpeg, media_type="image/jpeg")
+    raise NotFound(f"Image {image_id} has no thumbnail until it is restored.")
+
+
 @router.get("/api/images/{image_id}/preview", **needs(Access.SEARCH, 404, queued=True, responses=_JPEG))
 async def preview(call: Call, image_id: ImageId, frame: Frame = 0) -> Response:
     """At most 1,600 pixels a side. It is the thumbnail where the original is private, offline or changed."""
 
-    def draw(pixel_budget: int) -> bytes:
+    def draw(decoder: Decoder) -> bytes:
         record = records.by_id(call.catalogue, image_id, frame)
         if call.may_read:
             with suppress(NotFound, MediaError, OSError), open_original(call.collection, record) as file:
-                picture = read_picture(
-                    file, PREVIEW_SIDE, page=frame, time_s=record.time_s, pixel_budget=pixel_budget
-                )
+                picture = decoder(read_picture, file, PREVIEW_SIDE, page=frame, time_s=record.time_s)
                 return to_jpeg(picture.pixels, PREVIEW_SIDE, PREVIEW_QUALITY)
         return _thumbnail(call, record)
 
-    return Response(await call.workload.run(draw), media_type="image/jpeg")
+    return Response(await call.run(draw), media_type="image/jpeg")
 
 
 @router.get("/api/images/{image_id}/file", **needs(Access.READ, 404, 416, responses=_ORIGINAL))
@@ -65,12 +72,12 @@ def original(call: Call, image_id: ImageId) -> Response:
 async def preview_upload(call: Call, file: UploadFile) -> Response:
     """An upload in a form that any browser shows. X-Width and X-Height are the upright original's size."""
 
-    def draw(pixel_budget: int) -> Response:
-        picture = read_media(file.file, PREVIEW_SIDE, most_frames=1, pixel_budget=pixel_budget).pictures[0]
+    def draw(decoder: Decoder) -> Response:
+        picture = decoder(read_media, file.file, PREVIEW_SIDE, most_frames=1).pictures[0]
         size = {"X-Width": str(picture.width), "X-Height": str(picture.height)}
         return Response(to_jpeg(picture.pixels, PREVIEW_SIDE, PREVIEW_QUALITY), 200, size, "image/jpeg")
 
-    return await call.workload.run(draw, size_of(file))
+    return await call.run(draw, size_of(file))
 
 
 def _thumbnail(call: Call, record: Record) -> bytes:

@@ -15,6 +15,7 @@ from app.http.uploads import size_of
 from app.parsing import parse_region
 from app.retrieval.query import Query
 from app.schemas import Analysis, Classification, Comparison, Geocode, Search
+from indexer.media.decoder import Decoder
 from indexer.store import records
 
 router = APIRouter(route_class=GuardedRoute, tags=["Questions"])
@@ -28,8 +29,8 @@ OwnImage = Annotated[
 async def search(call: Call, file: UploadFile, parameters: Searching, region: RegionText = None) -> Search:
     """The images that show the same thing as this one, or look like it, best first."""
     options = parameters.options(call.caller)
-    found = await call.workload.run(
-        lambda pixel_budget: call.engine.search(_uploaded(call, file, region, pixel_budget), options),
+    found = await call.run(
+        lambda decoder: call.engine.search(_uploaded(call, file, region, decoder), options),
         size_of(file),
     )
     call.conceal(found.results)
@@ -44,8 +45,8 @@ async def classify(
     region: RegionText = None,
 ) -> Classification:
     """Which of the collection's labels fit this picture."""
-    return await call.workload.run(
-        lambda pixel_budget: call.engine.classify(_uploaded(call, file, region, pixel_budget), k),
+    return await call.run(
+        lambda decoder: call.engine.classify(_uploaded(call, file, region, decoder), k),
         size_of(file),
     )
 
@@ -53,8 +54,8 @@ async def classify(
 @router.post("/api/geocode", **needs(Access.READ, 409, upload=True))
 async def geocode(call: Call, file: UploadFile, region: RegionText = None) -> Geocode:
     """Where this photo or video was taken, judged by the collection's geotagged images."""
-    return await call.workload.run(
-        lambda pixel_budget: call.engine.geocode(_uploaded(call, file, region, pixel_budget)), size_of(file)
+    return await call.run(
+        lambda decoder: call.engine.geocode(_uploaded(call, file, region, decoder)), size_of(file)
     )
 
 
@@ -62,8 +63,8 @@ async def geocode(call: Call, file: UploadFile, region: RegionText = None) -> Ge
 async def analyze(call: Call, file: UploadFile, parameters: Searching, region: RegionText = None) -> Analysis:
     """Search, classify and geocode from one encoding. A part that cannot be answered is null."""
     options = parameters.options(call.caller)
-    analysis = await call.workload.run(
-        lambda pixel_budget: call.engine.analyze(_uploaded(call, file, region, pixel_budget), options),
+    analysis = await call.run(
+        lambda decoder: call.engine.analyze(_uploaded(call, file, region, decoder), options),
         size_of(file),
     )
     call.conceal(analysis.search.results)
@@ -78,10 +79,8 @@ async def similar(
 ) -> Search:
     """Search with one of the collection's own images, which is left out of the results."""
     options = parameters.options(call.caller)
-    found = await call.workload.run(
-        lambda pixel_budget: call.engine.search(
-            _recalled(call, image_id, frame, region, pixel_budget), options
-        )
+    found = await call.run(
+        lambda decoder: call.engine.search(_recalled(call, image_id, frame, region, decoder), options)
     )
     call.conceal(found.results)
     return found
@@ -101,32 +100,32 @@ async def compare(
     """Two pictures' score, matched points and shared outline. `region` applies to `a`."""
 
     def side(
-        name: str, file: UploadFile | None, own: int | None, frame: int, part: str | None, pixel_budget: int
+        name: str, file: UploadFile | None, own: int | None, frame: int, part: str | None, decoder: Decoder
     ) -> Query:
         if file is not None and own is None:
-            return _uploaded(call, file, part, pixel_budget, frames=1)
+            return _uploaded(call, file, part, decoder, frames=1)
         if file is None and own is not None:
-            return _recalled(call, own, frame, part, pixel_budget)
+            return _recalled(call, own, frame, part, decoder)
         raise bad_option(f"Give either a file in the multipart field `{name}`, or `{name}_id`.")
 
-    return await call.workload.run(
-        lambda pixel_budget: call.engine.compare(
-            side("a", a, a_id, a_frame, region, pixel_budget), side("b", b, b_id, b_frame, None, pixel_budget)
+    return await call.run(
+        lambda decoder: call.engine.compare(
+            side("a", a, a_id, a_frame, region, decoder), side("b", b, b_id, b_frame, None, decoder)
         ),
         size_of(a, b),
     )
 
 
 def _uploaded(
-    call: Call, file: UploadFile, region: str | None, pixel_budget: int, frames: int = QUERY_FRAMES
+    call: Call, file: UploadFile, region: str | None, decoder: Decoder, frames: int = QUERY_FRAMES
 ) -> Query:
-    return call.engine.read(file.file, parse_region(region), frames, pixel_budget)
+    return call.engine.read(file.file, parse_region(region), frames, decoder)
 
 
-def _recalled(call: Call, image_id: int, frame: int, region: str | None, pixel_budget: int) -> Query:
+def _recalled(call: Call, image_id: int, frame: int, region: str | None, decoder: Decoder) -> Query:
     if not (part := parse_region(region)):
         return call.engine.recall(image_id, frame)
     call.caller.require(Access.READ, "A region of an original")
     record = records.by_id(call.catalogue, image_id, frame)
     with open_original(call.collection, record) as original:
-        return call.engine.read_part(record, original, part, pixel_budget)
+        return call.engine.read_part(record, original, part, decoder)

@@ -1,19 +1,23 @@
 """How much the server takes on at once, and the threads that do it."""
 
 import asyncio
+import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from starlette.exceptions import HTTPException
 from starlette.types import Message, Receive
 
 from app import stages
+from app.http.sandbox import MOST_SLOW, Sandbox, Sandboxed
 from app.http.settings import ServerSettings
 from indexer.encoding.jobs import ORDINARY_PIXELS
+from indexer.errors import Unavailable
 from indexer.media import OverBudget, TooLarge
+from indexer.media.decoder import Decoder
 
 T = TypeVar("T")
 
@@ -35,27 +39,46 @@ class Workload:
         self._bytes = 0
         self._settings = settings
         self._pixel_budget = settings.max_megapixels * 10**6
-        self._ordinary = ThreadPoolExecutor(settings.threads, "answer")
+        self.sandbox = Sandbox(settings.threads)
+        self._ordinary = ThreadPoolExecutor(settings.threads + MOST_SLOW, "answer")
         self._large = ThreadPoolExecutor(1, "large")
         self._edits = ThreadPoolExecutor(EDIT_THREADS, "edit")
 
-    async def run(self, work: Callable[[int], T], size: int = 0) -> T:
-        """Call `work` with the pixels that it may decode at once. `size` is its files', in bytes.
+    async def run(self, work: Callable[[Decoder], T], size: int, receive: Receive) -> T:
+        """Call `work` with the means to decode its files, which have `size` bytes.
 
-        What needs more than is ordinary starts again on a thread of its own, one such file at a time.
+        What needs more pixels than is ordinary starts again on a thread of its own, one such file at a time.
         """
+        gone = threading.Event()
+        watching = asyncio.create_task(_note_departure(receive, gone))
         try:
-            if size <= ORDINARY_BYTES:
-                return await _queued(self._ordinary, lambda: work(min(ORDINARY_PIXELS, self._pixel_budget)))
-        except OverBudget:
-            pass
-        try:
-            return await _queued(self._large, lambda: work(self._pixel_budget))
+            with suppress(OverBudget):
+                if size <= ORDINARY_BYTES:
+                    ordinary = min(ORDINARY_PIXELS, self._pixel_budget)
+                    return await _queued(self._ordinary, self._in_turn(work, ordinary, gone))
+            return await _queued(self._large, self._in_turn(work, self._pixel_budget, gone))
         except OverBudget as wish:
             raise TooLarge(
                 f"Decoding the file would hold {wish.pixels / 10**6:,.0f} megapixels at once, "
                 f"and this server's limit is {self._settings.max_megapixels:,}."
             ) from None
+        finally:
+            gone.set()  # the server may be stopping
+            watching.cancel()
+
+    def _in_turn(
+        self, work: Callable[[Decoder], T], pixel_budget: int, gone: threading.Event
+    ) -> Callable[[], T]:
+        queued_at = time.perf_counter()
+
+        def begin() -> T:
+            with self.sandbox.turns:
+                stages.report("queue", queued_at)
+                if gone.is_set():
+                    raise Unavailable("The caller has gone.")
+                return work(Sandboxed(pixel_budget, sandbox=self.sandbox, gone=gone))
+
+        return begin
 
     async def edit(self, work: Callable[[], T]) -> T:
         return await _queued(self._edits, stages.timed("write")(work))
@@ -100,10 +123,11 @@ class Workload:
 
 
 async def _queued(threads: ThreadPoolExecutor, work: Callable[[], T]) -> T:
-    queued_at = time.perf_counter()
+    return await asyncio.get_running_loop().run_in_executor(threads, work)
 
-    def begin() -> T:
-        stages.report("queue", queued_at)
-        return work()
 
-    return await asyncio.get_running_loop().run_in_executor(threads, begin)
+async def _note_departure(receive: Receive, gone: threading.Event) -> None:
+    """Once the body has been read."""
+    while (await receive())["type"] != "http.disconnect":
+        pass
+    gone.set()

@@ -32,6 +32,7 @@ LONGEST_TAIL = 300
 # Following a folder that does not change takes a twentieth of one core, at most.
 RESTS_A_SCAN = 20
 LEAST_SCAN_REST_S = 3
+SWEEP_EVERY_S = 3600
 # The rest after a failure doubles from the first of these to the second.
 BACKOFF_S = (5, 600)
 
@@ -76,7 +77,9 @@ class Caretaker:
         self._collection = collection
         self._stopping = threading.Event()
         self.ready = not (following and following.first_run)
-        chores: dict[str, Callable[[], None]] = {"Updating the indexes": self._rebuild_when_due}
+        chores: dict[str, Callable[[], None]] = {}
+        if not collection.catalogue.is_read_only:
+            chores = {"Updating the indexes": self._rebuild_when_due, "Tidying the uploads": self._sweep}
         if following:
             chores["Following the folder"] = partial(self._follow, following)
         self._threads = [threading.Thread(target=self._repeat, args=it, daemon=True) for it in chores.items()]
@@ -109,6 +112,12 @@ class Caretaker:
         else:
             self._in_child(partial(following.first_run, following.request))
             self.ready = True
+
+    def _sweep(self) -> None:
+        from indexer.store.trash import sweep
+
+        sweep(self._collection)
+        self._stopping.wait(SWEEP_EVERY_S)
 
     def _rebuild_when_due(self) -> None:
         from app.answers.derivations import DERIVATIONS

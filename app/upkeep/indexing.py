@@ -18,7 +18,7 @@ from indexer.indexes.derived import is_whole
 from indexer.media import MediaError, OverBudget, read_media
 from indexer.names import readable
 from indexer.progress import Progress, no_progress
-from indexer.store.collection import Collection, ModelChoice
+from indexer.store.collection import Collection, ModelChoice, is_served
 from indexer.store.folders import FolderOptions, forget_folder, known_folders, stacks
 from indexer.sync.plan import Plan, make_plan
 from indexer.sync.sources import Source, read_source
@@ -53,6 +53,7 @@ def preview(request: IndexRequest) -> Plan:
 def index(request: IndexRequest, progress: Progress = no_progress) -> tuple[Plan, Update]:
     """Raises Unavailable if another indexer is at work."""
     collection, sources = _opened(request, progress)
+    collection.catalogue.require_writable()
     with collection.lock("index", wait=False), reporting(collection.root, progress) as report:
         sources = sources or _read_sources(request, collection)
         plan = make_plan(collection.catalogue, sources, request.allow_removal, report)
@@ -97,6 +98,16 @@ def mend(collection: Collection, progress: Progress = no_progress) -> None:
         progress("Repairing")
         repair(collection)
         _catch_up(collection, usable_cores(), progress, afresh=True)
+
+
+def adopt_originals(collection: Collection, progress: Progress = no_progress) -> tuple[int, dict[Path, str]]:
+    from indexer.maintenance.repair import adopt
+
+    with collection.lock("index", wait=False):
+        progress("Adopting")
+        outcome = adopt(collection)
+        _catch_up(collection, usable_cores(), progress)
+    return outcome
 
 
 def _catch_up(collection: Collection, threads: int, progress: Progress, afresh: bool = False) -> None:
@@ -151,7 +162,7 @@ def _folders_of(request: IndexRequest, collection: Collection | None) -> list[Pa
                 f"The collection would lie inside {readable(folder)}, which is never written to. "
                 "Name another place with --collection."
             )
-        if known and collection and collection.is_served_alone:
+        if known and is_served(request.root, only_alone=True):
             raise CollectionError(
                 f"A server shows this collection as {readable(next(iter(known)))} alone, and would show "
                 f"{readable(folder)} too. Stop it, or name another place with --collection."

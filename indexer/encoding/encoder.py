@@ -11,6 +11,7 @@ from indexer.encoding.model_files import load_dense_codebook, load_dino
 from indexer.encoding.presets import Model
 from indexer.hashing import content_hash
 from indexer.media import Picture, read_media, to_jpeg
+from indexer.media.decoder import IN_PROCESS, Decoder
 from models.arrays import Bytes, Floats
 from models.features.keypoints import Keypoints, detect
 from models.features.patches import Patches
@@ -75,8 +76,8 @@ class Encoder:
             features, patches = pyramid_vector(pixels, self._dense_codebook), None
         return Appearance(features.astype(np.float32), patches)
 
-    def content(self, file: BinaryIO, pixel_budget: int | None = None) -> Content:
-        media = read_media(file, self.preset.side, pixel_budget=pixel_budget)
+    def content(self, file: BinaryIO, decoder: Decoder = IN_PROCESS) -> Content:
+        media = decoder(read_media, file, self.preset.side)
         frames = [self._frame(picture) for picture in media.pictures]
         return Content(content_hash(file), file.seek(0, os.SEEK_END), media.kind, media.annotations, frames)
 

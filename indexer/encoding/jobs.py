@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 from indexer.encoding.presets import Model
 from indexer.hashing import content_hash
 from indexer.media import MediaError, OverBudget
+from indexer.media.decoder import Decoder
 
 if TYPE_CHECKING:
     from indexer.encoding.encoder import Content, Encoder
@@ -65,7 +66,7 @@ def load_encoder(model: Model) -> "Encoder":
 
 def _encode(encoder: "Encoder", file: BinaryIO, pixel_budget: int) -> Outcome:
     try:
-        return encoder.content(file, pixel_budget)
+        return encoder.content(file, Decoder(pixel_budget))
     except OverBudget as wish:
         return wish
     except MediaError as error:

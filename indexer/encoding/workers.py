@@ -35,6 +35,7 @@ class Lost:
     """In place of a result: the task hung its worker, or killed one twice."""
 
     hung: bool
+    was_killed: bool = False
 
 
 def map_in_workers(
@@ -99,14 +100,14 @@ class Pool(Generic[Task, Output]):
                 worker.busy_s += waited if worker.ready else 0
                 if worker.busy_s < timeout_s(worker.queue[0]):
                     continue
-                hung = True
-            except ChildDied:
-                hung = False
+                loss = Lost(hung=True)
+            except ChildDied as death:
+                loss = Lost(hung=False, was_killed=death.was_killed)
             self._workers[slot] = worker.successor()
             if worker.ready:
                 culprit = worker.queue[0]
-                if hung or culprit in suspects:
-                    yield worker.queue.popleft(), Lost(hung)
+                if loss.hung or culprit in suspects:
+                    yield worker.queue.popleft(), loss
                 suspects.add(culprit)  # one death may be the system's doing, not the task's
             waiting.extendleft(reversed(worker.queue))
 

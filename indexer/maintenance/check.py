@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ from indexer.indexes import derived
 from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.segment import Outline
 from indexer.names import readable
-from indexer.store import contents, edits, file_rows
+from indexer.store import contents, file_rows, originals
 from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection
 from indexer.store.integrity import count_images, damaged_contents, page_damage
@@ -34,6 +34,8 @@ class Diagnosis:
     """Images whose file is not in its folder just now."""
     leftovers: int
     """Files that an interrupted run left behind."""
+    unknown_originals: list[str] = field(default_factory=list)
+    """Uploaded files that no image has, as after an older catalogue was restored."""
 
 
 def check(collection: Collection) -> Diagnosis:
@@ -51,6 +53,7 @@ def check(collection: Collection) -> Diagnosis:
         {readable(path): reason for path, reason in failed.items()},
         sum(not os.path.lexists(row.folder / (row.path or "")) for row in present),
         left_behind,
+        [readable(file) for file in originals.unknown(collection)],
     )
 
 
@@ -77,9 +80,9 @@ def _of_contents(catalogue: Catalogue) -> Iterator[str]:
 
 
 def _of_originals(collection: Collection) -> Iterator[str]:
-    for image_id, content in edits.uploads(collection.catalogue):
+    for image_id, content in originals.uploads(collection.catalogue):
         kept = collection.original(content)
-        if _hash_of(kept) != content and edits.is_uploaded(collection.catalogue, content):  # still
+        if _hash_of(kept) != content and originals.is_uploaded(collection.catalogue, content):  # still
             yield f"The uploaded original of image {image_id}, {kept}, is missing or has changed. {_RESTORE}"
 
 

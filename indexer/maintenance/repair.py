@@ -1,21 +1,24 @@
 """Mending what `check` finds, as far as the catalogue, the model and the originals allow."""
 
 import shutil
+from pathlib import Path
 
+from indexer.description import Description
 from indexer.durable import is_intact
 from indexer.encoding.encoder import Content
-from indexer.encoding.jobs import Job, encode_file
+from indexer.encoding.jobs import Failure, Job, encode_file
 from indexer.errors import CollectionError
 from indexer.maintenance.check import catalogue_damage, leftovers
 from indexer.media.picture import MOST_PIXELS
-from indexer.store import contents, integrity
+from indexer.store import contents, edits, integrity, originals
 from indexer.store.collection import Collection
-from indexer.store.edits import sweep
+from indexer.store.trash import sweep
 
 
 def repair(collection: Collection) -> None:
     """The caller holds the index lock, and rebuilds what is derived afterwards."""
     catalogue = collection.catalogue
+    catalogue.require_writable()
     if damage := catalogue_damage(catalogue):
         raise CollectionError(damage)  # writing to it could only lose more
 
@@ -41,3 +44,17 @@ def _encoded_again(collection: Collection, content: str) -> Content | None:
     files = integrity.files_with(collection, content)
     outcomes = (encode_file(Job(model, file, content, MOST_PIXELS)) for file in files)
     return next((outcome for outcome in outcomes if isinstance(outcome, Content)), None)
+
+
+def adopt(collection: Collection) -> tuple[int, dict[Path, str]]:
+    """Make an image of each uploaded original that has none. Returns how many, and why the others could not be."""
+    adopted, refused = 0, {}
+    for file in originals.unknown(collection):
+        outcome = encode_file(Job(collection.model, file, pixel_budget=MOST_PIXELS))
+        if isinstance(outcome, Content):
+            with file.open("rb") as stream:
+                edits.add(collection, stream, f"adopted-{outcome.hash[:12]}", outcome, Description())
+            adopted += 1
+        else:
+            refused[file] = outcome.reason if isinstance(outcome, Failure) else str(outcome)
+    return adopted, refused

@@ -7,11 +7,13 @@ from typing import BinaryIO
 
 from PIL import Image
 
-from indexer.media.errors import Damaged, Unsupported
+from indexer.media.errors import Damaged, TooLarge, Unsupported
 from indexer.media.picture import View, check_size
 
 # Real files have dozens. It bounds the walk through a corrupt one.
 MOST_SEGMENTS = 10_000
+# Encoders write about ten.
+MOST_SCANS = 500
 
 _SCAN, _END, _ADOBE = 0xDA, 0xD9, 0xEE
 _FRAMES = frozenset(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
@@ -40,6 +42,13 @@ def metadata_blocks(file: BinaryIO) -> dict[str, bytes]:
     return {name: b"".join(found) for name, found in parts.items()}
 
 
+def check_scans(file: BinaryIO) -> None:
+    """Each scan of a progressive JPEG passes over the whole picture, however few bytes it has."""
+    file.seek(0)
+    if len(_SCAN_HEADER.findall(file.read())) > MOST_SCANS:
+        raise TooLarge(f"The JPEG has more than the limit of {MOST_SCANS} progressive scans.")
+
+
 def mended(file: BinaryIO, view: View) -> Image.Image:
     """Opened without its metadata's segments, and without what follows its scans. Damaged if those are not whole."""
     segments = list(_segments(file))
@@ -54,6 +63,7 @@ def mended(file: BinaryIO, view: View) -> Image.Image:
         if marker < 0xE0 or marker == _ADOBE
     )
     scans, later_headers = _scans(file.read())
+    check_scans(file)
     data += scans
     if not later_headers and frame[0] != 0xC2:
         data += bytes(_LOOKAHEAD)  # with no end marker, Pillow fails unless every row can be decoded

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, cast
 
+import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from indexer.media.errors import Damaged, MediaError, OverBudget, TooLarge, Unsupported
@@ -14,6 +15,11 @@ from indexer.media.picture import MOST_PIXELS
 
 # How libheif, Pillow and FFmpeg say so.
 _UNSUPPORTED = re.compile(r"^unsupported|no decoding plugin|not yet implemented", re.IGNORECASE)
+_OUT_OF_MEMORY = re.compile(
+    r"(out of|insufficient|allocate|not enough) memory|memory allocation|bad_alloc", re.IGNORECASE
+)
+# libjpeg and others report a failed allocation as broken data. With less than this to spare, that is suspected.
+SPARE_BYTES = 512 << 20
 
 
 class _WatchedFile:
@@ -67,12 +73,22 @@ def decoding(file: BinaryIO) -> Iterator[BinaryIO]:
         raise Damaged("The image's header is damaged, or describes pixels of an unknown kind.") from error
     except Exception as error:  # on corrupt bytes, decoders raise nearly every kind there is
         watched.repeat_unseen_reads()
+        if _OUT_OF_MEMORY.search(_cause(error)) or not _has_spare_memory():
+            raise MemoryError from error
         if isinstance(error, NotImplementedError) or _UNSUPPORTED.search(_cause(error)):
             raise Unsupported(f"This variant of the format ({_cause(error)})") from error
         raise Damaged(f"The file is damaged or cut short ({_cause(error)}).") from error
     finally:
         if watched.failure:
             raise watched.failure
+
+
+def _has_spare_memory() -> bool:
+    try:
+        np.empty(SPARE_BYTES, np.uint8)  # asked for, and never touched
+    except MemoryError:
+        return False
+    return True
 
 
 def _cause(error: Exception) -> str:

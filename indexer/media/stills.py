@@ -30,6 +30,8 @@ def read_still(file: BinaryIO, format_: str, view: View) -> tuple[Picture, Mappi
         check_whole(file)
     try:
         image = open_image(file, format_)
+        if image.info.get("progressive"):
+            jpeg.check_scans(file)
         picture = decode(image, view)
     except (OSError, ValueError, SyntaxError, struct.error):
         if format_ not in ("JPEG", "PNG", "AVIF"):

@@ -1,22 +1,24 @@
 """The SQLite catalogue: connections, short transactions, and small values by key."""
 
 import json
-import math
 import os
 import sqlite3
 import threading
 import time
+import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from indexer.encoding.presets import Preset
-from indexer.errors import CollectionError, Unavailable
+from indexer.errors import CollectionError, Conflict, Unavailable
+from indexer.locks import locked
 from indexer.store import lookups
+from indexer.store.connection import BUSY_TIMEOUT_S, OwnConnection, is_writable
 from indexer.store.migrations import FORMAT_VERSION, lay_out, migrate
 
 T = TypeVar("T")
@@ -24,13 +26,12 @@ T = TypeVar("T")
 # Each only rises. Frames come and go, labels and places change, and a revision is any of those.
 Counter = Literal["frame_edits", "label_edits", "location_edits", "revision"]
 
-# How long a writer waits for another. Transactions last a second or two at most.
-BUSY_TIMEOUT_S = 30
-# But for a migration, which may rewrite a million rows.
+# How long a writer waits for a migration, which may rewrite a million rows.
 MIGRATION_TIMEOUT_S = 600
-# A long job writes for so long, then stands aside for longer than the 0.1 s between another process's tries.
+# A long job writes for so long, then stands aside for longer than the time between another process's tries.
 TURN_S = 0.5
-PAUSE_S = 0.11
+PAUSE_S = 0.03
+RETRY_S = 0.01
 # Even to read, SQLite makes a file of 32 KB beside the catalogue.
 RESERVE_BYTES = 64 << 10
 _RESERVE = ".reserve"
@@ -47,6 +48,7 @@ class Catalogue:
 
     def __init__(self, file: Path) -> None:
         self.file = file
+        self.is_read_only = file.exists() and not is_writable(file)
         self._local = threading.local()
         # SQLite's own waiting polls, and can starve a thread. Within a process writers queue here.
         self._writer = threading.Lock()
@@ -74,7 +76,10 @@ class Catalogue:
         with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
             connection.execute("BEGIN")
             lay_out(connection)
-            connection.execute("INSERT INTO state VALUES ('preset', ?)", [json.dumps(asdict(preset))])
+            state = {"preset": asdict(preset), "identity": uuid.uuid4().hex}
+            connection.executemany(
+                "INSERT INTO state VALUES (?, ?)", [(k, json.dumps(v)) for k, v in state.items()]
+            )
             connection.execute("COMMIT")
             connection.execute("PRAGMA journal_mode = WAL")
         draft.replace(file)
@@ -99,10 +104,10 @@ class Catalogue:
         return rows[0][0] if rows else None
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self, timeout_s: float = BUSY_TIMEOUT_S) -> Iterator[None]:
         """One transaction, which is on disk when the block ends."""
         try:
-            with self._writer, self._connection:
+            with self._writer, self._turn(timeout_s), self._connection:
                 self.execute("BEGIN IMMEDIATE")
                 yield
                 self.fill_lookups()
@@ -110,6 +115,10 @@ class Catalogue:
             if cause := _TRANSIENT_FAULTS.get(error.sqlite_errorcode & 0xFF):
                 raise Unavailable(f"{cause} ({error}). What was stored before is safe.") from error
             raise
+
+    def require_writable(self) -> None:
+        if self.is_read_only:
+            raise Conflict(f"The collection in {self.file.parent} is read-only.")
 
     def fill_lookups(self) -> None:
         """Within a transaction. Each one ends with this."""
@@ -150,10 +159,22 @@ class Catalogue:
 
     def _migrate(self) -> None:
         """In one transaction, so that a kill leaves the old format whole. A second process waits for the first."""
-        self.execute(f"PRAGMA busy_timeout = {MIGRATION_TIMEOUT_S * 1000}")
-        with self.writing():
+        if self.is_read_only:
+            raise CollectionError(
+                f"The collection in {self.file.parent} has an older format, and cannot be brought up to date where "
+                "it is read-only. `lookalike restore` makes a copy that can."
+            )
+        with self.writing(MIGRATION_TIMEOUT_S):
             migrate(self._connection, self.file.parent)
-        self.execute(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_S * 1000}")
+
+    def _turn(self, timeout_s: float) -> AbstractContextManager[None]:
+        """Before 3.51.3, SQLite can lose pages if one connection writes or checkpoints while another does.
+
+        Its own lock ends with the commit. This one also covers the checkpoint that may follow.
+        """
+        self.require_writable()
+        refusal = f"{_TRANSIENT_FAULTS[sqlite3.SQLITE_BUSY]}. What was stored before is safe."
+        return locked(self.file.with_name(".write.lock"), timeout_s, refusal, RETRY_S)
 
     def _version(self) -> int:
         try:
@@ -168,21 +189,6 @@ class Catalogue:
     @property
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "connection"):
-            connection = sqlite3.connect(self.file, timeout=BUSY_TIMEOUT_S, isolation_level=None)
-            connection.executescript(
-                "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
-                "PRAGMA journal_size_limit = 67108864;"
-            )
-            connection.create_function("radians_between", 4, _radians_between, deterministic=True)
-            self._local.connection = connection
-        found: sqlite3.Connection = self._local.connection
+            self._local.connection = OwnConnection(self.file, self.is_read_only)
+        found: sqlite3.Connection = self._local.connection.sqlite
         return found
-
-
-def _radians_between(*degrees: float | None) -> float | None:
-    """Haversine, for filters: not every build of SQLite has trigonometry."""
-    if None in degrees:
-        return None
-    lat_a, lon_a, lat_b, lon_b = (math.radians(value or 0) for value in degrees)
-    across = math.cos(lat_a) * math.cos(lat_b) * math.sin((lon_b - lon_a) / 2) ** 2
-    return 2 * math.asin(min(1, math.sqrt(math.sin((lat_b - lat_a) / 2) ** 2 + across)))

@@ -1,16 +1,17 @@
 """A collection's directory: what lies where in it, and how one comes to be."""
 
-import os
 import shutil
+import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
 from indexer.durable import new_directory
 from indexer.encoding.presets import DEFAULT_PRESET, PRESETS, Features, Model, Preset
-from indexer.errors import CollectionError, Unavailable
+from indexer.errors import CollectionError
+from indexer.locks import FOR_EVER, is_locked, locked
 from indexer.store.catalogue import Catalogue
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from models.words.codebook import Codebook
 
 CATALOGUE = "lookalike.sqlite"
+LockedJob = Literal["index", "publish"]
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ class Collection:
             if strangers:
                 raise CollectionError(f"{root} holds other files. A collection needs a directory of its own.")
             root.mkdir(mode=0o700, parents=True, exist_ok=True)  # photos and their places are private
-            with _lock(root / ".create.lock", timeout_s=-1):
+            with locked(root / ".create.lock"):
                 if not cls.exists(root):
                     preset = PRESETS[choice.features] if choice.features else DEFAULT_PRESET
                     shutil.rmtree(root / "model", ignore_errors=True)  # an interrupted creation's
@@ -67,18 +69,17 @@ class Collection:
 
     @property
     def being_indexed(self) -> bool:
-        return _is_held(self.root / ".index.lock")
-
-    @property
-    def is_served_alone(self) -> bool:
-        return any(map(_is_held, self.root.glob(".alone-*.lock")))
+        return not self.catalogue.is_read_only and is_locked(self.root / ".index.lock")
 
     @contextmanager
-    def served_alone(self) -> Iterator[None]:
-        """A server has promised to show no folder but those that the collection has now."""
-        file = self.root / f".alone-{os.getpid()}.lock"
+    def served(self, alone: bool) -> Iterator[None]:
+        """While a server runs. `alone`, it has promised to show no folder but those that the collection has now."""
+        if self.catalogue.is_read_only:
+            yield
+            return
+        file = self.root / f".served-{'alone' if alone else 'whole'}-{uuid.uuid4().hex[:12]}.lock"
         try:
-            with _lock(file, timeout_s=-1):
+            with locked(file):
                 yield
         finally:
             file.unlink(missing_ok=True)
@@ -87,10 +88,9 @@ class Collection:
         """Where an upload with this hash is kept."""
         return self.originals / content[:2] / content
 
-    def lock(self, job: Literal["index", "publish"], wait: bool = True) -> AbstractContextManager[None]:
+    def lock(self, job: LockedJob, wait: bool = True) -> AbstractContextManager[None]:
         """Held by one process at a time, and freed if it dies. Without `wait`, raises Unavailable."""
-        timeout_s = -1 if wait else 0.5  # long enough to outlast `being_indexed`
-        return _lock(self.root / f".{job}.lock", timeout_s)
+        return nullcontext() if self.catalogue.is_read_only else job_lock(self.root, job, wait)
 
     def _check_choice(self, choice: ModelChoice) -> None:
         preset = self.model.preset
@@ -107,6 +107,15 @@ class Collection:
                     raise CollectionError(
                         "A codebook is chosen when a collection is made. Name a new one with --collection."
                     )
+
+
+def job_lock(root: Path, job: LockedJob, wait: bool) -> AbstractContextManager[None]:
+    refusal = f"Another indexer is at work on the collection in {root}. Try again when it has finished."
+    return locked(root / f".{job}.lock", FOR_EVER if wait else 0.5, refusal)  # which outlasts `being_indexed`
+
+
+def is_served(root: Path, only_alone: bool = False) -> bool:
+    return any(map(is_locked, root.glob(".served-alone-*.lock" if only_alone else ".served-*.lock")))
 
 
 # What an interrupted creation, or the file system itself, may have left.
@@ -139,28 +148,3 @@ def _given_codebooks(file: Path, preset: Preset) -> "dict[CodebookKind, Codebook
     if not found:
         raise CollectionError(f"{file} holds only dense words, which are for --features sift.")
     return found
-
-
-def _is_held(lock: Path) -> bool:
-    try:
-        with _lock(lock, timeout_s=0):
-            return False
-    except Unavailable:
-        return True
-
-
-@contextmanager
-def _lock(file: Path, timeout_s: float) -> Iterator[None]:
-    from filelock import FileLock, Timeout
-
-    lock = FileLock(file)
-    try:
-        lock.acquire(timeout_s)
-    except Timeout:
-        raise Unavailable(
-            f"Another indexer is at work on the collection in {file.parent}. Try again when it has finished."
-        ) from None
-    try:
-        yield
-    finally:
-        lock.release()

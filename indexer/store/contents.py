@@ -14,6 +14,10 @@ from models.arrays import Bytes, Floats, Ints, integers
 from models.features.keypoints import Keypoints
 from models.features.patches import Patches
 
+_UNUSED = """NOT EXISTS (
+    SELECT 1 FROM files WHERE content = hash AND (state = 'present' OR state = 'deleted' AND path IS NOT NULL)
+)"""
+
 _FEATURE = np.dtype("<f2")
 # Positions are 65,535ths of the longest side, scales sixteenths of an octave below it, angles 256ths of a turn.
 _KEYPOINT = np.dtype([("levels", "u1", 26), ("position", "<u2", 2), ("scale", "u1"), ("angle", "u1")])
@@ -61,19 +65,16 @@ def has(catalogue: Catalogue, content_hash: str) -> bool:
 
 
 def release(catalogue: Catalogue, hashes: Iterable[str | None]) -> None:
-    """Within a transaction: drop those of the contents that no present file has any longer."""
+    """Within a transaction: drop those of the contents that no image has any longer, even in the trash."""
     catalogue.execute(
-        """DELETE FROM contents WHERE hash IN (SELECT value FROM json_each(?))
-           AND NOT EXISTS (SELECT 1 FROM files WHERE content = hash AND state = 'present')""",
+        f"""DELETE FROM contents WHERE hash IN (SELECT value FROM json_each(?)) AND {_UNUSED}""",
         [json.dumps(list(hashes))],
     )
 
 
 def release_unused(catalogue: Catalogue) -> None:
-    """Drop every content that no present file has. The caller holds the index lock."""
-    unused = catalogue.execute(
-        "SELECT hash FROM contents WHERE NOT EXISTS (SELECT 1 FROM files WHERE content = hash AND state = 'present')"
-    )
+    """Drop every content that no image has. The caller holds the index lock."""
+    unused = catalogue.execute(f"SELECT hash FROM contents WHERE {_UNUSED}")
     catalogue.write_each(unused.fetchall(), lambda hashes: release(catalogue, hashes))
 
 

@@ -8,7 +8,7 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 
 from indexer.errors import Unavailable
-from indexer.store.catalogue import BUSY_TIMEOUT_S
+from indexer.store.connection import BUSY_TIMEOUT_S
 
 DIRECTORY = "duplicates"
 

@@ -12,12 +12,12 @@ from indexer.description import Description
 from indexer.store.catalogue import Catalogue
 
 _KEY = "'$.external_id'"
-# An image may be deleted over HTTP at any moment of a run. It stays so, and nothing is said of it again.
-_GIVEN = "given = iif(state = 'deleted', given, :given)"
+_GIVEN = "given = :given"
 _PLACED = f"folder = :folder, path = :path, {_GIVEN}"
+# An image may be deleted over HTTP at any moment of a run, and stays so.
 _ATTACHED = """size = :size, mtime_ns = :mtime_ns, content = :content, failure = NULL,
     state = iif(state = 'deleted', state, 'present'),
-    annotated = iif(state = 'deleted', '{}', coalesce(:annotated, iif(content IS :content, annotated, '{}'))),
+    annotated = coalesce(:annotated, iif(content IS :content, annotated, '{}')),
     sidecars = iif(:annotated IS NULL, iif(content IS :content, sidecars, NULL), '')"""
 _ABSENT = "state = iif(state = 'deleted', state, 'missing'), failure = NULL"
 

@@ -2,6 +2,7 @@
 
 CREATE INDEX files_by_content ON files (content, state);
 CREATE INDEX files_that_failed ON files (id) WHERE state = 'failed';
+CREATE INDEX files_in_trash ON files (deleted_at) WHERE state = 'deleted';
 CREATE INDEX files_by_label ON files (label) WHERE state = 'present' AND label IS NOT NULL;
 CREATE INDEX files_by_place ON files (lat, lon) WHERE state = 'present' AND lat IS NOT NULL;
 CREATE UNIQUE INDEX files_by_key ON files (external_id) WHERE state = 'present' AND external_id IS NOT NULL;

@@ -6,6 +6,7 @@ constants may change. What only the photos can supply it leaves empty, for the n
 
 import json
 import sqlite3
+import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ def _to_format_2(connection: sqlite3.Connection, root: Path) -> None:
     [(frames,)] = connection.execute("SELECT count(*) FROM frames")
     changed = {
         "preset": _preset_of_format_1(connection, root),
+        "identity": uuid.uuid4().hex,
         "frame_edits": frames,
         "published": _pieces_of_format_1(state.get("published") or {}),
         "caught_up": None,

@@ -11,7 +11,7 @@ CREATE TABLE folders (
     stacks TEXT NOT NULL DEFAULT '{}'  -- for each pair of files named alike, whether they are one shot
 );
 
--- A content lives for as long as a present file has its hash.
+-- A content lives for as long as a present file, or one in the trash, has its hash.
 CREATE TABLE contents (hash TEXT PRIMARY KEY, kind TEXT NOT NULL, size INTEGER NOT NULL) WITHOUT ROWID;
 
 -- Ids only ever rise, so "newer than the last segment" is a comparison.
@@ -37,7 +37,7 @@ CREATE TABLE encodings (
 CREATE TABLE thumbnails (frame INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE, jpeg BLOB NOT NULL);
 
 -- A missing file keeps its row, so that it has its id and corrections if it returns.
--- A deleted one keeps it so that indexing does not bring it back.
+-- A deleted one keeps it so that indexing does not bring it back, and is in the trash while it has a path.
 CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     folder INTEGER REFERENCES folders,  -- null for an upload
@@ -47,6 +47,7 @@ CREATE TABLE files (
     content TEXT,
     state TEXT NOT NULL CHECK (state IN ('present', 'missing', 'deleted', 'failed')),
     failure TEXT,
+    deleted_at REAL,
     sidecars TEXT,                         -- their names, sizes and times when `annotated` was read; null till then
     annotated TEXT NOT NULL DEFAULT '{}',  -- what the file and its sidecars say
     given TEXT NOT NULL DEFAULT '{}',      -- what the folder and its manifest say, which wins over that

@@ -13,6 +13,7 @@ CREATE TABLE new_files (
     content TEXT,
     state TEXT NOT NULL CHECK (state IN ('present', 'missing', 'deleted', 'failed')),
     failure TEXT,
+    deleted_at REAL,
     sidecars TEXT,
     annotated TEXT NOT NULL DEFAULT '{}',
     given TEXT NOT NULL DEFAULT '{}',

@@ -167,12 +167,13 @@ def _encode_all(
             copies, job = pending[index]
             if isinstance(outcome, OverBudget):
                 larger.append((copies, replace(job, pixel_budget=outcome.pixels)))
-            elif isinstance(outcome, Lost):
-                yield (
-                    copies,
-                    Failure("Decoding it took too long." if outcome.hung else "It crashed the decoder."),
-                )
             else:
-                yield copies, outcome
+                yield copies, _failure(outcome) if isinstance(outcome, Lost) else outcome
         pending = larger
         at_once = max(1, SHARED_PIXELS // max((job.pixel_budget for _, job in pending), default=1))
+
+
+def _failure(loss: Lost) -> Failure:
+    if loss.was_killed:
+        return Failure("Its process was killed, as happens when memory runs out.", transient=True)
+    return Failure("Decoding it took too long." if loss.hung else "It crashed the decoder.")

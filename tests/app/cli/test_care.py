@@ -100,18 +100,6 @@ def test_repair_clears_leftovers_and_lets_failed_files_be_tried_again(library, c
     assert tried == [bad]
 
 
-def test_a_backup_made_while_the_collection_is_open_is_whole(stocked, cli):
-    (backup := stocked.home / "backup").mkdir()
-    with (
-        closing(sqlite3.connect(stocked.root / CATALOGUE)) as live,
-        closing(sqlite3.connect(backup / CATALOGUE)) as copy,
-    ):
-        live.backup(copy)
-    for name in ("model", "originals"):
-        shutil.copytree(stocked.root / name, backup / name)
-    assert "sound: 5 images" in cli("check", "--repair", "--collection", backup).out
-
-
 def test_lost_indexes_are_rebuilt_by_index(stocked):
     shutil.rmtree(stocked.root / "derived")
     assert stocked.index().encoded == 0

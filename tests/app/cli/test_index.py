@@ -194,5 +194,6 @@ def test_a_full_disk_loses_nothing_and_the_next_run_resumes(spare, library, smal
 
 
 def test_killed_indexers_and_servers_lose_nothing(tmp_path):
-    tally = kills.run(tmp_path, 3)
-    assert (tally["indexers killed"], tally["servers killed"], tally["runs resumed"]) == (2, 1, 1)
+    tally = kills.run(tmp_path, 8)
+    victims = "indexers", "servers", "backups", "restores", "migrations"
+    assert ([tally[f"{it} killed"] for it in victims], tally["runs resumed"]) == ([3, 2, 1, 1, 1], 1)

@@ -34,7 +34,12 @@ def access(client, headers=None):
 def test_with_a_token_configured_every_route_with_data_needs_it(shop):
     for headers in NO_TOKEN, bearer("not-the-token"), {"Authorization": "Bearer é".encode()}:
         answered = [it for it in operations(shop) if shop.request(*it, headers=headers).status_code != 401]
-        assert answered == [("get", "/api/page"), ("delete", "/api/session"), ("get", "/healthz")]
+        assert answered == [
+            ("get", "/api/page"),
+            ("delete", "/api/session"),
+            ("get", "/healthz"),
+            ("get", "/readyz"),
+        ]
     assert TOKEN not in shop.log()
 
 
@@ -79,7 +84,15 @@ def test_the_read_only_token_reads_everything_and_changes_nothing(public):
     assert search(public, jpeg("china"), reader)[0]["location"]
     refused = [it for it in operations(public) if public.request(*it, headers=reader).status_code == 403]
     public.cookies.clear()
-    assert sorted(method for method, _ in refused) == ["delete", "delete", "patch", "patch", "post", "put"]
+    assert sorted(method for method, _ in refused) == [
+        "delete",
+        "delete",
+        "patch",
+        "patch",
+        "post",
+        "post",
+        "put",
+    ]
 
 
 def test_a_token_buys_a_cookie_that_only_reads_and_only_from_the_page(public):

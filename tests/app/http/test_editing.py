@@ -190,3 +190,12 @@ def test_any_run_of_edits_leaves_what_a_dictionary_would(shop, steps):
     }
     assert originals(shop) == sorted({content for _, content, _ in model.values()})
     assert body(shop.get("/api/info"))["images"] == len(model)
+
+
+def test_identical_files_can_be_folded_into_one_result(shop):
+    first, second = (body(put(shop, key, jpeg("coins")), 201)["id"] for key in ("one", "two"))
+    for fold, expected in (False, [(first, []), (second, [])]), (True, [(first, [second])]):
+        found = search(shop, jpeg("coins", 1), fold_copies=fold, min_score=0.5)
+        assert [(it["id"], it["copies"]) for it in found] == expected
+    for key in "one", "two":
+        shop.delete(f"/api/external/{key}")

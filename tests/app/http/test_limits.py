@@ -1,8 +1,7 @@
 import http.client
 import json
-import sys
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager, suppress
 
 import psutil
 import pytest
@@ -56,28 +55,22 @@ def test_a_small_file_of_too_many_pixels_is_refused_before_it_is_decoded(public)
     assert "81 megapixels" in detail(response, 413)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can cap a running process")
-def test_large_pictures_take_turns_within_a_cap_on_memory(local):
-    scan, server = (
-        encoded(Image.new("RGB", (7000, 7000)), "PNG", compress_level=1),
-        psutil.Process(local.process.pid),
-    )
+def test_large_pictures_take_turns(local):
+    scan = upload(encoded(Image.new("RGB", (7000, 7000)), "PNG", compress_level=1))
 
-    def send(content, times):
-        with ThreadPoolExecutor(times) as pool:
-            return list(pool.map(lambda _: local.post("/api/preview", files=upload(content)), range(times)))
+    def decoding_it():
+        """One takes 200 MB."""
+        with suppress(psutil.NoSuchProcess):
+            return sum(
+                it.memory_info().rss > 180_000_000 for it in psutil.Process(local.process.pid).children()
+            )
+        return 0
 
-    def cap(spare):
-        server.rlimit(psutil.RLIMIT_DATA, (server.memory_info().data + spare, psutil.RLIM_INFINITY))
-
-    send(jpeg("china"), 4)  # so that the threads are there already
-    try:
-        cap(60_000_000)
-        assert "memory" in detail(send(scan, 1)[0], 503)
-        cap(330_000_000)  # one takes 200 MB
-        assert [response.status_code for response in send(scan, 4)] == [200] * 4
-    finally:
-        server.rlimit(psutil.RLIMIT_DATA, (psutil.RLIM_INFINITY,) * 2)
+    with ThreadPoolExecutor(4) as pool:
+        answers, at_once = [pool.submit(local.post, "/api/preview", files=scan) for _ in range(4)], set()
+        while wait(answers, timeout=0.01).not_done:
+            at_once.add(decoding_it())
+    assert ([it.result().status_code for it in answers], max(at_once)) == ([200] * 4, 1)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 import schemathesis
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, Phase, assume, given, settings
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import (
     content_type_conformance,
@@ -20,6 +20,7 @@ def probe(operation, mode):
     @settings(max_examples=6, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     @given(operation.as_strategy(generation_mode=mode))
     def send(case):
+        assume(len(str(case.query)) < 8000)  # the HTTP parser itself refuses a far longer address
         # Random bytes are never an image, so an upload that is to be valid becomes one, and reaches the engine.
         if mode.is_positive and isinstance(case.body, dict) and "file" in case.body:
             case.body["file"] = jpeg("china", 5)

@@ -13,7 +13,7 @@ from indexer.errors import CollectionError
 from indexer.sync import update
 from tests.library import InThisProcess
 
-CRASH = "__import__('os').kill(__import__('os').getpid(), 9)"
+CRASH = "__import__('os').kill(__import__('os').getpid(), 15)"
 HANG = "__import__('time').sleep(600)"
 
 

@@ -2,6 +2,7 @@
 
 import io
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -9,7 +10,8 @@ import pytest
 from app.upkeep import indexing
 from indexer.description import Description
 from indexer.errors import Conflict
-from indexer.store import edits
+from indexer.maintenance.check import check
+from indexer.store import edits, originals, trash
 from tests.library import picture
 
 
@@ -36,7 +38,7 @@ def unknown_original(library):
 
 
 def test_starting_and_repairing_keep_an_original_that_the_catalogue_does_not_know(library, unknown_original):
-    edits.sweep(library.collection)
+    trash.sweep(library.collection)
     indexing.mend(library.collection)
     assert unknown_original.read_bytes() == picture(1)
 
@@ -53,8 +55,25 @@ def test_an_erasure_that_was_cut_short_is_finished_at_the_next_start(library, mo
     record = upload(library, 3)
     original = library.collection.original(record.content)
     with monkeypatch.context() as killed:
-        killed.setattr(edits, "_erase_promised", lambda collection: None)
+        killed.setattr(originals, "erase_promised", lambda collection: None)
         edits.delete(library.collection, record.id)
     assert original.exists()
-    edits.sweep(library.collection)
+    trash.sweep(library.collection)
     assert not original.exists()
+
+
+def test_an_unknown_original_is_reported_and_can_be_adopted(library, unknown_original):
+    assert check(library.collection).unknown_originals == [str(unknown_original)]
+    assert indexing.adopt_originals(library.collection) == (1, {})
+    assert check(library.collection).unknown_originals == []
+    assert [it.content for it in library.images().values() if not it.folder] == [unknown_original.name]
+
+
+def test_an_upload_stays_in_the_trash_for_thirty_days(library, monkeypatch):
+    record, now = upload(library, 3), time.time()
+    edits.delete(library.collection, record.id, trash=True)
+    for days, is_kept in (29.9, True), (30.1, False):
+        monkeypatch.setattr(time, "time", lambda days=days: now + days * 24 * 3600)
+        trash.sweep(library.collection)
+        assert library.collection.original(record.content).exists() == is_kept
+    library.assert_sound()

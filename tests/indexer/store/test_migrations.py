@@ -90,6 +90,8 @@ def test_its_next_index_encodes_nothing_again_and_keeps_what_was_corrected_or_de
     )
     assert {path: id_ for path, id_, _ in present} == {it: old.ids[it] for it in FILES if "deleted" not in it}
     assert {"cat", "coins"} < {label for *_, label in present}
+    deleted = old.ids["pets/deleted.jpg"]
+    assert lookalike_json("trash", "--restore", deleted, "--collection", old.root)["total"] == 0
     [tagged] = lookalike_json("list", "--tag", "sally", "--collection", old.root)["images"]
     assert (tagged["external_id"], tagged["taken_at"]) == ("sally", "2018-07-14T12:00:00")
 

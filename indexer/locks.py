@@ -1,0 +1,35 @@
+"""Locks between processes, which the system frees if their holder dies."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from indexer.errors import Unavailable
+
+FOR_EVER = -1
+
+
+@contextmanager
+def locked(
+    file: Path, timeout_s: float = FOR_EVER, refusal: str = "", retry_s: float = 0.05
+) -> Iterator[None]:
+    """Raises Unavailable with the `refusal` once the time is up."""
+    from filelock import FileLock, Timeout  # slow to import, and most commands take no lock
+
+    lock = FileLock(file)
+    try:
+        lock.acquire(timeout_s, retry_s)
+    except Timeout:
+        raise Unavailable(refusal) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def is_locked(file: Path) -> bool:
+    try:
+        with locked(file, timeout_s=0):
+            return False
+    except Unavailable:
+        return True

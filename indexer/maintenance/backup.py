@@ -1,0 +1,188 @@
+"""Backing up a collection into another, and restoring it. Neither ever deletes an uploaded original."""
+
+import json
+import shutil
+import time
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+from indexer.durable import CHECKSUMS, flush, is_intact, move_into_place
+from indexer.errors import CollectionError
+from indexer.hashing import content_hash
+from indexer.names import readable
+from indexer.progress import Progress, no_progress
+from indexer.store import copy_search, mirror, originals
+from indexer.store.collection import CATALOGUE, Collection, is_served, job_lock
+from indexer.store.folders import known_folders
+
+# All that a collection's directory holds, but for hidden files.
+_OWN_NAMES = ("model", "originals", "derived", "duplicates", "lookalike.", "replaced-", "lost+found")
+
+
+@dataclass(frozen=True)
+class Copied:
+    files: int
+    lost_originals: list[str]
+    """The hashes of uploads whose file the source has lost."""
+    set_aside: Path | None = None
+    """Where the catalogue that was replaced now lies."""
+
+
+def back_up(collection: Collection, target: Path, progress: Progress = no_progress) -> Copied:
+    """Servers and indexers may go on writing. Killed at any moment, it leaves the last backup whole."""
+    _check_target(collection, target)
+    target.mkdir(mode=0o700, parents=True, exist_ok=True)
+    source, catalogue = collection.root / CATALOGUE, target / CATALOGUE
+    with job_lock(target, "index", wait=False), collection.lock("publish"):
+        _clear_drafts(target)
+        files = _copy_files(collection.root, target, progress)
+        progress("Copying the catalogue")
+        draft = catalogue if catalogue.exists() else target / f".draft-{uuid.uuid4().hex}"
+        if draft != catalogue:
+            mirror.copy_whole(source, draft)
+        lost = []
+        with mirror.mirroring(source, draft) as copy:
+            for content in copy.uploads():  # some may have come since the files were copied, and some gone
+                try:
+                    files += _copy_original(collection.original(content), target)
+                except FileNotFoundError:
+                    if originals.is_uploaded(collection.catalogue, content):
+                        lost.append(content)
+                    else:
+                        copy.drop_uploads(content)
+        move_into_place(draft, catalogue)
+        _prune_derived(target, like=collection.root)
+    return Copied(files, lost)
+
+
+def restore(backup: Path, root: Path, progress: Progress = no_progress) -> Copied:
+    """The catalogue that was in `root` is set aside. If this is cut short, running it again finishes it."""
+    if not Collection.exists(backup):
+        raise CollectionError(f"There is no backup in {readable(backup)}.")
+    _check_apart(backup, root)
+    if is_served(root):
+        raise CollectionError(f"The collection in {readable(root)} is being served. Stop the server first.")
+    progress("Checking the backup")
+    if not mirror.is_sound(backup / CATALOGUE) or not is_intact(backup / "model"):
+        raise CollectionError(f"The backup in {readable(backup)} is damaged. Nothing was changed.")
+    root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with job_lock(root, "index", wait=False), job_lock(root, "publish", wait=True):
+        _clear_drafts(root)
+        progress("Copying the catalogue")
+        draft = root / f".draft-{uuid.uuid4().hex}"
+        mirror.copy_whole(backup / CATALOGUE, draft)
+        aside = root / f"replaced-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
+        # The catalogue before its log: opened without that, it would silently lack its last writes.
+        outdated = [root / f"{CATALOGUE}{ending}" for ending in ("", "-wal", "-shm")]
+        if (root / "model").exists() and not _is_same_directory(root / "model", backup / "model"):
+            outdated.append(root / "model")
+        files = _copy_files(backup, root, progress, verify=True)
+        for path in outdated:
+            if path.exists():
+                move_into_place(path, aside / path.name)
+        files += _copy_directory(backup / "model", root / "model")
+        shutil.rmtree(root / copy_search.DIRECTORY, ignore_errors=True)
+        move_into_place(draft, root / CATALOGUE)
+        _prune_derived(root, like=backup)
+    collection = Collection(root)
+    with collection.catalogue.writing():
+        collection.catalogue.put("backed_up_at", None)
+    lost = [it for _, it in originals.uploads(collection.catalogue) if not collection.original(it).exists()]
+    return Copied(files, lost, aside if aside.exists() else None)
+
+
+def _check_target(collection: Collection, target: Path) -> None:
+    _check_apart(collection.root, target)
+    for folder in known_folders(collection.catalogue):
+        if target.resolve().is_relative_to(folder):
+            raise CollectionError(
+                f"{readable(target)} lies inside {readable(folder)}, which is never written to."
+            )
+    if Collection.exists(target):
+        theirs = Collection(target).catalogue
+        if (
+            theirs.get("identity") != collection.catalogue.get("identity")
+            or theirs.get("backed_up_at") is None
+        ):
+            raise CollectionError(f"{readable(target)} holds a collection that is no backup of this one.")
+        if theirs.get("backed_up_at") != theirs.revision() or is_served(target):
+            raise CollectionError(
+                f"The backup in {readable(target)} has been changed, or is in use. Name a new place."
+            )
+
+
+def _check_apart(source: Path, target: Path) -> None:
+    if target.resolve().is_relative_to(source.resolve()) or source.resolve().is_relative_to(target.resolve()):
+        raise CollectionError("A collection and its backup must lie apart.")
+    if any(not path.name.startswith(_OWN_NAMES) for path in target.glob("[!.]*")):
+        raise CollectionError(
+            f"{readable(target)} holds other files. A collection needs a directory of its own."
+        )
+
+
+def _copy_files(source: Path, target: Path, progress: Progress, verify: bool = False) -> int:
+    """Those that the target lacks. To `verify`, its damaged ones count as lacking."""
+    copied = _copy_directory(source / "model", target / "model")
+    for directory in source.glob("derived/[!.]*"):
+        own = target / "derived" / directory.name
+        if verify and not is_intact(own):
+            shutil.rmtree(own, ignore_errors=True)
+        copied += _copy_directory(directory, own)
+    kept = originals.kept_in(source)
+    for done, file in enumerate(kept, start=1):
+        try:
+            copied += _copy_original(file, target, verify)
+        except FileNotFoundError:
+            continue  # erased meanwhile
+        progress("Copying the uploads", done, len(kept))
+    return copied
+
+
+def _copy_original(file: Path, root: Path, verify: bool = False) -> int:
+    target = root / "originals" / file.parent.name / file.name
+    if target.exists() and not (verify and _hash_of(target) != file.name == _hash_of(file)):
+        return 0
+    draft = root / f".draft-{uuid.uuid4().hex}"
+    shutil.copyfile(file, draft)
+    flush(draft)
+    move_into_place(draft, target)
+    return 1
+
+
+def _copy_directory(source: Path, target: Path) -> int:
+    """Whole or not at all. Such a directory never changes, so one that is there is left."""
+    if target.exists():
+        return 0
+    draft = target.with_name(f".draft-{uuid.uuid4().hex}")
+    draft.mkdir(parents=True)
+    files = list(source.glob("[!.]*"))
+    for file in files:
+        flush(Path(shutil.copyfile(file, draft / file.name)))
+    move_into_place(draft, target)
+    return len(files)
+
+
+def _is_same_directory(a: Path, b: Path) -> bool:
+    return is_intact(a) and json.loads((a / CHECKSUMS).read_bytes()) == json.loads(
+        (b / CHECKSUMS).read_bytes()
+    )
+
+
+def _prune_derived(root: Path, like: Path) -> None:
+    for directory in root.glob("derived/*"):
+        if not (like / "derived" / directory.name).exists():
+            shutil.rmtree(directory, ignore_errors=True)
+
+
+def _clear_drafts(root: Path) -> None:
+    for draft in root.glob(".draft-*"):
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        else:
+            draft.unlink()
+
+
+def _hash_of(file: Path) -> str:
+    with file.open("rb") as stream:
+        return content_hash(stream)
