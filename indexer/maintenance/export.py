@@ -1,8 +1,6 @@
 """A collection in forms that other programs read: a table with its vectors, sidecars, and the portable codebook."""
 
-import csv
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +16,7 @@ from indexer.errors import CollectionError
 from indexer.indexes.reader import Reader
 from indexer.indexes.vocabulary import Vocabulary
 from indexer.names import readable
+from indexer.spreadsheet import writing_rows
 from indexer.store import contents, records
 from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection
@@ -28,8 +27,6 @@ from models.words.codebook import Codebook
 TABLE, VECTORS = "images.csv", "vectors.npy"
 _COLUMNS = "id external_id folder path kind frame time_s width height bytes sha256 label lat lon".split()  # noqa: SIM905
 _COLUMNS += ["place", "taken_at", "tags"]
-# What a spreadsheet would run as a formula. A plain negative number is none.
-_FORMULA = re.compile(r"(?!-\d+([.,]\d+)?\Z)\s*[=+\-@]|[\t\r]")
 _BATCH = 1024
 
 
@@ -40,14 +37,12 @@ def export_images(collection: Collection, directory: Path) -> int:
     with (
         _new_file(directory / TABLE) as table_draft,
         _new_file(directory / VECTORS) as vectors_draft,
-        table_draft.open("w", encoding="utf-8-sig", newline="") as table,  # Excel needs the mark
+        writing_rows(table_draft) as write_row,
         vectors_draft.open("wb") as vectors,
         catalogue.reading(),
     ):
         count, keys = records.count_with_frames(catalogue), records.metadata_keys(catalogue)
-        # All text is quoted, so that it stays in its cell where the separator is a semicolon too.
-        writer = csv.writer(table, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow([*_COLUMNS, *(f"metadata.{key}" for key in keys)])
+        write_row([*_COLUMNS, *(f"metadata.{key}" for key in keys)])
         for batch in _batches(catalogue):
             frame_ids = np.array([record.frame_id for record in batch])
             found, features = contents.features(catalogue, frame_ids)
@@ -56,7 +51,8 @@ def export_images(collection: Collection, directory: Path) -> int:
                 header = {"descr": "<f4", "fortran_order": False, "shape": (count, embeddings.shape[1])}
                 np.lib.format.write_array_header_1_0(vectors, header)
             vectors.write(embeddings.tobytes())
-            writer.writerows(map(_inert, _row(record, keys)) for record in batch)
+            for record in batch:
+                write_row(_row(record, keys))
     return count
 
 
@@ -140,7 +136,3 @@ def _row(record: Record, keys: list[str]) -> list[object]:
         *(record.place, record.taken_at, "; ".join(record.tags) or None),
         *(record.metadata.get(key) for key in keys),
     ]
-
-
-def _inert(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
