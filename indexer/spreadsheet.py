@@ -21,3 +21,8 @@ def writing_rows(file: Path) -> Iterator[Callable[[Iterable[object]], object]]:
 
 def inert(cell: object) -> object:
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def without_guard(cell: str) -> str:
+    """The text that `inert` was given."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell

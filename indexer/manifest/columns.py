@@ -10,6 +10,7 @@ from indexer.annotations.dates import is_day_first, parse_taken_at
 from indexer.manifest.coordinates import HalfCoordinate, parse_location
 from indexer.manifest.rows import Row, tidy_path
 from indexer.manifest.table import UNCALCULATED
+from indexer.spreadsheet import without_guard
 from models.location import Location
 
 # Without case, spaces, punctuation or a bracketed unit. The first one present wins; the rest are metadata.
@@ -46,6 +47,7 @@ class Columns:
 
     @classmethod
     def of(cls, headings: list[str]) -> "Columns":
+        headings = [*map(without_guard, headings)]
         plain = [_plain(heading) for heading in headings]
         fields = {}
         for field, names in _HEADINGS.items():
@@ -82,7 +84,7 @@ class Columns:
             raise ValueError(
                 f"the cell {stray!r} is under no heading. Add one, or quote a value that holds the delimiter"
             )
-        cells = cells + [""] * (len(self.headings) - len(cells))
+        cells = [*map(without_guard, cells)] + [""] * (len(self.headings) - len(cells))
         if UNCALCULATED in cells:
             cells = self._without_formulas(cells, note)
         given = {field: cells[place] for field, place in self.fields.items()}

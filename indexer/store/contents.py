@@ -10,6 +10,7 @@ import numpy as np
 from indexer.encoding.encoder import Appearance, Content, Encoding
 from indexer.encoding.presets import Preset
 from indexer.store.catalogue import Catalogue
+from indexer.store.proposed import is_proposed
 from models.arrays import Bytes, Floats, Ints, integers
 from models.features.keypoints import Keypoints
 from models.features.patches import Patches
@@ -95,8 +96,9 @@ def last_frame_id(catalogue: Catalogue) -> int:
 def labelled_frames(catalogue: Catalogue, most_each: int) -> list[tuple[str, int]]:
     """Labels with frame ids, in order of hash: a shuffle that does not depend on how the collection grew."""
     rows = catalogue.execute(
-        """SELECT DISTINCT label, frames.id, frames.content FROM files CROSS JOIN frames USING (content)
-           WHERE state = 'present' AND label IS NOT NULL AND position < ? ORDER BY frames.content, position, label""",
+        f"""SELECT DISTINCT label, frames.id, frames.content FROM files CROSS JOIN frames USING (content)
+            WHERE state = 'present' AND label IS NOT NULL AND NOT {is_proposed("label")} AND position < ?
+            ORDER BY frames.content, position, label""",
         [most_each],
     )
     return [(label, frame_id) for label, frame_id, _ in rows]
