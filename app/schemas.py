@@ -72,8 +72,16 @@ class Result(Image):
     copies: list[int] = Field([], description="With `fold_copies`, the ids of the identical files left out.")
 
 
+class Coverage(BaseModel):
+    done: int = Field(description="The pictures that were searched. A video has several.")
+    total: int
+
+
 class Search(BaseModel):
     results: list[Result]
+    coverage: Coverage | None = Field(
+        None, description="With `text`: how far the text model's pass has come."
+    )
     took_ms: float
 
 
@@ -86,6 +94,9 @@ class Classification(BaseModel):
     predictions: list[Prediction] = Field(
         description="What the probabilities leave of 1 is: none of the labels."
     )
+    source: Literal["collection", "candidates", "everyday"] = Field(
+        "collection", description="Whose labels these are. `everyday` is the built-in list."
+    )
 
 
 class Estimate(Location):
@@ -93,6 +104,10 @@ class Estimate(Location):
     confidence: float = Field(description="The probability that the truth lies within `radius_km`.")
     place: str | None = Field(
         description="The town, or `near` it; null where the radius is too wide for either."
+    )
+    source: Literal["collection", "world"] = Field(
+        "collection",
+        description="`world`: the text model's guess, which `place` may name as `around` a town.",
     )
 
 
@@ -201,9 +216,19 @@ class Trouble(BaseModel):
     reason: str
 
 
+class TextStatus(BaseModel):
+    on: bool
+    done: int = Field(description="The pictures that a sentence can find. A video has several.")
+    total: int
+    download_bytes: int = Field(description="What is still to be downloaded.")
+    seconds_left: int = Field(description="A rough estimate for this machine, without the download.")
+    fault: str | None = Field(description="Why its pass stopped. It is tried again by itself.")
+
+
 class Status(BaseModel):
     ready: bool = Field(description="The served folder has been indexed since the server started.")
     work: Work | None = Field(description="What an indexer is doing just now.")
+    text: TextStatus = Field(description="Search by description.")
     fault: str | None = Field(description="Why the last run of the indexer stopped, such as a bad manifest.")
     held_removals: dict[str, int] = Field(
         description="By folder, the images that wait for `--allow-removal`."
@@ -229,4 +254,5 @@ class Info(BaseModel):
     located: int
     failed: int = Field(description="Files that could not be read.")
     folders: list[str]
+    text: bool = Field(description="Search by description is on.")
     indexing: bool = Field(description="An indexer is at work on the collection.")

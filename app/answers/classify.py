@@ -9,11 +9,16 @@ from itertools import islice
 import numpy as np
 
 from app.answers.label_trust import label_trust
+from app.answers.naming import name
 from app.answers.search import NO_LABELS
+from app.answers.text_knowledge import TextSwitch
 from app.retrieval.query import Probe, Query
 from app.retrieval.ranking import RECIPES, rank
 from app.schemas import Classification, Prediction
+from indexer.encoding.text_model import NOT_CONVERTED
 from indexer.errors import Conflict
+from indexer.indexes.classes import has_usable_label
+from indexer.indexes.joint_classes import JOINT_CLASSES
 from indexer.indexes.snapshot import Snapshot
 from indexer.store import records
 from indexer.store.filters import Filters
@@ -21,14 +26,18 @@ from models.classification.label_vote import VOTERS, vote
 from models.matching.evidence import confidence
 
 LABELLED = Filters(labelled=True)
+UNTRAINED = "With --text, everyday things can be named without any."
 
 
-def classify(snapshot: Snapshot, query: Query, k: int = 5) -> Classification:
-    if not snapshot.mask(LABELLED).any():
-        raise Conflict(NO_LABELS)
+def classify(snapshot: Snapshot, query: Query, k: int, text: TextSwitch) -> Classification:
+    has_labels = snapshot.mask(LABELLED).any()
+    if text.is_ready and not (has_labels and has_usable_label(snapshot.catalogue)):
+        return name(query, k, (), text)
+    if not has_labels:
+        raise Conflict(NOT_CONVERTED if text.is_on else f"{NO_LABELS} {UNTRAINED}")
     chances: dict[str, float] = defaultdict(float)
     for probe in query.probes:
-        for label, chance in _chances(snapshot, probe).items():
+        for label, chance in _chances(snapshot, query, probe, text).items():
             chances[label] += chance / len(query.probes)
     # S3R remembers a label until it is trained again, though its last image may be gone.
     likeliest = sorted(chances, key=lambda label: -chances[label])
@@ -40,7 +49,7 @@ def classify(snapshot: Snapshot, query: Query, k: int = 5) -> Classification:
     )
 
 
-def _chances(snapshot: Snapshot, probe: Probe) -> dict[str, float]:
+def _chances(snapshot: Snapshot, query: Query, probe: Probe, text: TextSwitch) -> dict[str, float]:
     ranking = rank(snapshot, probe, snapshot.mask(LABELLED), RECIPES["auto"])
     voters = records.by_frame_ids(snapshot.catalogue, ranking.frame_ids[:VOTERS].tolist(), LABELLED)
     if not voters:
@@ -61,6 +70,12 @@ def _chances(snapshot: Snapshot, probe: Probe) -> dict[str, float]:
     left = 1 - same_thing * sum(by_vote.values())
     cosines = snapshot.embeddings(classes.likeliest_examples(features)) @ embedding
     by_s3r = classes.model.chances(features, cosines)
+    joint = snapshot.piece(JOINT_CLASSES)
+    if joint and joint.classifier and joint.sample == classes.sample and text.is_ready:
+        text_vector = text.picture(query, probe)
+        by_s3r = (
+            by_s3r.sum() * joint.classifier.probabilities(features[None], text_vector[None], classes.model)[0]
+        )
     # The runners-up are no likelier for the favourite's being a poor label.
     trusts = np.minimum([trust[label] for label in classes.labels], trust[classes.labels[by_s3r.argmax()]])
     chances = dict(zip(classes.labels, (left * trusts * by_s3r).tolist(), strict=True))

@@ -2,11 +2,13 @@
 
 from app.answers.calibrating import CALIBRATION
 from indexer.indexes.derived import Builder, rebuild
+from indexer.indexes.joint_classes import JOINT_CLASSES
 from indexer.indexes.reader import INDEXES
+from indexer.indexes.text_index import TEXT
 from indexer.store.collection import Collection
 
 # In the order of building: each may use those before it.
-DERIVATIONS = (*INDEXES, CALIBRATION)
+DERIVATIONS = (*INDEXES, TEXT, JOINT_CLASSES, CALIBRATION)
 
 
 def refresh(collection: Collection, threads: int = 1, afresh: bool = False) -> None:

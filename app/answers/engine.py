@@ -1,6 +1,7 @@
 """One open collection, and the questions that it answers. HTTP, the command line and `evaluate` share it."""
 
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import BinaryIO
@@ -11,7 +12,11 @@ from app.answers.classify import classify
 from app.answers.compare import compare
 from app.answers.derivations import DERIVATIONS, refresh
 from app.answers.geocode import geocode
+from app.answers.naming import name
 from app.answers.search import SearchOptions, search
+from app.answers.text_knowledge import TextSwitch
+from app.answers.text_search import search_by_text
+from app.answers.world_places import WorldPlaces
 from app.parsing import BadOption
 from app.retrieval.query import Probe, Query
 from app.schemas import Analysis, Classification, Comparison, Geocode, Search
@@ -47,6 +52,8 @@ class Engine:
         self.reader = Reader(collection, DERIVATIONS, searchers)
         self.encoder = Encoder(collection.model, min(max(usable_cores() // 2, 1), MOST_MODEL_THREADS))
         self._helpers = ThreadPoolExecutor(usable_cores(), "appearance")
+        self.text = TextSwitch(collection.catalogue)
+        self._world = WorldPlaces(self.text)
 
     @timed("decode")
     def read(
@@ -83,23 +90,34 @@ class Engine:
         catalogue = self.collection.catalogue
         record = records.by_id(catalogue, image_id, frame)
         for _, encoding in contents.encodings(catalogue, np.array([record.frame_id])):
-            return Query([Probe.of_encoding(encoding, record.width, record.height)], own_id=image_id)
+            probe = Probe.of_encoding(encoding, record.width, record.height)
+            return Query([probe], own_id=image_id, own_frame_id=record.frame_id)
         raise NotFound(f"Image {image_id} has just been deleted.")
 
     @timed("search")
     def search(self, query: Query, options: SearchOptions) -> Search:
         if options.group_by and not records.any_group(self.collection.catalogue, options.group_by):
             raise BadOption(f"`group_by` names {options.group_by!r}, which no image has.")
-        results = self.reader.answer(lambda snapshot: search(snapshot, query, options))
-        return Search(results=results, took_ms=round(1000 * (time.perf_counter() - query.asked_at), 1))
+        if options.text:
+            results, coverage = search_by_text(self.reader.snapshot(), query, options, self.text)
+        else:
+            results, coverage = self.reader.answer(lambda snapshot: search(snapshot, query, options)), None
+        return Search(
+            results=results,
+            coverage=coverage,
+            took_ms=round(1000 * (time.perf_counter() - query.asked_at), 1),
+        )
 
     @timed("classify")
-    def classify(self, query: Query, k: int = 5) -> Classification:
-        return self.reader.answer(lambda snapshot: classify(snapshot, query, k))
+    def classify(self, query: Query, k: int = 5, candidates: Sequence[str] = ()) -> Classification:
+        if candidates:
+            return name(query, k, candidates, self.text)
+        return self.reader.answer(lambda snapshot: classify(snapshot, query, k, self.text))
 
     @timed("geocode")
     def geocode(self, query: Query) -> Geocode:
-        return self.reader.answer(lambda snapshot: geocode(snapshot, query))
+        world = self._world if self.text.knows_the_world else None
+        return self.reader.answer(lambda snapshot: geocode(snapshot, query, world))
 
     def analyze(self, query: Query, options: SearchOptions) -> Analysis:
         analysis = Analysis(search=self.search(query, options), classify=None, geocode=None)

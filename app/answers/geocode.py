@@ -3,6 +3,7 @@
 from app.answers.calibrating import CALIBRATION
 from app.answers.locating import ALIKE_FROM, LOCATED, Fix, locate, rank_scenes
 from app.answers.search import best_matches, rescored
+from app.answers.world_places import WorldPlaces
 from app.retrieval.query import Query
 from app.retrieval.ranking import Ranking
 from app.schemas import Estimate, Geocode, Location, Result, Scene
@@ -17,21 +18,30 @@ NO_LOCATIONS = "No image has a location. Index photos with GPS tags, or give a m
 UNLIKE = "No geotagged photo looks like it."
 ONLY_ALIKE = "Some geotagged photos look a little like it, but none is known to show the same place."
 SCATTERED = "The geotagged photos that match it do not agree on a place."
+PLACELESS = "It shows a page, a dish or an object, which could be anywhere."
 SHOWN = 8
 
 
-def geocode(snapshot: Snapshot, query: Query) -> Geocode:
+def geocode(snapshot: Snapshot, query: Query, world: WorldPlaces | None = None) -> Geocode:
+    """With a `world`, that answers where the collection does not recognise the spot."""
     rankings = rank_scenes(snapshot, query.probes, snapshot.mask(LOCATED))
     fix = locate(snapshot, rankings)
-    if fix is None:
+    if fix is None and world is None:
         raise Conflict(NO_LOCATIONS)
-    estimates = [_estimate(circle) for circle in circles_of(snapshot, fix)]
-    activated = zip(fix.scenes[:SHOWN] if query.is_video else [], fix.vote.weights.tolist(), strict=False)
+    estimates = [_estimate(circle) for circle in circles_of(snapshot, fix)] if fix else []
+    if world and not estimates:
+        estimates = world.estimates(snapshot, query, fix)
+        evidence = []
+    else:
+        evidence = _evidence(snapshot, query, rankings, fix) if fix and estimates else []
+    activated = (
+        zip(fix.scenes[:SHOWN], fix.vote.weights.tolist(), strict=False) if fix and query.is_video else ()
+    )
     return Geocode(
         estimate=estimates[0] if estimates else None,
-        reason=None if estimates else _reason(fix),
+        reason=None if estimates else _reason(None if world else fix),
         alternatives=estimates[1:],
-        evidence=_evidence(snapshot, query, rankings, fix) if estimates else [],
+        evidence=evidence,
         scenes=[Scene.of(scene, activation=round(activation, 6)) for scene, activation in activated],
         embedded_location=query.location and Location(**vars(query.location)),
     )
@@ -53,7 +63,9 @@ def _estimate(circle: Circle) -> Estimate:
     )
 
 
-def _reason(fix: Fix) -> str:
+def _reason(fix: Fix | None) -> str:
+    if fix is None:
+        return PLACELESS
     if fix.clues.same_spot > 0.5:
         return SCATTERED
     return ONLY_ALIKE if fix.clues.same_area >= ALIKE_FROM else UNLIKE

@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 from app.schemas import Info
 from indexer.names import readable
-from indexer.store import file_rows, records
+from indexer.store import file_rows, records, text_state
 from indexer.store.collection import Collection
 from indexer.store.filters import Filters
 from indexer.store.folders import known_folders
@@ -22,5 +22,6 @@ def info(collection: Collection) -> Info:
         located=records.count(catalogue, Filters(located=True)),
         failed=file_rows.count_failed(catalogue),
         folders=[readable(folder) for folder in known_folders(catalogue)],
+        text=text_state.is_on(catalogue),
         indexing=collection.being_indexed,
     )

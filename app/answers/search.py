@@ -1,6 +1,6 @@
 """Search: from rankings of frames to a page of images."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from heapq import heappop, heappush
 from itertools import islice
@@ -36,34 +36,52 @@ class SearchOptions:
     group_by: str | None = None
     filters: Filters = EVERYTHING
     fold_copies: bool = False
+    text: str | None = None
     recipe: Recipe | None = None
     """In place of the mode's own, to measure what a stage is worth."""
 
 
 @dataclass(frozen=True)
 class Match:
-    """A frame, with the probe that it matched best and, if verified, how."""
+    """A frame, with the probe that it matched best, unless a sentence found it, and if verified, how."""
 
     frame_id: int
     score: float
-    probe: Probe
+    probe: Probe | None
     geometry: Geometry | None
     total: float
     """What it is ranked by."""
 
     def result(self, record: Record) -> Result:
         outline = None
-        if self.geometry:
+        if self.geometry and self.probe:
             size = np.array([record.width, record.height])
             _, corners = self.geometry.outline(self.probe.extent, size / size.max())
             outline = (corners * size.max()).round(1).tolist()
         return Result.of(record, score=round(self.score, 6), verified=bool(outline), outline=outline)
 
 
+# Some frames' ids, and their matches in batches, best first.
+Pool = tuple[list[int], Iterable[list[Match]]]
+
+
 def search(snapshot: Snapshot, query: Query, options: SearchOptions) -> list[Result]:
     if options.mode == "category" and not records.any_match(snapshot.catalogue, Filters(labelled=True)):
         raise Conflict(NO_LABELS)
-    found = _in_order(snapshot, query, options)
+
+    def pool(allowed: Mask) -> Pool:
+        rankings = _rankings(snapshot, query, allowed, options)
+        matches = best_matches(query.probes, rankings)
+        return [match.frame_id for match in matches], _settled_batches(query.probes, rankings, matches)
+
+    return page_of(snapshot, query, options, pool)
+
+
+def page_of(
+    snapshot: Snapshot, query: Query, options: SearchOptions, pool: Callable[[Mask], Pool]
+) -> list[Result]:
+    """`pool` ranks the best of the frames that are still allowed."""
+    found = _in_order(snapshot, query, options, pool)
     page = list(islice(found, options.offset, options.offset + options.k))
     results = [match.result(record) for match, record in page]
     if options.fold_copies:
@@ -93,7 +111,7 @@ def best_matches(probes: list[Probe], rankings: list[Ranking]) -> list[Match]:
 
 def rescored(snapshot: Snapshot, matches: list[Match]) -> list[Match]:
     """Matches that another recipe has found, as a search would show them."""
-    probes = list({id(match.probe): match.probe for match in matches}.values())
+    probes = list({id(match.probe): match.probe for match in matches if match.probe}.values())
     return best_matches(
         probes, [as_compared(snapshot, probe, _frames_of(probe, matches)) for probe in probes]
     )
@@ -133,7 +151,9 @@ def _frames_of(probe: Probe, matches: list[Match]) -> Ints:
     return np.array([match.frame_id for match in matches if match.probe is probe], np.int64)
 
 
-def _in_order(snapshot: Snapshot, query: Query, options: SearchOptions) -> Iterator[tuple[Match, Record]]:
+def _in_order(
+    snapshot: Snapshot, query: Query, options: SearchOptions, pool: Callable[[Mask], Pool]
+) -> Iterator[tuple[Match, Record]]:
     """Every image, or the best of every group, a pool at a time.
 
     Neither pools nor batches depend on how many results are wanted, so pages never overlap. They end with the
@@ -142,8 +162,9 @@ def _in_order(snapshot: Snapshot, query: Query, options: SearchOptions) -> Itera
     seen_files: set[int | str] = set()
     seen_groups: set[str] = set()
     allowed = snapshot.mask(options.filters)
-    while matches := best_matches(query.probes, rankings := _rankings(snapshot, query, allowed, options)):
-        for batch in _settled_batches(query.probes, rankings, matches):
+    while (ranked := pool(allowed))[0]:
+        spent, batches = ranked
+        for batch in batches:
             good = {it.frame_id: it for it in batch if round(it.score, 6) >= options.min_score}
             if not good:
                 return
@@ -157,7 +178,6 @@ def _in_order(snapshot: Snapshot, query: Query, options: SearchOptions) -> Itera
                     yield good[record.frame_id], record
 
         allowed = allowed.copy()
-        spent = [match.frame_id for match in matches]
         allowed[spent + records.sibling_frame_ids(snapshot.catalogue, spent)] = False
         if options.group_by and seen_groups:
             outside = options.group_by, tuple(sorted(seen_groups))

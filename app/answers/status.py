@@ -1,23 +1,56 @@
 """What is going on behind a server, and what waits for its owner."""
 
+import math
 from itertools import islice
 
-from app.schemas import Status, Trouble, Work
+from app.schemas import Status, TextStatus, Trouble, Work
+from indexer.encoding import text_model
+from indexer.indexes.text_index import last_covered
 from indexer.names import readable
-from indexer.store import file_rows
+from indexer.store import file_rows, text_state
+from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection
 from indexer.sync.standing import MOST_FAULTS, Standing
+from indexer.threads import usable_cores
 
 
-def status(collection: Collection, ready: bool) -> Status:
+def status(collection: Collection, ready: bool, text_fault: str | None = None) -> Status:
     standing = Standing.read(collection.root)
     work = Work(stage=standing.stage or "Listing", done=standing.done, total=standing.total)
+    text = text_status(collection.catalogue, text_fault)
     failed = islice(file_rows.failed(collection.catalogue).items(), MOST_FAULTS)
     return Status(
         ready=ready,
-        work=work if collection.being_indexed else None,
+        work=work if collection.being_indexed else _text_work(text),
+        text=text,
         fault=standing.fault,
         held_removals=standing.held_removals,
         manifest_faults=[Trouble(**it) for it in standing.manifest_faults],
         failed=[Trouble(path=readable(path), reason=reason) for path, reason in failed],
     )
+
+
+def text_status(catalogue: Catalogue, fault: str | None = None) -> TextStatus:
+    on = text_state.is_on(catalogue)
+    done, total = text_state.counts(
+        catalogue, last_covered(catalogue) if on else text_state.passed(catalogue)
+    )
+    seconds = (total - done) * text_model.SECONDS_A_PICTURE / usable_cores()
+    return TextStatus(
+        on=on,
+        done=done,
+        total=total,
+        download_bytes=0 if text_model.is_converted() else text_model.DOWNLOAD_BYTES,
+        seconds_left=math.ceil(seconds + (0 if text_model.is_prepared() else text_model.SECONDS_FOR_LISTS)),
+        fault=fault if on else None,
+    )
+
+
+def _text_work(text: TextStatus) -> Work | None:
+    if not text.on or text.fault:
+        return None
+    if text.download_bytes:
+        return Work(stage=text_model.GETTING, done=0, total=0)
+    if text.done < text.total:
+        return Work(stage=text_state.ENCODING, done=text.done, total=text.total)
+    return None if text_model.is_prepared() else Work(stage=text_state.LISTING, done=0, total=0)

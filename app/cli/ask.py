@@ -24,11 +24,22 @@ FileArgument = Annotated[Path, typer.Argument(metavar="FILE", help="A photo or a
 RegionOption = Annotated[
     str | None, typer.Option(metavar="X,Y,W,H", help="The part to look at, in pixels of the upright picture.")
 ]
+_WHOSE = {
+    "collection": "the collection's labels",
+    "candidates": "the candidates",
+    "everyday": "the everyday names",
+}
 
 
 @with_filters
 def search(
-    file: FileArgument,
+    file: Annotated[Path | None, typer.Argument(metavar="FILE", help="A photo or a video.")] = None,
+    text: Annotated[
+        str,
+        typer.Option(
+            metavar="SENTENCE", show_default=False, help="What to find. With FILE, it steers that: 'in red'."
+        ),
+    ] = "",
     k: Annotated[int, typer.Option("--k", "-k", min=1, help="How many results.")] = 20,
     offset: Annotated[int, typer.Option(min=0, help="How many to skip first.")] = 0,
     mode: Annotated[
@@ -48,13 +59,22 @@ def search(
     collection: CollectionOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Find the images that show the same thing as FILE, or look like it."""
+    """Find the images that show the same thing as FILE, look like it, or fit a --text."""
+    if not file and (region or not text.strip()):
+        raise typer.BadParameter(
+            "--region needs a FILE." if region else "Name a FILE, or give --text a sentence."
+        )
     from app.answers.search import SearchOptions
 
     engine, query = _read(collection, file, region)
-    found = engine.search(
-        query, SearchOptions(k, offset, mode, min_score, group_by or None, filters, fold_copies)
+    options = SearchOptions(
+        k, offset, mode, min_score, group_by or None, filters, fold_copies, text.strip() or None
     )
+    found = engine.search(query, options)
+    if (part := found.coverage) and part.done < part.total:
+        note(
+            f"Only {part.done:,} of {part.total:,} pictures were searched. `lookalike index` prepares the rest."
+        )
     if as_json:
         say_json(found.model_dump_json())
     elif found.results:
@@ -66,18 +86,22 @@ def search(
 def classify(
     file: FileArgument,
     k: Annotated[int, typer.Option("--k", "-k", min=1, help="How many labels.")] = 5,
+    candidate: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A class to choose among, with no training. Repeat it for each."),
+    ] = None,
     region: RegionOption = None,
     collection: CollectionOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Say which of the collection's labels fit FILE."""
+    """Say which of the collection's labels, or of the candidates, fit FILE."""
     engine, query = _read(collection, file, region)
-    found = engine.classify(query, k)
+    found = engine.classify(query, k, candidate or ())
     if as_json:
         say_json(found.model_dump_json())
         return
     if not found.predictions or found.predictions[0].probability < FITS_FROM:
-        say("None of the collection's labels fits. The nearest guesses:")
+        say(f"None of {_WHOSE[found.source]} fits. The nearest guesses:")
     say_table(("Probability", "Label"), ((f"{it.probability:.1%}", it.label) for it in found.predictions))
 
 
@@ -87,7 +111,7 @@ def geocode(
     collection: CollectionOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Estimate where FILE was taken, from the collection's geotagged images."""
+    """Estimate where FILE was taken, from the collection's geotagged images or by the text model."""
     engine, query = _read(collection, file, region)
     found = engine.geocode(query)
     if as_json:
@@ -101,6 +125,8 @@ def geocode(
                 for it in (found.estimate, *found.alternatives)
             ),
         )
+        if found.estimate.source == "world":
+            say("The collection does not know the spot: this is the text model's guess.")
     else:
         say(f"No estimate. {found.reason}")
     if tag := found.embedded_location:
@@ -110,12 +136,15 @@ def geocode(
         _say_results(found.evidence)
 
 
-def _read(collection: Path | None, file: Path, region: str | None) -> tuple["Engine", "Query"]:
+def _read(collection: Path | None, file: Path | None, region: str | None) -> tuple["Engine", "Query"]:
     from app.answers.engine import Engine
     from app.parsing import parse_region
+    from app.retrieval.query import Query
     from indexer.media import MediaError
 
     part, opened = parse_region(region), open_collection(collection)
+    if file is None:
+        return Engine(opened), Query([])
     with file.open("rb") as stream:
         engine = Engine(opened)
         try:

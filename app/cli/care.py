@@ -25,6 +25,7 @@ def info(collection: CollectionOption = None, as_json: JsonOption = False) -> No
     say(f"Collection  {opened.root} (format {about.format_version}, {about.features} features)")
     say(f"Images      {about.images:,}, of which {about.located:,} have a location")
     say(f"Labels      {about.labels:,}")
+    say(f"Text        search by description is {'on' if about.text else 'off; `index --text` turns it on'}")
     for folder in about.folders:
         say(f"Folder      {folder}")
     if about.failed:

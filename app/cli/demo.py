@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import ModelFolderOption
+from app.cli.options import ModelFolderOption, TextOption
 from app.cli.serve import read_settings, run_server
 from app.homes import demo_directory
 from indexer.encoding.presets import Features
@@ -24,6 +24,7 @@ def demo(
     ] = None,
     port: Annotated[int | None, typer.Option(metavar="N", help="Default: 8000.")] = None,
     features: Annotated[Features | None, typer.Option(help="For the first run. Default: hybrid.")] = None,
+    text: TextOption = None,
     model_folder: ModelFolderOption = None,
 ) -> None:
     """Build a small sample collection, apart from your own, and serve it."""
@@ -37,7 +38,7 @@ def demo(
         if not (find_spec("skimage") and find_spec("sklearn")):
             raise CollectionError(NO_PHOTOS)
         write_pictures(pictures)
-    model = ModelChoice(features, None, model_folder)
+    model = ModelChoice(features, None, model_folder, text)
     request = IndexRequest(
         collection, [pictures / "photos"], model=model, workforce=Workforce(scheduler=settings.scheduler)
     )

@@ -1,12 +1,14 @@
 """`lookalike evaluate`: how well the product answers on a user's own folders, and the papers' experiments."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.options import JsonOption, ModelFolderOption
+from app.cli.index import update_text_with_progress
+from app.cli.options import JsonOption, ModelFolderOption, TextOption
 from app.cli.progress import showing_progress
 from app.cli.terminal import note, say, say_json, say_table
 from app.experiments.commands import experiments, present
@@ -14,12 +16,11 @@ from app.experiments.options import Out, Repeats, Seed
 from app.experiments.report import Report
 from indexer.encoding.presets import Features
 from indexer.errors import CollectionError
-from indexer.progress import Progress
 from indexer.store.collection import Collection, ModelChoice
 
 if TYPE_CHECKING:
-    from app.answers.engine import Engine
     from app.evaluate.evaluation import Evaluation
+    from app.evaluate.sentences import Sentence
     from indexer.sync.sources import SourceFile
 
 evaluate = typer.Typer(
@@ -64,19 +65,45 @@ def search(
         Literal["auto", "instance", "similar", "category"], typer.Option(help="As in `search`.")
     ] = "auto",
     features: FeaturesOption = None,
+    text: TextOption = None,
     model_folder: ModelFolderOption = None,
     collection: Kept = None,
     as_json: JsonOption = False,
     html: Html = None,
 ) -> None:
-    """mAP, P@10 and recall@1. A result is right when it has the query's label."""
+    """mAP, P@10 and recall@1. A result is right when it has the query's label.
+
+    Where QUERY's manifest has a `text` column and no `path`, its sentences are the queries. That implies --text.
+    """
     from app.answers.search import SearchOptions
-    from app.evaluate.search import evaluate_search
+    from app.evaluate.asking import query_files
+    from app.evaluate.search import evaluate_search, evaluate_sentences
+    from app.evaluate.sentences import query_sentences
 
-    def task(engine: "Engine", files: list["SourceFile"], progress: Progress) -> "Evaluation":
-        return evaluate_search(engine, files, SearchOptions(mode=mode), progress)
-
-    run(task, database, query, ModelChoice(features, None, model_folder), collection, as_json, html)
+    options, sentences = SearchOptions(mode=mode), query_sentences(query)
+    if sentences and text is False:
+        raise CollectionError("QUERY's manifest holds sentences, which cannot be asked with --no-text.")
+    model = ModelChoice(features, None, model_folder, True if sentences else text)
+    if sentences:
+        run(
+            partial(evaluate_sentences, options=options),
+            database,
+            sentences,
+            model,
+            collection,
+            as_json,
+            html,
+        )
+    else:
+        run(
+            partial(evaluate_search, options=options),
+            database,
+            query_files(query),
+            model,
+            collection,
+            as_json,
+            html,
+        )
 
 
 @evaluate.command()
@@ -84,25 +111,20 @@ def classify(
     database: Database,
     query: Queries,
     features: FeaturesOption = None,
+    text: TextOption = None,
     model_folder: ModelFolderOption = None,
     collection: Kept = None,
     as_json: JsonOption = False,
     html: Html = None,
 ) -> None:
     """Accuracy by class, the confusion matrix, and calibration."""
+    from app.evaluate.asking import query_files
     from app.evaluate.classify import evaluate_classify
     from app.evaluate.database import refuse_overlap
 
     refuse_overlap(database, query)
-    run(
-        evaluate_classify,
-        database,
-        query,
-        ModelChoice(features, None, model_folder),
-        collection,
-        as_json,
-        html,
-    )
+    model = ModelChoice(features, None, model_folder, text)
+    run(evaluate_classify, database, query_files(query), model, collection, as_json, html)
 
 
 @evaluate.command()
@@ -110,25 +132,20 @@ def geocode(
     database: Database,
     query: Queries,
     features: FeaturesOption = None,
+    text: TextOption = None,
     model_folder: ModelFolderOption = None,
     collection: Kept = None,
     as_json: JsonOption = False,
     html: Html = None,
 ) -> None:
     """The share within each radius, and calibration. Locations come from a manifest or from GPS tags."""
+    from app.evaluate.asking import query_files
     from app.evaluate.database import refuse_overlap
     from app.evaluate.geocode import evaluate_geocode
 
     refuse_overlap(database, query)
-    run(
-        evaluate_geocode,
-        database,
-        query,
-        ModelChoice(features, None, model_folder),
-        collection,
-        as_json,
-        html,
-    )
+    model = ModelChoice(features, None, model_folder, text)
+    run(evaluate_geocode, database, query_files(query), model, collection, as_json, html)
 
 
 @evaluate.command()
@@ -167,9 +184,9 @@ def video(
 
 
 def run(
-    task: Callable[["Engine", list["SourceFile"], Progress], "Evaluation"],
+    task: Callable[..., "Evaluation"],
     database: Path,
-    query: Path,
+    queries: Sequence["SourceFile | Sentence"],
     model: ModelChoice,
     kept: Path | None,
     as_json: bool,
@@ -177,14 +194,12 @@ def run(
 ) -> None:
     from app.answers.engine import Engine
     from app.evaluate import page
-    from app.evaluate.asking import query_files
     from app.evaluate.database import collection_root
 
-    files = query_files(query)
     with collection_root(database, kept) as root:
         collection = _index(database, root, model)
         with showing_progress() as progress:
-            evaluation = task(Engine(collection), files, progress)
+            evaluation = task(Engine(collection), queries, progress=progress)
         if as_json:
             say_json(evaluation.to_json())
         else:
@@ -197,12 +212,14 @@ def _index(database: Path, root: Path, model: ModelChoice) -> Collection:
     from app.cli.summary import Summary
     from app.upkeep.indexing import IndexRequest, index
 
+    request = IndexRequest(root, [database], model=model)
     with showing_progress() as progress:
-        summary = Summary.of(*index(IndexRequest(root, [database], model=model), progress))
+        summary = Summary.of(*index(request, progress))
     for line in summary.lines():
         note(line)
     if summary.held_back:
         raise CollectionError("The collection has images that DATABASE no longer has. Name a new one.")
+    update_text_with_progress(request)
     return Collection(root)
 
 

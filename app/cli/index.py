@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app import homes
-from app.cli.options import CollectionOption, JsonOption, ModelFolderOption
+from app.cli.options import CollectionOption, JsonOption, ModelFolderOption, TextOption
 from app.cli.progress import showing_progress
 from app.cli.terminal import say, say_json
 from indexer.encoding.presets import Features
@@ -74,6 +74,7 @@ def index(
     allow_removal: AllowRemovalOption = False,
     features: FeaturesOption = None,
     codebook: CodebookOption = None,
+    text: TextOption = None,
     model_folder: ModelFolderOption = None,
     workers: WorkersOption = None,
     scheduler: Annotated[
@@ -99,7 +100,7 @@ def index(
         homes.named(collection) if collection else homes.to_index(folders or ()),
         folders or (),
         folder_options(manifest, labels, exclude),
-        ModelChoice(features, codebook, model_folder),
+        ModelChoice(features, codebook, model_folder, text),
         Workforce(workers or usable_cores(), scheduler=scheduler),
         allow_removal,
     )
@@ -108,6 +109,9 @@ def index(
         say_json(json.dumps(asdict(summary), ensure_ascii=False))
     else:
         _say_summary(summary)
+    if not dry_run:
+        sys.stdout.flush()
+        update_text_with_progress(request)
     if summary.offline:
         raise CollectionError(f"Not up to date: {', '.join(summary.offline)} could not be read.")
 
@@ -115,6 +119,13 @@ def index(
 def index_with_progress(request: "IndexRequest") -> None:
     _say_summary(_run(request))
     sys.stdout.flush()  # a server's child is ended as soon as this returns
+
+
+def update_text_with_progress(request: "IndexRequest") -> None:
+    from app.upkeep.text_upkeep import TextUpkeep
+
+    with showing_progress() as progress:
+        TextUpkeep(request, progress).update()
 
 
 def folder_options(manifest: str | None, labels: str | None, exclude: list[str] | None) -> dict[str, object]:

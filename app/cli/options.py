@@ -25,7 +25,14 @@ ModelFolderOption = Annotated[
         "--model-folder",
         metavar="DIR",
         envvar="LOOKALIKE_MODEL_FOLDER",
-        help="For a new collection: a folder with DINOv2's model.safetensors, in place of the download.",
+        help="In place of the downloads: a folder with DINOv2's files and, for --text, SigLIP 2's in a subfolder.",
+    ),
+]
+TextOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--text/--no-text",
+        help="Search by description, which the collection remembers. It downloads 1.5 GB, once. Default: off.",
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]

@@ -10,7 +10,7 @@ import typer
 
 from app import homes
 from app.cli import index
-from app.cli.options import CollectionOption, ModelFolderOption
+from app.cli.options import CollectionOption, ModelFolderOption, TextOption
 from app.cli.progress import showing_progress
 from app.cli.terminal import note
 from indexer.errors import CollectionError
@@ -62,6 +62,7 @@ def serve(
     allow_removal: index.AllowRemovalOption = False,
     features: index.FeaturesOption = None,
     codebook: index.CodebookOption = None,
+    text: TextOption = None,
     model_folder: ModelFolderOption = None,
     workers: index.WorkersOption = None,
 ) -> None:
@@ -81,7 +82,7 @@ def serve(
         homes.named(collection) if collection else _home(folder, settings),
         [folder] if folder else [],
         options,
-        ModelChoice(features, codebook, model_folder),
+        ModelChoice(features, codebook, model_folder, text),
         Workforce(workers or usable_cores(), scheduler=settings.scheduler),
         allow_removal,
     )
@@ -140,9 +141,7 @@ def run_server(
             )
         if samples:
             index.index_with_progress(request)
-        following = (
-            Following(request, None if samples else index.index_with_progress) if request.folders else None
-        )
+        following = Following(request, index.index_with_progress if request.folders and not samples else None)
         homes.note_serving(request.root)
         gate = Gate(settings, *listener.getsockname()[:2])
         logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)

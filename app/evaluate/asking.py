@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from app.answers.engine import Engine
+from app.evaluate.sentences import Sentence
 from app.retrieval.query import Query
 from indexer.errors import CollectionError
 from indexer.hashing import content_hash
@@ -18,6 +19,7 @@ from indexer.sync.sources import SourceFile, labelled_files
 from indexer.threads import usable_cores
 
 Answer = TypeVar("Answer")
+Asked = TypeVar("Asked", bound=SourceFile | Sentence)
 
 IN_THE_DATABASE = "It is byte for byte in the database, as"
 
@@ -28,11 +30,15 @@ class CannotJudge(Exception):
 
 @dataclass(frozen=True)
 class Answers(Generic[Answer]):
-    """`judged` and the reasons for the `skipped` are by a query's position in `files`."""
+    """`judged` and the reasons for the `skipped` are by a query's position in `queries`."""
 
-    files: Sequence[SourceFile]
+    queries: Sequence[SourceFile | Sentence]
     judged: dict[int, Answer]
     skipped: dict[int, str]
+
+    def name_of(self, number: int) -> str:
+        query = self.queries[number]
+        return query.text if isinstance(query, Sentence) else readable(query.file)
 
     @property
     def in_database(self) -> int:
@@ -59,32 +65,41 @@ def ask_all(
     judge: Callable[[SourceFile, Query], Answer],
     progress: Progress,
 ) -> Answers[Answer]:
-    answers = Answers[Answer](files, {}, {})
-
-    def ask(source: SourceFile) -> Answer | str:
+    def ask(source: SourceFile) -> Answer:
         try:
             with source.file.open("rb") as file:
                 if twin := _twin(engine, source.file, content_hash(file)):
-                    return f"{IN_THE_DATABASE} {readable(twin)}."
+                    raise CannotJudge(f"{IN_THE_DATABASE} {readable(twin)}.")
                 query = engine.read(file)
         except MediaError as error:
-            return str(error)
+            raise CannotJudge(str(error)) from error
         except OSError as error:
-            return f"It could not be read: {error.strerror or error}."
+            raise CannotJudge(f"It could not be read: {error.strerror or error}.") from error
+        return judge(source, query)
+
+    return judge_all(files, ask, progress)
+
+
+def judge_all(
+    queries: Sequence[Asked], judge: Callable[[Asked], Answer], progress: Progress
+) -> Answers[Answer]:
+    answers = Answers[Answer](queries, {}, {})
+
+    def ask(query: Asked) -> Answer | str:
         try:
-            return judge(source, query)
+            return judge(query)
         except CannotJudge as error:
             return str(error)
 
     with ThreadPoolExecutor(usable_cores()) as pool:
-        for number, outcome in enumerate(pool.map(ask, files)):
+        for number, outcome in enumerate(pool.map(ask, queries)):
             if isinstance(outcome, str):
                 answers.skipped[number] = outcome
             else:
                 answers.judged[number] = outcome
-            progress("Asking", number + 1, len(files))
+            progress("Asking", number + 1, len(queries))
     if not answers.judged:
-        raise CollectionError(f"No query could be judged. {readable(files[0].file)}: {answers.skipped[0]}")
+        raise CollectionError(f"No query could be judged. {answers.name_of(0)}: {answers.skipped[0]}")
     return answers
 
 

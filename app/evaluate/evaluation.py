@@ -8,9 +8,9 @@ from typing import Any, Protocol
 
 from app.evaluate.asking import Answers
 from app.evaluate.metrics import Bin
+from app.evaluate.sentences import Sentence
 from app.experiments.report import Panel
 from app.schemas import Result
-from indexer.names import readable
 
 # The results kept of each query, to be shown beside it.
 SHOWN = 5
@@ -79,7 +79,7 @@ class Evaluation:
         return [*self.details, Table("Figures", ["", *self.figures], rows)]
 
     def caveat(self) -> str | None:
-        count, total = self.answers.in_database, len(self.answers.files)
+        count, total = self.answers.in_database, len(self.answers.queries)
         return (
             f"Left out, as byte for byte in the database: {count:,} of {total:,} queries." if count else None
         )
@@ -90,17 +90,18 @@ class Evaluation:
         return sorted(faulty, key=lambda pair: -pair[1].badness)[:count]
 
     def name_of(self, number: int) -> str:
-        return readable(self.answers.files[number].file)
+        return self.answers.name_of(number)
 
     def to_json(self) -> str:
         judged, skipped = self.answers.judged.items(), self.answers.skipped.items()
+        key = "text" if isinstance(self.answers.queries[0], Sentence) else "file"
         body = {
             "task": self.task,
             "method": self.method,
             "figures": self.figures,
             "in_database": self.answers.in_database,
-            "queries": [{"number": n, "file": self.name_of(n), **it.facts()} for n, it in judged],
-            "skipped": [{"number": n, "file": self.name_of(n), "reason": why} for n, why in skipped],
+            "queries": [{"number": n, key: self.name_of(n), **it.facts()} for n, it in judged],
+            "skipped": [{"number": n, key: self.name_of(n), "reason": why} for n, why in skipped],
         }
         return json.dumps(body, ensure_ascii=False)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from app.evaluate.evaluation import Evaluation
+from app.evaluate.sentences import Sentence
 from app.experiments.report import draw
 from app.schemas import Result
 from indexer.encoding.encoder import THUMBNAIL_SIDE
@@ -22,8 +23,11 @@ def render(evaluation: Evaluation, catalogue: Catalogue) -> str:
     """A picture that has gone since the queries were asked is left blank."""
 
     def query_picture(number: int) -> str:
+        query = evaluation.answers.queries[number]
+        if isinstance(query, Sentence):
+            return ""
         try:
-            with evaluation.answers.files[number].file.open("rb") as file:
+            with query.file.open("rb") as file:
                 pixels = read_media(file, THUMBNAIL_SIDE, most_frames=1).pictures[0].pixels
         except (MediaError, OSError):
             return ""

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from itertools import dropwhile
 from pathlib import PurePath
 from statistics import fmean
-from typing import Any
+from typing import Any, Self
 
 from app.answers.engine import Engine
 from app.answers.search import SearchOptions
-from app.evaluate.asking import CannotJudge, ask_all
+from app.evaluate.asking import CannotJudge, ask_all, judge_all
 from app.evaluate.evaluation import SHOWN, Evaluation, Measure, Shown, by_part, percent
 from app.evaluate.metrics import DEPTH, average_precision, precision_at
+from app.evaluate.sentences import Sentence
 from app.retrieval.query import Query
 from app.schemas import Result
 from indexer.names import readable
@@ -26,6 +27,10 @@ MEASURES = {
     "right_verified": Measure("right results verified"),
     "wrong_verified": Measure("wrong results verified", "{:.3%}".format),
 }
+RECALL_DEPTHS = 1, 5, 10
+SENTENCE_MEASURES = {"map": MEASURES["map"]} | {
+    f"recall_at_{k}": Measure(f"recall@{k}") for k in RECALL_DEPTHS
+}
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,11 @@ class Retrieval:
     hits: list[bool]
     verified: list[bool]
     shown: list[Shown]
+
+    @classmethod
+    def of(cls, label: str, relevant: int, results: Sequence[Result]) -> Self:
+        hits, verified = [it.label == label for it in results], [it.verified for it in results]
+        return cls(label, relevant, hits, verified, shown_by_label(results, label))
 
     @property
     def average_precision(self) -> float:
@@ -78,13 +88,31 @@ def evaluate_search(
         relevant = images_with.get(source.label, 0) - sum(it.label == source.label for it in itself)
         if not relevant:
             raise CannotJudge(f"No other image in the database has its label, {source.label}.")
-        results = [it for it in found if it not in itself][:DEPTH]
-        hits, verified = [it.label == source.label for it in results], [it.verified for it in results]
-        return Retrieval(source.label, relevant, hits, verified, shown_by_label(results, source.label))
+        return Retrieval.of(source.label, relevant, [it for it in found if it not in itself][:DEPTH])
 
     answers = ask_all(engine, files, judge, progress)
     method = f"Mode {options.mode}, over the first {DEPTH} results. A result is right when it has the query's label."
     return Evaluation("search", method, answers, MEASURES, by_part(answers, figures))
+
+
+def evaluate_sentences(
+    engine: Engine, sentences: Sequence[Sentence], options: SearchOptions, progress: Progress = no_progress
+) -> Evaluation:
+    images_with = dict(records.label_counts(engine.collection.catalogue))
+
+    def judge(sentence: Sentence) -> Retrieval:
+        if not (sentence.text and sentence.label):
+            raise CannotJudge("It needs both a text and a label.")
+        if sentence.label not in images_with:
+            raise CannotJudge(f"No image in the database has its label, {sentence.label}.")
+        found = engine.search(Query([]), replace(options, k=DEPTH, text=sentence.text))
+        return Retrieval.of(sentence.label, images_with[sentence.label], found.results)
+
+    answers = judge_all(sentences, judge, progress)
+    method = (
+        f"By description, over the first {DEPTH} results. A result is right when it has the sentence's label."
+    )
+    return Evaluation("search", method, answers, SENTENCE_MEASURES, by_part(answers, figures))
 
 
 def figures(retrievals: Sequence[Retrieval]) -> dict[str, Any]:
@@ -95,7 +123,7 @@ def figures(retrievals: Sequence[Retrieval]) -> dict[str, Any]:
     return {
         "map": fmean(it.average_precision for it in retrievals),
         "precision_at_10": fmean(precision_at(it.hits, 10) for it in retrievals),
-        "recall_at_1": fmean(precision_at(it.hits, 1) for it in retrievals),
+        **{f"recall_at_{k}": fmean(any(it.hits[:k]) for it in retrievals) for k in RECALL_DEPTHS},
         "right_verified": fmean(verified[True]) if verified[True] else None,
         "wrong_verified": fmean(verified[False]) if verified[False] else None,
     }

@@ -12,6 +12,7 @@ from app.http import monitoring
 from app.http.access import Access
 from app.http.guard import Call, GuardedRoute, needs
 from app.schemas import Health, PageSetup, Sample, Status
+from app.upkeep.caretaker import TEXT_CHORE
 from indexer.errors import Unavailable
 from indexer.store import records
 
@@ -64,7 +65,8 @@ async def readiness(call: Call) -> Health:
 @router.get("/api/status", **needs(Access.READ))
 def what_is_going_on(call: Call) -> Status:
     """Work under way, removals that are held back, and what could not be read."""
-    return status(call.collection, call.service.caretaker.ready)
+    caretaker = call.service.caretaker
+    return status(call.collection, caretaker.ready, caretaker.faults.get(TEXT_CHORE))
 
 
 @router.get("/metrics", response_class=PlainTextResponse, **needs(Access.READ))

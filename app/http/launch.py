@@ -19,6 +19,7 @@ from app.answers.search import SearchOptions
 from app.http.access import Gate
 from app.http.settings import ServerSettings
 from app.http.workload import Workload
+from app.retrieval.query import Query
 from app.upkeep.caretaker import Caretaker, Following
 from indexer.errors import CollectionError
 from indexer.indexes.preloading import preload
@@ -99,5 +100,7 @@ def _warm_up(engine: Engine) -> None:
     noise = np.random.default_rng(0).integers(0, 256, (96, 96, 3), np.uint8)
     try:
         engine.search(engine.read(io.BytesIO(to_jpeg(noise, 96))), SearchOptions(k=1))
+        if engine.text.is_ready:
+            engine.search(Query([]), SearchOptions(k=1, text="a photo"))
     except CollectionError as error:
         log.error("%s", error)

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import Path, Query
+from fastapi import Form, Path, Query
 from pydantic import Field
 
 from app.answers.search import SearchOptions
@@ -26,6 +26,12 @@ RegionText = Annotated[
     str | None,
     Query(description="`x,y,w,h`: the part to look at, in pixels of the upright original."),
 ]
+TextField = Annotated[Text, Form(description="The same as the parameter `text`.")]
+Candidates = Annotated[
+    list[Text], Query(description="A class to choose among, in place of the labels. Repeat it for each.")
+]
+# Each costs a search's time, so a caller who may only search gets fewer.
+MOST_PUBLIC_CANDIDATES = 50
 # The filters that tell an anonymous caller nothing that the results do not.
 _PUBLIC_FILTERS = {"label", "kind"}
 
@@ -48,6 +54,9 @@ class PageParameters(FilterParameters):
 
 
 class SearchParameters(FilterParameters):
+    text: Text = Field(
+        "", description="A sentence, in any language. With a picture, it steers that: `in red`."
+    )
     k: int = Field(20, ge=1, le=MOST_RESULTS, description="How many results.")
     offset: int = Field(0, ge=0, le=MOST_OFFSET, description="How many to skip first.")
     mode: Mode = Field(
@@ -69,6 +78,7 @@ class SearchParameters(FilterParameters):
             self.group_by or None,
             self.filters(caller),
             self.fold_copies,
+            self.text.strip() or None,
         )
 
 

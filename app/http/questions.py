@@ -10,7 +10,17 @@ from app.http.access import Access
 from app.http.errors import bad_option
 from app.http.guard import Call, GuardedRoute, needs
 from app.http.originals import open_original
-from app.http.parameters import LARGEST_ID, MOST_RESULTS, Frame, ImageId, RegionText, Searching
+from app.http.parameters import (
+    LARGEST_ID,
+    MOST_PUBLIC_CANDIDATES,
+    MOST_RESULTS,
+    Candidates,
+    Frame,
+    ImageId,
+    RegionText,
+    Searching,
+    TextField,
+)
 from app.http.uploads import size_of
 from app.parsing import parse_region
 from app.retrieval.query import Query
@@ -26,8 +36,11 @@ OwnImage = Annotated[
 
 
 @router.post("/api/search", **needs(Access.SEARCH, 409, upload=True))
-async def search(call: Call, file: UploadFile, parameters: Searching, region: RegionText = None) -> Search:
-    """The images that show the same thing as this one, or look like it, best first."""
+async def search(
+    call: Call, file: UploadFile, parameters: Searching, region: RegionText = None, text: TextField = ""
+) -> Search:
+    """The images that show the same thing as this one, or look like it, best first. `text` steers it."""
+    parameters.text = parameters.text or text
     options = parameters.options(call.caller)
     found = await call.run(
         lambda decoder: call.engine.search(_uploaded(call, file, region, decoder), options),
@@ -43,17 +56,20 @@ async def classify(
     file: UploadFile,
     k: Annotated[int, Parameter(ge=1, le=MOST_RESULTS)] = 5,
     region: RegionText = None,
+    candidate: Candidates = [],  # noqa: B006
 ) -> Classification:
-    """Which of the collection's labels fit this picture."""
+    """Which of the collection's labels, or of the candidates, fit this picture."""
+    if len(candidate) > MOST_PUBLIC_CANDIDATES:
+        call.caller.require(Access.READ, f"A request with over {MOST_PUBLIC_CANDIDATES} candidates")
     return await call.run(
-        lambda decoder: call.engine.classify(_uploaded(call, file, region, decoder), k),
+        lambda decoder: call.engine.classify(_uploaded(call, file, region, decoder), k, candidate),
         size_of(file),
     )
 
 
 @router.post("/api/geocode", **needs(Access.READ, 409, upload=True))
 async def geocode(call: Call, file: UploadFile, region: RegionText = None) -> Geocode:
-    """Where this photo or video was taken, judged by the collection's geotagged images."""
+    """Where this photo or video was taken, judged by the collection's geotagged images, or by the text model."""
     return await call.run(
         lambda decoder: call.engine.geocode(_uploaded(call, file, region, decoder)), size_of(file)
     )

@@ -51,9 +51,9 @@ async def refuse_strays(request: Request) -> None:
             continue
         if name in names.query:
             raise bad_option(f"`{name}` is a query parameter: put it in the address, not in the form.")
-        raise bad_option(
-            f"There is no field `{_shown(name)}` here. {_hint(name, names.form, 'multipart field')}"
-        )
+        # `text` may be sent either way, and whoever misnames a field is looking for the file's.
+        fields = [it for it in names.form if it != "text"]
+        raise bad_option(f"There is no field `{_shown(name)}` here. {_hint(name, fields, 'multipart field')}")
     _refuse_repeats(form, names.form)
 
 

@@ -44,6 +44,8 @@ class Probe:
     by_embedding: KeptSearch = field(default_factory=lambda: KeptSearch(KEPT_BY_EMBEDDING), init=False)
     pairing: Pairing | None = field(default=None, init=False)
     """What has been measured of its pairs so far. So a probe is put to one collection only."""
+    text_vector: Floats | None = field(default=None, init=False)
+    """The picture as the text model sees it, once an answer has needed that."""
     _appearance: Future[Appearance] | None = None
     _keypoints: Keypoints | None = None
 
@@ -96,10 +98,14 @@ class Probe:
 
 @dataclass(frozen=True)
 class Query:
-    """A photo has one probe. `own_id` is the image to leave out, where the query is one of the collection's."""
+    """A photo has one probe, and a sentence alone has none.
+
+    Where the query is one of the collection's, `own_id` is the image to leave out, and `own_frame_id` its frame.
+    """
 
     probes: list[Probe]
     is_video: bool = False
     location: Location | None = None
     own_id: int | None = None
+    own_frame_id: int = 0
     asked_at: float = field(default_factory=time.perf_counter)

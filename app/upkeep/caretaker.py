@@ -15,10 +15,13 @@ from functools import partial
 from pathlib import Path
 
 from app.upkeep.indexing import IndexRequest, index, preview
+from app.upkeep.text_upkeep import TextUpkeep, has_text_work
 from indexer.children import Child, fault_in
 from indexer.errors import CollectionError
 from indexer.indexes.derived import Staleness, stale
+from indexer.names import readable
 from indexer.progress import no_progress
+from indexer.store import text_state
 from indexer.store.collection import Collection
 from indexer.store.folders import known_folders
 from indexer.sync.standing import Standing, reporting
@@ -35,6 +38,9 @@ LEAST_SCAN_REST_S = 3
 SWEEP_EVERY_S = 3600
 # The rest after a failure doubles from the first of these to the second.
 BACKOFF_S = (5, 600)
+# The text model's process waits so long for another upload, as it takes seconds to start.
+TEXT_LINGER_S = 20
+TEXT_CHORE = text_state.ENCODING
 
 log = logging.getLogger("lookalike")
 
@@ -64,7 +70,7 @@ class Backlog:
 
 @dataclass(frozen=True)
 class Following:
-    """A served folder's `request`, and a `first_run` of it that is still to be made. It must pickle."""
+    """A server's `request`, perhaps of no folder, and a `first_run` of it that is still to be made. It must pickle."""
 
     request: IndexRequest
     first_run: Callable[[IndexRequest], None] | None = None
@@ -77,10 +83,14 @@ class Caretaker:
         self._collection = collection
         self._stopping = threading.Event()
         self.ready = not (following and following.first_run)
+        self.faults: dict[str, str] = {}
+        """By chore, why its last try failed."""
         chores: dict[str, Callable[[], None]] = {}
         if not collection.catalogue.is_read_only:
             chores = {"Updating the indexes": self._rebuild_when_due, "Tidying the uploads": self._sweep}
-        if following:
+            request = following.request if following else IndexRequest(collection.root)
+            chores[TEXT_CHORE] = partial(self._update_text_when_due, request)
+        if following and following.request.folders:
             chores["Following the folder"] = partial(self._follow, following)
         self._threads = [threading.Thread(target=self._repeat, args=it, daemon=True) for it in chores.items()]
 
@@ -99,7 +109,9 @@ class Caretaker:
             try:
                 chore()
                 backoff_s = 0
+                self.faults.pop(name, None)
             except (CollectionError, OSError, sqlite3.Error) as error:
+                self.faults[name] = readable(str(error))
                 backoff_s = min(max(2 * backoff_s, BACKOFF_S[0]), BACKOFF_S[1])
                 # As a literal, so that a file's name cannot steer the terminal.
                 log.warning("%s failed, and will be tried again in %d s: %r", name, backoff_s, str(error))
@@ -130,15 +142,23 @@ class Caretaker:
                 self._in_child(partial(_rebuild, self._collection.root))
                 backlog = Backlog()
 
-    def _in_child(self, job: Callable[[], None]) -> None:
-        """Returns when the job is done or the server stops, and raises ChildProcessError if it fails."""
+    def _update_text_when_due(self, request: IndexRequest) -> None:
+        """Search by picture comes first."""
+        catalogue = self._collection.catalogue
+        if self.ready and has_text_work(catalogue) and not self._collection.being_indexed:
+            self.faults.pop(TEXT_CHORE, None)
+            self._in_child(partial(_follow_text, request), is_wanted=partial(text_state.is_on, catalogue))
+        self._stopping.wait(LOOK_EVERY_S)
+
+    def _in_child(self, job: Callable[[], None], is_wanted: Callable[[], bool] = lambda: True) -> None:
+        """Returns when the job is done or unwanted, or the server stops. Raises ChildProcessError if it fails."""
         child = Child()
         try:
             child.send(_yield_to_searches)
             child.receive()
             child.send(partial(fault_in, job))
             while not child.pipe.poll(LOOK_EVERY_S):
-                if self._stopping.is_set():
+                if self._stopping.is_set() or not is_wanted():
                     return
             if fault := child.receive():
                 raise ChildProcessError(fault)
@@ -155,6 +175,15 @@ def _rebuild(root: Path) -> None:
     from app.answers.derivations import refresh
 
     refresh(Collection(root))
+
+
+def _follow_text(request: IndexRequest) -> None:
+    collection, upkeep, busy_at = Collection(request.root), TextUpkeep(request), time.monotonic()
+    while time.monotonic() - busy_at < TEXT_LINGER_S:
+        if has_text_work(collection.catalogue) and not collection.being_indexed:
+            upkeep.update()
+            busy_at = time.monotonic()
+        time.sleep(LOOK_EVERY_S)
 
 
 def _follow(first: IndexRequest) -> None:

@@ -113,8 +113,8 @@ def adopt_originals(collection: Collection, progress: Progress = no_progress) ->
 def _catch_up(collection: Collection, threads: int, progress: Progress, afresh: bool = False) -> None:
     """Drop unused contents and refresh what is derived, unless nothing has happened since the last time."""
     catalogue = collection.catalogue
-    revision = catalogue.revision()
-    is_caught_up = catalogue.get("caught_up") == [revision, catalogue.get("published")]
+    counters = catalogue.counters()
+    is_caught_up = catalogue.get("caught_up") == [counters, catalogue.get("published")]
     if is_caught_up and is_whole(collection) and not afresh:
         return
     from app.answers.derivations import refresh
@@ -124,7 +124,19 @@ def _catch_up(collection: Collection, threads: int, progress: Progress, afresh: 
     contents.release_unused(catalogue)
     refresh(collection, threads, afresh)
     with catalogue.writing():
-        catalogue.put("caught_up", [revision, catalogue.get("published")])
+        catalogue.put("caught_up", [counters, catalogue.get("published")])
+
+
+def catch_up_with_text(collection: Collection, threads: int) -> None:
+    """After the text model's pass. Unless images changed meanwhile, the next `index` has nothing left to do."""
+    from app.answers.derivations import refresh
+
+    catalogue = collection.catalogue
+    counters = catalogue.counters()
+    refresh(collection, threads)
+    with catalogue.writing():
+        if (before := catalogue.get("caught_up")) and before[0]["revision"] == counters["revision"]:
+            catalogue.put("caught_up", [counters, catalogue.get("published")])
 
 
 def _read_sources(request: IndexRequest, collection: Collection | None) -> list[Source]:

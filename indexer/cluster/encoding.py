@@ -83,7 +83,7 @@ def encode_on_cluster(
             except KilledWorker:
                 for _, other in pending:  # the blame may be theirs
                     with suppress(KilledWorker):
-                        _encoded(cluster, other)
+                        result_of(cluster, other)
                 yield from _one_at_a_time(cluster, batch)
 
 
@@ -102,7 +102,7 @@ def _submit(cluster: DaskConnection, batch: Batch, priority: int = 0) -> Any:
 
 
 def _outcomes(cluster: DaskConnection, batch: Batch, future: Any) -> list["Outcome | Lost"]:
-    encoded = _encoded(cluster, future)
+    encoded: EncodedBatch = result_of(cluster, future)
     for file, size in zip(batch.files, encoded.sizes, strict=True):
         if size != file.size and _readable_size(file.job.file) == file.size:
             raise CollectionError(
@@ -112,11 +112,10 @@ def _outcomes(cluster: DaskConnection, batch: Batch, future: Any) -> list["Outco
     return encoded.outcomes
 
 
-def _encoded(cluster: DaskConnection, future: Any) -> EncodedBatch:
+def result_of(cluster: DaskConnection, future: Any) -> Any:
     while True:
         try:
-            encoded: EncodedBatch = future.result(_FETCH_S if future.done() else _LOOK_EVERY_S)
-            return encoded
+            return future.result(_FETCH_S if future.done() else _LOOK_EVERY_S)
         except TimeoutError:
             patiently(cluster.workers)  # Dask would wait for one for ever
         except (CollectionError, KilledWorker):

@@ -1,6 +1,5 @@
 """A collection's `model` directory: the weights and codebooks of its preset, fixed when it is created."""
 
-import hashlib
 import json
 import zipfile
 from collections.abc import Iterable, Mapping
@@ -11,7 +10,7 @@ import numpy as np
 
 from indexer.durable import is_intact
 from indexer.encoding.presets import Model
-from indexer.encoding.weights import REPOSITORY, find_weights
+from indexer.encoding.weights import DINO_WEIGHTS, find_weights
 from indexer.errors import CollectionError
 from models.arrays import Bytes
 from models.words.codebook import Codebook
@@ -27,23 +26,15 @@ DENSE_SAMPLE = 400
 
 
 def write_dino(directory: Path, weights_folder: Path | None) -> None:
-    from safetensors import SafetensorError
-    from safetensors.numpy import load
+    from safetensors.numpy import load_file
 
     from models.features.dino_graph import build_graph, position_table
 
-    source = find_weights(weights_folder)
-    data = source.read_bytes()
-    try:
-        weights = load(data)
-        graph, positions = build_graph(weights), position_table(weights)
-    except (SafetensorError, KeyError, ValueError) as error:
-        raise CollectionError(f"{source} is damaged, or is not the weights of {REPOSITORY}.") from error
-    (directory / "dino.onnx").write_bytes(graph)
-    np.save(directory / "positions.npy", positions)
-    (directory / "source.json").write_text(
-        json.dumps({"model": REPOSITORY, "sha256": hashlib.sha256(data).hexdigest()})
-    )
+    weights = load_file(find_weights(weights_folder))
+    (directory / "dino.onnx").write_bytes(build_graph(weights))
+    np.save(directory / "positions.npy", position_table(weights))
+    source = {"model": DINO_WEIGHTS.repository, "sha256": DINO_WEIGHTS.sha256}
+    (directory / "source.json").write_text(json.dumps(source))
 
 
 def load_dino(model: Model, threads: int) -> "Dino":

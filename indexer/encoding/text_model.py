@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 
 from indexer.durable import is_intact, new_directory
 from indexer.encoding.weights import SIGLIP_TOKENIZER, SIGLIP_WEIGHTS, find_weights
-from indexer.errors import Unavailable
+from indexer.errors import Conflict, Unavailable
 from indexer.progress import Progress, no_progress
 from models.arrays import Bytes, Floats
 
@@ -27,7 +27,12 @@ DOWNLOAD_BYTES = SIGLIP_WEIGHTS.size + SIGLIP_TOKENIZER.size
 CONVERTED_BYTES = 420_000_000
 # For estimates, on one core with VNNI. Older processors take up to twice as long.
 SECONDS_A_PICTURE = 0.065
-SECONDS_A_SENTENCE = 0.018
+SECONDS_FOR_LISTS = 60
+
+GETTING = "Getting the text model"
+NOT_CONVERTED = (
+    "The text model is not on this machine yet. `lookalike index` gets it, and so does a running server."
+)
 
 PICTURE_GRAPH, SENTENCE_GRAPH = "pictures.onnx", "sentences.onnx"
 TOKENIZER, TOKEN_TABLE = "tokenizer.model", "tokens.bin"
@@ -42,23 +47,39 @@ def is_converted() -> bool:
     return (cache_directory() / "towers").is_dir()
 
 
+def is_prepared() -> bool:
+    """Whether, besides, the long lists that answers need have been `remembered`."""
+    return is_converted() and (cache_directory() / "prepared").exists()
+
+
+def note_prepared() -> None:
+    (cache_directory() / "prepared").touch()
+
+
 class TextModel:
     """Pictures and sentences as (768,) unit vectors. Threads may share one; each tower loads at its first use.
 
     Making one checks the converted weights. Where they are missing or damaged, it converts them from
-    `weights_folder`, or else from the download.
+    `weights_folder`, or else from the download. Unless it `may_convert`, it raises Conflict instead.
     """
 
     def __init__(
-        self, weights_folder: Path | None = None, threads: int = 1, progress: Progress = no_progress
+        self,
+        weights_folder: Path | None = None,
+        threads: int = 1,
+        progress: Progress = no_progress,
+        may_convert: bool = True,
     ) -> None:
         def fill(draft: Path) -> None:
-            progress("Getting the text model")
+            if not may_convert:
+                raise Conflict(NOT_CONVERTED)
+            progress(GETTING)
             sources = [find_weights(weights_folder, it) for it in (SIGLIP_WEIGHTS, SIGLIP_TOKENIZER)]
             progress("Converting the text model")
             _convert(sources[0], sources[1], draft)
 
         self._towers = _cached("towers", fill)
+        self.weights_folder = weights_folder
         self._threads = threads
         self._loading = threading.Lock()
 

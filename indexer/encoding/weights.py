@@ -42,7 +42,6 @@ DINO_WEIGHTS = Published(
     "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
     ", or use --features sift, which needs no download",
 )
-REPOSITORY = DINO_WEIGHTS.repository
 _SIGLIP = "google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 SIGLIP_WEIGHTS = Published(
     *_SIGLIP,

@@ -24,7 +24,11 @@ from indexer.store.migrations import FORMAT_VERSION, lay_out, migrate
 T = TypeVar("T")
 
 # Each only rises. Frames come and go, labels and places change, and a revision is any of those.
-Counter = Literal["frame_edits", "label_edits", "location_edits", "revision"]
+# `text_edits` rises when search by description is turned on or off, or gains vectors. `text_stage_edits` rises
+# for the same, but only with the vectors that end a pass.
+Counter = Literal[
+    "frame_edits", "label_edits", "location_edits", "text_edits", "text_stage_edits", "revision"
+]
 
 # How long a writer waits for a migration, which may rewrite a million rows.
 MIGRATION_TIMEOUT_S = 600
@@ -149,7 +153,12 @@ class Catalogue:
 
     def counters(self) -> dict[Counter, int]:
         edits = self.execute("SELECT key, value FROM state WHERE key GLOB '*_edits'")
-        return {"revision": self.revision(), **{key: int(value) for key, value in edits}}
+        return {
+            "revision": self.revision(),
+            "text_edits": 0,
+            "text_stage_edits": 0,
+            **{key: int(value) for key, value in edits},
+        }
 
     def get(self, key: str) -> Any:
         return json.loads(self.value("SELECT value FROM state WHERE key = ?", [key]) or "null")

@@ -12,6 +12,7 @@ from indexer.durable import new_directory
 from indexer.encoding.presets import DEFAULT_PRESET, PRESETS, Features, Model, Preset
 from indexer.errors import CollectionError
 from indexer.locks import FOR_EVER, is_locked, locked
+from indexer.store import text_state
 from indexer.store.catalogue import Catalogue
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from models.words.codebook import Codebook
 
 CATALOGUE = "lookalike.sqlite"
-LockedJob = Literal["index", "publish"]
+LockedJob = Literal["index", "publish", "text"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class ModelChoice:
     features: Features | None = None
     codebook: Path | None = None
     weights_folder: Path | None = None
+    text: bool | None = None
 
 
 class Collection:
@@ -65,6 +67,8 @@ class Collection:
                     Catalogue.create(root / CATALOGUE, preset)
         collection = cls(root)
         collection._check_choice(choice)
+        if choice.text is not None:
+            text_state.turn(collection.catalogue, choice.text)
         return collection
 
     @property

@@ -31,7 +31,7 @@ def store(catalogue: Catalogue, content: Content) -> None:
     if not has(catalogue, content.hash):
         layout = _patch_layout(catalogue.preset)
         frames = (
-            (position, it.width, it.height, it.time_s, *_pack(it.encoding, layout), it.thumbnail)
+            (position, it.width, it.height, it.time_s, *_pack(it.encoding, layout), it.thumbnail, None)
             for position, it in enumerate(content.frames)
         )
         _insert(catalogue, (content.hash, content.kind, content.size), frames)
@@ -42,9 +42,9 @@ def copy(lender: Catalogue, catalogue: Catalogue, content_hash: str) -> None:
     with lender.reading():
         content = lender.execute("SELECT * FROM contents WHERE hash = ?", [content_hash]).fetchall()
         frames = lender.execute(
-            """SELECT position, width, height, time_s, patch_rows, features, patches, keypoints, jpeg
+            """SELECT position, width, height, time_s, patch_rows, features, patches, keypoints, jpeg, vector
                FROM frames JOIN encodings ON encodings.frame = id JOIN thumbnails ON thumbnails.frame = id
-               WHERE content = ? ORDER BY position""",
+               LEFT JOIN text_vectors ON text_vectors.frame = id WHERE content = ? ORDER BY position""",
             [content_hash],
         ).fetchall()
     if frames and not has(catalogue, content_hash):
@@ -53,12 +53,14 @@ def copy(lender: Catalogue, catalogue: Catalogue, content_hash: str) -> None:
 
 def _insert(catalogue: Catalogue, content: Sequence[Any], frames: Iterable[Sequence[Any]]) -> None:
     catalogue.execute("INSERT INTO contents VALUES (?, ?, ?)", content)
-    for position, width, height, time_s, *encoding, thumbnail in frames:
+    for position, width, height, time_s, *encoding, thumbnail, text_vector in frames:
         frame_id = catalogue.execute(
             "INSERT INTO frames VALUES (NULL, ?, ?, ?, ?, ?)", [content[0], position, width, height, time_s]
         ).lastrowid
         catalogue.execute("INSERT INTO encodings VALUES (?, ?, ?, ?, ?)", [frame_id, *encoding])
         catalogue.execute("INSERT INTO thumbnails VALUES (?, ?)", [frame_id, thumbnail])
+        if text_vector:
+            catalogue.execute("INSERT INTO text_vectors VALUES (?, ?)", [frame_id, text_vector])
 
 
 def has(catalogue: Catalogue, content_hash: str) -> bool:

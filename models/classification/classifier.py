@@ -1,5 +1,6 @@
 """S3R as the product uses it: with calibrated probabilities, and a short vector for ranking by class."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -38,7 +39,7 @@ class Classifier:
     @classmethod
     def fit(cls, features: Floats, labels: Ints, sharpness: float = USUAL_SHARPNESS) -> Self:
         """On (N, D) features with (N,) labels from 0 to K − 1."""
-        centre, spread = _scaling(features)
+        centre, spread = scaling(features)
         model = cls(S3R.fit(unit((features - centre) / spread), labels, SETTINGS), centre, spread, sharpness)
         vectors = model.vectors(features)
         if vectors.shape[1] <= VECTOR_SIZE:
@@ -79,19 +80,28 @@ def place_in_class(labels: Ints) -> Ints:
 
 
 def cross_validate(features: Floats, examples: Examples) -> HeldOut:
-    """S3R's scores for groups that it had not seen. A label's only group is never held out."""
+    """S3R's scores for groups that it had not seen."""
+    centre, spread = scaling(features)
+    standard = unit((features - centre) / spread)
+
+    def decide(kept: Ints, held: Ints) -> Floats:
+        return S3R.fit(standard[kept], examples.labels[kept], SETTINGS).decision(standard[held])
+
+    return held_out_scores(decide, examples)
+
+
+def held_out_scores(decide: Callable[[Ints, Ints], Floats], examples: Examples) -> HeldOut:
+    """`decide` learns from some rows and scores others. A label's only group is never held out."""
     from sklearn.model_selection import PredefinedSplit
 
     labels, leading = examples.labels, examples.is_leader
     turns = np.zeros(len(labels), int)
     turns[leading] = place_in_class(labels[leading]) % FOLDS
     folds = np.where(examples.group_counts[labels] > 1, turns[examples.leaders], -1)
-    centre, spread = _scaling(features)
-    standard = unit((features - centre) / spread)
     rows, scores = [labels[:0]], [np.zeros((0, labels.max() + 1))]
     for kept, held in PredefinedSplit(folds).split():
         if sum(map(len, rows)) < ENOUGH_HELD_OUT:
-            scores.append(S3R.fit(standard[kept], labels[kept], SETTINGS).decision(standard[held]))
+            scores.append(decide(kept, held))
             rows.append(held)
     return HeldOut(np.concatenate(rows), np.concatenate(scores))
 
@@ -112,7 +122,7 @@ def fit_sharpness(scores: Floats, labels: Ints) -> float:
     return float(FINAL_SHARPNESS * USUAL_SHARPNESS * np.exp(steps[np.argmin(losses)]))
 
 
-def _scaling(features: Floats) -> tuple[Floats, Floats]:
+def scaling(features: Floats) -> tuple[Floats, Floats]:
     """Each feature's centre and spread.
 
     Mean patches vary far less than the class token, and unscaled would hardly count. Few images give poor

@@ -51,8 +51,10 @@ class LabelModel:
             return None
         is_class = np.maximum(predictable, examples.group_counts == 1)
         coherences = coherence(examples.embeddings, labels)
-        kept = ~_unsorted(examples, predictable, coherences, usual)
-        classifier = Classifier.fit(features[kept], labels[kept], _sharpness(held_out, labels, is_class > 0))
+        kept = ~unsorted(examples, predictable, coherences, usual)
+        classifier = Classifier.fit(
+            features[kept], labels[kept], class_sharpness(held_out, labels, is_class > 0)
+        )
         return cls(classifier, labels, predictable, is_class, coherences, usual)
 
     @classmethod
@@ -85,14 +87,14 @@ class LabelModel:
         return chances
 
 
-def _sharpness(held_out: HeldOut, labels: Ints, is_class: Mask) -> float:
+def class_sharpness(held_out: HeldOut, labels: Ints, is_class: Mask) -> float:
     """Among the classes alone, as folders that cannot be told apart would make them all timid."""
     truths = labels[held_out.rows]
     counted = is_class[truths]
     return fit_sharpness(held_out.scores[counted][:, is_class], (is_class.cumsum() - 1)[truths[counted]])
 
 
-def _unsorted(examples: Examples, predictable: Floats, coherences: Floats, usual: float) -> Mask:
+def unsorted(examples: Examples, predictable: Floats, coherences: Floats, usual: float) -> Mask:
     """(N,): pictures of a class that lie in a mixed folder, and would teach S3R that they are not of it."""
     embeddings, labels = examples.embeddings, examples.labels
     found = np.zeros(len(labels), bool)

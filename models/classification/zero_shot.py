@@ -17,9 +17,11 @@ EVERYDAY = Path(__file__).with_name("everyday.toml")
 PLACELESS_KINDS = ("pages", "food", "objects")
 # The model's own factor from a cosine to log odds.
 LOGIT_SCALE = 112.7
-# The log odds that the best candidate is right grow with its cosine, and fall with the log of its rank among the
-# everyday names. More weight on the rank refuses more near misses, and more broad names such as "animal".
-COSINE_WEIGHT, RANK_WEIGHT, DOUBT = 33, 1.25, 1.0
+# The log odds that the best candidate is right grow with its cosine. They fall with the log of its rank among the
+# everyday names and with its gap to the best of them: more refuses more near misses, and broad names like "animal".
+COSINE_WEIGHT, RANK_WEIGHT, GAP_WEIGHT, BASE_ODDS = 17, 0.9, 46, 3.8
+# They also fall with the log of the candidates' count, within these bounds: the best of many is good by chance.
+COUNT_WEIGHT, COUNTS = 1.2, (3, 32)
 
 # From N sentences to their (N, 768) unit vectors.
 SentenceEncoder = Callable[[Sequence[str]], Floats]
@@ -53,9 +55,12 @@ class Everyday:
         """
         everyday = self.vectors @ picture
         cosines = everyday if candidates is None else candidates @ picture
+        best = cosines.max()
         # The margin keeps a listed name from losing to itself by rounding.
-        rank = 1 + np.count_nonzero(everyday > cosines.max() + 1e-5)
-        any_fits = float(expit(COSINE_WEIGHT * cosines.max() - RANK_WEIGHT * np.log(rank) - DOUBT))
+        rank = 1 + np.count_nonzero(everyday > best + 1e-5)
+        doubt = RANK_WEIGHT * np.log(rank) + GAP_WEIGHT * max(everyday.max() - best, 0)
+        doubt += COUNT_WEIGHT * np.log(np.clip(len(cosines), *COUNTS))
+        any_fits = float(expit(BASE_ODDS + COSINE_WEIGHT * best - doubt))
         return any_fits * softmax(LOGIT_SCALE * cosines)
 
     def placelessness(self, picture: Floats) -> float:

@@ -18,6 +18,8 @@ SHARPNESS = 125
 REGION_WEIGHT = 0.25
 # A picture this likely to show a page, a dish or an object gets no place. Higher places more receipts.
 PLACELESS_FROM = 0.4
+# Far less is enough where no place reaches this cosine, as with a close-up of something unlisted.
+FAINT_COSINE, PLACELESS_IF_FAINT = 0.065, 0.03
 # Beside the places' popularity, which counts one: the collection's own places, and those of the query's look-alikes.
 COLLECTION_WEIGHT, LOOK_ALIKE_WEIGHT = 1.5, 0.5
 # Photos from this many places get half of that weight. A few from home must not draw every holiday there.
@@ -81,10 +83,12 @@ class World:
 
         `collection` and `look_alikes` come from `support`.
         """
-        if self.everyday.placelessness(picture) >= PLACELESS_FROM:
+        cosines = self.vectors @ picture
+        limit = PLACELESS_IF_FAINT if cosines.max() < FAINT_COSINE else PLACELESS_FROM
+        if self.everyday.placelessness(picture) >= limit:
             return []
         prior = self.gazetteer.popularity + COLLECTION_WEIGHT * collection + LOOK_ALIKE_WEIGHT * look_alikes
-        votes = softmax(SHARPNESS * self.vectors @ picture + np.log(prior))
+        votes = softmax(SHARPNESS * cosines + np.log(prior))
         places = self.gazetteer.places
         contenders = largest(votes, CONTENDERS)
         apart = kilometres(places[contenders, None], places)

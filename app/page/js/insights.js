@@ -15,17 +15,19 @@ const refine = (changes) => Route.current().with(changes);
 // A class that is less likely than this is only a guess.
 const FITS_FROM = 0.3;
 
-export function classCard({ predictions }) {
+export function classCard({ predictions, source }) {
+  const isOwn = source === "collection";
   if (!(predictions[0]?.probability >= FITS_FROM))
-    return el("section.card", el("h2", "What it is"), el("p.muted", "None of your labels fits."));
+    return el("section.card", el("h2", "What it is"), el("p.muted", isOwn ? "None of your labels fits." : "No everyday name fits."));
   const rest = 1 - predictions.reduce((sum, { probability }) => sum + probability, 0);
   const rows = predictions
     .filter(({ probability }) => probability >= WORTH_NAMING)
     .map(({ label, probability }) => {
       const onclick = () => refine({ label }).go();
-      return share(el("button.link", { onclick, title: "Show only this label" }, label), probability);
+      const name = isOwn ? el("button.link", { onclick, title: "Show only this label" }, label) : el("span", label);
+      return share(name, probability);
     });
-  if (rest > predictions[0]?.probability) rows.unshift(share(el("span", "None of your labels"), rest));
+  if (rest > predictions[0]?.probability) rows.unshift(share(el("span", isOwn ? "None of your labels" : "Something else"), rest));
   return el("section.card", el("h2", "What it is"), el("ul.shares", rows));
 }
 
@@ -78,6 +80,7 @@ function mappedCard(geocode) {
     el("h2", doubtful ? "Where it might be" : "Where it is"),
     el("p.place", named(estimate ?? tag)),
     el("p.muted", grounds),
+    estimate?.source === "world" && el("p.muted", "A guess from how it looks: none of your photos shows it."),
     reason && el("p.muted", reason),
     folder,
   );

@@ -8,6 +8,7 @@ import { acceptDropsAndPastes, pickPhoto } from "./intake.js";
 import { forgetLabels } from "./labels.js";
 import { Route } from "./route.js";
 import { connect, mayI, server } from "./server.js";
+import { watchText } from "./text_progress.js";
 import { syncViewer } from "./viewer.js";
 import { browseView } from "./views/browse.js";
 import { duplicatesView } from "./views/duplicates.js";
@@ -137,13 +138,14 @@ async function start() {
   shown = null;
   render();
   watchIndexing();
+  watchText($("#text-banner"));
 }
 
 history.scrollRestoration = "manual";
 $("#add").onclick = askForImage;
 $("#unlock").onclick = askForToken;
 $("#lock-up").onclick = () => signOut().finally(start);
-$("#new-search").onclick = pickPhoto;
+$("#new-search").onclick = () => (server.info?.text ? new Route("home").go() : pickPhoto());
 acceptDropsAndPastes();
 addEventListener("hashchange", () => (location.hash.startsWith("#token=") ? start() : shown && render()));
 addEventListener("lookalike:change", start);

@@ -1,4 +1,4 @@
-// What is searched for: an upload, or one of the collection's images.
+// What is searched for: an upload, one of the collection's images, or a sentence alone.
 
 import { form, get, post, previewOf, request } from "./api.js";
 import { nameOf } from "./format.js";
@@ -21,7 +21,8 @@ async function fetchSample({ url, name }) {
 }
 
 /** The query that an address names; null for an upload that this tab no longer has. */
-export async function queryAt({ params: { upload, sample, like, like_frame } }) {
+export async function queryAt({ params: { upload, sample, like, like_frame, text } }) {
+  if (text && !(upload || sample || like)) return new SentenceAlone();
   if (like) return new Member(await get(`images/${Number(like)}`, { frame: like_frame }));
   const offered = server.samples.find(({ name }) => name === sample);
   const file = offered ? await fetchSample(offered) : uploads.get(upload);
@@ -61,6 +62,17 @@ class Upload {
 
   compare(params, signal) {
     return post("compare", { params, signal, body: form({ a: this.file }) });
+  }
+}
+
+/** It has no `picture`. The sentence itself is one of the parameters. */
+class SentenceAlone {
+  async analyze(params, signal) {
+    return { search: await this.search(params, signal), classify: null, geocode: null };
+  }
+
+  search(params, signal) {
+    return get("search", params, signal);
   }
 }
 

@@ -10,6 +10,9 @@ const LAST_OFFSET = 5000;
 // Unrelated pictures score under this.
 export const WEAK = 0.2;
 
+const ALIKE = ["Look-alikes", "similar, but not confirmed"];
+const FITTING = ["Matches", "what fits the description"];
+
 const tier = (title, meaning) => [el("h2", title), el("span.muted", meaning)];
 
 /** `fetchPage({ k, offset }, signal)` resolves to results. `noMatch` says what to try if none is any good. */
@@ -19,7 +22,7 @@ export function resultList(route, fetchPage, noMatch) {
   const node = el(
     "div.results",
     el("section.tier", el("header", tier("Verified matches", "the very same thing")), verified),
-    el("section.tier", el("header", tier("Look-alikes", "similar, but not confirmed")), alike),
+    el("section.tier", el("header", tier(...(route.params.text ? FITTING : ALIKE))), alike),
     folded,
   );
   let offset = 0;

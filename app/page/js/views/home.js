@@ -2,7 +2,10 @@ import { el, icon } from "../dom.js";
 import { count, number } from "../format.js";
 import { pickButton, takePhoto } from "../intake.js";
 import { Route } from "../route.js";
-import { server } from "../server.js";
+import { sentenceBox, textOffer } from "../sentence.js";
+import { mayI, server } from "../server.js";
+
+const searchFor = (text) => text && new Route("search", { text }).go();
 
 export function homeView() {
   const { info, samples } = server;
@@ -21,11 +24,14 @@ export function homeView() {
   ];
   const node = el(
     "div.home",
-    el("h1", "Search with a picture"),
+    el("h1", info.text ? "Search with words, or with a picture" : "Search with a picture"),
     el(
       "p.lead",
       "Find the very same thing and its look-alikes, learn what it is, and see where it was taken.",
     ),
+    info.text
+      ? sentenceBox("Describe a picture", "A dog on a beach, in any language", searchFor)
+      : mayI("read") && textOffer(),
     el(
       "div.dropzone",
       icon("picture"),

@@ -1,7 +1,7 @@
 // The query with what is known of it, beside its results.
 
 import { el, failure, fill, icon, notice } from "../dom.js";
-import { distance } from "../format.js";
+import { distance, number } from "../format.js";
 import { classCard, placeCard } from "../insights.js";
 import { pickButton } from "../intake.js";
 import { labelInput } from "../labels.js";
@@ -9,6 +9,7 @@ import { queryAt } from "../query.js";
 import { RegionPicker } from "../region.js";
 import { resultList } from "../results.js";
 import { Route } from "../route.js";
+import { sentenceBox } from "../sentence.js";
 import { mayI, server } from "../server.js";
 
 const MODES = [
@@ -31,19 +32,21 @@ export function searchView(route) {
       const made = new Panels(found);
       show(made.node);
       // A file that cannot be shown cannot be searched either.
-      found.picture.catch((error) =>
+      found.picture?.catch((error) =>
         made.node.replaceWith(failure(error, pickButton("Choose another file"))),
       );
       return made;
     },
     (error) => show(failure(error, pickButton("Choose a file"))),
   );
-  return { node, query, update: async (route) => (await panels)?.update(route) };
+  const pictured = query.then((found) => found?.picture && found, () => null);
+  return { node, query: pictured, update: async (route) => (await panels)?.update(route) };
 }
 
 class Panels {
   #insights = el("div.insights");
-  #controls = new Controls();
+  #coverage = el("p.muted.coverage");
+  #controls;
   #results = el("div");
   #feed = null;
   /** The region that the insights are about: null before any, undefined for the whole picture. */
@@ -51,38 +54,48 @@ class Panels {
 
   constructor(query) {
     this.query = query;
-    this.subject = new Subject(query);
+    this.subject = query.picture && new Subject(query);
+    this.#controls = new Controls(Boolean(this.subject));
     this.node = el(
-      "div.search",
-      el("div.side", this.subject.node, this.#insights),
-      el("div.found", this.#controls.node, this.#results),
+      this.subject ? "div.search" : "div.search.by-sentence",
+      this.subject && el("div.side", this.subject.node, this.#insights),
+      el("div.found", this.#controls.node, this.#coverage, this.#results),
     );
   }
 
   update(route) {
-    const { mode, region, label, near, radius_km } = route.params;
-    this.subject.update(region);
+    const { mode, text, region, label, near, radius_km } = route.params;
+    this.subject?.update(region);
     this.#controls.update(route.params);
     this.#insights.classList.toggle("stale", region !== this.#analysed);
 
     const fetchPage = async (page, signal) => {
-      const params = { mode, region, label, near, radius_km, ...page };
-      if (region === this.#analysed) return (await this.query.search(params, signal)).results;
+      const params = { mode: text ? null : mode, text, region, label, near, radius_km, ...page };
+      if (region === this.#analysed) return this.#resultsOf(await this.query.search(params, signal));
       const { search, classify, geocode } = await this.query.analyze(params, signal);
       this.#analysed = region;
       fill(this.#insights, classify && classCard(classify), geocode && placeCard(geocode)).classList.remove(
         "stale",
       );
-      return search.results;
+      return this.#resultsOf(search);
     };
     const advice =
       label || near
         ? "Take away a filter to search the whole collection."
-        : "Try a part of the picture, or another mode.";
+        : text
+          ? "Try other words, or more of them."
+          : "Try a part of the picture, or another mode.";
     const { node, feed } = resultList(route, fetchPage, advice);
     this.#feed?.stop();
     this.#feed = feed;
     fill(this.#results, node);
+  }
+
+  #resultsOf({ results, coverage }) {
+    const { done, total } = coverage ?? {};
+    const note = done < total && `Only ${number(done)} of ${number(total)} pictures can be searched so far.`;
+    fill(this.#coverage, note).hidden = !note;
+    return results;
   }
 }
 
@@ -121,14 +134,17 @@ class Subject {
   }
 }
 
-/** The mode and the filters. */
+/** The sentence, the mode and the filters. */
 class Controls {
   #area = el("button.chip", {
     onclick: () => refine({ near: null, radius_km: null }),
     title: "Remove this filter",
   });
 
-  constructor() {
+  constructor(hasPicture) {
+    this.sentence = hasPicture
+      ? sentenceBox("Steer with words", "Like this, but…", (text) => refine({ text }))
+      : sentenceBox("Describe a picture", "A dog on a beach", (text) => text && refine({ text }));
     const hasLabels = server.info.labels > 0;
     const option = ([value, name, title]) => {
       const onchange = () => refine({ mode: value === "auto" ? null : value });
@@ -149,16 +165,20 @@ class Controls {
       onsearch: () => refine({ label: label.value.trim() }),
     });
     this.label = label;
+    this.modes = el("div.modes", { role: "radiogroup", "aria-label": "Mode" }, modes);
     this.node = el(
       "div.controls",
-      el("div.modes", { role: "radiogroup", "aria-label": "Mode" }, modes),
+      this.modes,
+      server.info.text && this.sentence,
       this.#area,
       label,
       suggestions,
     );
   }
 
-  update({ mode = "auto", label = "", near, radius_km }) {
+  update({ mode = "auto", text = "", label = "", near, radius_km }) {
+    this.sentence.input.value = text;
+    this.modes.hidden = Boolean(text);
     for (const radio of this.node.querySelectorAll("[name=mode]")) radio.checked = radio.value === mode;
     this.label.value = label;
     fill(this.#area, `Within ${distance(Number(radius_km))}`, icon("cross")).hidden = !near;

@@ -1,0 +1,131 @@
+import io
+import json
+
+import numpy as np
+import pytest
+
+from app.answers.search import SearchOptions
+from app.retrieval.query import Query
+from app.upkeep.indexing import IndexRequest
+from app.upkeep.text_upkeep import TextUpkeep
+from indexer.encoding import text_model
+from indexer.errors import Conflict
+from indexer.store import contents, text_state, text_vectors
+from indexer.store.collection import Collection, ModelChoice
+from indexer.sync import text_pass
+from indexer.sync.update import Workforce
+from models.sphere import kilometres, to_vectors
+from tests.app.http.calls import jpeg
+from tests.dask_cluster import dask_cluster
+from tests.running import lookalike
+
+
+def update(library, progress=lambda *_: None, **workforce):
+    text_state.turn(library.collection.catalogue, on=True)
+    TextUpkeep(IndexRequest(library.root, workforce=Workforce(1, **workforce)), progress).update()
+
+
+def find(library, text):
+    return library.engine.search(Query([]), SearchOptions(text=text))
+
+
+def vectors(catalogue):
+    return text_vectors.read(catalogue, contents.frame_ids(catalogue))[1]
+
+
+def test_a_stopped_pass_answers_from_what_is_done_and_resumes_without_originals(library, monkeypatch):
+    library.fill(*(f"{number}.jpg" for number in range(10)))
+    library.folder.rename(library.home / "unplugged")
+    monkeypatch.setattr(text_pass, "PUBLISH_EVERY_S", 0)
+    counted = []
+
+    def stop_at_eight(stage, done=0, total=0):
+        if done == 8:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        update(library, stop_at_eight)
+    found = find(library, "a cat")
+    assert (found.coverage.done, found.coverage.total, len(found.results)) == (4, 10, 4)
+    assert found.results[0].path == "2.jpg"
+    unreached = library.engine.recall(library.ids()["9.jpg"])
+    assert len(library.engine.search(unreached, SearchOptions(text="in red")).results) == 4
+
+    update(library, lambda stage, done=0, total=0: total and counted.append(done))
+    assert counted == [4, 8, 10]
+    assert find(library, "a rocket").results[0].path == "7.jpg"
+    library.assert_sound()
+
+
+def test_with_no_labels_and_no_places_everyday_things_and_the_world_answer(library):
+    library.fill("a.jpg")
+    update(library)
+    engine = library.engine
+    named = engine.classify(engine.read(io.BytesIO(jpeg("chelsea"))))
+    assert (named.source, named.predictions[0].label) == ("everyday", "cat")
+    guess = engine.geocode(engine.read(io.BytesIO(jpeg("china")))).estimate
+    apart = kilometres(*to_vectors(np.array([(guess.lat, guess.lon), (39.9996, 116.2687)])))
+    assert guess.source == "world" and apart < 25 < guess.radius_km and guess.place == "around Beijing, China"
+
+
+def test_a_damaged_thumbnail_is_passed_over(library):
+    library.fill("a.jpg", "b.jpg")
+    library.collection.catalogue.execute("UPDATE thumbnails SET jpeg = x'FFD8' WHERE frame = 1")
+    update(library)
+    assert [it.path for it in find(library, "a man").results] == ["b.jpg"]
+
+
+def test_a_borrowed_content_brings_its_vector(library, tmp_path):
+    library.fill("a.jpg")
+    update(library)
+    lender, borrower = (
+        library.collection.catalogue,
+        Collection.create(tmp_path / "b", ModelChoice()).catalogue,
+    )
+    with borrower.writing():
+        contents.copy(lender, borrower, library.images()["a.jpg"].content)
+    assert np.array_equal(vectors(borrower), vectors(lender))
+    assert text_state.waiting(borrower, 0, 9) == [(1, None)]
+
+
+def test_a_question_never_starts_the_download(library, tmp_path, monkeypatch):
+    library.fill("a.jpg")
+    update(library)
+    monkeypatch.setattr(text_model, "user_cache_path", lambda *_, **__: tmp_path / "cache")
+    for _ in ("missing", "damaged"):
+        with pytest.raises(Conflict, match="not on this machine"):
+            find(library, "a cat")
+        assert not text_model.is_converted()
+        (text_model.cache_directory() / "towers").mkdir(parents=True)
+
+
+def test_without_the_model_pictures_are_indexed_and_the_way_out_is_named(library, tmp_path):
+    library.fill("a.jpg")
+    env, line = {"XDG_CACHE_HOME": str(tmp_path)}, ["index", "--collection", library.root, "--json"]
+    failed = lookalike(*line, "--text", "--model-folder", library.folder, env=env, check=False)
+    assert failed.returncode and json.loads(failed.stdout)["unchanged"] == 1
+    assert "siglip2" in failed.stderr and "--no-text" in failed.stderr
+    lookalike(*line, "--no-text", env=env)
+
+
+def test_dask_workers_give_the_same_vectors(library):
+    library.fill(*(f"{number}.jpg" for number in range(6)))
+    catalogue = library.collection.catalogue
+    with dask_cluster() as cluster:
+        cluster.staff(1)
+        update(library, scheduler=cluster.address)
+    from_cluster = vectors(catalogue)
+    catalogue.execute("DELETE FROM text_vectors")
+    catalogue.put("text_passed", 0)
+    update(library)
+    assert len(from_cluster) == 6 and np.array_equal(from_cluster, vectors(catalogue))
+
+
+def test_index_remembers_text_and_an_unchanged_run_loads_no_model(library):
+    library.fill("a.jpg")
+    lookalike("index", "--collection", library.root, "--text")
+    library.put("cat.jpg", 2)
+    lookalike("index", "--collection", library.root)
+    assert find(library, "a cat").results[0].path == "cat.jpg"
+    imports = lookalike("index", "--collection", library.root, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "numpy" in imports and "onnxruntime" not in imports and "faiss" not in imports
