@@ -1,8 +1,12 @@
-"""Groups of identical files, and of re-encoded, resized and cropped copies. No original is read or deleted."""
+"""Groups of identical files, copies and edits, with the one to keep first. No file is changed."""
 
 import math
 import time
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
 from typing import Literal
 
 from filelock import FileLock, Timeout
@@ -10,23 +14,29 @@ from pydantic import BaseModel, Field
 
 from app.schemas import Image
 from indexer.duplicates.checking import check_new_frames, last_checked
-from indexer.duplicates.grouping import Shares, gather
+from indexer.duplicates.confirming import confirm_pairs
+from indexer.duplicates.grouping import Group, Relation, gather, judge
+from indexer.duplicates.presence import on_disk
+from indexer.duplicates.worth import Member
 from indexer.progress import Progress, no_progress
-from indexer.store import records, stills
+from indexer.store import copy_choices, records, stills
 from indexer.store.collection import Collection
-from indexer.store.copy_search import open_copy_search
-from indexer.store.records import Record
-
-Relation = Literal["original", "identical", "re-encoded", "resized", "cropped"]
+from indexer.store.copy_search import Links, open_copy_search, workplace
+from indexer.store.stills import Suspect
+from indexer.sync.attachments import Attachments
+from indexer.sync.globs import compile_globs
 
 
 class Duplicate(Image):
     relation: Relation = Field(description="To the first of its group.")
+    spare: bool = Field(description="Whether `lookalike duplicates --move-to` would move it.")
 
 
 class DuplicateGroup(BaseModel):
     kind: Literal["identical", "copies"] = Field(description="`identical` if all have the same bytes.")
-    images: list[Duplicate] = Field(description="Best first: most of the scene, most pixels, most bytes.")
+    images: list[Duplicate] = Field(description="The one to keep first.")
+    reason: str = Field(description="Why the first is kept, and any other that is not spare.")
+    chosen: bool = Field(description="Whether someone chose the first.")
 
 
 class Duplicates(BaseModel):
@@ -37,47 +47,116 @@ class Duplicates(BaseModel):
     complete: bool = Field(description="If false, ask again: each call checks more.")
 
 
+@dataclass(frozen=True)
+class Steering:
+    """`prefer` holds globs of the files to keep. `dismissed` asks for the groups that were said not to be copies."""
+
+    only_identical: bool = False
+    prefer: Sequence[str] = ()
+    dismissed: bool = False
+
+
+class Survey:
+    """The groups as they stand on the disk, after searching for about `budget_s` seconds at most."""
+
+    def __init__(
+        self,
+        collection: Collection,
+        steering: Steering,
+        budget_s: float | None = None,
+        progress: Progress = no_progress,
+    ) -> None:
+        self._collection, catalogue = collection, collection.catalogue
+        self._links: Links = {}
+        self._assets: dict[str, str] = {}
+        self.waiting, self.complete = 0, True
+        if not steering.only_identical:
+            self._search(budget_s, progress)
+        with catalogue.reading():
+            files = stills.suspects(catalogue, {*self._links, *stills.repeated_contents(catalogue)})
+            self._choices = copy_choices.choices(catalogue)
+        self.gathered = [
+            group
+            for group in gather(self._members(on_disk(collection, files), steering.prefer))
+            if all(self._choices.get(it.file.id, 0) is None for it in group) == steering.dismissed
+        ]
+        self.attachments = Attachments(catalogue)
+
+    def judged(self, groups: Iterable[list[Member]]) -> Iterator[Group]:
+        """This lists their directories, so it is left to the groups that are wanted."""
+        return (judge([self._with_companions(it) for it in group], self._choices) for group in groups)
+
+    def _search(self, budget_s: float | None, progress: Progress) -> None:
+        root, catalogue = self._collection.root, self._collection.catalogue
+        deadline = math.inf if budget_s is None else time.monotonic() + budget_s
+        with open_copy_search(root) as search:
+            turn = FileLock(
+                workplace(root) / ".duplicates.lock", timeout=-1 if budget_s is None else budget_s
+            )
+            is_settled = not search.count_unsettled()
+            with suppress(Timeout), turn:  # if another caller keeps it, that one is doing the same work
+                check_new_frames(catalogue, search, deadline, progress)
+                is_settled = confirm_pairs(self._collection, search, deadline, progress)
+            self.waiting = stills.count_frames(catalogue, after=last_checked(catalogue, search))
+            self.complete = is_settled and not self.waiting
+            self._links, self._assets = search.links(), search.assets()
+
+    def _members(self, files: list[Suspect], prefer: Sequence[str]) -> list[Member]:
+        preferred, there = compile_globs(prefer), {file.content for file in files}
+        return [
+            Member(
+                file,
+                {other: it for other, it in self._links.get(file.content, {}).items() if other in there},
+                self._assets.get(file.content),
+                is_chosen=self._choices.get(file.id) == file.id,
+                is_preferred=bool(preferred and any(map(preferred.match, _names(file)))),
+            )
+            for file in files
+        ]
+
+    def _with_companions(self, member: Member) -> Member:
+        file = member.file
+        found = self.attachments.companions(file.folder, file.path) if file.folder else []
+        return replace(member, companions=frozenset((it.file.suffix.lower(), it.size) for it in found))
+
+
 def duplicates(
     collection: Collection,
     limit: int | None = None,
     offset: int = 0,
     budget_s: float | None = None,
     progress: Progress = no_progress,
+    steering: Steering | None = None,
 ) -> Duplicates:
-    """A page of groups, after checking the frames that are new, for about `budget_s` seconds at most."""
-    catalogue = collection.catalogue
-    deadline = math.inf if budget_s is None else time.monotonic() + budget_s
-    turn = FileLock(collection.root / ".duplicates.lock", timeout=-1 if budget_s is None else budget_s)
-    with open_copy_search(collection.root) as search:
-        with suppress(Timeout), turn:  # if another caller keeps it, that one is doing the same work
-            check_new_frames(catalogue, search, deadline, progress)
-        reached, links = last_checked(catalogue, search), search.links()
-
-    with catalogue.reading():
-        frames, waiting = stills.count_frames(catalogue), stills.count_frames(catalogue, after=reached)
-        suspects = stills.suspects(catalogue, (it for link in links for it in (link.better, link.lesser)))
-        groups = [
-            group for group in gather(list(suspects), links) if sum(suspects[it][1] for it in group) > 1
-        ]
-        page = [
-            _described(records.by_frame_ids(catalogue, [suspects[it][0] for it in group]), group)
-            for group in groups[offset:][:limit]
-        ]
+    """A page of groups."""
+    survey = Survey(collection, steering or Steering(), budget_s, progress)
+    page = [_described(collection, it) for it in survey.judged(survey.gathered[offset:][:limit])]
+    frames = stills.count_frames(collection.catalogue)
     return Duplicates(
-        groups=page, total=len(groups), checked=frames - waiting, frames=frames, complete=not waiting
+        groups=[group for group in page if len(group.images) > 1],  # images may be deleted meanwhile
+        total=len(survey.gathered),
+        checked=frames - survey.waiting,
+        frames=frames,
+        complete=survey.complete,
     )
 
 
-def _described(files: list[Record], shares: Shares) -> DuplicateGroup:
+def _described(collection: Collection, group: Group) -> DuplicateGroup:
+    verdicts = {it.member.file.id: it for it in group.verdicts}
+    images = records.by_ids(collection.catalogue, list(verdicts))
     return DuplicateGroup(
-        kind="copies" if len(shares) > 1 else "identical",
-        images=[Duplicate.of(it, relation=_relation(it, files[0], shares[it.content])) for it in files],
+        kind="copies" if len({it.content for it in images}) > 1 else "identical",
+        images=[
+            Duplicate.of(it, relation=verdicts[it.id].relation, spare=verdicts[it.id].keeper is not None)
+            for it in images
+        ],
+        reason=group.reason,
+        chosen=group.verdicts[0].member.is_chosen,
     )
 
 
-def _relation(file: Record, best: Record, share: float) -> Relation:
-    if file.content == best.content:
-        return "original" if file is best else "identical"
-    if share < 1:
-        return "cropped"
-    return "re-encoded" if (file.width, file.height) == (best.width, best.height) else "resized"
+def _names(file: Suspect) -> Iterator[str]:
+    """What a glob may match: the file or a directory above it, from its folder or from the root."""
+    for path in (file.path, (file.folder / file.path).as_posix() if file.folder else ""):
+        name = PurePosixPath(unicodedata.normalize("NFC", path).lstrip("/"))
+        yield from map(str, (name, *name.parents[:-1]))

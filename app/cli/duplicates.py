@@ -1,33 +1,101 @@
-"""`lookalike duplicates`: the groups of identical files and of copies."""
+"""`lookalike duplicates`: listing the groups of copies, moving the spare ones out, and putting them back."""
 
-from pathlib import PurePath
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
 
 from app.cli.options import CollectionOption, JsonOption, open_collection
 from app.cli.progress import showing_progress
-from app.cli.terminal import counted, say, say_json, say_table
+from app.cli.terminal import counted, note, say, say_json, say_table
+
+if TYPE_CHECKING:
+    from app.answers.duplicates import Duplicates
+    from app.upkeep.clearing import Moves
 
 
-def duplicates(collection: CollectionOption = None, as_json: JsonOption = False) -> None:
-    """List identical files, and re-encoded, resized or cropped copies. Nothing is deleted."""
-    from app.answers.duplicates import duplicates
+def duplicates(
+    collection: CollectionOption = None,
+    move_to: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Move the spare copies here, with their sidecars and their paths."),
+    ] = None,
+    put_back: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Return the copies that were moved to this place.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would move, and move nothing.")
+    ] = False,
+    only: Annotated[Literal["identical"] | None, typer.Option(help="Only files with the same bytes.")] = None,
+    prefer: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="Keep a file that matches before its copies. May be repeated."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List identical files, copies and edits, or move the spare ones out. Nothing is deleted."""
+    if put_back and (move_to or only or prefer):
+        raise typer.BadParameter(
+            "--put-back returns everything, so it takes no --move-to, --only or --prefer."
+        )
+    if dry_run and not (move_to or put_back):
+        raise typer.BadParameter("--dry-run goes with --move-to or --put-back.")
+    from app.answers import duplicates as listing
+
+    opened, steering = open_collection(collection), listing.Steering(only is not None, prefer or ())
+    if not (directory := move_to or put_back):
+        with showing_progress() as progress:
+            found = listing.duplicates(opened, progress=progress, steering=steering)
+        if as_json:
+            say_json(found.model_dump_json())
+        else:
+            _say_groups(found)
+        return
+
+    from app.upkeep import clearing
 
     with showing_progress() as progress:
-        found = duplicates(open_collection(collection), progress=progress)
+        if move_to:
+            moves = clearing.move_copies(opened, directory, steering, dry_run, progress)
+        else:
+            moves = clearing.put_back(opened, directory, dry_run, progress=progress)
     if as_json:
-        say_json(found.model_dump_json())
-        return
+        say_json(moves.model_dump_json())
+    else:
+        _say_moves(moves, move_to)
+    if moves.refused:
+        raise typer.Exit(1)
+
+
+def _say_groups(found: "Duplicates") -> None:
     say_table(
-        ["group", "relation", "pixels", "bytes", "file"],
+        ["group", "relation", "pixels", "bytes", "verdict", "file"],
         [
             (
                 number,
                 it.relation,
                 f"{it.width} × {it.height}",
                 f"{it.bytes:,}",
+                "spare" if it.spare else "keep",
                 PurePath(it.folder or "", it.path or ""),
             )
             for number, group in enumerate(found.groups, 1)
             for it in group.images
         ],
     )
+    for number, group in enumerate(found.groups, 1):
+        say(f"Group {number}. {group.reason}")
     say(f"{counted(found.total, 'group')} of duplicates.")
+
+
+def _say_moves(moves: "Moves", moved_to: Path | None) -> None:
+    for moved in moves.moved:
+        say(f"{moved.source} → {moved.target}")
+    for left in moves.left:
+        say(f"{left.file} stays: {left.reason}.")
+    for refused in moves.refused:
+        note(f"{refused.file} was not moved: {refused.reason}.")
+    done = f"{'would be ' * moves.dry_run}{'moved' if moved_to else 'put back'}"
+    say(f"{counted(moves.images, 'image')} {done}.")
+    if moved_to and moves.images and not moves.dry_run:
+        say(f"`lookalike duplicates --put-back {moved_to}` undoes this.")

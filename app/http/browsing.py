@@ -5,7 +5,6 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from app.answers.browse import browse, timeline
-from app.answers.duplicates import Duplicates, duplicates
 from app.answers.info import info
 from app.answers.trash import Trash, list_trash
 from app.http.access import Access
@@ -17,8 +16,6 @@ from indexer.store import map_cells, records
 from indexer.store.filters import EVERYTHING
 
 MOST_LABELS = 10_000
-# How long one request may spend looking for duplicates.
-DUPLICATES_BUDGET_S = 2.0
 
 router = APIRouter(route_class=GuardedRoute, tags=["Browsing"])
 
@@ -87,14 +84,6 @@ def map_clusters(
         clusters=[
             Cluster(lat=it.lat, lon=it.lon, count=it.count, image=Image.of(first)) for it, first in pairs
         ]
-    )
-
-
-@router.get("/api/duplicates", **needs(Access.READ, queued=True))
-async def duplicate_groups(call: Call, limit: Limit = 50, offset: Whole = 0) -> Duplicates:
-    """Groups of identical files and of copies. Nothing is deleted."""
-    return await call.run(
-        lambda _: duplicates(call.collection, limit=limit, offset=offset, budget_s=DUPLICATES_BUDGET_S)
     )
 
 

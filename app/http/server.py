@@ -7,7 +7,7 @@ from typing import Any
 from fastapi import Depends, FastAPI
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.http import browsing, editing, housekeeping, pictures, questions, text
+from app.http import browsing, duplicates, editing, housekeeping, pictures, questions, text
 from app.http.errors import answer_faults
 from app.http.guard import Service
 from app.http.monitoring import monitored
@@ -30,7 +30,7 @@ def create_app(service: Service) -> ASGIApp:
     )
     app.state.service = service
     answer_faults(app)
-    for routes in (questions, text, browsing, pictures, editing, housekeeping):
+    for routes in (questions, text, browsing, duplicates, pictures, editing, housekeeping):
         app.include_router(routes.router, dependencies=[Depends(refuse_strays)])
     if service.samples:
         app.frontend("/samples", directory=service.samples, fallback=None)

@@ -50,11 +50,11 @@ def preview(request: IndexRequest) -> Plan:
     return make_plan(collection.catalogue if collection else None, sources, request.allow_removal)
 
 
-def index(request: IndexRequest, progress: Progress = no_progress) -> tuple[Plan, Update]:
-    """Raises Unavailable if another indexer is at work."""
+def index(request: IndexRequest, progress: Progress = no_progress, wait: bool = False) -> tuple[Plan, Update]:
+    """Without `wait`, raises Unavailable if another indexer is at work."""
     collection, sources = _opened(request, progress)
     collection.catalogue.require_writable()
-    with collection.lock("index", wait=False), reporting(collection.root, progress) as report:
+    with collection.lock("index", wait), reporting(collection.root, progress) as report:
         sources = sources or _read_sources(request, collection)
         plan = make_plan(collection.catalogue, sources, request.allow_removal, report)
         if plan.arrivals and (others := lenders(request.root)):

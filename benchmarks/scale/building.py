@@ -25,7 +25,7 @@ from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.vocabulary import Vocabulary
 from indexer.store import contents, edits, records
 from indexer.store.collection import Collection
-from indexer.store.copy_search import FINDINGS
+from indexer.store.copy_search import DIRECTORY
 from indexer.store.folders import FolderOptions
 from indexer.sync.identity import known_rows
 from indexer.sync.plan import make_plan
@@ -78,7 +78,7 @@ def build(_, root):
 def duplicates(arguments, root):
     """All of the collection, and then copies of some real images, which are its oldest."""
     collection, marks = Collection(root), [(0, time.monotonic())]
-    shutil.rmtree(root / FINDINGS, ignore_errors=True)
+    shutil.rmtree(root / DIRECTORY, ignore_errors=True)
     with costs("all") as figures:
         found = find_duplicates(
             collection, progress=lambda _, done, __: marks.append((done, time.monotonic()))

@@ -1,31 +1,37 @@
 """What the search for copies has found so far: a directory of its own, which may be deleted at any time."""
 
 import json
+import os
+import shutil
 import sqlite3
+import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import astuple, dataclass
+from contextlib import closing, contextmanager, suppress
+from dataclasses import astuple
+from functools import cache
 from pathlib import Path
 
 from indexer.errors import Unavailable
 from indexer.store.connection import BUSY_TIMEOUT_S
+from models.matching.likeness import Likeness
 
 DIRECTORY = "duplicates"
+# The name changes with the keys or the comparison, and findings under another name are discarded.
+FINDINGS = "findings-2.sqlite"
 
+# A pair has no `likeness` until its originals have been compared, and JSON's null if they differ.
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS links (better TEXT, lesser TEXT, share REAL, PRIMARY KEY (better, lesser)) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS links_by_lesser ON links (lesser);
+CREATE TABLE IF NOT EXISTS pairs (first TEXT, second TEXT, likeness TEXT, UNIQUE (first, second));
+CREATE INDEX IF NOT EXISTS pairs_by_second ON pairs (second);
+CREATE INDEX IF NOT EXISTS pairs_unsettled ON pairs (likeness) WHERE likeness IS NULL;
+CREATE TABLE IF NOT EXISTS assets (content TEXT PRIMARY KEY, asset TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS reached (frame INTEGER, content TEXT, key_files TEXT);
 """
+_PARTNERS = """(SELECT second AS other, likeness FROM pairs WHERE first = :it
+                UNION ALL SELECT first, likeness FROM pairs WHERE second = :it)"""
 
-
-@dataclass(frozen=True)
-class Link:
-    """The `lesser` content is a copy of the `better`, and shows this `share` of it. Both are hashes."""
-
-    better: str
-    lesser: str
-    share: float
+Links = dict[str, dict[str, Likeness]]
+"""By content, its copies, each with how the two differ. The outer content is the first of the two."""
 
 
 class CopySearch:
@@ -43,35 +49,85 @@ class CopySearch:
         saved = self._connection.execute("SELECT key_files FROM reached").fetchone()
         return json.loads(saved[0]) if saved else []
 
-    def commit(self, frame_id: int, content: str, key_files: list[str]) -> None:
+    def reach(self, frame_id: int, content: str, key_files: list[str]) -> None:
         self._connection.execute(
             "REPLACE INTO reached (rowid, frame, content, key_files) VALUES (1, ?, ?, ?)",
             [frame_id, content, json.dumps(key_files)],
         )
+
+    def commit(self) -> None:
         self._connection.commit()
 
-    def add(self, link: Link) -> None:
-        self._connection.execute("REPLACE INTO links VALUES (?, ?, ?)", astuple(link))
+    def suspect(self, a: str, b: str) -> None:
+        self._connection.execute("INSERT OR IGNORE INTO pairs VALUES (?, ?, NULL)", sorted([a, b]))
 
-    def links(self) -> list[Link]:
-        return [Link(*row) for row in self._connection.execute("SELECT * FROM links")]
+    def next_unsettled(self, after: int) -> tuple[int, str, str] | None:
+        """A pair's number and contents, in the order that they were suspected."""
+        sql = "SELECT rowid, first, second FROM pairs WHERE likeness IS NULL AND rowid > ? ORDER BY rowid LIMIT 1"
+        found: tuple[int, str, str] | None = self._connection.execute(sql, [after]).fetchone()
+        return found
 
-    def linked_to(self, content: str, limit: int) -> list[str]:
-        """Its betters first."""
-        rows = self._connection.execute(
-            """SELECT better FROM links WHERE lesser = :it
-               UNION ALL SELECT lesser FROM links WHERE better = :it LIMIT :limit""",
-            {"it": content, "limit": limit},
+    def count_unsettled(self) -> int:
+        return int(
+            self._connection.execute("SELECT count(*) FROM pairs WHERE likeness IS NULL").fetchone()[0]
         )
-        return [row[0] for row in rows]
+
+    def settle(self, number: int, likeness: Likeness | None) -> None:
+        verdict = json.dumps(likeness and astuple(likeness))
+        self._connection.execute("UPDATE pairs SET likeness = ? WHERE rowid = ?", [verdict, number])
+
+    def note_asset(self, content: str, asset: str) -> None:
+        self._connection.execute("REPLACE INTO assets VALUES (?, ?)", [content, asset])
+
+    def assets(self) -> dict[str, str]:
+        return dict(self._connection.execute("SELECT * FROM assets"))
+
+    def links(self) -> Links:
+        links: Links = {}
+        for first, second, verdict in self._connection.execute(
+            "SELECT * FROM pairs WHERE likeness <> 'null'"
+        ):
+            likeness = Likeness(*json.loads(verdict))
+            links.setdefault(first, {})[second] = likeness
+            links.setdefault(second, {})[first] = likeness.swapped()
+        return links
+
+    def changes_of(self, content: str) -> dict[str, str | None]:
+        """The contents that it has been compared with, each with the change between them, or None if no copy."""
+        sql = f"SELECT other, json_extract(likeness, '$[0]') FROM {_PARTNERS} WHERE likeness IS NOT NULL"
+        return dict(self._connection.execute(sql, {"it": content}))
+
+    def count_pairs(self, content: str) -> int:
+        return int(
+            self._connection.execute(f"SELECT count(*) FROM {_PARTNERS}", {"it": content}).fetchone()[0]
+        )
+
+
+def workplace(root: Path) -> Path:
+    """Where the search keeps its directory and lock: the collection, unless that is read-only."""
+    return root if os.access(root, os.W_OK) else Path(_scratch_copy(root).name)
+
+
+@cache
+def _scratch_copy(root: Path) -> "tempfile.TemporaryDirectory[str]":
+    """It lasts as long as the process, so that each call to a server goes on from the last."""
+    scratch = tempfile.TemporaryDirectory(prefix="lookalike-")
+    (directory := Path(scratch.name, DIRECTORY)).mkdir()
+    with suppress(FileNotFoundError):
+        for file in (root / DIRECTORY).iterdir():
+            shutil.copyfile(file, directory / file.name)
+    return scratch
 
 
 @contextmanager
 def open_copy_search(root: Path) -> Iterator[CopySearch]:
-    directory = root / DIRECTORY
     try:
+        directory = workplace(root) / DIRECTORY
         directory.mkdir(exist_ok=True)
-        with closing(sqlite3.connect(directory / "findings.sqlite", timeout=BUSY_TIMEOUT_S)) as connection:
+        for outdated in directory.glob("findings*"):
+            if not outdated.name.startswith(FINDINGS):
+                outdated.unlink(missing_ok=True)
+        with closing(sqlite3.connect(directory / FINDINGS, timeout=BUSY_TIMEOUT_S)) as connection:
             connection.executescript(_SCHEMA)
             yield CopySearch(directory, connection)
     except (sqlite3.DatabaseError, OSError) as error:

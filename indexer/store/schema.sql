@@ -70,3 +70,10 @@ CREATE TABLE files (
 
 -- The latest change to each frame's files: readers catch up from here instead of reading everything again.
 CREATE TABLE changes (revision INTEGER PRIMARY KEY AUTOINCREMENT, frame INTEGER NOT NULL UNIQUE);
+
+-- What was chosen for a group of duplicates. It holds while the file has that content.
+CREATE TABLE copy_choices (
+    file INTEGER PRIMARY KEY REFERENCES files ON DELETE CASCADE,
+    content TEXT NOT NULL,
+    keeper INTEGER  -- the file to keep in its place, which may be itself; null if it is no copy
+);

@@ -43,3 +43,9 @@ DROP TABLE facts;
 
 -- More kinds of file can be read now. With no time recorded, each is tried again by the next `index`.
 UPDATE files SET mtime_ns = NULL WHERE state = 'failed';
+
+CREATE TABLE copy_choices (
+    file INTEGER PRIMARY KEY REFERENCES files ON DELETE CASCADE,
+    content TEXT NOT NULL,
+    keeper INTEGER
+);

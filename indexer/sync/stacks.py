@@ -21,7 +21,7 @@ PAIRS_A_WORKER = 10
 
 _STILL_SUFFIXES = JPEG_SUFFIXES | HEIF_SUFFIXES
 _COMPANION_SUFFIXES = RAW_SUFFIXES | {".mov", ".mp4"}
-_FOLDERS_BY_FORMAT = {"raw", "raws", "jpgs", "jpegs"} | {it[1:] for it in RAW_SUFFIXES | _STILL_SUFFIXES}
+FOLDERS_BY_FORMAT = {"raw", "raws", "jpgs", "jpegs"} | {it[1:] for it in RAW_SUFFIXES | _STILL_SUFFIXES}
 # A Pixel's PXL_1.RAW-01.COVER.jpg goes with PXL_1.RAW-02.ORIGINAL.dng, and iCloud's IMG_1_HEVC.MOV with IMG_1.HEIC.
 _ROLE = re.compile(r"(?:\.(?:raw-\d+|mp|cover|original|night|portrait))+$|_hevc$")
 
@@ -59,7 +59,7 @@ def _shot(path: str) -> tuple[str, str]:
     folder, _, name = path.rpartition("/")
     above, _, last = folder.rpartition("/")
     stem = _ROLE.sub("", name.rpartition(".")[0].casefold())
-    return above if last.lower() in _FOLDERS_BY_FORMAT else folder, stem
+    return above if last.lower() in FOLDERS_BY_FORMAT else folder, stem
 
 
 def _key(still: Entry, companion: Entry) -> str:

@@ -91,7 +91,10 @@ def carry_out(
     ledger = Ledger(collection.catalogue)
     update = Update(keys_in_use=ledger.keys_in_use)
     _encode(collection, ledger, ledger.apply(plan), workforce, update, progress)
-    ledger.bequeath(plan.heirs)
+    if plan.departures:
+        from indexer.sync.heirs import find_heirs
+
+        ledger.bequeath(find_heirs(collection, plan.departures) | plan.heirs)
     _annotate(ledger, find_unread(collection, plan.sources), workforce, update, progress)
     return update
 

@@ -14,7 +14,7 @@ LEAST_CONTRAST = 0.02
 CODE_RANKS = [56, 102]
 
 # In a mirror the 4 × 4 cells swap sides about the point's own axis, and the 8 directions run backwards.
-_MIRRORED_BINS = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8)].ravel()
+MIRRORED_BINS = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8)].ravel()
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Keypoints:
 
     def mirrored(self) -> Self:
         """The points that the picture would have if it were mirrored about its left edge."""
-        bits = np.unpackbits(self.codes, axis=1)[:, np.concatenate([_MIRRORED_BINS, 128 + _MIRRORED_BINS])]
+        bits = np.unpackbits(self.codes, axis=1)[:, np.concatenate([MIRRORED_BINS, 128 + MIRRORED_BINS])]
         positions = self.positions * np.array([-1, 1], np.float32)
         return replace(self, positions=positions, angles=np.pi - self.angles, codes=np.packbits(bits, axis=1))
 

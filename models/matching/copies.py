@@ -1,167 +1,203 @@
-"""Whether one picture is a copy of another: the same pixels, once scaled and shifted, wherever one looks."""
+"""Whether one picture is a copy of another, what was done to it, and which of the two came first.
 
-import io
-from dataclasses import dataclass
-from typing import Self
+`thumbnails.place` finds where one lies in the other, and `compare` settles it on the originals.
+"""
 
-import cv2
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
 import numpy as np
-from PIL import Image
 
 from models.arrays import Bytes, Floats
-from models.features.keypoints import Keypoints
-from models.matching.verification import verify
+from models.matching.differences import RIM, difference, is_print
+from models.matching.likeness import Likeness
+from models.matching.placement import (
+    SAME_EDGE,
+    UNTURNED,
+    WHOLE,
+    Box,
+    Placement,
+    brightness,
+    overlay,
+    refine,
+)
+from models.matching.provenance import PLAIN_CASE, Quantisation, Rounding, first_of, is_enlarged, rounding
 
-# Matches that a scale and a shift alone must carry to within so many longest sides of their place.
-FEWEST_MATCHES = 6
-ALIGNED_WITHIN = 0.006
-# Edges this close together, as a share of the side, are one edge. Wider calls a slight crop a resize.
-SAME_EDGE = 0.008
-# A picture or a crop with a side shorter than this, in pixels compared, shows too little to be sure of.
-SHORTEST_SIDE = 24
-# Nor can one whose brightness deviates by fewer levels than this be told from any other blank.
-LEAST_CONTRAST = 2
-# Blur, in pixels. More forgives compression and resampling, and hides smaller changes.
-BLUR = 1.5
-# A difference is measured against the brightness range around it plus these levels: edges never agree fully.
-NOISE_LEVELS = 80
-# The worst difference may be this much plus so many times the pair's usual one, and never above the last.
-LEAST_ALLOWED = 0.015
-TIMES_USUAL = 11
-MOST_ALLOWED = 0.15
-# Colour is stored coarsely, so it is compared over squares of this side, to within so many levels.
-COLOUR_SIDE = 8
-COLOUR_WITHIN = 7
-# Saving again leaves the tone alone. A mean difference of more levels is another exposure, or an edit.
-TONE_WITHIN = 2.5
+# Shots of a still scene differ in bytes by less than this share, and must show that one was made from the other.
+SAME_BYTES = 0.05
+# Sizes and proportions that differ by less than this share are the same.
+SAME_SCALE = 0.02
+# Mean JPEG steps from which compression takes away detail that people miss: about quality 65.
+COARSE_STEPS = 40
+# A plain surround keeps within so many levels of its tone, in all but this share of its pixels.
+PLAIN_WITHIN, SPECKS = 12, 0.002
+# A picture is set in a frame if this share of its rim, on some side, stands out from the plain ground beside it.
+SEAM = 0.3
 
 
 @dataclass(frozen=True)
-class Thumbnail:
-    """A picture's (H, W, 3) thumbnail as Y, Cb and Cr, and its keypoints."""
+class Original:
+    """A file's upright (H, W, 3) `pixels`, which a very large one has fewer of than its `width` and `height`."""
 
     pixels: Bytes
-    keypoints: Keypoints
+    width: int
+    height: int
+    bytes: int
+    quantisation: Quantisation | None = None
 
-    @classmethod
-    def of(cls, jpeg: bytes, keypoints: Keypoints) -> Self:
-        thumbnail = Image.open(io.BytesIO(jpeg), formats=["JPEG"])
-        thumbnail.draft("YCbCr", None)  # as JPEG stores it
-        return cls(np.asarray(thumbnail), keypoints)
+    @cached_property
+    def levels(self) -> Bytes:
+        return brightness(self.pixels)
 
     @property
-    def size(self) -> Floats:
-        return np.array(self.pixels.shape[1::-1], float)
+    def coarseness(self) -> float:
+        return float(self.quantisation.steps.mean()) if self.quantisation else 0
+
+
+def compare(a: Original, b: Original, placement: Placement) -> Likeness | None:
+    """None unless every pixel that they share is explained by compression, resampling and at most an edit."""
+    turn, box = placement.turn, placement.box
+    pixels, levels = turn.apply(b.pixels), turn.apply(b.levels)
+    found = difference(*overlay(a.pixels, pixels, box)) if box is WHOLE else None
+    if not found and (box is not WHOLE or pixels.shape != a.pixels.shape):
+        box = refine(a.levels, levels, box)
+        found = difference(*overlay(a.pixels, pixels, box)) if box.is_nested() else None
+    if not found:
+        return None
+
+    in_b = WHOLE if box is WHOLE else box.inverse()
+    sides = _Side(a, b, box, Placement(turn, in_b)), _Side.opposite(a, b, Placement(turn, box))
+    traces = [side.rounding() for side in sides]
+    if turn == UNTURNED and box is WHOLE and found.edit in (None, "caption") and _are_two_shots(a, b, traces):
+        return None
+    likeness = _origins(sides, traces)
+    likeness = _reshaped(likeness, sides, placement)
+    if likeness.wider * likeness.sharper < 0 and {a.width, a.height} == {b.width, b.height}:
+        return None  # one camera, zoomed in
+    if not found.edit:
+        return likeness
+    unedited = 0 if found.edited is None else 2 * found.edited - 1
+    if found.edit == "tone":  # brightening is commoner than darkening
+        earlier = unedited or _sign(float(b.levels.mean() - a.levels.mean()))
+        return replace(likeness, change="edited", earlier=earlier)
+    return replace(likeness, change="edited", unedited=unedited, earlier=unedited)
 
 
 @dataclass(frozen=True)
-class Box:
-    """Where one picture lies in another: its (2,) `corner` and `size`, as shares of that one's sides."""
+class _Side:
+    """One of a pair. The `other` lies at `box` in it, and it lies at `there` in the other once that is turned."""
 
-    corner: Floats
-    size: Floats
+    own: Original
+    other: Original
+    box: Box
+    there: Placement
 
-    def inverse(self) -> "Box":
-        return Box(-self.corner / self.size, 1 / self.size)
+    @classmethod
+    def opposite(cls, a: Original, b: Original, placement: Placement) -> "_Side":
+        back, box = placement.turn.inverse(), placement.box
+        if box is WHOLE:
+            return cls(b, a, WHOLE, Placement(back, WHOLE))
+        return cls(b, a, box.inverse().turned(back), Placement(back, box.turned(back)))
 
-    def is_inside(self, slack: float = SAME_EDGE) -> bool:
-        return bool((self.corner > -slack).all() and (self.corner + self.size < 1 + slack).all())
+    @property
+    def resolution(self) -> Floats:
+        """(2,): the file's pixels across and down what both show."""
+        return np.asarray(self.box.extent(self.own.pixels) * self.own.width / self.own.pixels.shape[1])
 
+    @property
+    def zoom(self) -> Floats:
+        """(2,): those against the other's."""
+        turn = self.there.turn
+        size = np.array([self.other.width, self.other.height])[:: -1 if turn.transposed else 1]
+        return np.asarray(self.resolution / (size * np.minimum(self.there.box.size, 1)))
 
-_WHOLE = Box(np.zeros(2), np.ones(2))
+    def rounding(self) -> Rounding:
+        if not self.own.quantisation or not self.there.box.is_inside(1e-3):
+            return Rounding()
+        other = self.there.turn.apply(self.other.levels)
+        return rounding(self.own.levels, self.own.quantisation, other, self.there.box)
 
+    def is_enlarged(self, own: Rounding, other: Rounding) -> bool:
+        (left, top), (right, bottom) = self.box.edges(self.own.levels).astype(int)
+        shared = self.own.levels[top:bottom, left:right]
+        return is_enlarged(shared, own, self.resolution / self.zoom, other)
 
-def copied_share(a: Thumbnail, b: Thumbnail) -> float | None:
-    """How much of the scene `b` shows against `a`, if one is a copy of the other or of a part of it.
-
-    Under 1, `b` is a crop of `a`; over 1, `a` is a crop of `b`. Pictures that merely overlap are no copies.
-    """
-    if np.abs(a.size / a.size.max() - b.size / b.size.max()).max() < 0.02 and _agree(*_overlay(a, b, _WHOLE)):
-        return 1
-    box = _locate(a, b)
-    if box is None:
-        return None
-    swapped = box.size.prod() > 1
-    whole, part, box = (b, a, box.inverse()) if swapped else (a, b, box)
-    if not box.is_inside(3 * SAME_EDGE):
-        return None
-    box = _refine(whole, part, box)
-    if not box.is_inside() or not _agree(*_overlay(whole, part, box)):
-        return None
-    share = 1 if box.inverse().is_inside() else float(box.size.prod())
-    return 1 / share if swapped else share
-
-
-def _locate(a: Thumbnail, b: Thumbnail) -> Box | None:
-    """Where keypoints put `b` in `a`, if it is neither turned nor seen from elsewhere."""
-    found = verify(b.keypoints, a.keypoints)
-    if found is None:
-        return None
-    kept = np.ones(found.inliers, bool)
-    for tolerance in (2 * ALIGNED_WITHIN, ALIGNED_WITHIN):
-        source, target = found.source[kept], found.target[kept]
-        scale = target.std(axis=0) / np.maximum(source.std(axis=0), 1e-6)
-        shift = target.mean(axis=0) - scale * source.mean(axis=0)
-        errors = np.abs(scale * found.source + shift - found.target).max(axis=1)
-        kept = errors < tolerance * max(1, scale.max())
-        if kept.sum() < max(FEWEST_MATCHES, found.inliers / 2) or not scale.all():
-            return None
-    extent_a, extent_b = a.size / a.size.max(), b.size / b.size.max()
-    return Box(shift / extent_a, scale * extent_b / extent_a)
-
-
-def _refine(whole: Thumbnail, part: Thumbnail, box: Box) -> Box:
-    """Gauss–Newton steps on brightness, which bring the box to within a small fraction of a pixel."""
-    for _ in range(2):
-        seen, wanted = (_blurred(pixels[..., 0]) for pixels in _overlay(whole, part, box))
-        height, width = seen.shape
-        by_x = cv2.Sobel(seen, -1, 1, 0, scale=width / 8)
-        by_y = cv2.Sobel(seen, -1, 0, 1, scale=height / 8)
-        x, y = ((np.arange(side, dtype=np.float32) + 0.5) / side for side in (width, height))
-        slopes = np.stack([by_x, by_y, by_x * x, by_y * y[:, None]]).reshape(4, -1)
-        step = np.linalg.lstsq(slopes @ slopes.T, slopes @ (wanted - seen).ravel())[0].clip(-0.05, 0.05)
-        box = Box(box.corner + box.size * step[:2], box.size * (1 + step[2:]))
-    return box
+    def surround(self) -> Literal["scene", "frame", "page"]:
+        """What it has around the other: more of the scene, a plain frame, or a page or screen that shows it."""
+        levels = self.own.levels.astype(np.int16)
+        (left, top), (right, bottom) = self.box.edges(self.own.levels).round().astype(int)
+        height, width = levels.shape
+        outwards = [
+            (levels[::-1, left:right], height - top),
+            (levels[:, left:right], bottom),
+            (levels[top:bottom, ::-1].T, width - left),
+            (levels[top:bottom].T, right),
+        ]
+        seams, is_plain = [], True
+        for rows, edge in outwards:
+            if len(rows) - edge > max(RIM, SAME_EDGE * len(rows)):
+                beyond = rows[edge + RIM :]
+                tone = np.median(beyond[0])
+                if (np.abs(beyond[0] - tone) > 2 * PLAIN_WITHIN).mean() > 0.05:
+                    return "scene"
+                seams.append((np.abs(rows[edge - 2] - tone) > PLAIN_WITHIN).mean())
+                is_plain &= (np.abs(beyond[RIM:] - tone) > 2 * PLAIN_WITHIN).sum() <= SPECKS * beyond.size
+        if is_plain and np.abs(left + right - width) + np.abs(top + bottom - height) <= 4:
+            return "frame"  # though it may be as dark as the picture's own edge
+        if max(seams, default=0) >= SEAM:
+            return "frame" if is_plain else "page"
+        is_island = len(seams) == 4 and not is_plain and not is_print(self.other.levels)
+        return "page" if is_island else "scene"
 
 
-def _overlay(whole: Thumbnail, part: Thumbnail, box: Box) -> tuple[Bytes, Bytes]:
-    """The box of `whole`, and `part`, at the size of the one that has less detail."""
-    size = np.minimum(part.size, np.rint(whole.size * box.size)).clip(1)
-    reduced = _resized(whole.pixels, np.rint(size / box.size))
-    if box is not _WHOLE:
-        sides = np.array(reduced.shape[1::-1])
-        scale = box.size * sides / size
-        to_whole = np.column_stack([np.diag(scale), box.corner * sides + (scale - 1) / 2])
-        flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
-        cut = cv2.warpAffine(
-            reduced, to_whole, size.astype(int).tolist(), flags=flags, borderMode=cv2.BORDER_REPLICATE
-        )
-        reduced = np.asarray(cut, np.uint8)
-    return reduced, _resized(part.pixels, size)
+def could_be_shots(bytes_a: int, bytes_b: int) -> bool:
+    """One camera or scanner gives files of one size, which for a still scene differ only in their noise."""
+    return math.isclose(bytes_a, bytes_b, rel_tol=SAME_BYTES)
 
 
-def _agree(a: Bytes, b: Bytes) -> bool:
-    """Whether two (H, W, 3) pictures differ nowhere by more than compression and resampling explain."""
-    if min(a.shape[:2]) < SHORTEST_SIDE:
+def _are_two_shots(a: Original, b: Original, traces: list[Rounding]) -> bool:
+    turns = {each.quantisation and each.quantisation.turn for each in (a, b)}
+    alike = a.pixels.shape == b.pixels.shape and could_be_shots(a.bytes, b.bytes)
+    if not alike or len(turns) > 1 or any(trace.explains for trace in traces):
         return False
-    cells = np.array(a.shape[1::-1]) // COLOUR_SIDE
-    gaps = cv2.absdiff(_resized(a, cells), _resized(b, cells))
-    if gaps[..., 1:].max() > COLOUR_WITHIN or gaps.mean(axis=(0, 1)).max() > TONE_WITHIN:
-        return False
-    first, second = _blurred(a[..., 0]), _blurred(b[..., 0])
-    if first.std() < LEAST_CONTRAST:
-        return False
-    around = np.ones((7, 7), np.uint8)
-    contrast = np.minimum(*(cv2.morphologyEx(each, cv2.MORPH_GRADIENT, around) for each in (first, second)))
-    differences = (np.abs(first - second) / (contrast + NOISE_LEVELS))[2:-2, 2:-2]
-    # Noise shows at edges, so the usual difference is theirs: blank paper would make it nothing.
-    usual = np.average(differences, weights=contrast[2:-2, 2:-2] + 1e-3)
-    return bool(differences.max() < min(LEAST_ALLOWED + TIMES_USUAL * usual, MOST_ALLOWED))
+    return bool((a.levels == b.levels).mean() < 0.7)
 
 
-def _blurred(brightness: Bytes) -> Floats:
-    return np.asarray(cv2.GaussianBlur(brightness.astype(np.float32), (0, 0), BLUR), np.float32)
+def _origins(sides: tuple[_Side, _Side], traces: list[Rounding]) -> Likeness:
+    """With only `sharper` and `earlier` settled."""
+    larger = [bool(side.zoom.max() > 1 + SAME_SCALE) for side in sides]
+    if any(larger):
+        real = [larger[it] and not sides[it].is_enlarged(traces[it], traces[1 - it]) for it in (0, 1)]
+        sharper, by_pixels = real[0] - real[1], larger[0] - larger[1]
+        return Likeness("resized", sharper=sharper, earlier=sharper or -by_pixels, larger=by_pixels)
+    a, b = (side.own.coarseness for side in sides)
+    earlier = first_of(*traces) if min(it.gap for it in traces) < math.inf else _sign(b - a)
+    flagged = [bool(it.own.quantisation and it.own.quantisation.turn != UNTURNED) for it in sides]
+    if flagged[0] != flagged[1] and min(it.doubt for it in traces) > PLAIN_CASE:
+        earlier = flagged[0] - flagged[1]  # cameras set a flag, and programs turn the pixels
+    is_degraded = _sign(b - a) == earlier and max(a, b) >= COARSE_STEPS
+    return Likeness("re-encoded", sharper=earlier * is_degraded, earlier=earlier)
 
 
-def _resized(pixels: Bytes, size: Floats) -> Bytes:
-    return np.asarray(cv2.resize(pixels, size.astype(int).tolist(), interpolation=cv2.INTER_AREA), np.uint8)
+def _reshaped(likeness: Likeness, sides: tuple[_Side, _Side], placement: Placement) -> Likeness:
+    for sign, side in zip((1, -1), sides, strict=True):
+        if not side.there.box.is_inside():
+            surround = side.surround()
+            if surround == "scene":
+                return replace(likeness, change="cropped", wider=sign, earlier=sign)
+            # A small copy with the frame cut off is no source of the large one.
+            earlier = sign if likeness.sharper == sign and surround == "frame" else -sign
+            return replace(likeness, change="framed" if surround == "frame" else "edited", earlier=earlier)
+    if placement.turn != UNTURNED:
+        return replace(likeness, change="mirrored" if placement.turn.mirrors else "turned")
+    across, down = sides[0].zoom
+    if abs(math.log(across / down)) > SAME_SCALE:
+        return replace(likeness, change="stretched")
+    a, b = ((side.own.width, side.own.height) for side in sides)
+    return replace(likeness, change="re-encoded" if a == b else "resized")
+
+
+def _sign(value: float) -> int:
+    return (value > 0) - (value < 0)

@@ -1,21 +1,21 @@
+import os
 import shutil
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import pytest
 from filelock import FileLock
-from hypothesis import given
-from hypothesis import strategies as st
-from PIL import Image
+from PIL import ExifTags, Image
 
 from app.answers.duplicates import duplicates
 from indexer.duplicates import checking
-from indexer.duplicates.grouping import gather
 from indexer.errors import Unavailable
 from indexer.store import edits
 from indexer.store.collection import Collection
-from indexer.store.copy_search import DIRECTORY, Link
-from tests.library import Library
+from indexer.store.copy_search import DIRECTORY, FINDINGS
+from tests.library import Library, picture
 from tests.photos import photo, save, view
 from tests.running import lookalike, lookalike_json
 
@@ -32,7 +32,6 @@ CAT = [("cat.jpg", "original"), ("more/cat.jpg", "identical")]
 
 @pytest.fixture(scope="module")
 def built(blank_collection, tmp_path_factory):
-    """The originals are removed once they are indexed, so nothing here can read them."""
     library, coffee = Library(tmp_path_factory.mktemp("duplicates"), blank_collection), photo("coffee")
     pictures = {
         "coffee.png": coffee,
@@ -44,11 +43,10 @@ def built(blank_collection, tmp_path_factory):
         "cat.jpg": photo("chelsea"),
         "more/cat.jpg": photo("chelsea"),
     }
-    for name, picture in pictures.items():
-        save(picture, library.folder / name)
+    for name, version in pictures.items():
+        save(version, library.folder / name)
     save(coffee.reduce(2), library.folder / "pages.tiff", save_all=True, append_images=[coffee.reduce(4)])
     library.index(library.folder)
-    shutil.rmtree(library.folder)
     return library.root
 
 
@@ -75,7 +73,8 @@ def test_the_command_lists_each_group_best_first_with_pixels_and_bytes(collectio
     ]
     small = body["groups"][0]["images"][2]
     lines = lookalike("duplicates", "--collection", collection.root).stdout.splitlines()
-    assert lines[3].split()[:6] == ["1", "resized", "300", "×", "200", f"{small['bytes']:,}"]
+    assert lines[3].split()[:7] == ["1", "resized", "300", "×", "200", f"{small['bytes']:,}", "spare"]
+    assert "Group 1. Keep coffee.png: it has more detail and more of the scene." in lines
     assert lines[-1] == "2 groups of duplicates."
 
 
@@ -86,9 +85,10 @@ def test_pages_share_out_the_groups(collection):
 
 
 def test_each_call_with_a_budget_goes_on_from_the_last(collection, one_at_a_time):
-    calls = [duplicates(collection, budget_s=0) for _ in range(FRAMES)]
-    assert [call.checked for call in calls] == list(range(1, FRAMES + 1))
-    assert [call.complete for call in calls] == [False] * (FRAMES - 1) + [True]
+    calls = [duplicates(collection, budget_s=0)]
+    while not calls[-1].complete:
+        calls.append(duplicates(collection, budget_s=0))
+    assert [call.checked for call in calls[:FRAMES]] == list(range(1, FRAMES + 1))
     assert listed(calls[0]) == [CAT]
     assert listed(calls[-1]) == [COFFEE, CAT]
     assert len(list((collection.root / DIRECTORY).glob("*.npy"))) <= 3, "merged files of keys are removed"
@@ -135,7 +135,7 @@ def test_two_shots_of_a_still_scene_are_no_copies_but_a_file_with_new_tags_is(li
     save(second, library.folder / "second.jpg", quality=90)
     library.index(library.folder)
     assert listed(duplicates(library.collection)) == [
-        [("tagged.jpg", "original"), ("first.jpg", "re-encoded")]
+        [("first.jpg", "original"), ("tagged.jpg", "re-encoded")]
     ]
 
 
@@ -162,24 +162,94 @@ def test_damaged_findings_are_named_and_may_be_deleted(collection, names, left):
     assert listed(duplicates(collection)) == [COFFEE, CAT]
 
 
-def test_a_crop_that_two_shots_share_does_not_join_them():
-    links = [Link("first", "crop", 0.3), Link("second", "crop", 0.3)]
-    assert gather(["crop", "first", "second"], links) == [{"first": 1, "crop": 0.3}, {"second": 1}]
-
-
-CONTENTS = st.sampled_from("abcdefgh")
-
-
-@given(
-    st.permutations("abcdef"),
-    st.lists(
-        st.builds(Link, CONTENTS, CONTENTS, st.sampled_from([0.5, 1])).filter(
-            lambda it: it.better != it.lesser
+def test_the_findings_of_the_last_release_are_discarded(collection):
+    (collection.root / DIRECTORY).mkdir()
+    with closing(sqlite3.connect(collection.root / DIRECTORY / "findings.sqlite")) as old:
+        old.executescript(
+            "CREATE TABLE reached (frame, content, key_files); INSERT INTO reached VALUES (9, '', '[]')"
         )
-    ),
+    np.save(collection.root / DIRECTORY / "keys-old.npy", np.zeros(3, np.uint64))
+    assert listed(duplicates(collection)) == [COFFEE, CAT]
+    assert not {"findings.sqlite", "keys-old.npy"} & {
+        it.name for it in (collection.root / DIRECTORY).iterdir()
+    }
+    assert (collection.root / DIRECTORY / FINDINGS).exists()
+
+
+def test_a_collection_that_may_not_be_written_to_is_searched_elsewhere(collection, monkeypatch):
+    monkeypatch.setattr(os, "access", lambda path, mode: path != collection.root)  # root may write anywhere
+    before = set(collection.root.iterdir())
+    assert listed(duplicates(collection)) == [COFFEE, CAT]
+    assert set(collection.root.iterdir()) == before
+
+
+def test_a_file_that_has_gone_or_changed_is_not_listed(library):
+    for path in ("a.jpg", "b.jpg", "c.jpg", "d.jpg"):
+        library.put(path, 0)
+    library.index(library.folder)
+    (library.folder / "a.jpg").unlink()
+    library.put("b.jpg", picture(0)[:-1] + b"?")
+    library.put("c.jpg", 0)  # only touched
+    assert [sorted(path for path, _ in group) for group in listed(duplicates(library.collection))] == [
+        ["c.jpg", "d.jpg"]
+    ]
+    (library.folder / "c.jpg").unlink()
+    assert listed(duplicates(library.collection)) == []
+
+
+def test_no_copy_is_claimed_until_both_originals_are_within_reach(library):
+    save(photo("chelsea"), library.folder / "large.jpg")
+    save(photo("chelsea").reduce(2), library.folder / "small.jpg")
+    library.index(library.folder)
+    library.folder.rename(library.home / "away")
+    found = duplicates(library.collection)
+    assert (found.groups, found.complete) == ([], True)
+    (library.home / "away").rename(library.folder)
+    assert listed(duplicates(library.collection)) == [[("large.jpg", "original"), ("small.jpg", "resized")]]
+
+
+@pytest.mark.parametrize("suffix", ["gif", "png", "webp"])
+def test_animations_that_share_a_first_frame_are_no_copies(library, suffix):
+    first, *others = (photo(name).resize((200, 150)) for name in ("chelsea", "coffee", "rocket"))
+    save(first, library.folder / f"still.{suffix}")
+    for count in (1, 2):
+        save(first, library.folder / f"{count}.{suffix}", save_all=True, append_images=others[:count])
+    library.index(library.folder)
+    assert listed(duplicates(library.collection)) == []
+
+
+def test_where_each_has_what_the_other_lacks_both_stay_and_the_reason_says_so(library):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Model] = "Pocket 3"
+    save(photo("chelsea").reduce(2), library.folder / "small.jpg", exif=exif)
+    save(photo("chelsea"), library.folder / "large.jpg")
+    save(photo("chelsea").reduce(3), library.folder / "tiny.jpg")
+    library.index(library.folder)
+    [group] = duplicates(library.collection).groups
+    assert [(it.path, it.spare) for it in group.images] == [
+        ("small.jpg", False),
+        ("large.jpg", False),
+        ("tiny.jpg", True),
+    ]
+    assert group.reason == "Keep small.jpg: it has camera data. large.jpg stays too: only it has more detail."
+
+
+@pytest.mark.parametrize(
+    ("folder", "expected"),
+    [
+        ("heic-vs-jpeg", [["original.heic", "export.jpg"]]),
+        ("letterboxed", [["photo.jpg", "small_with_bars.jpg"], ["photo2.jpg", "small_with_border2.jpg"]]),
+        ("gif-same-first-frame", []),
+        ("documents", []),
+        ("rotated-copy", [["a.jpg", "a_mirrored.jpg", "a_turned.jpg"]]),
+        ("exif-baked", [["flag.jpg", "baked_same_quality.jpg"], ["flag2.jpg", "messenger2.jpg"]]),
+        ("pixel-raw-pair", []),
+    ],
 )
-def test_each_content_is_in_one_group_and_is_linked_to_its_best_directly(contents, links):
-    groups = gather(contents, links)
-    assert sorted(content for group in groups for content in group) == sorted(contents)
-    for best, *others in groups:
-        assert set(others) <= {link.lesser for link in links if link.better == best}
+def test_folders_that_people_have_reported(library, data, folder, expected):
+    library.index(data / "reported" / folder)
+    groups = [group.images for group in duplicates(library.collection).groups]
+    assert (
+        sorted([first.path, *sorted(it.path for it in rest if it.spare)] for first, *rest in groups)
+        == expected
+    )

@@ -1,0 +1,96 @@
+"""Moving one of a user's files so that, whenever it is cut short, the file is whole in one place at least."""
+
+import errno
+import hashlib
+import os
+import shutil
+import stat
+from contextlib import suppress
+from pathlib import Path
+
+from indexer.durable import flush
+from indexer.hashing import content_hash
+from indexer.names import readable
+
+
+class Refused(Exception):
+    """A file is left where it is. The message says why."""
+
+
+def hash_of(file: Path) -> str | None:
+    """None if there is no such ordinary file."""
+    if not file.is_file():
+        return None
+    with file.open("rb") as opened:
+        return content_hash(opened)
+
+
+def check_free(source: Path, target: Path, content: str) -> None:
+    """Nothing may be at `target`, unless it is another file with these bytes, as an interrupted move leaves."""
+    if os.path.lexists(target) and (
+        target.is_symlink() or target.samefile(source) or hash_of(target) != content
+    ):
+        raise Refused(f"{readable(target)} is in the way")
+
+
+def move(source: Path, target: Path, content: str) -> None:
+    """`content` is the hash that the source has just been found to have. Nothing is overwritten."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    version = _version(source)
+    check_free(source, target, content)
+    if not target.exists():
+        try:
+            source.rename(target)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            _copy(source, target, content)
+        else:
+            flush(target.parent)
+            flush(source.parent)
+            return
+    try:
+        if _version(source) != version:
+            raise Refused("it changed while it was being moved")
+        source.unlink()
+    except (OSError, Refused):
+        if hash_of(source) == content:  # as on a read-only drive
+            target.unlink()
+        raise
+    flush(source.parent)
+
+
+def discard_draft(target: Path) -> None:
+    """What a move to another drive leaves if it is killed."""
+    with suppress(OSError):
+        _draft(target).unlink()
+
+
+def _copy(source: Path, target: Path, content: str) -> None:
+    draft = _draft(target)
+    try:
+        discard_draft(target)
+        shutil.copyfile(source, draft)
+        flush(draft)
+        if hash_of(draft) != content:
+            raise Refused("its copy on the other drive did not read back the same")
+        with suppress(OSError):  # not every drive keeps times and permissions
+            shutil.copystat(source, draft)
+        check_free(source, target, content)
+        draft.rename(target)
+        for directory in target.parents:  # any of them may be new
+            with suppress(PermissionError):
+                flush(directory)
+    finally:
+        discard_draft(target)
+
+
+def _draft(target: Path) -> Path:
+    return target.with_name(f".lookalike-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}.part")
+
+
+def _version(file: Path) -> tuple[int, int]:
+    status = file.lstat()
+    if not stat.S_ISREG(status.st_mode):
+        raise Refused(f"{readable(file)} is a link")
+    return status.st_size, status.st_mtime_ns
