@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from datetime import datetime
 from typing import Annotated, Literal, TypeVar
 
@@ -64,10 +64,10 @@ class FilterOptions(BaseModel):
     near: str | None = Field(None, description="Only images within a radius of this `lat,lon`.")
     radius_km: float | None = Field(None, ge=0, allow_inf_nan=False, description="The radius for `near`.")
 
-    def parsed(self) -> Filters:
+    def parsed(self, preferred_keys: Container[str] = ()) -> Filters:
         if not all(":" in term for term in self.where):
             raise BadOption("`where` must be key:value.")
-        metadata = [parse_where(term) for term in self.where]
+        metadata = [parse_where(term, preferred_keys) for term in self.where]
         if self.filter:
             metadata.append(_parsed("filter", parse_filter, self.filter))
         return Filters(

@@ -1,15 +1,23 @@
-"""The bodies that HTTP returns and the command line prints."""
+"""The bodies that HTTP returns and the command line prints. The client ships this file, so it needs only pydantic."""
 
-from typing import Literal, Self
+from collections.abc import Container
+from contextvars import ContextVar
+from datetime import datetime
+from typing import Annotated, Any, Literal, Protocol, Self
 
-from pydantic import BaseModel, Field
-
-from indexer.encoding.presets import Features
-from indexer.names import readable
-from indexer.store.records import Record
+from pydantic import BaseModel, Field, PlainSerializer
 
 Mode = Literal["auto", "instance", "similar", "category"]
 Point = tuple[float, float]
+
+# Where a proxy has put the server that is answering. An Address gains it as it is written out.
+root_path = ContextVar("root_path", default="")
+Address = Annotated[str, PlainSerializer(lambda path: root_path.get() + path, return_type=str)]
+
+
+class Shown(Protocol):
+    def as_body(self) -> dict[str, Any]:
+        """At least the fields of an Image."""
 
 
 class Location(BaseModel):
@@ -36,28 +44,23 @@ class Image(BaseModel):
     place: str | None = Field(description="The town nearest to `location`.")
     taken_at: str | None = Field(description="ISO 8601, by the camera's own clock, with its offset if known.")
     tags: list[str]
-    thumbnail_url: str
+    thumbnail_url: Address
 
     @classmethod
-    def of(cls, record: Record, **more: object) -> Self:
-        # The hash changes the address when the picture changes, so that browsers may keep thumbnails.
-        thumbnail = f"/api/images/{record.id}/thumbnail?frame={record.frame}&v={record.content[:8]}"
-        return cls.model_validate(
-            vars(record)
-            | {
-                "folder": record.folder and readable(record.folder),
-                "path": readable(record.path),
-                "bytes": record.size,
-                "location": record.location and vars(record.location),
-                "thumbnail_url": thumbnail,
-            }
-            | more
-        )
+    def of(cls, record: Shown, **more: object) -> Self:
+        return cls.model_validate(record.as_body() | more)
 
-    def conceal(self) -> None:
+    def conceal(self, public_keys: Container[str]) -> None:
         """Drop what a caller who may only search is not to learn."""
-        self.folder, self.path, self.location, self.metadata = None, None, None, {}
-        self.place, self.taken_at, self.tags = None, None, []
+        self.folder, self.path, self.location, self.place, self.taken_at, self.tags = (
+            None,
+            None,
+            None,
+            None,
+            None,
+            [],
+        )
+        self.metadata = {key: value for key, value in self.metadata.items() if key in public_keys}
 
 
 class Result(Image):
@@ -152,6 +155,43 @@ class ImagePage(BaseModel):
     next_after: int | None = Field(description="The `after` of the next page; null on the last.")
 
 
+class DeletedImage(BaseModel):
+    id: int
+    external_id: str | None
+    folder: str | None
+    path: str
+    label: str | None
+    thumbnail_url: Address | None
+    deleted_at: datetime | None
+    expires_at: datetime | None = Field(
+        description="When an upload will be erased. A folder's file never is."
+    )
+
+
+class Trash(BaseModel):
+    images: list[DeletedImage] = Field(description="The last to be deleted first.")
+    total: int
+
+
+class Embedding(BaseModel):
+    embedding: list[float] = Field(
+        description="The unit vector that `similar` compares; a video's frames' mean."
+    )
+
+
+class Refusal(BaseModel):
+    """A line of a batch, for a file that got no answer."""
+
+    query: str
+    error: str
+    status: int = Field(description="What the file would have got alone.")
+
+
+class Deletions(BaseModel):
+    deleted: int
+    not_found: list[int | str]
+
+
 class LabelCount(BaseModel):
     label: str
     images: int
@@ -191,7 +231,7 @@ class Map(BaseModel):
 
 class Sample(BaseModel):
     name: str
-    url: str
+    url: Address
 
 
 class PageSetup(BaseModel):
@@ -248,7 +288,7 @@ class Problem(BaseModel):
 class Info(BaseModel):
     version: str
     format_version: int
-    features: Features
+    features: str = Field(description="The preset that the collection was made with.")
     images: int
     labels: int
     located: int

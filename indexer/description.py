@@ -1,6 +1,7 @@
 """What people say of an image: its label, place, date, tags, key and metadata."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,6 +10,7 @@ from indexer.annotations import Annotations
 from models.location import Location
 
 FIELDS = ("label", "location", "external_id", "metadata", "taken_at", "tags")
+MOST_METADATA_BYTES = 64_000
 
 
 @dataclass(frozen=True)
@@ -44,3 +46,7 @@ class Description:
             place = said.pop("location")
             said |= {"lat": place and place.lat, "lon": place and place.lon}
         return json.dumps(said, separators=(",", ":"))
+
+
+def metadata_bytes(metadata: Mapping[str, str | None]) -> int:
+    return len(json.dumps(metadata, ensure_ascii=False).encode())

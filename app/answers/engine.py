@@ -19,7 +19,7 @@ from app.answers.text_search import search_by_text
 from app.answers.world_places import WorldPlaces
 from app.parsing import BadOption
 from app.retrieval.query import Probe, Query
-from app.schemas import Analysis, Classification, Comparison, Geocode, Search
+from app.schemas import Analysis, Classification, Comparison, Embedding, Geocode, Search
 from app.stages import timed
 from indexer.encoding.encoder import Encoder
 from indexer.errors import Conflict, NotFound
@@ -40,7 +40,9 @@ MOST_MODEL_THREADS = 4
 class Engine:
     """Threads may share one."""
 
-    def __init__(self, collection: Collection, scheduler: str | None = None) -> None:
+    def __init__(
+        self, collection: Collection, scheduler: str | None = None, model_threads: int | None = None
+    ) -> None:
         if collection.catalogue.get("migrated"):  # which may have dropped pieces that the answers need
             refresh(collection, usable_cores())
         self.collection = collection
@@ -50,7 +52,9 @@ class Engine:
 
             searchers = DaskSearchers(scheduler)
         self.reader = Reader(collection, DERIVATIONS, searchers)
-        self.encoder = Encoder(collection.model, min(max(usable_cores() // 2, 1), MOST_MODEL_THREADS))
+        self.encoder = Encoder(
+            collection.model, model_threads or min(max(usable_cores() // 2, 1), MOST_MODEL_THREADS)
+        )
         self._helpers = ThreadPoolExecutor(usable_cores(), "appearance")
         self.text = TextSwitch(collection.catalogue)
         self._world = WorldPlaces(self.text)
@@ -126,6 +130,15 @@ class Engine:
         with suppress(Conflict):
             analysis.geocode = self.geocode(query)
         return analysis
+
+    def embed(self, query: Query) -> Embedding:
+        snapshot = self.reader.snapshot()
+        if not (snapshot.vocabulary or self.encoder.preset.backbone):
+            raise Conflict("These features get their axes from the collection's images, and it has none.")
+        for probe in query.probes:
+            probe.begin_appearance()
+        features = np.stack([probe.appearance().features for probe in query.probes])
+        return Embedding(embedding=snapshot.embed(features.mean(axis=0)).tolist())
 
     @timed("compare")
     def compare(self, a: Query, b: Query) -> Comparison:

@@ -4,9 +4,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import BinaryIO
 
-from pydantic import BaseModel, Field
-
-from app.schemas import Image
+from app.schemas import DeletedImage, Image, Trash
 from indexer.encoding.encoder import Content
 from indexer.errors import NotFound
 from indexer.names import readable
@@ -14,24 +12,6 @@ from indexer.store import trash
 from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection
 from indexer.store.trash import KEPT_FOR_S, Trashed
-
-
-class DeletedImage(BaseModel):
-    id: int
-    external_id: str | None
-    folder: str | None
-    path: str
-    label: str | None
-    thumbnail_url: str | None
-    deleted_at: datetime | None
-    expires_at: datetime | None = Field(
-        description="When an upload will be erased. A folder's file never is."
-    )
-
-
-class Trash(BaseModel):
-    images: list[DeletedImage] = Field(description="The last to be deleted first.")
-    total: int
 
 
 def list_trash(catalogue: Catalogue, limit: int = -1, offset: int = 0) -> Trash:

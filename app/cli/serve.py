@@ -43,6 +43,16 @@ def serve(
         Literal["none", "search", "read"] | None,
         _setting("What anyone may do without a token; read shows originals and places too. Default: none."),
     ] = None,
+    public_metadata: Annotated[
+        list[str] | None,
+        _setting("The metadata keys that --public search shows, filters and groups by.", "KEY,..."),
+    ] = None,
+    cors_origin: Annotated[
+        list[str] | None, _setting("A site whose pages may call from a browser. Repeat it for more.", "URL")
+    ] = None,
+    root_path: Annotated[
+        str | None, _setting("The path under which a proxy puts the server.", "PATH")
+    ] = None,
     tile_url: Annotated[
         str | None, _setting("Street tiles for the map, with {z}, {x} and {y}.", "URL")
     ] = None,
@@ -115,7 +125,9 @@ def read_settings(**flags: object) -> "ServerSettings":
         return ServerSettings(**given)
     except ValidationError as error:
         fault = error.errors()[0]
-        names = [f"--{name.replace('_', '-')} (LOOKALIKE_{name.upper()})" for name in map(str, fault["loc"])]
+        names = [
+            f"--{name.replace('_', '-')} (LOOKALIKE_{name.upper()})" for name in map(str, fault["loc"][:1])
+        ]
         cause = fault["msg"].removeprefix("Value error, ")
         raise CollectionError(f"{names[0] if names else 'A setting'} is not valid: {cause}.") from None
 
@@ -158,7 +170,7 @@ def _announce(
     host, port = listener.getsockname()[:2]
     address = ipaddress.ip_address(host)
     name = "localhost" if address.is_unspecified else f"[{host}]" if address.version == 6 else host
-    url = f"http://{name}:{port}/"
+    url = f"http://{name}:{port}{settings.root_path}/"
     note(f"Serving the collection in {readable(collection.root)} at {url}")
     if not settings.token:
         purpose = "To edit it, open" if gate.trusts_this_machine else "It needs a token. Open"

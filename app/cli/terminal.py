@@ -28,6 +28,7 @@ def say_json(body: str) -> None:
         body = _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", body)
     sys.stdout.flush()
     sys.stdout.buffer.write(body.encode() + b"\n")
+    sys.stdout.buffer.flush()
 
 
 def say_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -31,6 +31,12 @@ class Caller:
     access: Access
     refusal: tuple[int, str]
     has_token: bool = False
+    public_keys: frozenset[str] = frozenset()
+    """The metadata that even a searcher may see."""
+
+    def require_keys(self, keys: set[str], what: str) -> None:
+        if not keys <= self.public_keys:
+            self.require(Access.READ, what)
 
     def require(self, needed: Access, what: str = "This request") -> None:
         if self.access < needed:
@@ -49,11 +55,15 @@ class Gate:
     def __init__(self, settings: ServerSettings, address: str, port: int) -> None:
         """`address` and `port` are those that the server's socket is bound to."""
         self.token = settings.token or secrets.token_urlsafe(24)
-        self.trusts_this_machine = _is_loopback(address) and not (settings.token or settings.read_token)
+        # A root path means a proxy, whose requests may look like this machine's own.
+        is_shared = settings.token or settings.read_token or settings.root_path
+        self.trusts_this_machine = _is_loopback(address) and not is_shared
         # Browsers share cookies among all the ports of a host.
         self.cookie_name = f"lookalike_{port}"
         self._read_token = settings.read_token
         self._public = Access[settings.public.upper()]
+        self._public_keys = frozenset(settings.public_metadata)
+        self._other_sites = settings.cors_origin
         secret = f"{self.token} {settings.read_token}".encode()
         self.cookie = hmac.new(secret, b"session", "sha256").hexdigest()
 
@@ -66,8 +76,9 @@ class Gate:
             return Caller(
                 Access.READ, (403, "needs the token that writes, and this one only reads"), has_token=True
             )
-        if _from_another_site(request):
-            return Caller(self._public, (403, "came from another site's page, and has no token"))
+        if _from_another_site(request) or request.headers.get("origin") in self._other_sites:
+            refusal = 403, "came from another site's page, and has no token"
+            return Caller(self._public, refusal, public_keys=self._public_keys)
 
         is_known = _matches(request.cookies.get(self.cookie_name, ""), self.cookie)
         is_local = self.trusts_this_machine and _came_directly(request)
@@ -76,7 +87,11 @@ class Gate:
             if token
             else "needs a token: send `Authorization: Bearer TOKEN`"
         )
-        return Caller(Access.READ if is_known or is_local else self._public, (401, reason))
+        return Caller(
+            Access.READ if is_known or is_local else self._public,
+            (401, reason),
+            public_keys=self._public_keys,
+        )
 
 
 def _matches(given: str, secret: str | None) -> bool:

@@ -6,12 +6,24 @@ from fastapi import APIRouter, Query
 
 from app.answers.browse import browse, timeline
 from app.answers.info import info
-from app.answers.trash import Trash, list_trash
+from app.answers.trash import list_trash
 from app.http.access import Access
 from app.http.descriptions import ExternalId
 from app.http.guard import Call, GuardedRoute, needs
 from app.http.parameters import MOST_RESULTS, Filtering, Frame, ImageId, Paging, Whole, parse_bounds
-from app.schemas import Cluster, Image, ImagePage, Info, LabelCount, Labels, Map, TagCount, Tags, Timeline
+from app.schemas import (
+    Cluster,
+    Image,
+    ImagePage,
+    Info,
+    LabelCount,
+    Labels,
+    Map,
+    TagCount,
+    Tags,
+    Timeline,
+    Trash,
+)
 from indexer.store import map_cells, records
 from indexer.store.filters import EVERYTHING
 

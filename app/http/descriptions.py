@@ -14,11 +14,10 @@ from app.http.errors import bad_option
 from app.parsing import without_nul
 from indexer.annotations import MOST_TAGS, split_tags, tidy_tags
 from indexer.annotations.dates import parse_taken_at
-from indexer.description import FIELDS, Description
+from indexer.description import FIELDS, MOST_METADATA_BYTES, Description, metadata_bytes
 from models.location import Location
 
 LONGEST_NAME = 512
-MOST_METADATA_BYTES = 64_000
 
 
 def _one_line(text: str) -> str:
@@ -27,9 +26,9 @@ def _one_line(text: str) -> str:
     return text
 
 
-def _storable(metadata: dict[str, str]) -> dict[str, str]:
-    without_nul("".join([*metadata, *metadata.values()]))
-    if len(json.dumps(metadata, ensure_ascii=False).encode()) > MOST_METADATA_BYTES:
+def _storable(metadata: dict[str, str | None]) -> dict[str, str | None]:
+    without_nul("".join([*metadata, *filter(None, metadata.values())]))
+    if metadata_bytes(metadata) > MOST_METADATA_BYTES:
         raise ValueError(f"it is larger than the limit of {MOST_METADATA_BYTES:,} bytes")
     return metadata
 
@@ -50,8 +49,9 @@ class Correction(BaseModel):
     lat: float | None = Field(None, ge=-90, le=90)
     lon: float | None = Field(None, ge=-180, le=180)
     location: schemas.Location | None = Field(None, description="Another way to give `lat` and `lon`.")
-    metadata: Annotated[dict[str, str], AfterValidator(_storable)] | None = Field(
-        None, description="It replaces all of the image's metadata."
+    metadata: Annotated[dict[str, str | None], AfterValidator(_storable)] | None = Field(
+        None,
+        description="It replaces all of the image's metadata. In a merge patch, only these keys; null removes one.",
     )
     taken_at: Annotated[Name, AfterValidator(parse_taken_at)] | None = Field(
         None, description="ISO 8601, by the camera's own clock, with its offset if known."
@@ -77,11 +77,12 @@ class Correction(BaseModel):
     @property
     def description(self) -> Description:
         place = self.location or self
+        metadata = {key: value for key, value in (self.metadata or {}).items() if value is not None}
         return Description(
             unicodedata.normalize("NFC", self.label or "").strip() or None,
             None if place.lat is None or place.lon is None else Location(place.lat, place.lon),
             self.external_id or None,
-            self.metadata or {},
+            metadata,
             self.taken_at,
             tidy_tags(self.tags or ()),
         )

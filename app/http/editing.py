@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query, Response, UploadFile
+from fastapi import APIRouter, Query, Request, Response, UploadFile
 
 from app.answers.trash import restore_image
 from app.http.access import Access
@@ -19,6 +19,8 @@ from indexer.store import edits
 from indexer.store.trash import erase_upload
 
 router = APIRouter(route_class=GuardedRoute, tags=["Editing"])
+
+MERGE_PATCH = "application/merge-patch+json"
 
 _NOT_NEW: dict[int, Any] = {
     200: {"model": Image, "description": "It was there already, or replaced another."}
@@ -35,7 +37,8 @@ ToTrash = Annotated[
 @router.post("/api/images", status_code=201, **_ADDING)
 async def add(call: Call, file: UploadFile, description: UploadDescription, response: Response) -> Image:
     """Add an image or video. Sending the same bytes and description again finds the first record."""
-    return await _keep(call, file, description, response, replacing=False)
+    image, response.status_code = await keep(call, file, description, replacing=False)
+    return image
 
 
 @router.put("/api/external/{external_id:path}", status_code=201, **_ADDING)
@@ -45,18 +48,25 @@ async def put(
     """Add the image with this key, or replace it and all that was said of it. A retry does no harm."""
     if description.external_id not in (None, external_id):
         raise bad_option("`external_id` differs from the key in the address.")
-    return await _keep(call, file, replace(description, external_id=external_id), response, replacing=True)
+    keyed = replace(description, external_id=external_id)
+    image, response.status_code = await keep(call, file, keyed, replacing=True)
+    return image
 
 
 @router.patch("/api/images/{image_id}", **_CORRECTING)
-async def correct(call: Call, image_id: ImageId, correction: Correction) -> Image:
-    """Relabel, relocate or redescribe an image. The correction outlasts what its folder or manifest says."""
-    return await _correct(call, image_id, correction)
+async def correct(call: Call, image_id: ImageId, correction: Correction, request: Request) -> Image:
+    """Relabel, relocate or redescribe an image. The correction outlasts what its folder or manifest says.
+
+    Sent as application/merge-patch+json, `metadata` changes only the keys that it names.
+    """
+    return await _correct(call, image_id, correction, request)
 
 
 @router.patch("/api/external/{external_id:path}", **_CORRECTING)
-async def correct_by_key(call: Call, external_id: ExternalId, correction: Correction) -> Image:
-    return await _correct(call, external_id, correction)
+async def correct_by_key(
+    call: Call, external_id: ExternalId, correction: Correction, request: Request
+) -> Image:
+    return await _correct(call, external_id, correction, request)
 
 
 @router.delete("/api/images/{image_id}", status_code=204, **_DELETING)
@@ -85,20 +95,24 @@ async def restore(call: Call, image_id: ImageId) -> Image:
     )
 
 
-async def _keep(
-    call: Call, file: UploadFile, description: Description, response: Response, replacing: bool
-) -> Image:
+async def keep(call: Call, file: UploadFile, description: Description, replacing: bool) -> tuple[Image, int]:
+    """The image, and the status that says whether it is new."""
     content = await call.run(lambda decoder: call.engine.encoder.content(file.file, decoder), size_of(file))
     record, is_new = await call.workload.edit(
         lambda: edits.add(call.collection, file.file, name_of(file), content, description, replacing)
     )
-    response.status_code = 201 if is_new else 200
-    return Image.of(record)
+    return Image.of(record), 201 if is_new else 200
 
 
-async def _correct(call: Call, image: int | str, correction: Correction) -> Image:
+async def _correct(call: Call, image: int | str, correction: Correction, request: Request) -> Image:
+    fields, patch = correction.fields, None
+    if (
+        request.headers.get("content-type", "").lower().startswith(MERGE_PATCH)
+        and correction.metadata is not None
+    ):
+        fields, patch = tuple(it for it in fields if it != "metadata"), correction.metadata
     return Image.of(
         await call.workload.edit(
-            lambda: edits.correct(call.collection, image, correction.description, correction.fields)
+            lambda: edits.correct(call.collection, image, correction.description, fields, patch)
         )
     )

@@ -61,14 +61,15 @@ def answer_faults(app: FastAPI) -> None:
 
 
 async def _answer(request: Request, error: Exception) -> Response:
-    status, detail = _explain(error)
+    status, detail = explain(error)
     headers = dict(error.headers or {}) if isinstance(error, HTTPException) else {}
     if status == 503:
         headers["Retry-After"] = str(RETRY_AFTER_S)
     return JSONResponse({"detail": detail.encode(errors="backslashreplace").decode()}, status, headers)
 
 
-def _explain(error: Exception) -> tuple[int, str]:
+def explain(error: Exception) -> tuple[int, str]:
+    """The status and the sentence."""
     match error:
         case HTTPException(status_code=400, __cause__=OSError()):
             return 503, "The server has no room to hold the upload: its temporary directory is full."

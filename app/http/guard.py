@@ -1,13 +1,15 @@
 """What every route passes through before its body is read, and what it is then given."""
 
 from collections.abc import Callable, Coroutine, Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request, Response
+from fastapi.responses import StreamingResponse
 from fastapi.routing import APIRoute
-from starlette.types import Receive
+from starlette.types import Receive, Scope, Send
 
 from app.answers.engine import Engine
 from app.http.access import Access, Caller, Gate
@@ -78,7 +80,7 @@ class _Call:
     def conceal(self, images: Iterable[Image]) -> None:
         if not self.may_read:
             for image in images:
-                image.conceal()
+                image.conceal(self.caller.public_keys)
 
 
 async def _this_call(request: Request) -> _Call:
@@ -127,7 +129,21 @@ class GuardedRoute(APIRoute):
                 return await handle(request)
             most = service.settings.max_upload_mb * 10**6 if terms["x-upload"] else MOST_JSON_BYTES
             declared = int(request.headers.get("content-length", 0))
-            with service.workload.admitted(request.receive, declared, most) as receive:
-                return await handle(Request(request.scope, receive))
+            with ExitStack() as admission:
+                receive = admission.enter_context(service.workload.admitted(request.receive, declared, most))
+                response = await handle(Request(request.scope, receive))
+                is_streamed = isinstance(response, StreamingResponse)
+                return _StillAdmitted(response, admission.pop_all()) if is_streamed else response
 
         return guarded
+
+
+class _StillAdmitted(Response):
+    """A streamed answer is worked out as it is sent, so its request keeps its place till then."""
+
+    def __init__(self, streamed: Response, admission: ExitStack) -> None:
+        self._streamed, self._admission = streamed, admission
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with self._admission:
+            await self._streamed(scope, receive, send)

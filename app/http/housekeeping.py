@@ -11,7 +11,7 @@ from app.answers.status import status
 from app.http import monitoring
 from app.http.access import Access
 from app.http.guard import Call, GuardedRoute, needs
-from app.schemas import Health, PageSetup, Sample, Status
+from app.schemas import Health, PageSetup, Sample, Status, root_path
 from app.upkeep.caretaker import TEXT_CHORE
 from indexer.errors import Unavailable
 from indexer.store import records
@@ -40,13 +40,20 @@ async def open_session(call: Call, request: Request, response: Response) -> None
     call.caller.require_token()
     gate, over_tls = call.service.gate, request.headers.get("origin", "").startswith("https:")
     response.set_cookie(
-        gate.cookie_name, gate.cookie, path="/api", secure=over_tls, httponly=True, samesite="strict"
+        gate.cookie_name,
+        gate.cookie,
+        path=f"{root_path.get()}/api",
+        secure=over_tls,
+        httponly=True,
+        samesite="strict",
     )
 
 
 @router.delete("/api/session", status_code=204, **needs(Access.NONE))
 async def close_session(call: Call, response: Response) -> None:
-    response.delete_cookie(call.service.gate.cookie_name, path="/api", httponly=True, samesite="strict")
+    response.delete_cookie(
+        call.service.gate.cookie_name, path=f"{root_path.get()}/api", httponly=True, samesite="strict"
+    )
 
 
 @router.get("/healthz", **needs(Access.NONE))

@@ -8,6 +8,7 @@ import signal
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from threading import Event, Thread
 
@@ -28,6 +29,7 @@ from indexer.store.collection import Collection
 
 # After Ctrl-C, how long requests that are under way may take to finish.
 PARTING_S = 5
+MOST_OPEN_FILES = 10_240
 
 log = logging.getLogger("lookalike")
 
@@ -57,6 +59,7 @@ def launch(
     samples: Path | None,
 ) -> None:
     """Answer until told to stop."""
+    _allow_many_open_files()
     background, stopping = ThreadPoolExecutor(1, "start"), Event()
     workload = Workload(settings)
     Thread(target=workload.sandbox.warm_up, daemon=True).start()
@@ -93,6 +96,16 @@ def launch(
             uvicorn.Server(config).run([listener])
     finally:
         stopping.set()
+
+
+def _allow_many_open_files() -> None:
+    """Each file of a batch waits in a temporary one, and the usual limit is 256 or 1,024."""
+    if sys.platform != "win32":
+        import resource
+
+        allowed, ceiling = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, min(ceiling, MOST_OPEN_FILES)), ceiling))
 
 
 def _warm_up(engine: Engine) -> None:

@@ -11,8 +11,10 @@ from app.http.errors import bad_option
 from app.parsing import FilterOptions, Text, parse_numbers
 from app.schemas import Mode
 from indexer.indexes.selection import Order
+from indexer.store.conditions import AllOf
 from indexer.store.filters import Filters
 from indexer.store.map_cells import Bounds
+from indexer.store.metadata_filter import keys_of
 
 MOST_RESULTS = 500
 MOST_OFFSET = 5000
@@ -26,14 +28,15 @@ RegionText = Annotated[
     str | None,
     Query(description="`x,y,w,h`: the part to look at, in pixels of the upright original."),
 ]
+HowMany = Annotated[int, Query(ge=1, le=MOST_RESULTS, description="How many labels.")]
 TextField = Annotated[Text, Form(description="The same as the parameter `text`.")]
 Candidates = Annotated[
     list[Text], Query(description="A class to choose among, in place of the labels. Repeat it for each.")
 ]
 # Each costs a search's time, so a caller who may only search gets fewer.
 MOST_PUBLIC_CANDIDATES = 50
-# The filters that tell an anonymous caller nothing that the results do not.
-_PUBLIC_FILTERS = {"label", "kind"}
+# The filters that tell an anonymous caller nothing that the results do not. Metadata is judged by its keys.
+_PUBLIC_FILTERS = {"label", "kind", "where", "filter"}
 
 
 class FilterParameters(FilterOptions):
@@ -41,7 +44,9 @@ class FilterParameters(FilterOptions):
         for name, field in FilterOptions.model_fields.items():
             if name not in _PUBLIC_FILTERS and getattr(self, name) != field.default:
                 caller.require(Access.READ, f"A filter by `{name}`")
-        return self.parsed()
+        filters = self.parsed(caller.public_keys)
+        caller.require_keys(keys_of(AllOf(filters.metadata)), "A filter by private metadata")
+        return filters
 
 
 class PageParameters(FilterParameters):
@@ -69,7 +74,7 @@ class SearchParameters(FilterParameters):
 
     def options(self, caller: Caller) -> SearchOptions:
         if self.group_by not in ("", "label"):
-            caller.require(Access.READ, "Grouping by metadata")
+            caller.require_keys({self.group_by}, "Grouping by private metadata")
         return SearchOptions(
             self.k,
             self.offset,

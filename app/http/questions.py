@@ -13,9 +13,9 @@ from app.http.originals import open_original
 from app.http.parameters import (
     LARGEST_ID,
     MOST_PUBLIC_CANDIDATES,
-    MOST_RESULTS,
     Candidates,
     Frame,
+    HowMany,
     ImageId,
     RegionText,
     Searching,
@@ -24,7 +24,7 @@ from app.http.parameters import (
 from app.http.uploads import size_of
 from app.parsing import parse_region
 from app.retrieval.query import Query
-from app.schemas import Analysis, Classification, Comparison, Geocode, Search
+from app.schemas import Analysis, Classification, Comparison, Embedding, Geocode, Search
 from indexer.media.decoder import Decoder
 from indexer.store import records
 
@@ -54,7 +54,7 @@ async def search(
 async def classify(
     call: Call,
     file: UploadFile,
-    k: Annotated[int, Parameter(ge=1, le=MOST_RESULTS)] = 5,
+    k: HowMany = 5,
     region: RegionText = None,
     candidate: Candidates = [],  # noqa: B006
 ) -> Classification:
@@ -72,6 +72,14 @@ async def geocode(call: Call, file: UploadFile, region: RegionText = None) -> Ge
     """Where this photo or video was taken, judged by the collection's geotagged images, or by the text model."""
     return await call.run(
         lambda decoder: call.engine.geocode(_uploaded(call, file, region, decoder)), size_of(file)
+    )
+
+
+@router.post("/api/embed", **needs(Access.SEARCH, 409, upload=True))
+async def embed(call: Call, file: UploadFile, region: RegionText = None) -> Embedding:
+    """The vector that `similar` compares, and that `lookalike export` writes."""
+    return await call.run(
+        lambda decoder: call.engine.embed(_uploaded(call, file, region, decoder)), size_of(file)
     )
 
 

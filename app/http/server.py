@@ -5,13 +5,16 @@ from pathlib import Path
 from typing import Any
 
 from fastapi import Depends, FastAPI
+from fastapi.middleware.cors import CORSMiddleware
+from fastapi.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.http import browsing, duplicates, editing, housekeeping, pictures, questions, text
+from app.http import batches, browsing, duplicates, editing, housekeeping, pictures, questions, text
 from app.http.errors import answer_faults
 from app.http.guard import Service
 from app.http.monitoring import monitored
 from app.http.strays import refuse_strays
+from app.schemas import root_path
 
 PAGE = Path(__file__).parents[1] / "page"
 
@@ -21,6 +24,7 @@ def create_app(service: Service) -> ASGIApp:
         title="Lookalike",
         summary="Visual search for your own images.",
         version=version("lookalike"),
+        servers=[{"url": service.settings.root_path}] if service.settings.root_path else None,
         docs_url=None,  # FastAPI's own page loads its scripts from another host
         redoc_url=None,
         redirect_slashes=False,
@@ -30,14 +34,39 @@ def create_app(service: Service) -> ASGIApp:
     )
     app.state.service = service
     answer_faults(app)
-    for routes in (questions, text, browsing, duplicates, pictures, editing, housekeeping):
+    areas = (questions, text, batches, browsing, duplicates, pictures, editing, housekeeping)
+    for routes in areas:
         app.include_router(routes.router, dependencies=[Depends(refuse_strays)])
     if service.samples:
         app.frontend("/samples", directory=service.samples, fallback=None)
     app.frontend("/", directory=PAGE, fallback=None)
     _describe_token(app)
     app.openapi()  # every request is checked against it, so the first must not wait for it
-    return monitored(_with_safe_headers(app, service.settings.tile_origin))
+    settings, whole = service.settings, _with_safe_headers(app, service.settings.tile_origin)
+    if settings.cors_origin:  # without credentials, so that the page's cookie never speaks for another site
+        whole = CORSMiddleware(
+            whole,
+            allow_origins=settings.cors_origin,
+            allow_methods=["*"],
+            allow_headers=["Authorization", "Content-Type"],
+            expose_headers=["Retry-After", "X-Width", "X-Height"],
+        )
+    return _under(settings.root_path, monitored(whole))
+
+
+def _under(root: str, app: ASGIApp) -> ASGIApp:
+    """Whether or not the proxy strips the root path, the application sees none."""
+
+    async def strip_root(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"] == root:  # the page's addresses are relative
+            await RedirectResponse(f"{root}/")(scope, receive, send)
+            return
+        if scope["path"].startswith(f"{root}/"):
+            scope["path"] = scope["path"].removeprefix(root)
+        root_path.set(root)
+        await app(scope, receive, send)
+
+    return strip_root if root else app
 
 
 def _describe_token(app: FastAPI) -> None:

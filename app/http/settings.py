@@ -3,13 +3,15 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from indexer.threads import usable_cores
 
 LEAST_TOKEN_LENGTH = 8
 _TILE_URL = re.compile(r"(?P<origin>https?://(\{s\}\.)?[\w.-]+(:\d+)?)/", re.ASCII)
+_ORIGIN = re.compile(r"(?P<scheme>https?)://(?P<host>[\w.-]+|\[[\da-f:]+\])(?P<port>:\d+)?/?")
+_ROOT_PATH = re.compile(r"(/\w[\w.~-]*)*", re.ASCII)
 
 
 def _usable_token(token: str) -> str:
@@ -24,6 +26,26 @@ def _tile_template(url: str) -> str:
     return url
 
 
+def _origin(text: str) -> str:
+    """As a browser writes it."""
+    if not (found := _ORIGIN.fullmatch(text.strip().lower())):
+        raise ValueError("it must look like https://shop.example.org, with no path")
+    is_usual_port = (found["scheme"], found["port"]) in (("http", ":80"), ("https", ":443"))
+    return f"{found['scheme']}://{found['host'].encode('idna').decode()}{'' if is_usual_port else found['port'] or ''}"
+
+
+def _root_path(text: str) -> str:
+    path = f"/{text.strip('/')}".rstrip("/")
+    if not _ROOT_PATH.fullmatch(path) or path.split("/")[1:2] == ["api"]:
+        raise ValueError("it must look like /visual, and not begin with /api")
+    return path
+
+
+def _between_commas(value: str | list[str]) -> list[str]:
+    joined = value if isinstance(value, str) else ",".join(value)
+    return [part.strip() for part in joined.split(",") if part.strip()]
+
+
 Token = Annotated[str, AfterValidator(_usable_token)]
 
 
@@ -35,6 +57,11 @@ class ServerSettings(BaseSettings):
     token: Token | None = None
     read_token: Token | None = None
     public: Literal["none", "search", "read"] = "none"
+    public_metadata: Annotated[list[str], NoDecode, BeforeValidator(_between_commas)] = []
+    cors_origin: Annotated[
+        list[Annotated[str, AfterValidator(_origin)]], NoDecode, BeforeValidator(_between_commas)
+    ] = []
+    root_path: Annotated[str, AfterValidator(_root_path)] = ""
     tile_url: Annotated[str, AfterValidator(_tile_template)] | None = None
     tile_credit: str = ""
     threads: int = Field(default_factory=usable_cores, ge=1, le=1024)

@@ -41,6 +41,8 @@ class Workload:
         self._pixel_budget = settings.max_megapixels * 10**6
         self.sandbox = Sandbox(settings.threads)
         self._ordinary = ThreadPoolExecutor(settings.threads + MOST_SLOW, "answer")
+        # Files of batches queue here first, so that a single request never waits behind more than one a thread.
+        self.batch_places = asyncio.Semaphore(settings.threads)
         self._large = ThreadPoolExecutor(1, "large")
         self._edits = ThreadPoolExecutor(EDIT_THREADS, "edit")
 

@@ -18,7 +18,7 @@ from indexer.indexes.vocabulary import Vocabulary
 from indexer.store.catalogue import Catalogue
 from indexer.store.filters import Filters
 from indexer.threads import usable_cores
-from models.arrays import Floats, Ints, Mask
+from models.arrays import Floats, Ints, Mask, unit
 from models.features.keypoints import Keypoints
 from models.words.match_kernel import QUERY_WORDS, CodedWords, code_words, word_weights
 
@@ -72,7 +72,9 @@ class Snapshot:
         return self.masks.get(filters, self.revision, self.last_frame_id)[: self.last_frame_id + 1]
 
     def embed(self, features: Floats) -> Floats:
-        return self.vocabulary.embed(features) if self.vocabulary else features
+        if self.vocabulary:
+            return self.vocabulary.embed(features)
+        return unit(features[..., : self.catalogue.preset.embedding_size])
 
     def by_words(self, keypoints: Keypoints, allowed: Mask, count: int) -> Hits:
         if self.vocabulary is None or not self._size or not len(keypoints):

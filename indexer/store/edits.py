@@ -4,12 +4,12 @@ import json
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from indexer.description import FIELDS, Description
+from indexer.description import FIELDS, MOST_METADATA_BYTES, Description, metadata_bytes
 from indexer.durable import flush, move_into_place
 from indexer.encoding.encoder import Content
 from indexer.errors import Conflict, NotFound, Unavailable
@@ -82,14 +82,36 @@ def _add(
 
 
 def correct(
-    collection: Collection, image: int | str, description: Description, fields: tuple[str, ...]
+    collection: Collection,
+    image: int | str,
+    description: Description,
+    fields: tuple[str, ...],
+    metadata_patch: Mapping[str, str | None] | None = None,
 ) -> Record:
-    """Set the named fields of the image with this id or key. They outlast whatever its folder says."""
+    """Set the named fields of the image with this id or key. They outlast whatever its folder says.
+
+    A `metadata_patch` sets or removes some keys, and leaves the others to follow the folder.
+    """
     with editing(collection):
         image_id = find(collection, image).id
-        if fields:
-            _correct(collection, image_id, description, fields)
-        return as_it_stands(collection, image_id)
+        if fields or metadata_patch:
+            _correct(collection, image_id, description, fields, metadata_patch)
+        record = as_it_stands(collection, image_id)
+        if metadata_patch and metadata_bytes(record.metadata) > MOST_METADATA_BYTES:
+            raise Conflict(f"The image's metadata would pass the limit of {MOST_METADATA_BYTES:,} bytes.")
+        return record
+
+
+def delete_each(collection: Collection, images: Sequence[int | str], trash: bool) -> list[int | str]:
+    """In one transaction. Returns those that were not found."""
+    not_found = []
+    with editing(collection) as released:
+        for image in images:
+            try:
+                released.append(_remove(collection, find(collection, image), trash))
+            except NotFound:
+                not_found.append(image)
+    return not_found
 
 
 def delete(collection: Collection, image: int | str, trash: bool = False) -> None:
@@ -136,10 +158,19 @@ def as_it_stands(collection: Collection, image_id: int) -> Record:
 
 
 def _correct(
-    collection: Collection, image_id: int, description: Description, fields: tuple[str, ...]
+    collection: Collection,
+    image_id: int,
+    description: Description,
+    fields: tuple[str, ...],
+    metadata_patch: Mapping[str, str | None] | None = None,
 ) -> None:
-    earlier = json.loads(collection.catalogue.value("SELECT corrected FROM files WHERE id = ?", [image_id]))
-    merged = json.dumps(earlier | json.loads(description.to_json(fields)))
+    said = json.loads(collection.catalogue.value("SELECT corrected FROM files WHERE id = ?", [image_id]))
+    said |= json.loads(description.to_json(fields)) if fields else {}
+    if "metadata" in fields:
+        said.pop("metadata_patch", None)
+    if metadata_patch:
+        said["metadata_patch"] = {**said.get("metadata_patch", {}), **metadata_patch}
+    merged = json.dumps(said)
     collection.catalogue.execute("UPDATE files SET corrected = ? WHERE id = ?", [merged, image_id])
 
 

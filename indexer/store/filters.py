@@ -115,20 +115,24 @@ def _has_keywords(typed: str) -> Condition:
 
 
 def _within(centre: Location, radius_km: float) -> Condition:
-    """A box that holds the circle and a diamond inside it spare most places the costly exact test."""
-    reach, narrowing = radius_km / EARTH_RADIUS_KM, math.cos(math.radians(centre.lat))
+    """An ellipse that holds the circle, and one inside it, spare most places the costly exact test.
+
+    In the circle's band of latitudes, a degree of longitude is at least `least` and at most `most` degrees long.
+    """
+    reach = radius_km / EARTH_RADIUS_KM
     tall = math.degrees(reach)
-    wide = (
-        180 if abs(centre.lat) + tall >= 90 else math.degrees(math.asin(min(1, math.sin(reach) / narrowing)))
-    )
-    across = "(180 - abs(180 - abs(files.lon - ?)))"
-    diamond = f"abs(files.lat - ?) + {across} * ? < ?", centre.lat, centre.lon, narrowing, tall
-    exact = "radians_between(files.lat, files.lon, ?, ?) <= ?", centre.lat, centre.lon, reach
-    terms = [
-        ("files.lat BETWEEN ? AND ?", centre.lat - tall, centre.lat + tall),
-        (f"{across} <= ?", centre.lon, wide + 1e-9),
-        (f"({diamond[0]} OR {exact[0]})", *diamond[1:], *exact[1:]),
-    ]
+    least, most = (math.cos(math.radians(min(max(abs(centre.lat) + it, 0), 90))) for it in (tall, -tall))
+    north, east = "(files.lat - ?)", "(180 - abs(180 - abs(files.lon - ?)))"
+    ellipse = f"{north} * {north} + {east} * {east} * ? <= ?"
+    middle = centre.lat, centre.lat, centre.lon, centre.lon
     return Lookup(
-        "files", " AND ".join(str(term[0]) for term in terms), tuple(it for term in terms for it in term[1:])
+        "files",
+        f"""files.lat BETWEEN ? AND ?
+            AND ({ellipse} OR {ellipse} AND radians_between(files.lat, files.lon, ?, ?) <= ?)""",
+        (
+            *(centre.lat - tall, centre.lat + tall),
+            *(*middle, most * most, tall * tall),
+            *(*middle, least * least, tall * tall),
+            *(centre.lat, centre.lon, reach),
+        ),
     )

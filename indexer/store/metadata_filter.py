@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from indexer.store import spelling
@@ -15,9 +15,13 @@ _OPERATORS = "$eq $ne $lt $lte $gt $gte $in $nin $exists"
 _LIST = "(SELECT value FROM json_each(?))"
 
 
-def parse_where(term: str) -> Condition:
-    """Both the key and the value may hold a colon, so each colon is tried as the one between them."""
+def parse_where(term: str, preferred_keys: Container[str] = ()) -> Condition:
+    """Both the key and the value may hold a colon, so each colon is tried as the one between them.
+
+    If some of the keys that this gives are preferred, only those are tried.
+    """
     colons = [at for at, character in enumerate(term) if character == ":"][:DEEPEST]
+    colons = [at for at in colons if term[:at] in preferred_keys] or colons
     return AnyOf(tuple(has_value(term[:at], [term[at + 1 :]]) for at in colons))
 
 
@@ -29,6 +33,18 @@ def parse_filter(text: str) -> Condition:
         raise ValueError(f'it must be JSON, such as {{"price": {{"$lt": 20}}}} ({error})') from None
     comparisons: list[Condition] = []
     return _all_of(document, 0, comparisons)
+
+
+def keys_of(condition: Condition) -> set[str]:
+    """The metadata keys that one of these conditions names."""
+    match condition:
+        case Lookup(parameters=(key, *_)):
+            return {key}
+        case Not(part):
+            return keys_of(part)
+        case AllOf(parts) | AnyOf(parts):
+            return set().union(*map(keys_of, parts))
+    return set()
 
 
 def has_value(key: str, values: Sequence[Any]) -> Condition:

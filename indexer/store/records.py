@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from indexer.errors import NotFound
+from indexer.names import readable
 from indexer.store.catalogue import Catalogue
 from indexer.store.conditions import COLUMNS, Column, Condition, Lookup, as_sql
 from indexer.store.filters import EVERYTHING, Filters
@@ -37,6 +38,17 @@ class Record:
     width: int
     height: int
     time_s: float | None
+
+    def as_body(self) -> dict[str, Any]:
+        """As people are shown it."""
+        return vars(self) | {
+            "folder": self.folder and readable(self.folder),
+            "path": readable(self.path),
+            "bytes": self.size,
+            "location": self.location and vars(self.location),
+            # The hash changes the address when the picture changes, so that browsers may keep thumbnails.
+            "thumbnail_url": f"/api/images/{self.id}/thumbnail?frame={self.frame}&v={self.content[:8]}",
+        }
 
     def group(self, key: str) -> str | None:
         return self.label if key == "label" else self.metadata.get(key)

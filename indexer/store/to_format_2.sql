@@ -25,7 +25,10 @@ CREATE TABLE new_files (
     external_id TEXT AS (
         json_extract(iif(json_type(corrected, '$.external_id') IS NULL, said, corrected), '$.external_id')
     ) STORED,
-    metadata TEXT AS (json_extract(iif(json_type(corrected, '$.metadata') IS NULL, said, corrected), '$.metadata')),
+    metadata TEXT AS (json_patch(
+        coalesce(json_extract(iif(json_type(corrected, '$.metadata') IS NULL, said, corrected), '$.metadata'), '{}'),
+        coalesce(json_extract(corrected, '$.metadata_patch'), '{}')
+    )),
     lat REAL AS (json_extract(iif(json_type(corrected, '$.lat') IS NULL, said, corrected), '$.lat')) STORED,
     lon REAL AS (json_extract(iif(json_type(corrected, '$.lon') IS NULL, said, corrected), '$.lon')) STORED,
     taken_at TEXT AS (json_extract(iif(json_type(corrected, '$.taken_at') IS NULL, said, corrected), '$.taken_at')) STORED,

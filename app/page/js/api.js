@@ -5,7 +5,7 @@ const TOKEN = "lookalike-token";
 
 export function address(path, params = {}) {
   const set = Object.entries(params).filter(([, value]) => value != null);
-  return `/api/${path}${set.length ? "?" : ""}${new URLSearchParams(set)}`;
+  return `api/${path}${set.length ? "?" : ""}${new URLSearchParams(set)}`;
 }
 
 export async function request(

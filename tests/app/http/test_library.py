@@ -133,7 +133,7 @@ def test_none_of_it_reaches_an_anonymous_caller(family):
         family, jpeg("coffee"), anonymous
     )
     assert not any(it[name] for it in shown for name in ("taken_at", "tags", "place", "metadata"))
-    asked = "q=a tag=a taken_after=2018 taken_before=2019 has_location=false folder=a filter={} sort=taken_at"
+    asked = "q=a tag=a taken_after=2018 taken_before=2019 has_location=false folder=a where=camera:a sort=taken_at"
     for address in "/api/timeline", "/api/tags", *(f"/api/images?{it}" for it in asked.split()):
         detail(family.get(address, headers=anonymous), 401)
 
