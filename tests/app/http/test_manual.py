@@ -9,13 +9,17 @@ from app.http.settings import ServerSettings
 from tests.app.http.calls import TOKEN, body, jpeg
 from tests.running import environment, lookalike, serving
 
-MANUAL = (Path(__file__).parents[3] / "docs" / "http.md").read_text(encoding="utf-8")
+ROOT = Path(__file__).parents[3]
+MANUAL = (ROOT / "docs" / "http.md").read_text(encoding="utf-8")
 RUNNERS = {"sh": ["sh", "-ec"], "python": [sys.executable, "-c"]}
 
 
 def test_the_examples_run(album_collection, tmp_path):
     (tmp_path / "photo.jpg").write_bytes(jpeg("coffee", 5))
     examples = re.findall(r"```(sh|python)\n(.*?)```", MANUAL, re.DOTALL)
+    examples += re.findall(
+        r"```(python)\n(.*?)```", (ROOT / "docs" / "bulk.md").read_text("utf-8"), re.DOTALL
+    )
     assert len(examples) > 3
     with serving("--collection", album_collection, "--token", TOKEN, "--public", "read") as client:
         for language, code in examples:
@@ -23,7 +27,10 @@ def test_the_examples_run(album_collection, tmp_path):
                 "curl ", "curl --fail-with-body "
             )
             done = subprocess.run(
-                [*RUNNERS[language], code], cwd=tmp_path, env=environment(TOKEN=TOKEN), capture_output=True
+                [*RUNNERS[language], code],
+                cwd=tmp_path,
+                env=environment(TOKEN=TOKEN, PYTHONPATH=str(ROOT / "client")),
+                capture_output=True,
             )
             assert done.returncode == 0, (code, done.stdout, done.stderr)
 

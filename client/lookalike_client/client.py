@@ -1,0 +1,263 @@
+"""The questions that a server answers, and the changes that it takes."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from datetime import date
+from itertools import islice, repeat
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, TypedDict, TypeVar, Unpack
+from urllib.parse import quote
+
+from pydantic import BaseModel
+
+from lookalike_client import bodies
+from lookalike_client.batching import send_each
+from lookalike_client.connection import Connection, LookalikeError
+from lookalike_client.gallery import Gallery
+from lookalike_client.pictures import Picture, as_upload
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+Body = TypeVar("Body", bound=BaseModel)
+Region = tuple[int, int, int, int]
+Key = int | str
+"""An image's id, or as text its external_id."""
+
+# The most that the server takes in one request.
+PAGE = 500
+DELETIONS = 1000
+
+
+class Filters(TypedDict, total=False):
+    label: str | Sequence[str]
+    tag: str | Sequence[str]
+    q: str
+    taken_after: str | date
+    taken_before: str | date
+    kind: Literal["image", "video"]
+    folder: str
+    path_prefix: str
+    where: Mapping[str, str | float]
+    filter: Mapping[str, Any]
+    has_location: bool
+    near: tuple[float, float]
+    radius_km: float
+
+
+class SearchOptions(Filters, total=False):
+    mode: bodies.Mode
+    min_score: float
+    group_by: str
+    fold_copies: bool
+
+
+class Description(TypedDict, total=False):
+    label: str | None
+    external_id: str | None
+    lat: float | None
+    lon: float | None
+    taken_at: str | date | None
+    tags: Sequence[str] | None
+    metadata: Mapping[str, str | float | None] | None
+
+
+class Client:
+    """`url` may end in the server's root path. The `token` defaults to the variable LOOKALIKE_TOKEN.
+
+    The methods that end in `_each` take any number of pictures, lazily, and give for each its answer or its error.
+    """
+
+    def __init__(
+        self,
+        url: str = "http://127.0.0.1:8000",
+        token: str | None = None,
+        timeout_s: float = 300,
+        retries: int = 5,
+    ) -> None:
+        self._connection = Connection(url, token, timeout_s, retries)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.http.close()
+
+    def search(
+        self,
+        picture: Picture | None = None,
+        text: str | None = None,
+        k: int = 20,
+        region: Region | None = None,
+        **options: Unpack[SearchOptions],
+    ) -> Gallery[bodies.Result]:
+        """By a picture, a sentence, or both."""
+        method, sent = ("GET", {}) if picture is None else ("POST", {"file": picture})
+        return self._results(method, "api/search", k, {**options, "text": text, "region": region}, sent)
+
+    def similar(self, image_id: int, k: int = 20, **options: Unpack[SearchOptions]) -> Gallery[bodies.Result]:
+        return self._results("GET", f"api/images/{image_id}/similar", k, options, {})
+
+    def classify(
+        self, picture: Picture, k: int = 5, candidates: Sequence[str] = (), region: Region | None = None
+    ) -> bodies.Classification:
+        options = {"k": k, "candidate": list(candidates), "region": region}
+        return self._ask(bodies.Classification, "POST", "api/classify", options, file=picture)
+
+    def geocode(self, picture: Picture, region: Region | None = None) -> bodies.Geocode:
+        return self._ask(bodies.Geocode, "POST", "api/geocode", {"region": region}, file=picture)
+
+    def compare(self, a: Picture, b: Picture) -> bodies.Comparison:
+        return self._ask(bodies.Comparison, "POST", "api/compare", a=a, b=b)
+
+    def embed(self, pictures: Iterable[Picture]) -> "NDArray[np.float32]":
+        """(N, D) unit vectors, which needs numpy. A bad picture raises, so that no row is another's."""
+        import numpy as np
+
+        rows = []
+        for answer in self._each(bodies.Embedding, "embed", pictures):
+            if isinstance(answer, LookalikeError):
+                raise answer
+            rows.append(np.array(answer.embedding, np.float32))
+        return np.array(rows, np.float32)
+
+    def search_each(
+        self, pictures: Iterable[Picture], k: int = 20, **options: Unpack[SearchOptions]
+    ) -> Iterator[Gallery[bodies.Result] | LookalikeError]:
+        for answer in self._each(bodies.Search, "search", pictures, {**options, "k": k}):
+            yield answer if isinstance(answer, LookalikeError) else Gallery(answer.results, self.thumbnail)
+
+    def classify_each(
+        self, pictures: Iterable[Picture], k: int = 5, candidates: Sequence[str] = ()
+    ) -> Iterator[bodies.Classification | LookalikeError]:
+        return self._each(
+            bodies.Classification, "classify", pictures, {"k": k, "candidate": list(candidates)}
+        )
+
+    def geocode_each(self, pictures: Iterable[Picture]) -> Iterator[bodies.Geocode | LookalikeError]:
+        return self._each(bodies.Geocode, "geocode", pictures)
+
+    def info(self) -> bodies.Info:
+        return self._ask(bodies.Info, "GET", "api/info")
+
+    def image(self, key: Key) -> bodies.Image:
+        return self._ask(bodies.Image, "GET", _address(key))
+
+    def images(
+        self, sort: Literal["id", "taken_at", "-taken_at"] = "id", **filters: Unpack[Filters]
+    ) -> Iterator[bodies.Image]:
+        """All that pass, fetched a page at a time."""
+        after: int | None = 0
+        while after is not None:
+            options = {**filters, "sort": sort, "limit": PAGE, "after": after}
+            page = self._ask(bodies.ImagePage, "GET", "api/images", options)
+            yield from page.images
+            after = page.next_after
+
+    def show(self, images: Iterable[bodies.Image]) -> Gallery[bodies.Image]:
+        return Gallery(images, self.thumbnail)
+
+    def thumbnail(self, image: bodies.Image) -> bytes:
+        """A JPEG."""
+        return self._connection.request("GET", f"api/images/{image.id}/thumbnail", {"frame": image.frame})
+
+    def add(self, picture: Picture, **description: Unpack[Description]) -> bodies.Image:
+        """With an `external_id`, it replaces the image that has it."""
+        [added] = self.add_each([picture], [description])
+        if isinstance(added, LookalikeError):
+            raise added
+        return added
+
+    def add_each(
+        self, pictures: Iterable[Picture], descriptions: Iterable[Description] | None = None
+    ) -> list[bodies.Image | LookalikeError]:
+        """A list, so that all are added whether or not it is read."""
+        return list(self._each(bodies.Image, "images", pictures, descriptions=descriptions))
+
+    def update(self, key: Key, **description: Unpack[Description]) -> bodies.Image:
+        """None clears a field. `metadata` changes only the keys that it names."""
+        body: dict[str, Any] = {
+            "content": json.dumps(description, default=str),
+            "headers": {"Content-Type": "application/merge-patch+json"},
+        }
+        return bodies.Image.model_validate_json(self._connection.request("PATCH", _address(key), **body))
+
+    def delete(self, *keys: Key, trash: bool = False) -> bodies.Deletions:
+        whole, waiting = bodies.Deletions(deleted=0, not_found=[]), iter(keys)
+        while batch := list(islice(waiting, DELETIONS)):
+            ids, names = (
+                [int(it) for it in batch if not isinstance(it, str)],
+                [it for it in batch if isinstance(it, str)],
+            )
+            body = {"ids": ids, "external_ids": names, "trash": trash}
+            part = bodies.Deletions.model_validate_json(
+                self._connection.request("POST", "api/batch/delete", json=body)
+            )
+            whole.deleted += part.deleted
+            whole.not_found += part.not_found
+        return whole
+
+    def restore(self, image_id: int) -> bodies.Image:
+        return self._ask(bodies.Image, "POST", f"api/images/{image_id}/restore")
+
+    def _ask(
+        self,
+        kind: type[Body],
+        method: str,
+        path: str,
+        options: Mapping[str, Any] | None = None,
+        **pictures: Picture,
+    ) -> Body:
+        with ExitStack() as stack:
+            return kind.model_validate_json(
+                self._connection.request(method, path, options, files=_opened(pictures, stack))
+            )
+
+    def _results(
+        self, method: str, path: str, k: int, options: Mapping[str, Any], pictures: Mapping[str, Picture]
+    ) -> Gallery[bodies.Result]:
+        results: list[bodies.Result] = []
+        with ExitStack() as stack:
+            files = _opened(pictures, stack)
+            for offset in range(0, k, PAGE):
+                page = {**options, "k": min(PAGE, k - offset), "offset": offset}
+                results += bodies.Search.model_validate_json(
+                    self._connection.request(method, path, page, files=files)
+                ).results
+                if len(results) < offset + PAGE:
+                    break
+        return Gallery(results, self.thumbnail)
+
+    def _each(
+        self,
+        kind: type[Body],
+        route: str,
+        pictures: Iterable[Picture],
+        options: Mapping[str, Any] | None = None,
+        descriptions: Iterable[Description] | None = None,
+    ) -> Iterator[Body | LookalikeError]:
+        if isinstance(pictures, str | bytes):
+            raise TypeError("Give a list of pictures, not one.")
+        items = (
+            zip(pictures, repeat(None)) if descriptions is None else zip(pictures, descriptions, strict=True)
+        )
+        for line in send_each(self._connection, route, items, options):
+            yield line if isinstance(line, LookalikeError) else kind.model_validate(line)
+
+
+def _opened(pictures: Mapping[str, Picture], stack: ExitStack) -> dict[str, tuple[str, BinaryIO]] | None:
+    uploads = {field: as_upload(picture) for field, picture in pictures.items()}
+    return {field: (name, stack.enter_context(file)) for field, (name, file) in uploads.items()} or None
+
+
+def _address(key: Key) -> str:
+    # Dots are escaped too, or ".." would be read as part of the path.
+    return (
+        f"api/external/{quote(key, safe='').replace('.', '%2E')}"
+        if isinstance(key, str)
+        else f"api/images/{key}"
+    )

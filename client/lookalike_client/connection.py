@@ -1,0 +1,52 @@
+"""Requests to the server: its token, its refusals, and waiting when it is busy."""
+
+import json
+import os
+import time
+from collections.abc import Mapping
+from datetime import date
+from typing import Any
+
+import httpx
+
+
+class LookalikeError(Exception):
+    """The server's refusal, with its HTTP `status`, or None for a file that could not be sent."""
+
+    def __init__(self, detail: str, status: int | None = None) -> None:
+        super().__init__(detail)
+        self.status = status
+
+
+class Connection:
+    def __init__(self, url: str, token: str | None, timeout_s: float, retries: int) -> None:
+        token = token or os.environ.get("LOOKALIKE_TOKEN")
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        self.http = httpx.Client(base_url=url, headers=headers, timeout=timeout_s)
+        self._retries = retries
+
+    def request(self, method: str, path: str, options: Mapping[str, Any] | None = None, **body: Any) -> bytes:
+        """A request that is refused with a Retry-After has changed nothing, and is sent again after that time."""
+        parameters = {name: _parameter(name, it) for name, it in (options or {}).items() if it is not None}
+        for tries_left in range(self._retries, -1, -1):
+            response = self.http.request(method, path, params=parameters or None, **body)
+            if response.is_success:
+                return response.content
+            wait_s = response.headers.get("retry-after", "")
+            if not (tries_left and response.status_code in (429, 503) and wait_s.isdecimal()):
+                break
+            time.sleep(int(wait_s))
+        is_ours = response.headers.get("content-type") == "application/json"
+        detail = response.json().get("detail") if is_ours else None
+        raise LookalikeError(detail or f"The server answered {response.status_code}.", response.status_code)
+
+
+def _parameter(name: str, value: Any) -> Any:
+    """Python's own forms, as the server reads them."""
+    if name == "where" and isinstance(value, Mapping):
+        return [f"{key}:{wanted}" for key, wanted in value.items()]
+    if name in ("region", "near", "bbox") and not isinstance(value, str):
+        return ",".join(map(str, value))
+    if isinstance(value, Mapping):
+        return json.dumps(value)
+    return value.isoformat() if isinstance(value, date) else value
