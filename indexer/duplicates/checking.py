@@ -96,6 +96,12 @@ def read_still(catalogue: Catalogue, frame_id: int | None) -> Still | None:
     with catalogue.reading():
         if frame_id is None or not (found := stills.still(catalogue, frame_id)):
             return None
-        keypoints = contents.keypoints(catalogue, np.array([frame_id]))[frame_id]
-        thumbnail = contents.thumbnail(catalogue, frame_id) or b""
-    return Still(frame_id, *found, Thumbnail.of(thumbnail, keypoints))
+        thumbnail = read_thumbnail(catalogue, frame_id)
+    return Still(frame_id, *found, thumbnail) if thumbnail else None
+
+
+def read_thumbnail(catalogue: Catalogue, frame_id: int | None) -> Thumbnail | None:
+    """Within a transaction."""
+    if frame_id is None or not (jpeg := contents.thumbnail(catalogue, frame_id)):
+        return None
+    return Thumbnail.of(jpeg, contents.keypoints(catalogue, np.array([frame_id]))[frame_id])

@@ -10,14 +10,11 @@ import numpy as np
 from indexer.encoding.encoder import Appearance, Content, Encoding
 from indexer.encoding.presets import Preset
 from indexer.store.catalogue import Catalogue
+from indexer.store.file_rows import UNUSED_CONTENT
 from indexer.store.proposed import is_proposed
 from models.arrays import Bytes, Floats, Ints, integers
 from models.features.keypoints import Keypoints
 from models.features.patches import Patches
-
-_UNUSED = """NOT EXISTS (
-    SELECT 1 FROM files WHERE content = hash AND (state = 'present' OR state = 'deleted' AND path IS NOT NULL)
-)"""
 
 _FEATURE = np.dtype("<f2")
 # Positions are 65,535ths of the longest side, scales sixteenths of an octave below it, angles 256ths of a turn.
@@ -70,14 +67,14 @@ def has(catalogue: Catalogue, content_hash: str) -> bool:
 def release(catalogue: Catalogue, hashes: Iterable[str | None]) -> None:
     """Within a transaction: drop those of the contents that no image has any longer, even in the trash."""
     catalogue.execute(
-        f"""DELETE FROM contents WHERE hash IN (SELECT value FROM json_each(?)) AND {_UNUSED}""",
+        f"""DELETE FROM contents WHERE hash IN (SELECT value FROM json_each(?)) AND {UNUSED_CONTENT}""",
         [json.dumps(list(hashes))],
     )
 
 
 def release_unused(catalogue: Catalogue) -> None:
     """Drop every content that no image has. The caller holds the index lock."""
-    unused = catalogue.execute(f"SELECT hash FROM contents WHERE {_UNUSED}")
+    unused = catalogue.execute(f"SELECT hash FROM contents WHERE {UNUSED_CONTENT}")
     catalogue.write_each(unused.fetchall(), lambda hashes: release(catalogue, hashes))
 
 

@@ -8,6 +8,10 @@ from typing import Any, NamedTuple
 
 from indexer.store.catalogue import Catalogue
 
+UNUSED_CONTENT = """NOT EXISTS (
+    SELECT 1 FROM files WHERE content = hash AND (state = 'present' OR state = 'deleted' AND path IS NOT NULL)
+)"""
+
 
 class Known(NamedTuple):
     """A row of the catalogue. One whose file is gone may have lost its `path` to another."""
@@ -59,6 +63,12 @@ def failed(catalogue: Catalogue) -> dict[Path, str]:
 
 def with_contents(catalogue: Catalogue, hashes: Collection[str]) -> list[Known]:
     return _select(catalogue, "content IN (SELECT value FROM json_each(?))", json.dumps(list(hashes)))
+
+
+def just_departed(catalogue: Catalogue) -> list[Known]:
+    """Those whose file has gone, and whose content no image has but has not yet been dropped."""
+    is_left = f"EXISTS (SELECT 1 FROM contents WHERE hash = files.content AND {UNUSED_CONTENT})"
+    return _select(catalogue, f"state <> 'present' AND {is_left}")
 
 
 def sizes(catalogue: Catalogue) -> Iterator[int]:

@@ -40,7 +40,7 @@ class Arrival:
         if self.row.state == "deleted":
             return "deleted"
         if self.row.place != self.place:
-            return "moved"
+            return "moved" if self.row.content == self.hash else "changed"
         return "unchanged" if (self.row.content, self.row.given) == (self.hash, self.given) else "changed"
 
 

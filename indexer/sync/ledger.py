@@ -13,20 +13,23 @@ from indexer.store.folders import known_folders, retire
 from indexer.sync.annotating import Reading, Unread
 from indexer.sync.identity import Arrival
 from indexer.sync.plan import Plan
+from indexer.sync.recognising import Departures, is_another_picture
 
 
 class Ledger:
     """It writes in short transactions. Killed between any two, it leaves what the next plan can finish."""
 
-    def __init__(self, catalogue: Catalogue) -> None:
+    def __init__(self, catalogue: Catalogue, plan: Plan) -> None:
         self._catalogue = catalogue
+        self._plan = plan
+        self._departures = Departures(catalogue, [it for it in plan.departures if it.id not in plan.heirs])
         self._folders = {path: folder.id for path, folder in known_folders(catalogue).items()}
         self._writer = FileWriter(catalogue)
         self.keys_in_use = self._writer.keys_in_use
 
-    def apply(self, plan: Plan) -> list[Arrival]:
+    def apply(self) -> list[Arrival]:
         """Everything that needs no encoding. Returns the arrivals that do."""
-        catalogue, writer = self._catalogue, self._writer
+        catalogue, writer, plan = self._catalogue, self._writer, self._plan
         taken = {arrival.place for arrival in plan.arrivals}
         catalogue.write_each(
             plan.departures, lambda row: writer.depart(row.id, keeps_path=row.place not in taken)
@@ -59,30 +62,44 @@ class Ledger:
         self._catalogue.write_each(found, lambda pair: self._writer.bequeath(*pair))
 
     def _record(self, arrival: Arrival, outcome: Content | Failure) -> None:
-        row, file = arrival.row, self._sighting(arrival)
+        file = self._sighting(arrival)
         if isinstance(outcome, Failure):
-            if not (
-                outcome.transient and row and row.state != "failed"
-            ):  # a drive's fault takes nothing away
+            row = arrival.row
+            if row and row.state == "deleted" and arrival.hash and not outcome.transient:
+                self._writer.attach(row.id, file, arrival.hash)  # so that it is not tried at every run
+            elif not (outcome.transient and row and row.state != "failed"):  # a drive's fault costs nothing
                 self._writer.fail(self._row_id(arrival), file, outcome.reason, outcome.transient)
             return
+        self._recognise(arrival, outcome)
         contents.store(self._catalogue, outcome)
-        self._writer.attach(self._row_id(arrival), file, outcome.hash, outcome.annotations)
-        if row:  # it may have been deleted meanwhile
+        self._writer.attach(self._row_id(arrival), self._sighting(arrival), outcome.hash, outcome.annotations)
+        if arrival.row:  # it may have been deleted meanwhile
             contents.release(self._catalogue, [outcome.hash])
+
+    def _recognise(self, arrival: Arrival, content: Content) -> None:
+        """Its picture may show that it is not the deleted image whose path it has, or is one that has left."""
+        row = arrival.row
+        if row and row.state == "deleted" and is_another_picture(self._catalogue, row, content):
+            self._writer.depart(row.id, keeps_path=False)
+            arrival.row = None
+        if arrival.row is None:
+            arrival.row = self._departures.claim(content)
 
     def _settle(self, arrival: Arrival, unencoded: list[Arrival]) -> None:
         """Put it in its place, and give it its content if that is known, or else add it to `unencoded`."""
-        row, file, deleted = arrival.row, self._sighting(arrival), arrival.change == "deleted"
+        row, file = arrival.row, self._sighting(arrival)
         if row and row.place != arrival.place:
             self._writer.vacate(file)  # the file that was here has moved too, and its turn comes next
-        if arrival.hash and (deleted or contents.has(self._catalogue, arrival.hash)):
+        if row and row.state == "deleted":
+            is_known = arrival.hash == row.content
+        else:
+            is_known = contents.has(self._catalogue, arrival.hash or "")
+        if arrival.hash and is_known:
             self._writer.attach(self._row_id(arrival), file, arrival.hash)
             return
         if row:
             self._writer.place(row.id, file)
-        if not deleted:
-            unencoded.append(arrival)
+        unencoded.append(arrival)
 
     def _row_id(self, arrival: Arrival) -> int:
         return arrival.row.id if arrival.row else self._writer.add(self._sighting(arrival))

@@ -88,9 +88,11 @@ def carry_out(
         return Update()
     from indexer.sync.ledger import Ledger  # which loads the numeric libraries
 
-    ledger = Ledger(collection.catalogue)
+    ledger = Ledger(collection.catalogue, plan)
     update = Update(keys_in_use=ledger.keys_in_use)
-    _encode(collection, ledger, ledger.apply(plan), workforce, update, progress)
+    _encode(collection, ledger, ledger.apply(), workforce, update, progress)
+    recognised = {it.row.id for it in plan.arrivals if it.row}
+    plan.departures = [row for row in plan.departures if row.id not in recognised]
     if plan.departures:
         from indexer.sync.heirs import find_heirs
 

@@ -1,12 +1,14 @@
 """What becomes of ids, labels and corrections as a folder changes."""
 
+import io
 import os
 import shutil
 
 import pytest
+from PIL import Image, ImageEnhance, ImageOps
 
 from indexer.errors import CollectionError
-from indexer.store import catalogue, edits
+from indexer.store import catalogue, edits, trash
 from indexer.store.folders import known_folders
 from indexer.sync.ledger import Ledger
 from models.location import Location
@@ -162,18 +164,69 @@ def test_another_picture_under_a_removed_files_name_inherits_nothing(library):
     assert library.images()["a.jpg"].label is None
 
 
+def edited(number, edit=lambda it: ImageEnhance.Brightness(it).enhance(1.15)):
+    file = io.BytesIO()
+    edit(Image.open(io.BytesIO(picture(number)))).save(file, "JPEG", quality=85)
+    return file.getvalue()
+
+
 def test_a_deleted_image_stays_deleted_when_its_file_is_moved_or_edited(library):
     ids = library.fill("cats/a.jpg", "b.jpg")
     edits.delete(library.collection, ids["cats/a.jpg"])
-    for change in (lambda: None, lambda: library.move("cats", "pets"), lambda: library.put("pets/a.jpg", 3)):
+    for change in (
+        lambda: None,
+        lambda: library.move("cats", "pets"),
+        lambda: library.put("pets/a.jpg", edited(0)),
+        lambda: (library.move("pets/a.jpg", "z.jpg"), library.put("z.jpg", edited(0, ImageOps.mirror))),
+    ):
         change()
-        summary = library.index()
-        assert (counts(summary), summary.passed_over) == (
-            {"unchanged": 1},
-            {"deleted from the collection": 1},
-        )
-    assert (library.folder / "pets/a.jpg").read_bytes() == picture(3)
-    assert library.collection.catalogue.value("SELECT given FROM files WHERE state = 'deleted'") == "{}"
+        assert library.index().passed_over == {"deleted from the collection": 1}
+        assert library.ids() == {"b.jpg": ids["b.jpg"]}
+    assert trash.restore(library.collection, ids["cats/a.jpg"]).path == "z.jpg"
+    library.assert_sound()
+
+
+@pytest.mark.parametrize("number", [1, 3], ids=["a copy of another image", "an unknown photo"])
+def test_a_different_photo_at_a_deleted_image_s_path_is_a_new_image(library, number):
+    ids = library.fill("a.jpg", "b.jpg")
+    library.correct(ids["a.jpg"], label="old")
+    edits.delete(library.collection, ids["a.jpg"])
+    library.put("a.jpg", number)
+    assert library.index().added == 1
+    new = library.images()["a.jpg"]
+    assert new.id not in ids.values()
+    assert new.label is None
+    library.assert_sound()
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [ImageOps.grayscale, ImageOps.mirror, lambda it: ImageOps.crop(it, 12)],
+    ids=["grey", "mirror", "crop"],
+)
+def test_a_file_that_is_renamed_and_edited_keeps_its_id(library, edit):
+    ids = library.fill("a.jpg", "b.jpg", "c.jpg")
+    library.correct(ids["a.jpg"], label="mine")
+    (library.folder / "a.jpg").unlink(), (library.folder / "c.jpg").unlink()
+    library.put("best/a-final.jpg", edited(0, edit)), library.put("stranger.jpg", 4)
+    assert counts(library.index()) == {"added": 1, "changed": 1, "removed": 1, "unchanged": 1, "encoded": 2}
+    images = library.images()
+    assert (images["best/a-final.jpg"].id, images["best/a-final.jpg"].label) == (ids["a.jpg"], "mine")
+    assert images["stranger.jpg"].id not in ids.values()
+    library.assert_sound()
+
+
+def test_a_renamed_and_edited_file_is_known_after_a_run_that_was_stopped(library):
+    ids = library.fill("a.jpg", "b.jpg")
+    library.move("a.jpg", "z.jpg"), library.put("z.jpg", edited(0))
+
+    def stop(job):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        library.index(before=stop)
+    library.index()
+    assert library.ids()["z.jpg"] == ids["a.jpg"]
 
 
 def test_a_deletion_and_a_correction_made_during_a_run_outlast_it(library):

@@ -29,7 +29,7 @@ from indexer.sync import update
 from tests.library import Library, picture
 
 PATHS = st.sampled_from(["a.jpg", "b.jpg", "c.jpg", "cats/a.jpg", "cats/b.jpg"])
-PICTURES = 12
+PICTURES = 10
 
 
 @dataclass
@@ -98,7 +98,9 @@ class Life(RuleBasedStateMachine):
             before = self.indexed.get(path)
             if number in self.known:
                 continue
-            if before is not None and before not in self.disk.values():  # an edit
+            if (
+                before is not None and before not in self.disk.values() and not self.known[before].deleted
+            ):  # an edit
                 self.known[number] = self.known.pop(before)
             else:
                 assert ids[path] not in {image.id for image in self.known.values()}

@@ -1,0 +1,68 @@
+"""Knowing an image by its picture, where neither its path nor its bytes say who it is."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from indexer.duplicates.checking import read_thumbnail
+from indexer.encoding.encoder import Content
+from indexer.store import contents, file_rows, stills
+from indexer.store.catalogue import Catalogue
+from indexer.store.file_rows import Known
+from models.arrays import Floats
+from models.matching.differences import is_print
+from models.matching.thumbnails import Thumbnail, place
+
+# The nearest departures whose thumbnails are laid over a new picture's.
+CANDIDATES = 3
+
+
+class Departures:
+    """The images whose files have gone. Their contents last until a run ends, so a killed run's are here too."""
+
+    def __init__(self, catalogue: Catalogue, planned: Sequence[Known]) -> None:
+        self._catalogue = catalogue
+        self._planned = planned
+        self._claimed: set[int] = set()
+
+    def claim(self, new: Content) -> Known | None:
+        """The one that `new` is an edit of, which is given out once. Never for print: thumbnails hide its words."""
+        rows, features = self._pictures
+        if not rows or len(new.frames) > 1:
+            return None
+        picture = _thumbnail(new)
+        if is_print(picture.levels):
+            return None
+        nearest = np.argsort(-(features @ new.frames[0].encoding.appearance.features))[:CANDIDATES]
+        for row in (rows[int(it)] for it in nearest):
+            if row.id not in self._claimed and _shows(self._catalogue, row, picture):
+                self._claimed.add(row.id)
+                return row
+        return None
+
+    @cached_property
+    def _pictures(self) -> tuple[list[Known], Floats]:
+        catalogue = self._catalogue
+        rows = {
+            frame_id: row
+            for row in (*file_rows.just_departed(catalogue), *self._planned)
+            if row.content and (frame_id := stills.frame_id_of(catalogue, row.content))
+        }
+        found, features = contents.features(catalogue, np.array(list(rows), np.int64))
+        return [rows[it] for it in found.tolist()], features
+
+
+def is_another_picture(catalogue: Catalogue, row: Known, new: Content) -> bool:
+    """Than the row's. Not if that is no longer kept, so that in doubt a deleted image stays deleted."""
+    is_kept = row.content not in (None, new.hash) and contents.has(catalogue, row.content or "")
+    return is_kept and not _shows(catalogue, row, _thumbnail(new))
+
+
+def _shows(catalogue: Catalogue, row: Known, picture: Thumbnail) -> bool:
+    old = read_thumbnail(catalogue, stills.frame_id_of(catalogue, row.content or ""))
+    return bool(old and place(old, picture))
+
+
+def _thumbnail(content: Content) -> Thumbnail:
+    return Thumbnail.of(content.frames[0].thumbnail, content.frames[0].encoding.keypoints)
