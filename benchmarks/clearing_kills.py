@@ -36,7 +36,7 @@ PRELOADED = ["app.cli.commands", "app.upkeep.clearing", "app.answers.derivations
 
 class ClearingTrial:
     def __init__(self, home: Path, seed: int, other_drive: Path | None) -> None:
-        self.chance, self.tally = random.Random(seed), Counter[str]()
+        self.chance = random.Random(seed)
         self.folder, self.root = home / "own photos", home / "own collection"
         self.moved = (other_drive or home) / "moved copies"
         self.files: dict[str, bytes] = {}
@@ -61,8 +61,9 @@ class ClearingTrial:
                 )
         self.before = self._images()
 
-    def round(self) -> None:
-        self._kill("--move-to")
+    def round(self) -> Counter[str]:
+        """A run that ends before its moment does not count."""
+        tally = Counter({"moves killed": int(self._kill("--move-to"))})
         if self.chance.random() < 0.7:  # or else a half-done move is put back
             self._run("duplicates", "--move-to", self.moved)
             kept = {name: data for name, data in self.files.items() if name.startswith("DCIM")}
@@ -72,20 +73,21 @@ class ClearingTrial:
             }
             assert self._images() == heirs, "the kept files did not inherit"
         self.moved.mkdir(exist_ok=True)
-        self._kill("--put-back")
+        tally["put-backs killed"] += self._kill("--put-back")
         self._run("duplicates", "--put-back", self.moved)
         assert (_files_in(self.folder), _files_in(self.moved)) == (self.files, {}), "not all was put back"
         assert self._images() == self.before, "an id or a correction changed"
+        return tally
 
-    def _kill(self, option: str) -> None:
+    def _kill(self, option: str) -> bool:
         killed = self._run("duplicates", option, self.moved, steps=self.chance.randrange(1, MOST_STEPS))
-        self.tally[f"runs of {option} killed"] += killed
         at_home, moved = _files_in(self.folder), _files_in(self.moved)
         for name, data in self.files.items():
             assert at_home.get(name, moved.get(name) if name.startswith("Backup") else None) == data, (
                 f"{name} is lost"
             )
         assert not check(Collection(self.root)).problems
+        return killed
 
     def _run(self, *arguments: object, steps: int = 0) -> bool:
         """Whether it was killed."""
@@ -105,10 +107,10 @@ class ClearingTrial:
 
 def run(home: Path, kills: int, seed: int = 0, other_drive: Path | None = None) -> Counter[str]:
     """Raises AssertionError at the first loss."""
-    trial = ClearingTrial(home, seed, other_drive)
-    while trial.tally.total() < kills:
-        trial.round()
-    return trial.tally
+    trial, tally = ClearingTrial(home, seed, other_drive), Counter[str]()
+    while tally.total() < kills:
+        tally += trial.round()
+    return tally
 
 
 def _victim(arguments: list[object], steps: int, places: tuple[str, ...]) -> None:

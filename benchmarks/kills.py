@@ -1,4 +1,4 @@
-"""Kill the indexer, the server, backups, restores and migrations at random moments, and see that nothing is lost.
+"""Kill the indexer, the server, backups, restores, migrations and clearing at random, and see that nothing is lost.
 
     python -m benchmarks.kills [--kills 100] [--seed 0]
 
@@ -24,6 +24,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 
@@ -31,6 +32,7 @@ import httpx
 from PIL import Image
 
 from app.cli import main as lookalike
+from benchmarks.clearing_kills import ClearingTrial
 from indexer.maintenance.check import check
 from indexer.store import records
 from indexer.store.collection import Collection
@@ -179,6 +181,14 @@ class Trial:
         _require(not problems, " ".join(problems))
         return records.page(collection.catalogue, EVERYTHING, -1)
 
+    def kill_clearing(self) -> None:
+        """Both `duplicates --move-to` and `--put-back`."""
+        self.tally += self._clearing.round()
+
+    @cached_property
+    def _clearing(self) -> ClearingTrial:
+        return ClearingTrial(self.folder.parent, self.chance.getrandbits(32), other_drive=None)
+
     def finish_a_run(self) -> None:
         on_disk = self._on_disk()
         stored = {row[0] for row in Collection(self.root).catalogue.execute("SELECT hash FROM contents")}
@@ -263,7 +273,13 @@ def run(home: Path, kills: int, seed: int = 0) -> Counter[str]:
     """Raises AssertionError at the first loss."""
     trial = Trial(home, seed)
     victims = [trial.kill_indexer, trial.kill_indexer, trial.kill_server, trial.kill_backup]
-    victims += [trial.kill_indexer, trial.kill_server, trial.kill_restore, trial.kill_migration]
+    victims += [
+        trial.kill_indexer,
+        trial.kill_server,
+        trial.kill_restore,
+        trial.kill_migration,
+        trial.kill_clearing,
+    ]
     for number, kill in zip(range(1, kills + 1), itertools.cycle(victims), strict=False):
         kill()
         if number % 10 == 0 or number == kills:

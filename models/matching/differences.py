@@ -140,13 +140,16 @@ def is_print(levels: Bytes) -> bool:
 def _changed(a: Bytes, b: Bytes, blur: float, leeway: float) -> tuple[Mask, float]:
     """Where brightness differs by more than compression and resampling explain, and the usual difference."""
     first, second, some = blurred(a, blur), blurred(b, blur), sample_of(a)
+    contrast = np.minimum(*(_contrast(each.astype(np.uint8), 7) for each in (first, second)))
     gaps = first - second
+    first += second  # in place, here and below: each of these arrays may take 64 MB
     # Resampling leaves one picture a little softer throughout, which is taken off.
-    curvature = cv2.Laplacian(first + second, -1)
+    curvature = cv2.Laplacian(first, -1, dst=second)
     weighted = curvature[some] / (1 + (gaps[some] / 16) ** 2)
-    gaps -= curvature * float((weighted * gaps[some]).sum() / ((weighted * curvature[some]).sum() + 1))
-    contrast = np.minimum(_contrast(first, 7), _contrast(second, 7))
-    shares = np.abs(gaps) / (contrast + NOISE_LEVELS)
+    curvature *= float((weighted * gaps[some]).sum() / ((weighted * curvature[some]).sum() + 1))
+    gaps -= curvature
+    shares = np.abs(gaps, out=gaps)
+    shares /= np.add(contrast, NOISE_LEVELS, out=first, dtype=np.float32)
     # Noise shows at edges, so the usual difference is theirs: blank paper would make it nothing.
     weights = (contrast[some] + 1e-3) * (shares[some] < MOST_ALLOWED) + 1e-9
     usual = float(np.average(shares[some], weights=weights))
