@@ -70,7 +70,7 @@ def compare(a: Original, b: Original, placement: Placement) -> Likeness | None:
     in_b = WHOLE if box is WHOLE else box.inverse()
     sides = _Side(a, b, box, Placement(turn, in_b)), _Side.opposite(a, b, Placement(turn, box))
     traces = [side.rounding() for side in sides]
-    if turn == UNTURNED and box is WHOLE and found.edit in (None, "caption") and _are_two_shots(a, b, traces):
+    if turn == UNTURNED and box is WHOLE and not found.edit and _are_two_shots(a, b, traces):
         return None
     likeness = _origins(sides, traces)
     likeness = _reshaped(likeness, sides, placement)

@@ -144,7 +144,7 @@ def _changed(a: Bytes, b: Bytes, blur: float, leeway: float) -> tuple[Mask, floa
     gaps = first - second
     first += second  # in place, here and below: each of these arrays may take 64 MB
     # Resampling leaves one picture a little softer throughout, which is taken off.
-    curvature = cv2.Laplacian(first, -1, dst=second)
+    curvature = np.asarray(cv2.Laplacian(first, -1, dst=second), np.float32)
     weighted = curvature[some] / (1 + (gaps[some] / 16) ** 2)
     curvature *= float((weighted * gaps[some]).sum() / ((weighted * curvature[some]).sum() + 1))
     gaps -= curvature

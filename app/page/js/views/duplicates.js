@@ -102,7 +102,9 @@ function card({ kind, images, reason, chosen }, route, dismissed, shifted) {
 function choosers(images, choice, choose) {
   if (choice.keep != null || choice.not_copies)
     return [el("button", { onclick: () => choose({}) }, "Undo my choice")];
-  const options = images.map(({ id, path }) => el("option", { value: id }, path));
+  const isSpread = images.some(({ folder }) => folder !== images[0].folder);
+  const name = ({ folder, path }) => (isSpread && folder ? `${folder}/${path}` : path);
+  const options = images.map((image) => el("option", { value: image.id }, name(image)));
   return [
     el(
       "form.row",
