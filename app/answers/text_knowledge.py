@@ -1,6 +1,5 @@
 """The text model as answers use it, with its vectors for everyday things and for the world's places."""
 
-import json
 import threading
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
@@ -18,10 +17,9 @@ from indexer.store.catalogue import Catalogue
 from indexer.threads import usable_cores
 from models.arrays import Floats
 from models.classification.zero_shot import Everyday, class_sentences
-from models.geo.towns import TOWNS
+from models.geo.gazetteer import chief_towns
 from models.geo.world_vote import World
 
-CHIEF_TOWNS = TOWNS.with_name("chief_towns.json")
 TEXT_IS_OFF = (
     "Search by description is off for this collection. Turn it on with `lookalike index --text`, with "
     f"`serve --text`, or on the web page. It downloads {DOWNLOAD_BYTES / 1e9:.1f} GB, once."
@@ -48,7 +46,7 @@ class TextKnowledge:
 
     @cached_property
     def world(self) -> World:
-        return World.of(json.loads(CHIEF_TOWNS.read_bytes()), self.everyday, self.model.remembered)
+        return World.of(chief_towns(), self.everyday, self.model.remembered)
 
 
 class TextSwitch:

@@ -1,6 +1,7 @@
 """The places that the text model can be asked about: the chief towns, and famous sights and landscapes."""
 
 import csv
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from models.arrays import Floats, Ints
+from models.geo.towns import TOWNS
 from models.sphere import to_vectors
 
 SIGHTS = Path(__file__).with_name("sights.csv")
@@ -19,6 +21,11 @@ SIGHT_POPULATION = 4_000_000
 LEAST_POPULATION = 20_000
 
 Town = tuple[str, str, float, float, int]
+
+
+def chief_towns() -> list[Town]:
+    towns: list[Town] = json.loads(TOWNS.with_name("chief_towns.json").read_bytes())
+    return towns
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from models.arrays import Floats
 from models.location import EARTH_RADIUS_KM
 from models.sphere import kilometres, to_vectors
 
-TOWNS = Path(__file__).parents[2] / "app" / "page" / "vendor" / "towns.json"  # written by hatch_build.py
+TOWNS = Path(__file__).with_name("vendor") / "towns.json"  # written by hatch_build.py
 # Within this a spot is named for the town; up to the second it is "near" it.
 IN_TOWN_KM = 15
 NEAR_TOWN_KM = 250

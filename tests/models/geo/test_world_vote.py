@@ -1,19 +1,16 @@
-import json
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import app
-from models.geo.gazetteer import Gazetteer
+from models.geo.gazetteer import Gazetteer, chief_towns
 from models.geo.world_vote import World
 from models.sphere import kilometres, to_vectors
 from tests.text_model import everyday, text_model, vector_of
 
-TOWNS = json.loads((Path(app.__file__).parent / "page" / "vendor" / "chief_towns.json").read_bytes())
+TOWNS = chief_towns()
 BEIJING, CANAVERAL, OSLO, LIMA = to_vectors(
     np.array([[40, 116.27], [28.56, -80.58], [59.9, 10.7], [-12, -77]])
 )
