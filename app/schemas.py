@@ -110,7 +110,7 @@ class Estimate(Location):
     )
     source: Literal["collection", "world"] = Field(
         "collection",
-        description="`world`: the text model's guess, which `place` may name as `around` a town.",
+        description="`world`: the text model's guess, whose `place` may be only a country.",
     )
 
 

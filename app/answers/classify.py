@@ -17,7 +17,7 @@ from app.retrieval.ranking import RECIPES, rank
 from app.schemas import Classification, Prediction
 from indexer.encoding.text_model import NOT_CONVERTED
 from indexer.errors import Conflict
-from indexer.indexes.classes import has_usable_label
+from indexer.indexes.classes import Classes, has_usable_label
 from indexer.indexes.joint_classes import JOINT_CLASSES
 from indexer.indexes.snapshot import Snapshot
 from indexer.store import records
@@ -26,6 +26,8 @@ from models.classification.label_vote import VOTERS, vote
 from models.matching.evidence import confidence
 
 LABELLED = Filters(labelled=True)
+# With fewer examples a label may well name one thing, which geometry tells better than any classifier.
+BROAD_FROM = 30
 UNTRAINED = "With --text, everyday things can be named without any."
 
 
@@ -66,17 +68,25 @@ def _chances(snapshot: Snapshot, query: Query, probe: Probe, text: TextSwitch) -
 
     best = ranking.verified.get(voters[0].frame_id)
     same_thing = float(confidence(np.array(best.inliers if best else 0.0)))
-    # A match whose label says nothing of the picture leaves the answer to S3R.
-    left = 1 - same_thing * sum(by_vote.values())
     cosines = snapshot.embeddings(classes.likeliest_examples(features)) @ embedding
     by_s3r = classes.model.chances(features, cosines)
     joint = snapshot.piece(JOINT_CLASSES)
     if joint and joint.classifier and joint.sample == classes.sample and text.is_ready:
-        text_vector = text.picture(query, probe)
-        by_s3r = (
-            by_s3r.sum() * joint.classifier.probabilities(features[None], text_vector[None], classes.model)[0]
+        [shares] = joint.classifier.probabilities(
+            features[None], text.picture(query, probe)[None], classes.model
         )
+        by_s3r = by_s3r.sum() * shares
+        # Two views of one building may be of two broad classes, and this classifier has heard that match already.
+        if _is_example_of_broad_class(classes, voters[0].frame_id):
+            same_thing *= 1 - float(by_s3r.max())
+    # A match whose label says nothing of the picture leaves the answer to S3R.
+    left = 1 - same_thing * sum(by_vote.values())
     # The runners-up are no likelier for the favourite's being a poor label.
     trusts = np.minimum([trust[label] for label in classes.labels], trust[classes.labels[by_s3r.argmax()]])
     chances = dict(zip(classes.labels, (left * trusts * by_s3r).tolist(), strict=True))
     return chances | {label: chances.get(label, 0) + same_thing * share for label, share in by_vote.items()}
+
+
+def _is_example_of_broad_class(classes: Classes, frame_id: int) -> bool:
+    labels = classes.model.example_labels
+    return bool((np.bincount(labels)[labels[classes.examples == frame_id]] >= BROAD_FROM).any())

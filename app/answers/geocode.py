@@ -29,11 +29,9 @@ def geocode(snapshot: Snapshot, query: Query, world: WorldPlaces | None = None) 
     if fix is None and world is None:
         raise Conflict(NO_LOCATIONS)
     estimates = [_estimate(circle) for circle in circles_of(snapshot, fix)] if fix else []
+    evidence = _evidence(snapshot, query, rankings, fix) if fix and estimates else []
     if world and not estimates:
         estimates = world.estimates(snapshot, query, fix)
-        evidence = []
-    else:
-        evidence = _evidence(snapshot, query, rankings, fix) if fix and estimates else []
     activated = (
         zip(fix.scenes[:SHOWN], fix.vote.weights.tolist(), strict=False) if fix and query.is_video else ()
     )

@@ -15,7 +15,7 @@ from indexer.indexes.snapshot import Snapshot
 from indexer.indexes.text_index import TEXT, TextIndex
 from indexer.store.filters import EVERYTHING
 from models.arrays import Floats, Mask
-from models.matching.sentence_match import sentence_scores, steer, steered_scores
+from models.matching.sentence_match import distinctive, sentence_scores, steer, steered_scores
 
 # Frames ranked at a time. More makes the first page slower, and deep ones quicker.
 POOL = 100
@@ -39,7 +39,7 @@ def search_by_text(
     if query.probes:
         vectors, score = [steer(picture, sentence) for picture in text.pictures(query)], steered_scores
     else:
-        vectors, score = [sentence], sentence_scores
+        vectors, score = [distinctive(sentence, text.knowledge().everyday.vectors)], sentence_scores
     return page_of(snapshot, query, options, partial(_pool, index, vectors, score)), coverage
 
 

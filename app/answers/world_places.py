@@ -18,6 +18,8 @@ from models.sphere import to_location
 
 # The geotagged frames that stand for where the collection's photos are taken. More hardly changes the prior.
 PRIOR_SAMPLE = 2000
+# A wider circle than the first is named for its region alone, and one wider than the second is not named.
+AROUND_A_TOWN_KM, AROUND_A_REGION_KM = 200, 1500
 
 
 class WorldPlaces:
@@ -53,6 +55,13 @@ def _estimate(guess: Guess) -> Estimate:
         lon=round(location.lon, 4),
         radius_km=guess.radius_km,
         confidence=math.floor(1000 * guess.confidence) / 1000,  # so that the sum cannot pass 1
-        place=guess.name if guess.radius_km <= WIDEST_NAMED_KM else f"around {guess.name}",
+        place=_name(guess),
         source="world",
     )
+
+
+def _name(guess: Guess) -> str | None:
+    """It claims no more than the radius does."""
+    if guess.radius_km <= AROUND_A_TOWN_KM:
+        return guess.name if guess.radius_km <= WIDEST_NAMED_KM else f"around {guess.name}"
+    return f"in or near {guess.region}" if guess.radius_km <= AROUND_A_REGION_KM else None

@@ -99,7 +99,7 @@ def hide(targets, root):
                     thumbnail = contents.thumbnail(target.catalogue, it.frame_id)
                     frames = [Frame(encoding, thumbnail, it.width, it.height, None)]
                     given = {"metadata": {"shows": f"{name}/{it.label}"}}
-                    _insert(
+                    insert(
                         catalogue,
                         f"{name}/{it.path}",
                         Content(it.content, it.size, "image", Annotations(), frames),
@@ -114,10 +114,10 @@ def top_up(collection, distractors, size):
     for start in range(records.count(catalogue), size, _BATCH):
         with catalogue.writing():
             for number in range(start, min(start + _BATCH, size)):
-                _insert(catalogue, f"{number // FILES_A_FOLDER:04}/{number}.jpg", *distractors.make(number))
+                insert(catalogue, f"{number // FILES_A_FOLDER:04}/{number}.jpg", *distractors.make(number))
 
 
-def _insert(catalogue, path, content, given):
+def insert(catalogue, path, content, given):
     contents.store(catalogue, content)
     catalogue.execute(
         "INSERT INTO files (folder, path, size, mtime_ns, content, state, given) VALUES (1, ?, ?, 0, ?, 'present', ?)",

@@ -19,9 +19,10 @@ REGION_WEIGHT = 0.25
 # A picture this likely to show a page, a dish or an object gets no place. Higher places more receipts.
 PLACELESS_FROM = 0.4
 # Far less is enough where no place reaches this cosine, as with a close-up of something unlisted.
-FAINT_COSINE, PLACELESS_IF_FAINT = 0.065, 0.03
+FAINT_COSINE, PLACELESS_IF_FAINT = 0.055, 0.03
 # Beside the places' popularity, which counts one: the collection's own places, and those of the query's look-alikes.
-COLLECTION_WEIGHT, LOOK_ALIKE_WEIGHT = 1.5, 0.5
+# More for those draws a stranger to wherever the collection has a like street or beach.
+COLLECTION_WEIGHT, LOOK_ALIKE_WEIGHT = 1.5, 0.05
 # Photos from this many places get half of that weight. A few from home must not draw every holiday there.
 HALF_TRUSTED_PLACES = 10
 # A photo also speaks for the places within about this distance.
@@ -43,6 +44,7 @@ class Guess:
 
     place: Floats
     name: str
+    region: str
     radius_km: float
     confidence: float
 
@@ -102,7 +104,15 @@ class World:
             radius = next(enough, RADII_KM[-1])
             held, winner = apart[best] <= radius, contenders[best]
             confidence = min(_confidence(left[held].sum()), 1 - sum(it.confidence for it in guesses))
-            guesses.append(Guess(places[winner], self.gazetteer.names[winner], radius, confidence))
+            guesses.append(
+                Guess(
+                    places[winner],
+                    self.gazetteer.names[winner],
+                    self.gazetteer.regions[winner],
+                    radius,
+                    confidence,
+                )
+            )
             left = np.where(held, 0, left)
         return guesses
 

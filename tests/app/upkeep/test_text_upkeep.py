@@ -10,6 +10,7 @@ from app.upkeep.indexing import IndexRequest
 from app.upkeep.text_upkeep import TextUpkeep
 from indexer.encoding import text_model
 from indexer.errors import Conflict
+from indexer.indexes.joint_classes import JOINT_CLASSES
 from indexer.store import contents, text_state, text_vectors
 from indexer.store.collection import Collection, ModelChoice
 from indexer.sync import text_pass
@@ -65,7 +66,27 @@ def test_with_no_labels_and_no_places_everyday_things_and_the_world_answer(libra
     assert (named.source, named.predictions[0].label) == ("everyday", "cat")
     guess = engine.geocode(engine.read(io.BytesIO(jpeg("china")))).estimate
     apart = kilometres(*to_vectors(np.array([(guess.lat, guess.lon), (39.9996, 116.2687)])))
-    assert guess.source == "world" and apart < 25 < guess.radius_km and guess.place == "around Beijing, China"
+    assert guess.source == "world" and apart < 25 < guess.radius_km and guess.place == "in or near China"
+
+
+def test_the_text_vectors_join_the_classes_where_they_help_and_leave_with_no_text(library, data):
+    """Three scenes that are easily confused, from the set whose figure is in the manual."""
+    for label in ("Bedroom", "LivingRoom", "Kitchen"):
+        for file in sorted((data / "scene15" / "database" / label).iterdir())[:30]:
+            library.put(f"{label}/{file.name}", file.read_bytes())
+    library.index(library.folder)
+    engine, file = library.engine, min((data / "scene15" / "query" / "Kitchen").iterdir())
+
+    def best():
+        return engine.classify(engine.read(io.BytesIO(file.read_bytes()))).predictions[0]
+
+    plain = best()
+    update(library)
+    assert engine.reader.snapshot().piece(JOINT_CLASSES).classifier
+    assert best().label == "Kitchen" and best() != plain
+    text_state.turn(library.collection.catalogue, on=False)
+    library.index()
+    assert best() == plain and not list(library.root.glob("derived/joint*"))
 
 
 def test_a_damaged_thumbnail_is_passed_over(library):

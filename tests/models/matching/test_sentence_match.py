@@ -2,15 +2,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from models.matching.sentence_match import sentence_scores, steer, steered_scores
+from models.matching.sentence_match import distinctive, sentence_scores, steer, steered_scores
 from tests.photos import photo
-from tests.text_model import text_model, vector_of
+from tests.text_model import everyday, text_model, vector_of
 
 NAMES = ["astronaut", "chelsea", "china", "coffee", "coins", "rocket"]
 
 
 def scores_for(sentence):
-    return sentence_scores(np.array([vector_of(name) for name in NAMES]) @ text_model().sentence(sentence))
+    vector = distinctive(text_model().sentence(sentence), everyday().vectors)
+    return sentence_scores(np.array([vector_of(name) for name in NAMES]) @ vector)
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ export function homeView() {
   ];
   const node = el(
     "div.home",
-    el("h1", info.text ? "Search with words, or with a picture" : "Search with a picture"),
+    el("h1", info.text ? "Search with words or a picture" : "Search with a picture"),
     el(
       "p.lead",
       "Find the very same thing and its look-alikes, learn what it is, and see where it was taken.",
