@@ -1,6 +1,5 @@
 """Keeping search by description up to date: its model, its pass and its lists. With nothing to do, it loads none."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from app.upkeep.indexing import IndexRequest, catch_up_with_text
@@ -27,6 +26,7 @@ class TextUpkeep:
     def __init__(self, request: IndexRequest, progress: Progress = no_progress) -> None:
         self._request, self._progress = request, progress
         self._collection = Collection(request.root)
+        self._kept: TextKnowledge | None = None
 
     def update(self) -> None:
         """It takes no index lock, so new files can be indexed meanwhile. If another pass is at work, it waits."""
@@ -34,26 +34,27 @@ class TextUpkeep:
             return
         from indexer.sync.text_pass import fill_in
 
-        collection, workforce, knowledge = self._collection, self._request.workforce, self._knowledge
+        collection, workforce, knowledge = self._collection, self._request.workforce, self._knowledge()
         self._progress(text_state.ENCODING)
         _ = knowledge.everyday  # classes need only this, and so need not wait for the pass
         with collection.lock("text"):
             if text_state.is_behind(collection.catalogue):
                 fill_in(collection, knowledge.model, workforce, self._progress)
-        self._progress("Building the indexes")
-        catch_up_with_text(collection, workforce.workers)
+        if not collection.being_indexed:  # an indexer rebuilds everything when it ends
+            self._progress("Building the indexes")
+            catch_up_with_text(collection, workforce.workers)
         if not text_model.is_prepared():
             self._progress(text_state.LISTING)
             _ = knowledge.world
             text_model.note_prepared()
 
-    @cached_property
     def _knowledge(self) -> "TextKnowledge":
         from app.answers.text_knowledge import TextKnowledge
 
-        try:
-            return TextKnowledge(
-                text_model.TextModel(self._request.model.weights_folder, progress=self._progress)
-            )
-        except CollectionError as error:
-            raise CollectionError(f"{error} {MEANWHILE}") from error
+        if self._kept is None or not text_model.is_converted():  # a cache may be cleared at any time
+            try:
+                model = text_model.TextModel(self._request.model.weights_folder, progress=self._progress)
+            except CollectionError as error:
+                raise CollectionError(f"{error} {MEANWHILE}") from error
+            self._kept = TextKnowledge(model)
+        return self._kept
