@@ -84,15 +84,10 @@ def test_the_read_only_token_reads_everything_and_changes_nothing(public):
     assert search(public, jpeg("china"), reader)[0]["location"]
     refused = [it for it in operations(public) if public.request(*it, headers=reader).status_code == 403]
     public.cookies.clear()
-    assert sorted(method for method, _ in refused) == [
-        "delete",
-        "delete",
-        "patch",
-        "patch",
-        "post",
-        "post",
-        "put",
-    ]
+    assert {("put", "/api/text"), ("delete", "/api/text"), ("post", "/api/images")} <= set(refused)
+    paths = public.get("/openapi.json").json()["paths"].values()
+    writes = [method for methods in paths for method, it in methods.items() if it["x-access"] == "write"]
+    assert sorted(method for method, _ in refused) == sorted(writes) and "get" not in writes
 
 
 def test_a_token_buys_a_cookie_that_only_reads_and_only_from_the_page(public):
