@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import INTERRUPTED, ask, browse, care, demo, duplicates, evaluate, index, safety, serve
+from app.cli import INTERRUPTED, ask, audit, browse, care, demo, duplicates, evaluate, index, safety, serve
 from app.cli.faults import explain
 from app.cli.terminal import note, say
 
@@ -16,6 +16,7 @@ cli.command()(demo.demo)
 cli.command()(index.index)
 cli.command()(serve.serve)
 cli.command()(duplicates.duplicates)
+cli.command()(audit.audit)
 cli.command()(ask.search)
 cli.command()(ask.classify)
 cli.command()(ask.geocode)

@@ -1,23 +1,21 @@
 import csv
-import json
 
 import pytest
 
-from app.cli.proposals import propose_labels, propose_places
 from app.schemas import Location
-from indexer.errors import CollectionError
 from indexer.store import contents
 
+LABELS, LOCATIONS = ("classify", "--unlabelled"), ("geocode", "--unlocated")
 # `picture` numbers that end alike are views of one photo.
 KNOWN = {"a/0.jpg": 0, "a/1.jpg": 10, "b/0.jpg": 3, "b/1.jpg": 13}
 GAPS = {"-astronaut.jpg": 20, "china.jpg": 23, "bricks.jpg": 8}
 
 
 @pytest.fixture
-def propose(library, capsys):
+def propose(library, cli):
     def call(command, table=None, accept=None):
-        command(library.root, table, accept, True)
-        return {it["path"]: it for it in json.loads(capsys.readouterr().out)["proposals"]}
+        options = ["--csv", table] * bool(table) + ["--accept", accept] * bool(accept)
+        return {it["path"]: it for it in cli(*command, *options, "--json")["proposals"]}
 
     return call
 
@@ -41,7 +39,7 @@ def test_labels_are_proposed_without_the_files_and_not_for_a_stranger(library, p
     fill(library)
     for path in KNOWN | GAPS:
         (library.folder / path).unlink()
-    found = propose(propose_labels)
+    found = propose(LABELS)
     assert {path: it["suggested"] for path, it in found.items()} == {"-astronaut.jpg": "a", "china.jpg": "b"}
     assert library.images()["china.jpg"].label is None
 
@@ -55,10 +53,10 @@ def test_labels_are_proposed_without_the_files_and_not_for_a_stranger(library, p
         "china.jpg,,,,+8,,z,-\n",
     ],
 )
-def test_the_table_is_a_manifest_that_changes_nothing_else(manifest, library, propose, tmp_path):
+def test_the_table_is_a_manifest_that_changes_nothing_else(manifest, library, cli, propose, tmp_path):
     fill(library, manifest)
     before, table = said(library), tmp_path / "proposals.csv"
-    found = propose(propose_labels, table)
+    found = propose(LABELS, table)
     assert found["-astronaut.jpg"]["suggested"] == ("=1+1" if manifest else "a")
     with table.open(encoding="utf-8-sig", newline="") as file:
         cells = [cell for row in csv.reader(file) for cell in row]
@@ -70,22 +68,19 @@ def test_the_table_is_a_manifest_that_changes_nothing_else(manifest, library, pr
     }
     learnt_from = {frame_id for _, frame_id in contents.labelled_frames(library.collection.catalogue, 1)}
     assert library.images()["-astronaut.jpg"].frame_id not in learnt_from
-    with pytest.raises(CollectionError, match="is the manifest of"):
-        propose(propose_labels, table)
+    assert "is the manifest of" in cli(*LABELS, "--csv", table, fails=True).err
 
 
 def test_an_accepted_label_has_no_vote_and_a_cleared_one_does_not_return(library, propose):
     fill(library)
-    assert all(it["accepted"] for it in propose(propose_labels, accept=0.5).values())
+    assert all(it["accepted"] for it in propose(LABELS, accept=0.5).values())
     assert library.images()["china.jpg"].label == "b"
     library.correct(library.ids()["-astronaut.jpg"], label=None)
     for path in ("b/0.jpg", "b/1.jpg"):
         library.correct(library.ids()[path], label="a new name")
     library.put("twin.jpg", GAPS["china.jpg"])
     library.index(library.folder)
-    assert {path: it["suggested"] for path, it in propose(propose_labels).items()} == {
-        "twin.jpg": "a new name"
-    }
+    assert {path: it["suggested"] for path, it in propose(LABELS).items()} == {"twin.jpg": "a new name"}
 
 
 PLACES = """path,lat,lon,taken_at,camera
@@ -101,12 +96,12 @@ coins.jpg,,,2024-05-01 10:40:05,X
 def test_places_come_from_looks_and_from_time_and_do_not_snowball(library, propose, tmp_path):
     library.put("coins.jpg", 5)
     fill(library, PLACES)
-    found = propose(propose_places, tmp_path / "places.csv", accept=0.89)
+    found = propose(LOCATIONS, tmp_path / "places.csv", accept=0.89)
     assert (found["china.jpg"]["by"], found["china.jpg"]["suggested"]["lat"]) == ("looks", 39.9996)
     assert found["bricks.jpg"]["evidence"] == "taken 20 min after 0.jpg, by the same camera"
     assert Location(**vars(library.images()["bricks.jpg"].location)) == Location(lat=48.8584, lon=2.2945)
     assert all(it["accepted"] == (it["confidence"] >= 0.89) for it in found.values())
-    assert "coins.jpg" not in propose(propose_places)
+    assert "coins.jpg" not in propose(LOCATIONS)
 
     library.index(library.folder, manifest=str(tmp_path / "places.csv"))
     images = library.images()

@@ -1,0 +1,1 @@
+"""Looking over a whole collection for what is wrong in it."""

@@ -1,0 +1,104 @@
+"""Leaks: the pictures of another folder that the collection has too. The folder is only read."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from app.answers.engine import Engine
+from app.answers.file_queries import Question, answer_each, files_in
+from app.audit.findings import Leak, LeakAudit
+from app.retrieval.geometry import strongest
+from app.retrieval.query import Probe, Query, Unencoded
+from app.schemas import Image, Trouble
+from indexer.encoding.encoder import THUMBNAIL_SIDE
+from indexer.errors import CollectionError
+from indexer.hashing import content_hash
+from indexer.indexes.snapshot import Snapshot
+from indexer.media import to_jpeg
+from indexer.names import readable
+from indexer.progress import Progress, no_progress
+from indexer.store import contents, records
+from indexer.store.collection import Collection
+from indexer.store.filters import EVERYTHING
+from indexer.store.records import Record
+from models.arrays import Ints
+from models.matching.same_picture import same_picture
+from models.matching.thumbnails import Thumbnail
+
+# Each search gives so many candidates, which are tried in order until so many have failed, at 10 ms each.
+CANDIDATES, MOST_MISSES = 50, 3
+# An edited picture keeps at least this cosine with its original, or else enough of its visual words.
+LEAST_COSINE = 0.6
+
+Match = tuple[Record, float]
+
+
+def find_leaks(collection: Collection, folder: Path, progress: Progress = no_progress) -> LeakAudit:
+    if not folder.is_dir():
+        raise CollectionError(f"{readable(folder)} is not a folder.")
+    progress("Listing the folder")
+    if not (files := files_in([folder])):
+        raise CollectionError(f"There is no image or video in {readable(folder)}.")
+    leaks, failed = [], []
+    outcomes = answer_each(Question(collection.root, _same_pictures), files)
+    for done, (file, outcome) in enumerate(zip(files, outcomes, strict=True), 1):
+        if isinstance(outcome, str):
+            failed.append(Trouble(path=readable(file), reason=outcome))
+        else:
+            leaks += _leaks_of(file, outcome + _identical(collection, file))
+        progress("Comparing", done, len(files))
+    leaks.sort(key=lambda it: -it.score)
+    return LeakAudit(leaks=leaks, compared=len(files) - len(failed), failed=failed)
+
+
+def _leaks_of(file: Path, matches: list[Match]) -> list[Leak]:
+    """One for each image. A file that is itself in the collection is no leak of itself."""
+    best = {record.id: (record, score) for record, score in sorted(matches, key=lambda match: match[1])}
+    return [
+        Leak(query=readable(file), image=Image.of(record), score=round(score, 4))
+        for record, score in best.values()
+        if not (record.folder and record.folder / record.path == file.parent.resolve() / file.name)
+    ]
+
+
+def _identical(collection: Collection, file: Path) -> list[Match]:
+    """These count even where they have too little detail to be compared."""
+    with suppress(OSError), file.open("rb") as stream:
+        return [(it, 1.0) for it in records.files_with(collection.catalogue, content_hash(stream))]
+    return []
+
+
+def _same_pictures(engine: Engine, query: Query) -> list[Match]:
+    """This runs on a worker."""
+    return [match for probe in query.probes for match in _matches(engine.reader.snapshot(), probe)]
+
+
+def _matches(snapshot: Snapshot, probe: Probe) -> Iterator[Match]:
+    assert isinstance(probe.source, Unencoded)
+    own = Thumbnail.of(to_jpeg(probe.source.pixels, THUMBNAIL_SIDE), probe.keypoints())
+    scores: dict[int, float | None] = {}
+    for frame_ids in _candidates(snapshot, probe):
+        misses = 0
+        for frame_id in frame_ids.tolist():
+            if frame_id not in scores:
+                scores[frame_id] = _score(snapshot, own, frame_id)
+            if (misses := misses + (scores[frame_id] is None)) == MOST_MISSES:
+                break
+    found = {frame_id: score for frame_id, score in scores.items() if score}
+    return ((it, found[it.frame_id]) for it in records.by_frame_ids(snapshot.catalogue, list(found)))
+
+
+def _candidates(snapshot: Snapshot, probe: Probe) -> Iterator[Ints]:
+    allowed = snapshot.mask(EVERYTHING)
+    nearest = snapshot.by_embedding(snapshot.embed(probe.appearance().features), allowed, CANDIDATES)
+    yield nearest.frame_ids[nearest.scores >= LEAST_COSINE]
+    for keypoints in probe.keypoints(), probe.keypoints().mirrored():
+        yield strongest(snapshot.by_words(keypoints, allowed, CANDIDATES))
+
+
+def _score(snapshot: Snapshot, own: Thumbnail, frame_id: int) -> float | None:
+    jpeg = contents.thumbnail(snapshot.catalogue, frame_id)
+    keypoints = contents.keypoints(snapshot.catalogue, np.array([frame_id])).get(frame_id)
+    return same_picture(own, Thumbnail.of(jpeg, keypoints)) if jpeg and keypoints is not None else None
