@@ -59,8 +59,13 @@ def _leaks_of(file: Path, matches: list[Match]) -> list[Leak]:
     return [
         Leak(query=readable(file), image=Image.of(record), score=round(score, 4))
         for record, score in best.values()
-        if not (record.folder and record.folder / record.path == file.parent.resolve() / file.name)
+        if not (record.folder and _entry(record.folder / record.path) == _entry(file))
     ]
+
+
+def _entry(file: Path) -> Path:
+    """A link to one of the collection's files is another entry, and a leak."""
+    return file.parent.resolve() / file.name
 
 
 def _identical(collection: Collection, file: Path) -> list[Match]:
