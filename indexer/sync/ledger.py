@@ -90,11 +90,8 @@ class Ledger:
         row, file = arrival.row, self._sighting(arrival)
         if row and row.place != arrival.place:
             self._writer.vacate(file)  # the file that was here has moved too, and its turn comes next
-        if row and row.state == "deleted":
-            is_known = arrival.hash == row.content
-        else:
-            is_known = contents.has(self._catalogue, arrival.hash or "")
-        if arrival.hash and is_known:
+        may_be_another = row and row.state == "deleted" and row.content != arrival.hash
+        if arrival.hash and contents.has(self._catalogue, arrival.hash) and not may_be_another:
             self._writer.attach(self._row_id(arrival), file, arrival.hash)
             return
         if row:

@@ -91,7 +91,7 @@ class Life(RuleBasedStateMachine):
 
     @rule()
     def index(self):
-        stored = {self.indexed[path] for path in self.shown()}
+        stored = set(self.indexed.values())
         summary = self.library.index(self.library.folder, allow_removal=True)
         ids = self.library.ids()
         for path, number in self.disk.items():
@@ -106,7 +106,7 @@ class Life(RuleBasedStateMachine):
                 assert ids[path] not in {image.id for image in self.known.values()}
                 self.known[number] = Known(ids[path])
         self.indexed = dict(self.disk)
-        assert summary.encoded == len({self.indexed[path] for path in self.shown()} - stored)
+        assert summary.encoded == len(set(self.indexed.values()) - stored)
         self.library.assert_sound()
 
     @invariant()
