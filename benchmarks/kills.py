@@ -191,7 +191,8 @@ class Trial:
 
     def finish_a_run(self) -> None:
         on_disk = self._on_disk()
-        stored = {row[0] for row in Collection(self.root).catalogue.execute("SELECT hash FROM contents")}
+        catalogue = Collection(self.root).catalogue
+        stored = {row[0] for row in catalogue.execute("SELECT hash FROM contents")}
         self._start("index", "--allow-removal", "--json").join()
         summary = json.loads(self.log.read_text().splitlines()[-1])
         _require(summary["encoded"] == len(set(on_disk.values()) - stored), "finished work was done again")

@@ -70,7 +70,7 @@ def search(snapshot: Snapshot, query: Query, options: SearchOptions) -> list[Res
         raise Conflict(NO_LABELS)
 
     def pool(allowed: Mask) -> Pool:
-        rankings = _rankings(snapshot, query, allowed, options)
+        rankings = [_ranking(snapshot, probe, allowed, options) for probe in query.probes]
         matches = best_matches(query.probes, rankings)
         return [match.frame_id for match in matches], _settled_batches(query.probes, rankings, matches)
 
@@ -184,9 +184,9 @@ def _in_order(
             allowed &= snapshot.mask(replace(options.filters, outside_groups=outside))
 
 
-def _rankings(snapshot: Snapshot, query: Query, allowed: Mask, options: SearchOptions) -> list[Ranking]:
-    if options.mode == "category" and snapshot.classes:
-        return [rank_by_class(snapshot, probe, allowed) for probe in query.probes]
-    # Without S3R (one class, or too many) the embedding is the best guide to a picture's kind.
-    recipe = options.recipe or RECIPES.get(options.mode, RECIPES["similar"])
-    return [rank(snapshot, probe, allowed, recipe) for probe in query.probes]
+def _ranking(snapshot: Snapshot, probe: Probe, allowed: Mask, options: SearchOptions) -> Ranking:
+    classes = snapshot.classes
+    if options.mode == "category" and classes and classes.has_class_for(probe.appearance().features):
+        return rank_by_class(snapshot, probe, allowed)
+    # Without S3R, or among labels that pictures cannot tell apart, looks are the best guide to a picture's kind.
+    return rank(snapshot, probe, allowed, options.recipe or RECIPES.get(options.mode, RECIPES["similar"]))

@@ -116,6 +116,10 @@ class Classes:
         vector = self.classifier.vectors(features[None])[0]
         return Hits.merge([it.search(vector, allowed, count) for it in (self.index, self.tail) if it], count)
 
+    def has_class_for(self, features: Floats) -> bool:
+        """Whether the label that a picture would fall under is a true class."""
+        return bool(self.model.is_class[self.classifier.margins(features[None]).argmax()] >= 0.5)
+
     def likeliest_examples(self, features: Floats) -> Ints:
         """Some frames of the class that a picture would fall in."""
         return self.examples[self.model.likeliest_examples(features)]

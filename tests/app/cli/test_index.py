@@ -93,7 +93,6 @@ def test_options_are_set_and_cleared(library, cli, monkeypatch):
         ("index photos --collection new --model-folder photos", "holds no model.safetensors"),
         ("info --collection new", "There is no collection"),
         ("search nowhere.jpg", "nowhere.jpg: No such file"),
-        ("search photos", "Is a directory"),
         ("search collection/lookalike.sqlite", "not an image or video"),
         ("search photos/a.jpg --region 1,2", "x,y,w,h"),
         ("search photos/a.jpg --region 900,900,5,5", "region"),

@@ -104,7 +104,7 @@ def test_modes_and_filters_change_the_results_and_survive_a_reload(visit, demo):
     page = visit(demo, "#/search?sample=astronaut.jpg")
     expect_best(page, "person")
     page.get_by_text("Same kind").click()
-    expect(tier(page, "Look-alikes").filter(has_text="photographer.jpg")).to_be_visible()
+    expect(tier(page, "Look-alikes").filter(has_text="astronaut-view-1.jpg")).to_be_visible()
     assert "mode=category" in calls(page, "search")[-1]
 
     page.get_by_label("Filter by label").fill("coins")

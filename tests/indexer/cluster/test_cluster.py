@@ -85,7 +85,8 @@ def index_on(address, library, progress=lambda *_: None):
 
 
 def table(root, name):
-    return [tuple(row) for row in Collection(root).catalogue.execute(f"SELECT * FROM {name} ORDER BY 1")]
+    catalogue = Collection(root).catalogue
+    return catalogue.execute(f"SELECT * FROM {name} ORDER BY 1").fetchall()
 
 
 def results(engine, name="coffee"):
@@ -181,7 +182,7 @@ def test_a_search_that_a_publisher_overtakes_starts_again(cluster, split):
 
     def overtaken(snapshot):
         if not snapshots:
-            rebuild(Builder(split), [SEGMENTS])
+            rebuild(Builder(split), [SEGMENTS], afresh=True)
         snapshots.append(snapshot)
         return snapshot.embeddings(np.arange(1, 19))
 
