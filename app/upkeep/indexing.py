@@ -61,6 +61,9 @@ def index(request: IndexRequest, progress: Progress = no_progress, wait: bool = 
             from indexer.sync.borrowing import borrow
 
             borrow(collection, others, plan.arrivals, report)
+        if plan.has_work:  # changes to deleted images move no counter, and yet leave contents to drop
+            with collection.catalogue.writing():
+                collection.catalogue.put("caught_up", None)
         update = carry_out(collection, plan, request.workforce, report)
         _catch_up(collection, request.workforce.workers, report)
         collection.catalogue.keep_reserve()
