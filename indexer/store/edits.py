@@ -165,7 +165,9 @@ def _correct(
     metadata_patch: Mapping[str, str | None] | None = None,
 ) -> None:
     said = json.loads(collection.catalogue.value("SELECT corrected FROM files WHERE id = ?", [image_id]))
-    said |= json.loads(description.to_json(fields)) if fields else {}
+    new = json.loads(description.to_json(fields)) if fields else {}
+    confirmed = {f"proposed_{column}" for column, value in new.items() if value is not None}
+    said = {key: value for key, value in said.items() if key not in confirmed} | new
     if "metadata" in fields:
         said.pop("metadata_patch", None)
     if metadata_patch:

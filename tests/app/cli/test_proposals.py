@@ -83,6 +83,15 @@ def test_an_accepted_label_has_no_vote_and_a_cleared_one_does_not_return(library
     assert {path: it["suggested"] for path, it in propose(LABELS).items()} == {"twin.jpg": "a new name"}
 
 
+def test_a_proposal_that_someone_confirms_is_evidence(library, propose):
+    fill(library)
+    propose(LABELS, accept=0.5)
+    image, catalogue = library.images()["china.jpg"], library.collection.catalogue
+    assert ("b", image.frame_id) not in contents.labelled_frames(catalogue, 1)
+    library.correct(image.id, label="b")
+    assert ("b", image.frame_id) in contents.labelled_frames(catalogue, 1)
+
+
 PLACES = """path,lat,lon,taken_at,camera
 a/0.jpg,48.8584,2.2945,2024-05-01 10:00:05,X
 a/1.jpg,48.8584,2.2945,,
