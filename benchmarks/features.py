@@ -92,7 +92,9 @@ def measure(collection, folder, video):
 
 def main():
     options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument("photos", type=Path, help="a folder of queries")
+    options.add_argument(
+        "photos", type=Path, help="a folder of queries, the first of which each collection can place"
+    )
     options.add_argument("video", type=Path)
     options.add_argument("collections", type=Path, nargs="+")
     arguments = options.parse_args()

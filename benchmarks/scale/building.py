@@ -23,11 +23,10 @@ from indexer.indexes import derived
 from indexer.indexes.derived import Builder
 from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.vocabulary import Vocabulary
-from indexer.store import contents, edits, records
+from indexer.store import contents, edits, file_rows, records
 from indexer.store.collection import Collection
 from indexer.store.copy_search import DIRECTORY
 from indexer.store.folders import FolderOptions
-from indexer.sync.identity import known_rows
 from indexer.sync.plan import make_plan
 from indexer.sync.scan import Entry, Listing
 from indexer.sync.sources import Source
@@ -106,7 +105,9 @@ def disk(_, root):
 def upkeep(arguments, root):
     """Planning a run of `index` in which nothing has changed, and what a server does after an upload."""
     collection = Collection(root)
-    entries = [Entry(row.path, row.size, row.mtime_ns) for row in known_rows(collection.catalogue, "folder")]
+    entries = [
+        Entry(row.path, row.size, row.mtime_ns) for row in file_rows.in_folder(collection.catalogue, FOLDER)
+    ]
     source = Source(FOLDER, FolderOptions(), Listing(entries, {}, {}, set()), {}, [], manifest_missing=True)
     with costs("planning") as figures:
         make_plan(collection.catalogue, [source], allow_removal=False)

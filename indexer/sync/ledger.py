@@ -90,13 +90,20 @@ class Ledger:
         row, file = arrival.row, self._sighting(arrival)
         if row and row.place != arrival.place:
             self._writer.vacate(file)  # the file that was here has moved too, and its turn comes next
-        may_be_another = row and row.state == "deleted" and row.content != arrival.hash
-        if arrival.hash and contents.has(self._catalogue, arrival.hash) and not may_be_another:
+        if arrival.hash and not self._must_be_encoded(row, arrival.hash):
             self._writer.attach(self._row_id(arrival), file, arrival.hash)
             return
         if row:
             self._writer.place(row.id, file)
         unencoded.append(arrival)
+
+    def _must_be_encoded(self, row: Known | None, content: str) -> bool:
+        if row and row.state == "deleted":
+            if row.content != content:
+                return True  # to see whether it is the same picture
+            if row.path:
+                return False  # though format 1 kept nothing of it
+        return not contents.has(self._catalogue, content)
 
     def _row_id(self, arrival: Arrival) -> int:
         return arrival.row.id if arrival.row else self._writer.add(self._sighting(arrival))
