@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import replace
+from pathlib import Path
 
 from app.answers.search import SearchOptions
 from app.evaluate.asking import query_files
@@ -40,7 +41,7 @@ class Sets(dict):
 
         def read_once(file):
             if file.name not in queries:
-                queries[file.name] = encoded(read, file.read())
+                queries[file.name] = encoded(read, Path(file.name).read_bytes())
             return afresh(queries[file.name])
 
         engine.read = read_once
