@@ -64,8 +64,9 @@ def figures(sets):
     for name in "caltech", "scene15":
         yield from rows(name, evaluate_classify(*sets[name]), "mean_class_accuracy", "calibration_error")
     honesty = "mean_confidence", "within_own_radius", "median_radius_km", "error_at_confidence_km"
-    for name, radii in ("london", (0.025, 0.1, 0.5)), ("world", (25, 200, 750, 2500)):
-        yield from rows(name, evaluate_geocode(*sets[name]), *(f"within_{km}_km" for km in radii), *honesty)
+    within = (f"within_{km}_km" for km in (0.025, 0.1, 0.5))
+    yield from rows("london", evaluate_geocode(*sets["london"]), *within, *honesty)
+    yield from rows("world", evaluate_geocode(*sets["world"]), "estimated")
 
 
 def strangers(sets):
