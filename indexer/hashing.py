@@ -2,6 +2,7 @@
 
 import hashlib
 from io import BufferedIOBase
+from pathlib import Path
 from typing import BinaryIO, cast
 
 
@@ -9,3 +10,8 @@ def content_hash(file: BinaryIO) -> str:
     """SHA-256, in hex."""
     file.seek(0)
     return hashlib.file_digest(cast(BufferedIOBase, file), "sha256").hexdigest()
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return content_hash(file)

@@ -4,22 +4,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
-
 from app.answers.engine import Engine
 from app.answers.file_queries import Question, answer_each, files_in
 from app.audit.findings import Leak, LeakAudit
 from app.retrieval.geometry import strongest
 from app.retrieval.query import Probe, Query, Unencoded
 from app.schemas import Image, Trouble
+from indexer.duplicates.checking import read_thumbnail
 from indexer.encoding.encoder import THUMBNAIL_SIDE
 from indexer.errors import CollectionError
-from indexer.hashing import content_hash
+from indexer.hashing import file_hash
 from indexer.indexes.snapshot import Snapshot
 from indexer.media import to_jpeg
 from indexer.names import readable
 from indexer.progress import Progress, no_progress
-from indexer.store import contents, records
+from indexer.store import records
 from indexer.store.collection import Collection
 from indexer.store.filters import EVERYTHING
 from indexer.store.records import Record
@@ -70,8 +69,8 @@ def _entry(file: Path) -> Path:
 
 def _identical(collection: Collection, file: Path) -> list[Match]:
     """These count even where they have too little detail to be compared."""
-    with suppress(OSError), file.open("rb") as stream:
-        return [(it, 1.0) for it in records.files_with(collection.catalogue, content_hash(stream))]
+    with suppress(OSError):
+        return [(it, 1.0) for it in records.files_with(collection.catalogue, file_hash(file))]
     return []
 
 
@@ -104,6 +103,5 @@ def _candidates(snapshot: Snapshot, probe: Probe) -> Iterator[Ints]:
 
 
 def _score(snapshot: Snapshot, own: Thumbnail, frame_id: int) -> float | None:
-    jpeg = contents.thumbnail(snapshot.catalogue, frame_id)
-    keypoints = contents.keypoints(snapshot.catalogue, np.array([frame_id])).get(frame_id)
-    return same_picture(own, Thumbnail.of(jpeg, keypoints)) if jpeg and keypoints is not None else None
+    other = read_thumbnail(snapshot.catalogue, frame_id)
+    return same_picture(own, other) if other else None

@@ -1,10 +1,9 @@
 """How the answers about a picture are shown: as a table, and as rows of CSV."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 from app.cli.bulk import Presentation
-from app.cli.terminal import note, say, say_table
+from app.cli.terminal import file_of, note, say, say_table
 from app.schemas import Classification, Estimate, Geocode, Prediction, Result, Search
 
 # A class that is less likely than this is only a guess.
@@ -63,7 +62,7 @@ def _say_results(results: Iterable[Result]) -> None:
                 it.id,
                 it.label,
                 _moment(it),
-                Path(it.folder or "", it.path or ""),
+                file_of(it),
             )
             for it in results
         ),

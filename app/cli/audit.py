@@ -1,18 +1,17 @@
 """`lookalike audit`: wrong labels, outliers, confused labels and leaks."""
 
 from collections.abc import Sequence
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.cli.options import CollectionOption, JsonOption, open_collection
 from app.cli.progress import showing_progress
-from app.cli.terminal import counted, note, say, say_json, say_table
+from app.cli.terminal import counted, file_of, note, say, say_json, say_table
 
 if TYPE_CHECKING:
     from app.audit.findings import Audit
-    from app.schemas import Image
 
 
 def audit(
@@ -57,12 +56,12 @@ def _say_audit(found: "Audit") -> None:
     _say_part(
         counted(len(found.mislabelled), "mislabelled image"),
         ("Confidence", "Id", "Label", "Suggested", "File"),
-        [(f"{it.confidence:.0%}", it.id, it.label, it.suggested, _file(it)) for it in found.mislabelled],
+        [(f"{it.confidence:.0%}", it.id, it.label, it.suggested, file_of(it)) for it in found.mislabelled],
     )
     _say_part(
         counted(len(found.outliers), "outlier"),
         ("Score", "Id", "Label", "File"),
-        [(f"{it.score:.2f}", it.id, it.label, _file(it)) for it in found.outliers],
+        [(f"{it.score:.2f}", it.id, it.label, file_of(it)) for it in found.outliers],
     )
     _say_part(
         f"{counted(len(found.confused), 'pair')} of confused labels",
@@ -73,7 +72,7 @@ def _say_audit(found: "Audit") -> None:
         _say_part(
             f"{counted(len(found.leaks), 'leak')} in {counted(found.compared, 'file')}",
             ("Score", "File", "Id", "In the collection"),
-            [(f"{it.score:.3f}", it.query, it.image.id, _file(it.image)) for it in found.leaks],
+            [(f"{it.score:.3f}", it.query, it.image.id, file_of(it.image)) for it in found.leaks],
         )
     for line in *found.notes, *(f"Not read: {it.path}: {it.reason}" for it in found.failed):
         say(line)
@@ -84,7 +83,3 @@ def _say_part(title: str, headings: Sequence[str], rows: Sequence[Sequence[objec
     if rows:
         say_table(headings, rows)
         say()
-
-
-def _file(image: "Image") -> PurePath:
-    return PurePath(image.folder or "", image.path or "")

@@ -1,13 +1,12 @@
 """`lookalike list`: finding images by what is said of them."""
 
-from pathlib import PurePath
 from typing import Annotated, Literal
 
 import typer
 
 from app.cli.filters import with_filters
 from app.cli.options import CollectionOption, JsonOption, open_collection
-from app.cli.terminal import counted, note, say_json, say_table
+from app.cli.terminal import counted, file_of, note, say_json, say_table
 from indexer.store.filters import EVERYTHING, Filters
 
 
@@ -41,7 +40,7 @@ def list_images(
                 it.place,
                 it.label,
                 ", ".join(it.tags),
-                PurePath(it.folder or "", it.path or ""),
+                file_of(it),
             )
             for it in page.images
         ),

@@ -1,13 +1,13 @@
 """`lookalike duplicates`: listing the groups of copies, moving the spare ones out, and putting them back."""
 
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from app.cli.options import CollectionOption, JsonOption, open_collection
 from app.cli.progress import showing_progress
-from app.cli.terminal import counted, note, say, say_json, say_table
+from app.cli.terminal import counted, file_of, note, say, say_json, say_table
 
 if TYPE_CHECKING:
     from app.answers.duplicates import Duplicates
@@ -77,7 +77,7 @@ def _say_groups(found: "Duplicates") -> None:
                 f"{it.width} × {it.height}",
                 f"{it.bytes:,}",
                 "spare" if it.spare else "keep",
-                PurePath(it.folder or "", it.path or ""),
+                file_of(it),
             )
             for number, group in enumerate(found.groups, 1)
             for it in group.images

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from app.cli.options import open_collection
 from app.cli.progress import showing_progress
-from app.cli.terminal import counted, note, say_json, say_table
+from app.cli.terminal import counted, file_of, note, say_json, say_table
 
 if TYPE_CHECKING:
     from app.answers.engine import Engine
@@ -27,7 +27,7 @@ def propose_labels(collection: Path | None, csv: Path | None, accept: float | No
     elif not csv:
         say_table(
             ("Confidence", "Accepted", "Id", "Label", "File"),
-            ((*_first_cells(it), it.suggested, _file(it)) for it in found.proposals),
+            ((*_first_cells(it), it.suggested, file_of(it)) for it in found.proposals),
         )
 
 
@@ -49,7 +49,7 @@ def propose_places(collection: Path | None, csv: Path | None, accept: float | No
                     f"{it.suggested.lat:.5f},{it.suggested.lon:.5f}",
                     f"{it.suggested.radius_km:g} km",
                     it.suggested.place,
-                    _file(it),
+                    file_of(it),
                     it.evidence,
                 )
                 for it in found.proposals
@@ -95,7 +95,3 @@ def _deliver(
 
 def _first_cells(proposal: "LabelProposal | PlaceProposal") -> tuple[object, ...]:
     return f"{proposal.confidence:.0%}", "yes" if proposal.accepted else None, proposal.id
-
-
-def _file(proposal: "LabelProposal | PlaceProposal") -> PurePath:
-    return PurePath(proposal.folder or "", proposal.path or "")

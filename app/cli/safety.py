@@ -1,6 +1,6 @@
 """Undoing mistakes and losses: `trash`, `backup` and `restore`."""
 
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,7 +8,7 @@ import typer
 from app import homes
 from app.cli.options import CollectionOption, JsonOption, open_collection
 from app.cli.progress import showing_progress
-from app.cli.terminal import counted, note, say, say_json, say_table
+from app.cli.terminal import counted, file_of, note, say, say_json, say_table
 from indexer.errors import CollectionError
 from indexer.store.collection import Collection
 
@@ -42,7 +42,7 @@ def trash(
                 it.id,
                 it.deleted_at and f"{it.deleted_at.astimezone():%Y-%m-%d %H:%M}",
                 it.label,
-                PurePath(it.folder or "", it.path),
+                file_of(it),
             )
             for it in found.images
         ),

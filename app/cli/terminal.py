@@ -3,6 +3,11 @@
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from app.schemas import DeletedImage, Image
 
 # Control characters, line separators, marks that reverse the text, and the halves of undecodable bytes.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -49,3 +54,7 @@ def counted(count: int, noun: str) -> str:
 def _escaped(code: int) -> str:
     code -= 0xDC00 if 0xDC80 <= code <= 0xDCFF else 0  # the byte that a file's name really has
     return f"\\x{code:02x}" if code < 0x100 else f"\\u{code:04x}"
+
+
+def file_of(image: "Image | DeletedImage") -> PurePath:
+    return PurePath(image.folder or "", image.path or "")

@@ -126,9 +126,10 @@ def rank_by_class(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Ranking:
     hits = snapshot.by_class(features, allowed, POOL)
     if not len(hits.frame_ids) or snapshot.classes is None:
         return _NOTHING
-    cosines = snapshot.embeddings(hits.frame_ids) @ snapshot.embed(features)
+    embedding = snapshot.embed(features)
+    cosines = snapshot.embeddings(hits.frame_ids) @ embedding
     examples = snapshot.embeddings(snapshot.classes.likeliest_examples(features))
-    known = snapshot.classes.familiarity(features, examples @ snapshot.embed(features))
+    known = snapshot.classes.familiarity(features, examples @ embedding)
     return Ranking(hits.frame_ids, hits.scores, hits.scores.clip(0, 1) * known, cosines)
 
 

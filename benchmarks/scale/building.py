@@ -27,8 +27,8 @@ from indexer.store import contents, edits, file_rows, records
 from indexer.store.collection import Collection
 from indexer.store.copy_search import DIRECTORY
 from indexer.store.folders import FolderOptions
+from indexer.sync.listing import Entry, Listing
 from indexer.sync.plan import make_plan
-from indexer.sync.scan import Entry, Listing
 from indexer.sync.sources import Source
 from indexer.sync.update import PUBLISH_EVERY
 from indexer.threads import usable_cores

@@ -101,7 +101,8 @@ def read_still(catalogue: Catalogue, frame_id: int | None) -> Still | None:
 
 
 def read_thumbnail(catalogue: Catalogue, frame_id: int | None) -> Thumbnail | None:
-    """Within a transaction."""
+    """None if the frame has been deleted."""
     if frame_id is None or not (jpeg := contents.thumbnail(catalogue, frame_id)):
         return None
-    return Thumbnail.of(jpeg, contents.keypoints(catalogue, np.array([frame_id]))[frame_id])
+    keypoints = contents.keypoints(catalogue, np.array([frame_id])).get(frame_id)
+    return None if keypoints is None else Thumbnail.of(jpeg, keypoints)

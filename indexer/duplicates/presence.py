@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from indexer.hashing import content_hash
+from indexer.hashing import file_hash
 from indexer.store.collection import Collection
 from indexer.store.stills import Suspect
 
@@ -36,7 +36,4 @@ def is_through_link(path: Path) -> bool:
 
 
 def _is_same(path: Path, status: os.stat_result, file: Suspect) -> bool:
-    if file.mtime_ns in (None, status.st_mtime_ns):
-        return True
-    with path.open("rb") as opened:
-        return content_hash(opened) == file.content
+    return file.mtime_ns in (None, status.st_mtime_ns) or file_hash(path) == file.content

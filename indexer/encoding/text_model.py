@@ -15,6 +15,7 @@ from platformdirs import user_cache_path
 from indexer.durable import is_intact, new_directory
 from indexer.encoding.weights import SIGLIP_TOKENIZER, SIGLIP_WEIGHTS, find_weights
 from indexer.errors import Conflict, Unavailable
+from indexer.locks import locked
 from indexer.progress import Progress, no_progress
 from models.arrays import Bytes, Floats
 
@@ -122,15 +123,13 @@ class TextModel:
 
 def _cached(name: str, fill: Callable[[Path], None]) -> Path:
     """A directory of the cache. Unless it is whole, one process fills it while any others wait."""
-    from filelock import FileLock
-
     cache = cache_directory()
     target = cache / name
     if is_intact(target):
         return target
     try:
         cache.mkdir(parents=True, exist_ok=True)
-        with FileLock(cache / ".lock"):
+        with locked(cache / ".lock"):
             if not is_intact(target):
                 for remains in (target, *cache.glob(".draft-*")):
                     shutil.rmtree(remains, ignore_errors=True)

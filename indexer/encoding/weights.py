@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from indexer.errors import CollectionError
-from indexer.hashing import content_hash
+from indexer.hashing import file_hash
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,7 @@ class Published:
     alternative: str = ""
 
     def is_at(self, path: Path) -> bool:
-        if not path.is_file() or path.stat().st_size != self.size:
-            return False
-        with path.open("rb") as file:
-            return content_hash(file) == self.sha256
+        return path.is_file() and path.stat().st_size == self.size and file_hash(path) == self.sha256
 
     @property
     def advice(self) -> str:

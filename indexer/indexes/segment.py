@@ -43,12 +43,6 @@ class Hits:
         best = largest(scores, count)
         return cls(frame_ids[best], scores[best])
 
-    def scores_of(self, sorted_frames: Ints) -> Floats:
-        """For frames that include all of these. The others score zero."""
-        scores = np.zeros(len(sorted_frames))
-        scores[np.searchsorted(sorted_frames, self.frame_ids)] = self.scores
-        return scores
-
 
 @dataclass(frozen=True)
 class Segment:

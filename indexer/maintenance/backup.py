@@ -9,7 +9,7 @@ from pathlib import Path
 
 from indexer.durable import CHECKSUMS, flush, is_intact, move_into_place
 from indexer.errors import CollectionError
-from indexer.hashing import content_hash
+from indexer.hashing import file_hash
 from indexer.names import readable
 from indexer.progress import Progress, no_progress
 from indexer.store import copy_search, mirror, originals
@@ -141,7 +141,7 @@ def _copy_files(source: Path, target: Path, progress: Progress, verify: bool = F
 
 def _copy_original(file: Path, root: Path, verify: bool = False) -> int:
     target = root / "originals" / file.parent.name / file.name
-    if target.exists() and not (verify and _hash_of(target) != file.name == _hash_of(file)):
+    if target.exists() and not (verify and file_hash(target) != file.name == file_hash(file)):
         return 0
     draft = root / f".draft-{uuid.uuid4().hex}"
     shutil.copyfile(file, draft)
@@ -181,8 +181,3 @@ def _clear_drafts(root: Path) -> None:
             shutil.rmtree(draft)
         else:
             draft.unlink()
-
-
-def _hash_of(file: Path) -> str:
-    with file.open("rb") as stream:
-        return content_hash(stream)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from indexer.durable import is_intact
-from indexer.hashing import content_hash
+from indexer.hashing import file_hash
 from indexer.indexes import derived
 from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.segment import Outline
@@ -104,7 +104,6 @@ def _of_derived(collection: Collection) -> Iterator[str]:
 
 def _hash_of(path: Path) -> str | None:
     try:
-        with path.open("rb") as file:
-            return content_hash(file)
+        return file_hash(path)
     except OSError:
         return None

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from indexer.durable import flush
-from indexer.hashing import content_hash
+from indexer.hashing import file_hash
 from indexer.names import readable
 
 
@@ -19,10 +19,7 @@ class Refused(Exception):
 
 def hash_of(file: Path) -> str | None:
     """None if there is no such ordinary file."""
-    if not file.is_file():
-        return None
-    with file.open("rb") as opened:
-        return content_hash(opened)
+    return file_hash(file) if file.is_file() else None
 
 
 def check_free(source: Path, target: Path, content: str) -> None:

@@ -19,13 +19,13 @@ def corrected_contents(catalogue: Catalogue, row_ids: Iterable[int]) -> dict[int
 
 def inheritance(catalogue: Catalogue, row_id: int, heir: int) -> dict[str, Any]:
     """The corrections that the heir would gain."""
-    own = _corrections(catalogue, heir)
-    return {name: value for name, value in _corrections(catalogue, row_id).items() if name not in own}
+    own = corrections(catalogue, heir)
+    return {name: value for name, value in corrections(catalogue, row_id).items() if name not in own}
 
 
 def give_back(catalogue: Catalogue, heir: int, inherited: dict[str, Any]) -> None:
     """Within a transaction. What has been corrected again since stays, and a place goes whole or not at all."""
-    own = _corrections(catalogue, heir)
+    own = corrections(catalogue, heir)
     same = {name for name, value in inherited.items() if name in own and own[name] == value}
     if not {"lat", "lon"} <= same:
         same -= {"lat", "lon"}
@@ -34,7 +34,7 @@ def give_back(catalogue: Catalogue, heir: int, inherited: dict[str, Any]) -> Non
         catalogue.execute("UPDATE files SET corrected = ? WHERE id = ?", [left, heir])
 
 
-def _corrections(catalogue: Catalogue, row_id: int) -> dict[str, Any]:
+def corrections(catalogue: Catalogue, row_id: int) -> dict[str, Any]:
     found: dict[str, Any] = json.loads(
         catalogue.value("SELECT corrected FROM files WHERE id = ?", [row_id]) or "{}"
     )

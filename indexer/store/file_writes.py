@@ -9,6 +9,7 @@ from typing import Any
 
 from indexer.annotations import Annotations
 from indexer.description import Description
+from indexer.store import bequests
 from indexer.store.catalogue import Catalogue
 
 _KEY = "'$.external_id'"
@@ -65,11 +66,8 @@ class FileWriter:
 
     def bequeath(self, row_id: int, heir: int) -> None:
         """A file that is no longer present gives its corrections to another, where that has none of its own."""
-        own, theirs = (
-            json.loads(self._catalogue.value("SELECT corrected FROM files WHERE id = ?", [it]) or "{}")
-            for it in (heir, row_id)
-        )
-        if (merged := theirs | own) != own:
+        if inherited := bequests.inheritance(self._catalogue, row_id, heir):
+            merged = inherited | bequests.corrections(self._catalogue, heir)
             with suppress(sqlite3.IntegrityError):  # a third image has taken its key meanwhile
                 sql = "UPDATE files SET corrected = ? WHERE id = ? AND state = 'present'"
                 self._catalogue.execute(sql, [json.dumps(merged), heir])

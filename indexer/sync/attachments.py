@@ -8,7 +8,8 @@ from pathlib import Path
 
 from indexer.store.catalogue import Catalogue
 from indexer.store.folders import stacks
-from indexer.sync.scan import Listing, scan
+from indexer.sync.listing import Listing
+from indexer.sync.scan import scan
 from indexer.sync.stacks import FOLDERS_BY_FORMAT
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from indexer.store.file_rows import Known
-from indexer.sync.scan import Entry
+from indexer.sync.listing import Entry
 from indexer.sync.sources import Source
 
 

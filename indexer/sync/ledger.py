@@ -62,9 +62,8 @@ class Ledger:
         self._catalogue.write_each(found, lambda pair: self._writer.bequeath(*pair))
 
     def _record(self, arrival: Arrival, outcome: Content | Failure) -> None:
-        file = self._sighting(arrival)
         if isinstance(outcome, Failure):
-            row = arrival.row
+            row, file = arrival.row, self._sighting(arrival)
             if row and row.state == "deleted" and arrival.hash and not outcome.transient:
                 self._writer.attach(row.id, file, arrival.hash)  # so that it is not tried at every run
             elif not (outcome.transient and row and row.state != "failed"):  # a drive's fault costs nothing

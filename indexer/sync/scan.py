@@ -21,8 +21,6 @@ from indexer.sync.listing import Entry, Listing
 from indexer.sync.sidecar_names import SIDECAR_SUFFIXES, sidecars_by_name
 from indexer.sync.stacks import stack
 
-__all__ = ["Entry", "Listing", "scan"]
-
 SYSTEM = "system and cache files"
 EXCLUDED = "excluded"
 SECOND_PATHS = "second paths to one file or folder"

@@ -12,7 +12,8 @@ from indexer.errors import CollectionError
 from indexer.manifest import Row, RowFault, read_manifest
 from indexer.names import readable
 from indexer.store.folders import FolderOptions
-from indexer.sync.scan import Listing, scan
+from indexer.sync.listing import Listing
+from indexer.sync.scan import scan
 from models.location import Location
 
 DEFAULT_MANIFESTS = ("manifest.csv", "manifest.xlsx")

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from models.arrays import Bytes, Floats, Mask
-from models.matching.placement import averaged, blurred, size_of
+from models.matching.placement import averaged, blurred, extent, size_of
 
 # Detail is what lies between these blurs, in pixels. A finer band heeds compression, a coarser one misses shifts.
 DETAIL = 0.9, 3.0
@@ -164,11 +164,6 @@ class Squares:
         gradients = self.gradients + 1e-6 * np.eye(2)
         explained = (np.linalg.solve(gradients, self.pulls[..., None])[..., 0] * self.pulls).sum(axis=1)
         return float(np.median(np.sqrt(np.abs(explained) / np.trace(gradients, axis1=1, axis2=2))))
-
-
-def extent(levels: Bytes) -> Floats:
-    """(2,): the width and height, in longest sides."""
-    return np.asarray(size_of(levels) / max(levels.shape))
 
 
 def _in_one_tone(first: Bytes, second: Bytes, counted: Mask) -> tuple[Bytes, Bytes]:

@@ -91,6 +91,11 @@ def size_of(pixels: Bytes) -> Floats:
     return np.array(pixels.shape[1::-1], float)
 
 
+def extent(levels: Bytes) -> Floats:
+    """(2,): the width and height, in longest sides."""
+    return np.asarray(size_of(levels) / max(levels.shape))
+
+
 def brightness(pixels: Bytes) -> Bytes:
     return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
 

@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from models.arrays import Bytes, Floats
-from models.matching.alignment import Alignment, extent
+from models.matching.alignment import Alignment
 from models.matching.differences import is_print
-from models.matching.placement import averaged, size_of
+from models.matching.placement import averaged, extent, size_of
 from models.matching.thumbnails import FEWEST_MATCHES, Thumbnail
 from models.matching.verification import verify, verify_mirrored
 

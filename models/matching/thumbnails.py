@@ -22,6 +22,7 @@ from models.matching.placement import (
     Turn,
     averaged,
     blurred,
+    extent,
     overlay,
     refine,
     size_of,
@@ -164,7 +165,7 @@ def _squared(found: Geometry, a: Thumbnail, b: Thumbnail) -> Placement | None:
         kept = errors < tolerance * max(1, np.abs(scale).max())
         if kept.sum() < max(FEWEST_MATCHES, found.inliers / 2) or not scale.all():
             return None
-    extent_a, extent_b = (size_of(each.levels) / max(each.levels.shape) for each in (a, b))
+    extent_a, extent_b = extent(a.levels), extent(b.levels)
     span = scale * extent_b[order]
     box = Box((shift + np.minimum(span, 0)) / extent_a, np.abs(span) / extent_a)
     return Placement(Turn(transposed, bool(scale[0] < 0), bool(scale[1] < 0)), box)

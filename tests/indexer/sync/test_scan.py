@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from indexer.sync.scan import EXCLUDED, PLACEHOLDERS, SECOND_PATHS, SPECIAL, SYSTEM, Entry, scan
+from indexer.sync.listing import Entry
+from indexer.sync.scan import EXCLUDED, PLACEHOLDERS, SECOND_PATHS, SPECIAL, SYSTEM, scan
 
 JPEG = b"\xff\xd8\xff\xe0"
 
