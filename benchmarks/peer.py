@@ -1,9 +1,9 @@
-"""The peer: what a user would build instead, from transformers' DINOv2-S, FAISS and FastAPI.
+"""The peer: what a user would build instead, from transformers' DINOv2, FAISS and FastAPI.
 
 It runs in an environment of its own (see docs/speed.md), and shares no code with Lookalike.
 
-    peer.py index FOLDER DIRECTORY
-    peer.py serve DIRECTORY PORT
+    peer.py index MODEL FOLDER DIRECTORY
+    peer.py serve MODEL DIRECTORY PORT
 """
 
 import json
@@ -18,7 +18,7 @@ import torch
 from PIL import Image, ImageOps
 from transformers import AutoImageProcessor, AutoModel
 
-MODEL = "facebook/dinov2-small"
+COMMAND, MODEL, *ARGUMENTS = sys.argv[1:]
 BATCH = 8
 
 processor = AutoImageProcessor.from_pretrained(MODEL)
@@ -87,4 +87,4 @@ def serve(directory, port):
 
 
 if __name__ == "__main__":
-    {"index": index, "serve": serve}[sys.argv[1]](*sys.argv[2:])
+    {"index": index, "serve": serve}[COMMAND](*ARGUMENTS)

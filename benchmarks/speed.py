@@ -1,4 +1,4 @@
-"""Lookalike and the peer side by side, each as a whole process with its defaults."""
+"""Lookalike and its peers side by side, each as a whole process with its defaults."""
 
 import os
 import random
@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,29 +19,54 @@ import psutil
 from PIL import Image, ImageOps
 
 from benchmarks.sets import parser, print_table
-from indexer.threads import THREAD_COUNTS
+from indexer.encoding.presets import DEFAULT_PRESET, PRESETS
+from indexer.threads import THREAD_COUNTS, usable_cores
 from tests.running import free_port
 
+HERE = Path(__file__).parent
 SETS = ["holidays", "ukbench", "oxford", "covers", "world", "london"]
 WEB_SIDE, LARGE_PIXELS = 800, 12_000_000
-# Neither product may inherit this process's limits, and the peer need not ask the hub about its cached model.
+# No product may inherit this process's limits, and the peer need not ask the hub about its cached model.
 ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in THREAD_COUNTS}
 
 
 @dataclass(frozen=True)
-class Product:
+class Lookalike:
     name: str
     python: str
+    features: str
 
     def index(self, folder, directory):
-        if self.name == "peer":
-            return [self.python, Path(__file__).with_name("peer.py"), "index", folder, directory]
-        return [self.python, "-m", "app", "index", folder, "--collection", directory]
+        return [
+            self.python,
+            "-m",
+            "app",
+            "index",
+            folder,
+            "--collection",
+            directory,
+            "--features",
+            self.features,
+        ]
 
     def serve(self, directory, port):
-        if self.name == "peer":
-            return [self.python, Path(__file__).with_name("peer.py"), "serve", directory, str(port)]
         return [self.python, "-m", "app", "serve", "--collection", directory, "--port", str(port)]
+
+
+@dataclass(frozen=True)
+class Peer:
+    """`model` is in the terms of the `script`."""
+
+    name: str
+    python: str
+    script: Path
+    model: str | Path
+
+    def index(self, folder, directory):
+        return [self.python, self.script, "index", self.model, folder, directory]
+
+    def serve(self, directory, port):
+        return [self.python, self.script, "serve", self.model, directory, str(port)]
 
 
 def enlarged(sources, folder, large):
@@ -129,23 +154,21 @@ def serving(product, directory, photo):
 
 
 def time_searches(products, directories, queries):
-    """The two take turns in blocks, so that a noisy spell falls on both."""
+    """They take turns in blocks, so that a noisy spell falls on all."""
     everything = [data for kind in queries.values() for data in kind]
-    with (
-        serving(products[0], directories[0], everything[0]) as ours,
-        serving(products[1], directories[1], everything[0]) as theirs,
-    ):
-        servers = ours, theirs
+    with ExitStack() as stack:
+        each = zip(products, directories, strict=True)
+        servers = [stack.enter_context(serving(*it, everything[0])) for it in each]
         yield "start to first answer, s", [it[1] for it in servers], False
         for kind, photos in queries.items():
-            times = [], []
+            times = [[] for _ in servers]
             for start in range(0, len(photos), 20):
                 for (search, *_), taken in zip(servers, times, strict=True):
-                    time.sleep(0.3)  # for the other's threads to stop spinning
+                    time.sleep(0.3)  # for the others' threads to stop spinning
                     taken += map(search, photos[start : start + 20])
             yield f"search {kind}, median ms", [statistics.median(it) for it in times], False
             yield f"search {kind}, 95th percentile ms", [np.quantile(it, 0.95) for it in times], False
-        seconds = [0, 0]
+        seconds = [0] * len(servers)
         for half in (everything[::2], everything[1::2]):
             for side, (search, *_) in enumerate(servers):
                 start = time.perf_counter()
@@ -164,16 +187,33 @@ def installed_mb(python):
     return sum(file.stat().st_size for file in files) / 1e6
 
 
-def measure(arguments):
-    products = Product("lookalike", arguments.python), Product("peer", arguments.peer_python)
-    work, chance = arguments.collections / "speed", random.Random(0)
+def has_vnni():
+    return "vnni" in Path("/proc/cpuinfo").read_text()
+
+
+def products_of(arguments, work):
+    """Lookalike comes first, since the int8 peer borrows the model of its collection."""
+    ours = Lookalike(arguments.features, arguments.python, arguments.features)
+    model = arguments.peer_model or PRESETS[arguments.features].backbone
+    peers = {
+        "transformers": Peer(Path(model).name, arguments.peer_python, HERE / "peer.py", model),
+        "int8": Peer(f"{ours.name}-int8", ours.python, HERE / "int8_peer.py", work / f"{ours.name}-web"),
+    }
+    return [ours, *(peers[name] for name in arguments.peers)]
+
+
+def measure(arguments, products, work):
+    chance = random.Random(0)
 
     def photos(names, side, count):
         files = [file for name in names for file in sorted((arguments.data / name / side).rglob("*.jpg"))]
         return chance.sample(files, min(count, len(files)))
 
     web = photos(SETS, "database", arguments.web)
-    queries = {"with a match": photos(SETS[:4], "query", 100), "without": photos(["caltech"], "query", 100)}
+    queries = {
+        "with a match": photos(SETS[:4], "query", arguments.queries),
+        "without": photos(["caltech"], "query", arguments.queries),
+    }
     directories = [work / f"{product.name}-web" for product in products]
     for size, sources in (("web", web), ("large", web[: arguments.large])):
         if size in arguments.only:
@@ -185,12 +225,23 @@ def measure(arguments):
             yield f"indexer's peak memory, {size} photos, MB", peaks, False
     if "search" in arguments.only:
         uploads = {
-            kind: [it.read_bytes() for it in enlarged(files, work / kind, False)]
+            kind: [
+                it.read_bytes()
+                for it in enlarged(files, work / f"{kind}-{arguments.web}-{len(files)}", False)
+            ]
             for kind, files in queries.items()
         }
         yield from time_searches(products, directories, uploads)
     if "size" in arguments.only:
         yield "installed size, MB", [installed_mb(product.python) for product in products], False
+
+
+def row_of(name, figures, more_is_better):
+    ours, *others = map(float, figures)
+    row = [name, ours]
+    for theirs in others:
+        row += theirs, f"{ours / theirs if more_is_better else theirs / ours:.2f}×"
+    return row
 
 
 def main():
@@ -201,15 +252,22 @@ def main():
     )
     options.add_argument("--web", type=int, default=3000, help="web-size photos to index")
     options.add_argument("--large", type=int, default=300, help="12-megapixel photos to index")
+    options.add_argument("--queries", type=int, default=100, help="searches with a match, and without")
+    with_backbone = [name for name, preset in PRESETS.items() if preset.backbone]
+    options.add_argument("--features", choices=with_backbone, default=DEFAULT_PRESET.name)
+    options.add_argument("--peer-model", help="for transformers, if not the backbone of those features")
+    peers = ["transformers", "int8"]
+    options.add_argument("--peers", nargs="*", choices=peers, default=peers)
     parts = ["web", "large", "search", "size"]
     options.add_argument(
         "--only", nargs="+", choices=parts, default=parts, help="search needs an earlier run of web"
     )
-    rows = (
-        (name, float(ours), float(theirs), f"{ours / theirs if more_is_better else theirs / ours:.2f}×")
-        for name, (ours, theirs), more_is_better in measure(options.parse_args())
-    )
-    print_table(["", "Lookalike", "Peer", "Better by"], rows)
+    arguments = options.parse_args()
+    work = arguments.collections / "speed"
+    products = products_of(arguments, work)
+    print(f"{usable_cores()} cores, {'with' if has_vnni() else 'without'} VNNI.\n")
+    headings = ["", "Lookalike", *(it for peer in arguments.peers for it in (peer, "Better by"))]
+    print_table(headings, (row_of(*it) for it in measure(arguments, products, work)))
 
 
 if __name__ == "__main__":
