@@ -9,6 +9,7 @@ import faiss
 import numpy as np
 from faiss.contrib.ivf_tools import add_preassigned
 
+from indexer.indexes import faiss_files
 from models.arrays import Bytes, Floats, Ints
 from models.words.match_kernel import CODE_BITS, CodedWords, radius, similarity, tally
 
@@ -59,14 +60,11 @@ class InvertedFile:
 
     @classmethod
     def load(cls, directory: Path) -> Self:
-        index = faiss.read_index_binary(
-            str(directory / "words.faiss"), faiss.IO_FLAG_MMAP | faiss.IO_FLAG_READ_ONLY
-        )
+        index = faiss_files.mapped(directory / "words.faiss", faiss.read_index_binary)
         return cls(index, np.load(directory / "pictures_with.npy"), np.load(directory / "words_in.npy"))
 
     def save(self, directory: Path) -> None:
-        with (directory / "words.faiss").open("wb") as file:
-            faiss.write_index_binary(self.index, faiss.PyCallbackIOWriter(file.write))
+        faiss_files.save(self.index, directory / "words.faiss", faiss.write_index_binary)
         np.save(directory / "pictures_with.npy", self.pictures_with)
         np.save(directory / "words_in.npy", self.words_in)
 

@@ -47,7 +47,7 @@ class Pairs:
 
     @classmethod
     def load(cls, directory: Path) -> Self:
-        columns = {file.stem: np.load(file, mmap_mode="r") for file in directory.glob("*.npy")}
+        columns = {file.stem: np.load(file, mmap_mode="r") for file in directory.glob("[!.]*.npy")}
         return cls(int(columns.pop("revision")), columns)
 
     def save(self, directory: Path) -> None:

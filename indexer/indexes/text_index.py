@@ -12,6 +12,7 @@ from typing import Any, Self
 import faiss
 import numpy as np
 
+from indexer.indexes import faiss_files
 from indexer.indexes.derived import Builder, Derivation, Loader, Piece, published
 from indexer.indexes.picture_index import MOST_DEAD
 from indexer.indexes.segment import MOST_FRAMES, Hits, merge_runs
@@ -51,13 +52,12 @@ class TextPart:
 
     @classmethod
     def load(cls, directory: Path) -> Self:
-        codes = faiss.read_index(str(directory / "codes.faiss"), faiss.IO_FLAG_MMAP_IFC)
+        codes = faiss_files.mapped(directory / "codes.faiss")
         return cls(np.load(directory / "frames.npy"), codes)
 
     def save(self, directory: Path) -> None:
         np.save(directory / "frames.npy", self.frame_ids)
-        with (directory / "codes.faiss").open("wb") as file:
-            faiss.write_index(self.codes, faiss.PyCallbackIOWriter(file.write))
+        faiss_files.save(self.codes, directory / "codes.faiss")
 
     def search(self, vector: Floats, allowed: Mask, count: int) -> Hits:
         """With cosines that are good to about 0.005."""

@@ -9,6 +9,7 @@ from typing import Any, Self
 import faiss
 import numpy as np
 
+from indexer.indexes import faiss_files
 from models import hamming
 from models.arrays import Bytes, Floats, Ints, Mask, largest
 
@@ -49,14 +50,13 @@ class VectorIndex:
 
     @classmethod
     def load(cls, directory: Path) -> Self:
-        vectors = faiss.read_index(str(directory / "vectors.faiss"), faiss.IO_FLAG_MMAP_IFC)
+        vectors = faiss_files.mapped(directory / "vectors.faiss")
         return cls(
             vectors, np.load(directory / "sketches.npy", mmap_mode="r"), np.load(directory / "centre.npy")
         )
 
     def save(self, directory: Path) -> None:
-        with (directory / "vectors.faiss").open("wb") as file:
-            faiss.write_index(self.vectors, faiss.PyCallbackIOWriter(file.write))
+        faiss_files.save(self.vectors, directory / "vectors.faiss")
         np.save(directory / "sketches.npy", self.sketches)
         np.save(directory / "centre.npy", self.centre)
 

@@ -43,7 +43,7 @@ class Vocabulary:
 
     @classmethod
     def load(cls, directory: Path, embedding_size: int) -> Self:
-        arrays = {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in directory.glob("*.npy")}
+        arrays = {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in directory.glob("[!.]*.npy")}
         projection = Projection(arrays["mean"], arrays["axes"]) if "axes" in arrays else None
         binary = None
         if "binary_ids" in arrays:

@@ -1,0 +1,27 @@
+"""FAISS's indexes in files, which FAISS is never left to open.
+
+On Windows it would read a path in the ANSI code page, and it cannot map inverted lists there.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import faiss
+import numpy as np
+
+
+def mapped(file: Path, read: Callable[[Any], Any] = faiss.read_index) -> Any:
+    """An index that must not be changed, as it reads the file in place. That stays mapped while it lives."""
+    pages = np.memmap(file, np.uint8, "r")
+    reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(pages), len(pages))
+    index = read(reader)
+    if reader.rp_ > len(pages):  # FAISS takes part of a last number for all of it
+        raise EOFError(f"{file} is cut short")
+    faiss.add_to_referenced_objects(index, pages)
+    return index
+
+
+def save(index: Any, file: Path, write: Callable[[Any, Any], None] = faiss.write_index) -> None:
+    with file.open("wb") as opened:
+        write(index, faiss.PyCallbackIOWriter(opened.write))
