@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from indexer.annotations import tidy_tags
 from indexer.annotations.dates import parse_taken_at
 from indexer.media import Region
+from indexer.store.bounds import Bounds
 from indexer.store.filters import Filters
 from indexer.store.metadata_filter import parse_filter, parse_where
 from models.location import Location
@@ -63,6 +64,7 @@ class FilterOptions(BaseModel):
     has_location: bool | None = Field(None, description="Only images with a location, or only those without.")
     near: str | None = Field(None, description="Only images within a radius of this `lat,lon`.")
     radius_km: float | None = Field(None, ge=0, allow_inf_nan=False, description="The radius for `near`.")
+    area: Text = Field("", description="Only images located within `west,south,east,north`.")
 
     def parsed(self, preferred_keys: Container[str] = ()) -> Filters:
         if not all(":" in term for term in self.where):
@@ -81,6 +83,7 @@ class FilterOptions(BaseModel):
             keywords=self.q.strip(),
             metadata=tuple(metadata),
             near=_circle(self.near, self.radius_km),
+            area=parse_bounds("area", self.area) if self.area else None,
             located=self.has_location,
         )
 
@@ -93,6 +96,13 @@ def parse_numbers(name: str, text: str, form: str) -> list[float]:
     if len(numbers) != len(form.split(",")) or not all(map(math.isfinite, numbers)):
         raise BadOption(f"`{name}` must be the numbers {form}.")
     return numbers
+
+
+def parse_bounds(name: str, text: str) -> Bounds:
+    bounds = Bounds(*parse_numbers(name, text, "west,south,east,north"))
+    if bounds.south > bounds.north:
+        raise BadOption(f"`{name}` must be west,south,east,north, and this one's south is above its north.")
+    return bounds
 
 
 def _parsed(name: str, parse: Callable[[str], T], text: str) -> T:

@@ -210,6 +210,15 @@ class Tags(BaseModel):
     tags: list[TagCount]
 
 
+class FolderCount(BaseModel):
+    folder: str = Field(description="Relative to an indexed folder, as the filter `folder` takes it.")
+    images: int
+
+
+class Folders(BaseModel):
+    folders: list[FolderCount]
+
+
 class MonthCount(BaseModel):
     month: str = Field(description="YYYY-MM")
     images: int
@@ -222,11 +231,20 @@ class Timeline(BaseModel):
 
 class Cluster(Location):
     count: int
+    bbox: tuple[float, float, float, float] = Field(description="Their own west, south, east and north.")
     image: Image = Field(description="One of them.")
 
 
 class Map(BaseModel):
     clusters: list[Cluster]
+
+
+class Town(Location):
+    name: str
+
+
+class Towns(BaseModel):
+    towns: list[Town]
 
 
 class Sample(BaseModel):
@@ -236,6 +254,7 @@ class Sample(BaseModel):
 
 class PageSetup(BaseModel):
     access: Literal["none", "search", "read", "write"] = Field(description="What this caller may do.")
+    credential: Literal["token", "cookie"] | None = Field(description="What the server knew this caller by.")
     tile_url: str | None = Field(description="Street tiles for the map, if the operator has named any.")
     tile_credit: str = Field(description="Whom the map must credit for them, as plain text.")
     samples: list[Sample] = Field(description="Queries to try, in the demo.")
@@ -267,11 +286,12 @@ class TextStatus(BaseModel):
 
 class Status(BaseModel):
     ready: bool = Field(description="The served folder has been indexed since the server started.")
+    revision: str = Field(description="It changes whenever the images or the answers about them may have.")
     work: Work | None = Field(description="What an indexer is doing just now.")
     text: TextStatus = Field(description="Search by description.")
     fault: str | None = Field(description="Why the last run of the indexer stopped, such as a bad manifest.")
     held_removals: dict[str, int] = Field(
-        description="By folder, the images that wait for `--allow-removal`."
+        description="By folder, the images that wait for `--allow-removal` or `POST /api/removals`."
     )
     manifest_faults: list[Trouble] = Field(
         description="The first rows that match no file, or have a bad cell."

@@ -10,6 +10,7 @@ import numpy as np
 
 from app.answers.label_trust import label_trust
 from app.answers.naming import name
+from app.answers.others import others
 from app.answers.search import NO_LABELS
 from app.answers.text_knowledge import TextSwitch
 from app.retrieval.query import Probe, Query
@@ -52,7 +53,7 @@ def classify(snapshot: Snapshot, query: Query, k: int, text: TextSwitch) -> Clas
 
 
 def _chances(snapshot: Snapshot, query: Query, probe: Probe, text: TextSwitch) -> dict[str, float]:
-    ranking = rank(snapshot, probe, snapshot.mask(LABELLED), RECIPES["auto"])
+    ranking = rank(snapshot, probe, others(snapshot, query, LABELLED), RECIPES["auto"])
     voters = records.by_frame_ids(snapshot.catalogue, ranking.frame_ids[:VOTERS].tolist(), LABELLED)
     if not voters:
         return {}

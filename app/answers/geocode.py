@@ -2,6 +2,7 @@
 
 from app.answers.calibrating import CALIBRATION
 from app.answers.locating import ALIKE_FROM, LOCATED, Fix, locate, rank_scenes
+from app.answers.others import others
 from app.answers.search import best_matches, rescored
 from app.answers.world_places import WorldPlaces
 from app.retrieval.query import Query
@@ -24,7 +25,7 @@ SHOWN = 8
 
 def geocode(snapshot: Snapshot, query: Query, world: WorldPlaces | None = None) -> Geocode:
     """With a `world`, that answers where the collection does not recognise the spot."""
-    rankings = rank_scenes(snapshot, query.probes, snapshot.mask(LOCATED))
+    rankings = rank_scenes(snapshot, query.probes, others(snapshot, query, LOCATED))
     fix = locate(snapshot, rankings)
     if fix is None and world is None:
         raise Conflict(NO_LOCATIONS)

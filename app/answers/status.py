@@ -1,6 +1,8 @@
 """What is going on behind a server, and what waits for its owner."""
 
+import json
 import math
+import zlib
 from itertools import islice
 
 from app.schemas import Status, TextStatus, Trouble, Work
@@ -13,14 +15,20 @@ from indexer.store.collection import Collection
 from indexer.sync.standing import MOST_FAULTS, Standing
 from indexer.threads import usable_cores
 
+# The unreadable files that are listed on request, and logged.
+MOST_FAILED = 10_000
 
-def status(collection: Collection, ready: bool, text_fault: str | None = None) -> Status:
+
+def status(
+    collection: Collection, ready: bool, text_fault: str | None = None, most_failed: int = MOST_FAULTS
+) -> Status:
     standing = Standing.read(collection.root)
     work = Work(stage=standing.stage or "Listing", done=standing.done, total=standing.total)
     text = text_status(collection.catalogue, text_fault)
-    failed = islice(file_rows.failed(collection.catalogue).items(), MOST_FAULTS)
+    failed = islice(file_rows.failed(collection.catalogue).items(), most_failed)
     return Status(
         ready=ready,
+        revision=_revision(collection.catalogue),
         work=work if collection.being_indexed else _text_work(text),
         text=text,
         fault=standing.fault,
@@ -44,6 +52,12 @@ def text_status(catalogue: Catalogue, fault: str | None = None) -> TextStatus:
         seconds_left=math.ceil(seconds + (0 if text_model.is_prepared() else text_model.SECONDS_FOR_LISTS)),
         fault=fault if on else None,
     )
+
+
+def _revision(catalogue: Catalogue) -> str:
+    """Answers change with what is derived too, such as a classifier that is trained some seconds after an edit."""
+    state = json.dumps([catalogue.counters(), catalogue.get("published")], sort_keys=True)
+    return f"{catalogue.revision()}-{zlib.crc32(state.encode()):08x}"
 
 
 def _text_work(text: TextStatus) -> Work | None:

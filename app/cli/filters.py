@@ -34,6 +34,7 @@ FLAGS = {
     ),
     "near": _flag(str, "Only images within --radius-km of here.", metavar="LAT,LON"),
     "radius_km": _flag(float, "Goes with --near."),
+    "area": _flag(str, "Only images located within these degrees.", metavar="W,S,E,N"),
 }
 
 

@@ -5,6 +5,7 @@ import ipaddress
 import secrets
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Literal
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -30,7 +31,7 @@ class Caller:
 
     access: Access
     refusal: tuple[int, str]
-    has_token: bool = False
+    credential: Literal["token", "cookie"] | None = None
     public_keys: frozenset[str] = frozenset()
     """The metadata that even a searcher may see."""
 
@@ -43,7 +44,7 @@ class Caller:
             raise self._refused(what)
 
     def require_token(self) -> None:
-        if not self.has_token:
+        if self.credential != "token":
             raise self._refused("This request")
 
     def _refused(self, what: str) -> HTTPException:
@@ -71,11 +72,9 @@ class Gate:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         token = token.strip() if scheme.lower() == "bearer" else ""
         if _matches(token, self.token):
-            return Caller(Access.WRITE, (403, "is not allowed"), has_token=True)
+            return Caller(Access.WRITE, (403, "is not allowed"), "token")
         if _matches(token, self._read_token):
-            return Caller(
-                Access.READ, (403, "needs the token that writes, and this one only reads"), has_token=True
-            )
+            return Caller(Access.READ, (403, "needs the token that writes, and this one only reads"), "token")
         if _from_another_site(request) or request.headers.get("origin") in self._other_sites:
             refusal = 403, "came from another site's page, and has no token"
             return Caller(self._public, refusal, public_keys=self._public_keys)
@@ -90,6 +89,7 @@ class Gate:
         return Caller(
             Access.READ if is_known or is_local else self._public,
             (401, reason),
+            "cookie" if is_known else None,
             public_keys=self._public_keys,
         )
 

@@ -10,22 +10,23 @@ from app.answers.trash import list_trash
 from app.http.access import Access
 from app.http.descriptions import ExternalId
 from app.http.guard import Call, GuardedRoute, needs
-from app.http.parameters import MOST_RESULTS, Filtering, Frame, ImageId, Paging, Whole, parse_bounds
+from app.http.parameters import MOST_RESULTS, Filtering, Frame, ImageId, Paging, Whole
 from app.schemas import (
-    Cluster,
+    FolderCount,
+    Folders,
     Image,
     ImagePage,
     Info,
     LabelCount,
     Labels,
-    Map,
     TagCount,
     Tags,
     Timeline,
     Trash,
 )
-from indexer.store import map_cells, records
-from indexer.store.filters import EVERYTHING
+from indexer.names import readable
+from indexer.store import records
+from indexer.store.subfolders import subfolder_counts
 
 MOST_LABELS = 10_000
 
@@ -78,25 +79,11 @@ def tags(call: Call, limit: NameLimit = 1000, offset: Whole = 0) -> Tags:
     return Tags(tags=[TagCount(tag=tag, images=count) for tag, count in counts])
 
 
-@router.get("/api/map", **needs(Access.READ))
-def map_clusters(
-    call: Call,
-    parameters: Filtering,
-    bbox: Annotated[str, Query(description="`west,south,east,north`")] = "-180,-90,180,90",
-    zoom: Annotated[float, Query(ge=0, le=24, description="As web maps count it.")] = 2,
-) -> Map:
-    """The located images in part of the map, gathered into at most about a thousand clusters."""
-    catalogue, filters = call.catalogue, parameters.filters(call.caller)
-    with catalogue.reading():
-        only = None if filters == EVERYTHING else call.masks.selection(filters).ids
-        cells = map_cells.cells(catalogue, parse_bounds(bbox), round(zoom), only)
-        firsts = records.by_ids(catalogue, [cell.image_id for cell in cells])
-    pairs = zip(cells, firsts, strict=True)
-    return Map(
-        clusters=[
-            Cluster(lat=it.lat, lon=it.lon, count=it.count, image=Image.of(first)) for it, first in pairs
-        ]
-    )
+@router.get("/api/folders", **needs(Access.READ))
+def folders(call: Call, limit: NameLimit = 1000, offset: Whole = 0) -> Folders:
+    """The subfolders, in order, each with the number of images in or below it."""
+    counts = subfolder_counts(call.catalogue)[offset : offset + limit]
+    return Folders(folders=[FolderCount(folder=readable(path), images=count) for path, count in counts])
 
 
 @router.get("/api/trash", **needs(Access.READ))

@@ -1,20 +1,24 @@
 """Routes for the page and for the operator."""
 
 from pathlib import Path
+from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from app.answers.status import status
+from app.answers.status import MOST_FAILED, status
 from app.http import monitoring
 from app.http.access import Access
 from app.http.guard import Call, GuardedRoute, needs
+from app.http.parameters import Whole
+from app.parsing import Text
 from app.schemas import Health, PageSetup, Sample, Status, root_path
 from app.upkeep.caretaker import TEXT_CHORE
 from indexer.errors import Unavailable
 from indexer.store import records
+from indexer.sync.standing import MOST_FAULTS
 
 router = APIRouter(route_class=GuardedRoute, tags=["Housekeeping"])
 
@@ -27,6 +31,7 @@ def page_setup(call: Call) -> PageSetup:
     return PageSetup.model_validate(
         {
             "access": call.caller.access.name.lower(),
+            "credential": call.caller.credential,
             "tile_url": service.settings.tile_url,
             "tile_credit": service.settings.tile_credit,
             "samples": [Sample(name=name, url=f"/samples/{quote(name)}") for name in names],
@@ -70,10 +75,19 @@ async def readiness(call: Call) -> Health:
 
 
 @router.get("/api/status", **needs(Access.READ))
-def what_is_going_on(call: Call) -> Status:
+def what_is_going_on(
+    call: Call,
+    limit: Annotated[int, Query(ge=0, le=MOST_FAILED, description="How many of the `failed`.")] = MOST_FAULTS,
+) -> Status:
     """Work under way, removals that are held back, and what could not be read."""
     caretaker = call.service.caretaker
-    return status(call.collection, caretaker.ready, caretaker.faults.get(TEXT_CHORE))
+    return status(call.collection, caretaker.ready, caretaker.faults.get(TEXT_CHORE), limit)
+
+
+@router.post("/api/removals", status_code=204, tags=["Editing"], **needs(Access.WRITE, 409))
+def confirm_removals(call: Call, folder: Text, images: Whole) -> None:
+    """Remove the `images` that are held for a `folder` in /api/status. If more are gone by now, none is removed."""
+    call.service.caretaker.remove_held(folder, images)
 
 
 @router.get("/metrics", response_class=PlainTextResponse, **needs(Access.READ))

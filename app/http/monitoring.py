@@ -8,6 +8,8 @@ from prometheus_client import Counter, Gauge, Histogram
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 LONGEST_LOGGED_PATH = 200
+# A container or an open page asks these every few seconds, for ever.
+_POLLED = ("health", "readiness", "page_setup", "what_is_going_on")
 _BUCKETS_S = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 
 IMAGES = Gauge("lookalike_images", "Images and videos in the collection.")
@@ -39,7 +41,7 @@ def monitored(app: ASGIApp) -> ASGIApp:
             route = getattr(scope.get("route"), "name", None) or "page"
             _REQUESTS.labels(route, status).inc()
             _REQUEST_TIMES.labels(route).observe(seconds)
-            if route not in ("health", "readiness"):  # a container asks every few seconds, for ever
+            if route not in _POLLED:
                 path = quote(scope["path"][:LONGEST_LOGGED_PATH])
                 log.info("%s %s %d %.0f ms", scope["method"], path, status, 1000 * seconds)
 

@@ -7,13 +7,11 @@ from pydantic import Field
 
 from app.answers.search import SearchOptions
 from app.http.access import Access, Caller
-from app.http.errors import bad_option
-from app.parsing import FilterOptions, Text, parse_numbers
+from app.parsing import FilterOptions, Text
 from app.schemas import Mode
 from indexer.indexes.selection import Order
 from indexer.store.conditions import AllOf
 from indexer.store.filters import Filters
-from indexer.store.map_cells import Bounds
 from indexer.store.metadata_filter import keys_of
 
 MOST_RESULTS = 500
@@ -90,10 +88,3 @@ class SearchParameters(FilterParameters):
 Filtering = Annotated[FilterParameters, Query()]
 Paging = Annotated[PageParameters, Query()]
 Searching = Annotated[SearchParameters, Query()]
-
-
-def parse_bounds(text: str) -> Bounds:
-    bounds = Bounds(*parse_numbers("bbox", text, "west,south,east,north"))
-    if bounds.south > bounds.north:
-        raise bad_option("`bbox` must be west,south,east,north, and this one's south is above its north.")
-    return bounds

@@ -91,10 +91,7 @@ async def analyze(call: Call, file: UploadFile, parameters: Searching, region: R
         lambda decoder: call.engine.analyze(_uploaded(call, file, region, decoder), options),
         size_of(file),
     )
-    call.conceal(analysis.search.results)
-    if not call.may_read:
-        analysis.geocode = None
-    return analysis
+    return _concealed(call, analysis)
 
 
 @router.get("/api/images/{image_id}/similar", **needs(Access.SEARCH, 404, 409, queued=True))
@@ -108,6 +105,18 @@ async def similar(
     )
     call.conceal(found.results)
     return found
+
+
+@router.get("/api/images/{image_id}/analysis", **needs(Access.SEARCH, 404, 409, queued=True))
+async def analyze_own(
+    call: Call, image_id: ImageId, parameters: Searching, frame: Frame = 0, region: RegionText = None
+) -> Analysis:
+    """Search, classify and geocode one of the collection's own images, by the others."""
+    options = parameters.options(call.caller)
+    analysis = await call.run(
+        lambda decoder: call.engine.analyze(_recalled(call, image_id, frame, region, decoder), options)
+    )
+    return _concealed(call, analysis)
 
 
 @router.post("/api/compare", **needs(Access.SEARCH, 404, upload=True))
@@ -138,6 +147,13 @@ async def compare(
         ),
         size_of(a, b),
     )
+
+
+def _concealed(call: Call, analysis: Analysis) -> Analysis:
+    call.conceal(analysis.search.results)
+    if not call.may_read:
+        analysis.geocode = None
+    return analysis
 
 
 def _uploaded(

@@ -9,7 +9,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.http import batches, browsing, duplicates, editing, housekeeping, pictures, questions, text
+from app.http import batches, browsing, duplicates, editing, housekeeping, maps, pictures, questions, text
 from app.http.errors import answer_faults
 from app.http.guard import Service
 from app.http.monitoring import monitored
@@ -34,7 +34,7 @@ def create_app(service: Service) -> ASGIApp:
     )
     app.state.service = service
     answer_faults(app)
-    areas = (questions, text, batches, browsing, duplicates, pictures, editing, housekeeping)
+    areas = (questions, text, batches, browsing, maps, duplicates, pictures, editing, housekeeping)
     for routes in areas:
         app.include_router(routes.router, dependencies=[Depends(refuse_strays)])
     if service.samples:

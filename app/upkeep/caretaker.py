@@ -14,10 +14,11 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from app.upkeep.indexing import IndexRequest, index, preview
+from app.upkeep.indexing import IndexRequest, index, preview, remove_held
+from app.upkeep.status_log import StatusLog
 from app.upkeep.text_upkeep import TextUpkeep, has_text_work
 from indexer.children import Child, fault_in
-from indexer.errors import CollectionError
+from indexer.errors import CollectionError, Conflict
 from indexer.indexes.derived import Staleness, stale
 from indexer.names import readable
 from indexer.progress import no_progress
@@ -36,6 +37,7 @@ LONGEST_TAIL = 300
 RESTS_A_SCAN = 20
 LEAST_SCAN_REST_S = 3
 SWEEP_EVERY_S = 3600
+LOG_EVERY_S = 1
 # The rest after a failure doubles from the first of these to the second.
 BACKOFF_S = (5, 600)
 # The text model's process waits so long for another upload, as it takes seconds to start.
@@ -85,11 +87,13 @@ class Caretaker:
         self.ready = not (following and following.first_run)
         self.faults: dict[str, str] = {}
         """By chore, why its last try failed."""
-        chores: dict[str, Callable[[], None]] = {}
+        self._request = following.request if following else IndexRequest(collection.root)
+        chores: dict[str, Callable[[], None]] = {
+            "Reporting": partial(self._log_status, is_told=not self.ready)
+        }
         if not collection.catalogue.is_read_only:
-            chores = {"Updating the indexes": self._rebuild_when_due, "Tidying the uploads": self._sweep}
-            request = following.request if following else IndexRequest(collection.root)
-            chores[TEXT_CHORE] = partial(self._update_text_when_due, request)
+            chores |= {"Updating the indexes": self._rebuild_when_due, "Tidying the uploads": self._sweep}
+            chores[TEXT_CHORE] = partial(self._update_text_when_due, self._request)
         if following and following.request.folders:
             chores["Following the folder"] = partial(self._follow, following)
         self._threads = [threading.Thread(target=self._repeat, args=it, daemon=True) for it in chores.items()]
@@ -102,6 +106,13 @@ class Caretaker:
         self._stopping.set()
         for thread in self._threads:
             thread.join()
+
+    def remove_held(self, folder: str, images: int) -> None:
+        """Returns when they are gone."""
+        try:
+            self._in_child(partial(remove_held, self._request, folder, images))
+        except ChildProcessError as error:
+            raise Conflict(str(error)) from None
 
     def _repeat(self, name: str, chore: Callable[[], None]) -> None:
         backoff_s = 0
@@ -124,6 +135,13 @@ class Caretaker:
         else:
             self._in_child(partial(following.first_run, following.request))
             self.ready = True
+
+    def _log_status(self, is_told: bool) -> None:
+        status_log = None
+        while not self._stopping.wait(LOG_EVERY_S):
+            if self.ready:  # the first run prints its own
+                status_log = status_log or StatusLog(self._collection, is_told)
+                status_log.catch_up()
 
     def _sweep(self) -> None:
         from indexer.store.trash import sweep

@@ -94,6 +94,20 @@ def forget(collection: Collection, folder: Path, progress: Progress = no_progres
     return count
 
 
+def remove_held(served: IndexRequest, folder: str, images: int) -> None:
+    """Index a folder with leave to remove so many images. `folder` is its readable name."""
+    named = [it for it in known_folders(Collection(served.root).catalogue) if readable(it) == folder]
+    request = IndexRequest(served.root, named, workforce=served.workforce)
+    held = preview(request).held_back.total() if named else 0
+    if held > images:
+        raise CollectionError(
+            f"By now {held:,} are gone from {folder}, and not {images:,}. None was removed."
+        )
+    if not held:
+        raise CollectionError(f"No removals are held for {folder}.")
+    index(replace(request, allow_removal=True))
+
+
 def mend(collection: Collection, progress: Progress = no_progress) -> None:
     from indexer.maintenance.repair import repair
 

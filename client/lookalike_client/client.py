@@ -44,6 +44,7 @@ class Filters(TypedDict, total=False):
     has_location: bool
     near: tuple[float, float]
     radius_km: float
+    area: tuple[float, float, float, float]
 
 
 class SearchOptions(Filters, total=False):

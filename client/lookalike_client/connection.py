@@ -45,7 +45,7 @@ def _parameter(name: str, value: Any) -> Any:
     """Python's own forms, as the server reads them."""
     if name == "where" and isinstance(value, Mapping):
         return [f"{key}:{wanted}" for key, wanted in value.items()]
-    if name in ("region", "near", "bbox") and not isinstance(value, str):
+    if name in ("region", "near", "area", "bbox") and not isinstance(value, str):
         return ",".join(map(str, value))
     if isinstance(value, Mapping):
         return json.dumps(value)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from indexer.store import spelling
+from indexer.store.bounds import Bounds
 from indexer.store.catalogue import Catalogue
 from indexer.store.conditions import AllOf, AnyOf, Between, Column, Condition, Lookup, Not
 from indexer.store.folders import known_folders
@@ -36,6 +37,7 @@ class Filters:
     metadata: tuple[Condition, ...] = ()
     near: tuple[Location, float] | None = None
     """A centre and a radius in kilometres."""
+    area: Bounds | None = None
     labelled: bool = False
     located: bool | None = None
     outside_groups: tuple[str, tuple[str, ...]] | None = None
@@ -63,6 +65,8 @@ class Filters:
             parts.append(_has_keywords(self.keywords))
         if self.near:
             parts.append(_within(*self.near))
+        if self.area:
+            parts.append(_in_area(self.area))
         if self.labelled:
             parts.append(_is("is_labelled", True))
         if self.located is not None:
@@ -112,6 +116,16 @@ def _has_keywords(typed: str) -> Condition:
     terms = [(spelling.words(quoted or bare), star) for quoted, bare, star in _KEYWORD.findall(typed)]
     query = " ".join(f'"{" ".join(words)}"{star}' for words, star in terms if words)
     return Lookup("keywords", "keywords MATCH ?", (query,)) if query else AnyOf(())
+
+
+def _in_area(area: Bounds) -> Condition:
+    """It is widened by a millimetre, since locations are shown rounded."""
+    (west, east), margin = area.longitudes, 1e-8
+    return Lookup(
+        "files",
+        "files.lat BETWEEN ? AND ? AND (files.lon BETWEEN ? AND ? OR files.lon <= ?)",
+        (area.south - margin, area.north + margin, west - margin, east + margin, east - 360),
+    )
 
 
 def _within(centre: Location, radius_km: float) -> Condition:

@@ -1,11 +1,12 @@
 """The located images in part of a map, gathered on a grid."""
 
-import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
+from indexer.store.bounds import Bounds
 from indexer.store.catalogue import Catalogue
 from models.arrays import Floats, Ints, among, integers
 
@@ -16,31 +17,14 @@ MOST_CELLS_ACROSS = 32
 
 
 @dataclass(frozen=True)
-class Bounds:
-    """In degrees. Longitudes may run past ±180, as on a map that repeats, or have `west` above `east`."""
-
-    west: float
-    south: float
-    east: float
-    north: float
-
-    @property
-    def width(self) -> float:
-        return (
-            min(self.east - self.west, 360)
-            if self.west <= self.east
-            else (self.east % 360 - self.west % 360) % 360
-        )
-
-
-@dataclass(frozen=True)
 class Cell:
-    """The mean place of `count` images, and the first of them."""
+    """The mean place of `count` images, the first of them, and the bounds that hold them all."""
 
     lat: float
     lon: float
     count: int
     image_id: int
+    bounds: Bounds
 
 
 def cells(catalogue: Catalogue, bounds: Bounds, zoom: int, only: Ints | None = None) -> list[Cell]:
@@ -52,11 +36,10 @@ def cells(catalogue: Catalogue, bounds: Bounds, zoom: int, only: Ints | None = N
     size = 360 / CELLS_A_TILE / 2**zoom
     while max(bounds.width, north - south) > MOST_CELLS_ACROSS * size:
         size *= 2
-    west = math.remainder(bounds.west, 360)
-    east = west + bounds.width
+    west, _ = bounds.longitudes
 
     ids, lat, lon = _places(catalogue, catalogue.get("location_edits"))
-    shown = (south <= lat) & (lat <= north) & ((west <= lon) & (lon <= east) | (lon <= east - 360))
+    shown = bounds.holds(lat, lon)
     if only is not None:
         shown &= among(ids, only)
     ids, lat, lon = ids[shown], lat[shown], lon[shown]
@@ -84,7 +67,13 @@ def _steps(degrees: Floats, size: float) -> Ints:
 
 def _gathered(cell_of: Ints, ids: Ints, lat: Floats, lon: Floats) -> list[Cell]:
     counts = np.bincount(cell_of)
-    firsts, used = np.full(len(counts), ids.max(initial=0)), np.flatnonzero(counts)
-    np.minimum.at(firsts, cell_of, ids)
+    used = np.flatnonzero(counts)
+
+    def least(values: Ints | Floats) -> Any:
+        found = np.full(len(counts), values.max(initial=0))
+        np.minimum.at(found, cell_of, values)
+        return found[used]
+
     lats, lons = ((np.bincount(cell_of, it)[used] / counts[used]).round(9).tolist() for it in (lat, lon))
-    return list(map(Cell, lats, lons, counts[used].tolist(), firsts[used].tolist()))
+    edges = (it.tolist() for it in (least(lon), least(lat), -least(-lon), -least(-lat)))
+    return list(map(Cell, lats, lons, counts[used].tolist(), least(ids).tolist(), map(Bounds, *edges)))

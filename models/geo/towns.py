@@ -24,7 +24,7 @@ WIDEST_NAMED_KM = 25
 
 def place_name(vector: Floats, radius_km: float = 0) -> str | None:
     """For the circle round a (3,) unit vector. One that is wider than its town is only "near" it."""
-    names, vectors, populations = _towns()
+    names, vectors, populations = all_towns()
     reach = (NEAR_TOWN_KM + SAME_CITY_KM) / EARTH_RADIUS_KM
     band = slice(*np.searchsorted(vectors[:, 2], [vector[2] - reach, vector[2] + reach]))
     distances = kilometres(vectors[band], vector)
@@ -38,8 +38,8 @@ def place_name(vector: Floats, radius_km: float = 0) -> str | None:
 
 
 @cache
-def _towns() -> tuple[tuple[str, ...], Floats, Floats]:
-    """From south to north, so that only a band of them need be measured."""
+def all_towns() -> tuple[tuple[str, ...], Floats, Floats]:
+    """Names, (N, 3) unit vectors and populations. From south to north, so that only a band of them need be measured."""
     towns = sorted(json.loads(TOWNS.read_bytes()), key=lambda town: town[1])
     names, lats, lons, populations = zip(*towns, strict=True)
     return names, np.asfortranarray(to_vectors(np.column_stack([lats, lons]))), np.array(populations, float)

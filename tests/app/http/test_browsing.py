@@ -43,7 +43,30 @@ def test_the_map_has_a_cluster_for_each_place_in_view(local, query, labels):
     assert all(it["count"] == 3 and it["lat"] == it["image"]["location"]["lat"] for it in clusters)
 
 
-@pytest.mark.parametrize("route", ["", "/thumbnail", "/preview", "/file", "/similar"])
+@pytest.mark.parametrize(
+    ("query", "names"),
+    [
+        ("bbox=-10,41,8,55&limit=2", ["London, United Kingdom", "Paris, France"]),
+        ("bbox=-21.5,64.3,-21.49,64.31&limit=1", ["Reykjavík, Iceland"]),  # none lies within
+        ("bbox=177,-20,182,-16&name=suv", ["Suva, Fiji"]),
+        ("name=LODZ&limit=1", ["Łódź, Poland"]),
+        ("name=?", []),
+    ],
+)
+def test_towns_come_by_size_then_by_distance(local, query, names):
+    towns = [it["name"] for it in body(local.get(f"/api/towns?{query}"))["towns"]]
+    assert towns[: len(names) or None] == names
+
+
+def test_an_image_is_named_and_placed_by_the_others(local):
+    own = image_at(local, "china/1")["id"]
+    analysis = body(local.get(f"/api/images/{own}/analysis"))
+    assert analysis["search"]["results"] == body(local.get(f"/api/images/{own}/similar"))["results"]
+    assert analysis["classify"]["predictions"][0]["label"] == "china"
+    assert {it["path"] for it in analysis["geocode"]["evidence"]} == {"china/0.jpg", "china/2.jpg"}
+
+
+@pytest.mark.parametrize("route", ["", "/thumbnail", "/preview", "/file", "/similar", "/analysis"])
 def test_an_unknown_image_is_not_found(local, route):
     assert detail(local.get(f"/api/images/999{route}"), 404) == "There is no image 999."
     assert "`image_id`" in detail(local.get(f"/api/images/{2**70}{route}"), 422)

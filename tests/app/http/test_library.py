@@ -74,6 +74,10 @@ def test_an_image_has_what_its_file_and_its_sidecar_say(family):
         ({"tag": ["anna", "sea"]}, {BEACH}),
         ({"has_location": True}, {BEACH, PHONE}),
         ({"has_location": False, "kind": "image"}, {WEDDING, "scan.jpg"}),
+        ({"area": "-80,-40,20,51.7"}, {BEACH}),
+        ({"area": "19,-40,-70,60"}, {BEACH, PHONE}),  # across the date line
+        ({"area": "370,0,380,60"}, {PHONE}),
+        ({"area": "-70.65,-33.45,-70.65,-33.45"}, {BEACH}),
         ({"kind": "video"}, {"clip.mp4"}),
         ({"folder": "2018"}, {BEACH, WEDDING}),
         ({"folder": "2018/Bea"}, set()),
@@ -103,6 +107,12 @@ def test_a_folder_may_be_named_by_its_whole_path(family):
     assert listed(family, folder=f"{family.folder}/phone/") == [PHONE]
 
 
+def test_each_subfolder_is_listed_with_what_its_filter_passes(family):
+    counts = {it["folder"]: it["images"] for it in body(family.get("/api/folders"))["folders"]}
+    assert list(counts) == ["2018", "2018/Beach", "2018/Hochzeit München", "phone"]
+    assert counts == {folder: len(listed(family, folder=folder)) for folder in counts}
+
+
 def test_browsing_sorts_by_date_and_counts_by_month(family):
     assert listed(family, sort="-taken_at", limit=3) == [PHONE, WEDDING, BEACH]
     first = body(family.get("/api/images?sort=taken_at&limit=1"))
@@ -116,6 +126,7 @@ def test_browsing_sorts_by_date_and_counts_by_month(family):
     ("parameters", "cause"),
     [
         ({"taken_after": "01/02/2018"}, "`taken_after`"),
+        ({"area": "0,50,10,40"}, "south is above"),
         ({"filter": "price<10"}, "JSON"),
         ({"filter": '{"price": {"$near": 1}}'}, "`$near`"),
         ({"filter": '{"price": {"$in": 1}}'}, "a list"),
@@ -133,8 +144,14 @@ def test_none_of_it_reaches_an_anonymous_caller(family):
         family, jpeg("coffee"), anonymous
     )
     assert not any(it[name] for it in shown for name in ("taken_at", "tags", "place", "metadata"))
-    asked = "q=a tag=a taken_after=2018 taken_before=2019 has_location=false folder=a where=camera:a sort=taken_at"
-    for address in "/api/timeline", "/api/tags", *(f"/api/images?{it}" for it in asked.split()):
+    asked = "q=a tag=a taken_after=2018 taken_before=2019 has_location=false folder=a area=0,0,1,1"
+    asked += " where=camera:a sort=taken_at"
+    for address in (
+        "/api/timeline",
+        "/api/tags",
+        "/api/folders",
+        *(f"/api/images?{it}" for it in asked.split()),
+    ):
         detail(family.get(address, headers=anonymous), 401)
 
 

@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from indexer.encoding.presets import DEFAULT_PRESET
+from indexer.store.bounds import Bounds
 from indexer.store.catalogue import Catalogue
-from indexer.store.map_cells import CELLS_A_TILE, Bounds, cells
+from indexer.store.map_cells import CELLS_A_TILE, cells
 
 WORLD = Bounds(-180, -90, 180, 90)
 
@@ -35,7 +36,7 @@ def test_clusters_are_bounded_in_number_and_lose_no_image(tmp_path):
 
 
 @given(st.integers(0, 10**6), st.sampled_from([-180, 0, 31, 180]), st.integers(3, 22), st.booleans())
-def test_a_cell_has_the_mean_count_and_first_of_the_images_in_it(
+def test_a_cell_has_the_mean_count_bounds_and_first_of_the_images_in_it(
     tmp_path_factory, seed, lon, zoom, only_even
 ):
     size = 360 / CELLS_A_TILE / 2**zoom
@@ -57,6 +58,7 @@ def test_a_cell_has_the_mean_count_and_first_of_the_images_in_it(
         assert (cell.lat, cell.lon, cell.count) == pytest.approx(
             (fmean(lats), fmean(lons), len(ids)), abs=1e-9
         )
+        assert cell.bounds == Bounds(min(lons), min(lats), max(lons), max(lats))
 
 
 def test_the_map_follows_each_edit(tmp_path):
