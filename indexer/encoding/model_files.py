@@ -10,7 +10,7 @@ import numpy as np
 
 from indexer.durable import is_intact
 from indexer.encoding.presets import Model
-from indexer.encoding.weights import DINO_WEIGHTS, find_weights
+from indexer.encoding.weights import BACKBONES, find_weights
 from indexer.errors import CollectionError
 from models.arrays import Bytes
 from models.words.codebook import Codebook
@@ -25,15 +25,15 @@ CODEBOOK_KINDS: tuple[CodebookKind, ...] = ("dense", "keypoint")
 DENSE_SAMPLE = 400
 
 
-def write_dino(directory: Path, weights_folder: Path | None) -> None:
-    from safetensors.numpy import load_file
-
+def write_dino(directory: Path, backbone: str, weights_folder: Path | None) -> None:
+    from indexer.encoding.tensors import open_tensors
     from models.features.dino_graph import build_graph, position_table
 
-    weights = load_file(find_weights(weights_folder))
-    (directory / "dino.onnx").write_bytes(build_graph(weights))
-    np.save(directory / "positions.npy", position_table(weights))
-    source = {"model": DINO_WEIGHTS.repository, "sha256": DINO_WEIGHTS.sha256}
+    published = BACKBONES[backbone]
+    with open_tensors(find_weights(weights_folder, published)) as weights:
+        (directory / "dino.onnx").write_bytes(build_graph(weights))
+        np.save(directory / "positions.npy", position_table(weights))
+    source = {"model": published.repository, "sha256": published.sha256}
     (directory / "source.json").write_text(json.dumps(source))
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-Features = Literal["hybrid", "sift"]
+Features = Literal["hybrid", "large", "sift"]
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,14 @@ class Preset:
 
 PRESETS: dict[Features, Preset] = {
     "hybrid": Preset("hybrid", "facebook/dinov2-small", embedding_size=384, patches=144),
+    "large": Preset(
+        "large",
+        "facebook/dinov2-base",
+        embedding_size=768,
+        patches=256,
+        keypoint_area=480 * 360,
+        most_keypoints=900,
+    ),
     "sift": Preset("sift", None, embedding_size=384, dense_words=1024),
 }
 DEFAULT_PRESET = PRESETS["hybrid"]

@@ -31,7 +31,7 @@ class Published:
         )
 
 
-DINO_WEIGHTS = Published(
+DINO_SMALL = Published(
     "facebook/dinov2-small",
     "ed25f3a31f01632728cabb09d1542f84ab7b0056",
     "model.safetensors",
@@ -39,6 +39,14 @@ DINO_WEIGHTS = Published(
     "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
     ", or use --features sift, which needs no download",
 )
+DINO_BASE = Published(
+    "facebook/dinov2-base",
+    "f9e44c814b77203eaa57a6bdbbd535f21ede1415",
+    "model.safetensors",
+    346_345_912,
+    "d73036b56966966d07975d696bde331762f37297e2f095de8cea0040c3aa0841",
+)
+BACKBONES = {weights.repository: weights for weights in (DINO_SMALL, DINO_BASE)}
 _SIGLIP = "google/siglip2-base-patch16-224", "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 SIGLIP_WEIGHTS = Published(
     *_SIGLIP,
@@ -51,7 +59,7 @@ SIGLIP_TOKENIZER = Published(
 )
 
 
-def find_weights(folder: Path | None, wanted: Published = DINO_WEIGHTS) -> Path:
+def find_weights(folder: Path | None, wanted: Published = DINO_SMALL) -> Path:
     """The file, checked against its hash. Where a folder is named, nothing is downloaded."""
     return _downloaded(wanted) if folder is None else _found_in(folder, wanted)
 

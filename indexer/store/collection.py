@@ -138,7 +138,7 @@ def _write_model(model: Path, preset: Preset, choice: ModelChoice, sample: "Iter
 
     codebooks = _given_codebooks(choice.codebook, preset) if choice.codebook else {}
     if preset.backbone:
-        model_files.write_dino(model, choice.weights_folder)
+        model_files.write_dino(model, preset.backbone, choice.weights_folder)
     elif "dense" not in codebooks:
         codebooks["dense"] = model_files.train_dense_codebook(sample, preset.dense_words)
     if codebooks:

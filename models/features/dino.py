@@ -1,4 +1,4 @@
-"""DINOv2-S in onnxruntime: what a picture looks like, as a whole and patch by patch."""
+"""DINOv2 in onnxruntime: what a picture looks like, as a whole and patch by patch."""
 
 from functools import lru_cache
 from pathlib import Path

@@ -11,6 +11,8 @@ from models.features.graph import Graph
 HEAD_WIDTH = 64
 # The mean patch entering these blocks describes a scene better than the class token alone does.
 SCENE_BLOCKS = (9, 11)
+# In DINOv2-B's MLPs a few tokens dwarf the rest. Rounded on one scale, its cosine with float falls from 0.99 to 0.2.
+OUTLIERS_FROM_WIDTH = 768
 
 _PIXEL_MEAN = np.array([0.485, 0.456, 0.406])
 _PIXEL_DEVIATION = np.array([0.229, 0.224, 0.225])
@@ -33,7 +35,7 @@ def build_graph(weights: Mapping[str, Floats]) -> bytes:
     summary = graph.node("Concat", graph.norm(tokens, "layernorm"), *means, axis=1)
     for name, source in {"summary": summary, "values": graph.patches_of(values)}.items():
         graph.output(name, source, [1, None, graph.width])
-    return graph.serialise("dinov2-small")
+    return graph.serialise("dinov2")
 
 
 def position_table(weights: Mapping[str, Floats]) -> Floats:
@@ -68,11 +70,14 @@ class _DinoGraph(Graph):
         if class_only:
             tokens, queries = self.slice(tokens, 0, 1), self.slice(queries, 0, 1)
         mixed = self.attention(queries, keys, values, self.width // HEAD_WIDTH)
-        return self._residual(tokens, mixed, block + "attention.output.dense", block + "layer_scale1"), values
+        output = self._scaled_layer(block + "attention.output.dense", block + "layer_scale1")
+        return self.node("Add", tokens, self.int8_linear(mixed, *output)), values
 
     def feed_forward(self, tokens: str, block: str) -> str:
         hidden = self.gelu(self._normalised_linear(tokens, block + "norm2", block + "mlp.fc1"))
-        return self._residual(tokens, hidden, block + "mlp.fc2", block + "layer_scale2")
+        linear = self.tokenwise_linear if self.width >= OUTLIERS_FROM_WIDTH else self.int8_linear
+        output = self._scaled_layer(block + "mlp.fc2", block + "layer_scale2")
+        return self.node("Add", tokens, linear(hidden, *output))
 
     def patches_of(self, tokens: str) -> str:
         return self.slice(tokens, 1)
@@ -80,7 +85,7 @@ class _DinoGraph(Graph):
     def _normalised_linear(self, tokens: str, norm: str, *layers: str) -> str:
         return self.int8_linear(*self.folded_norm(tokens, norm, *self.layer(*layers)))
 
-    def _residual(self, tokens: str, branch: str, layer: str, layer_scale: str) -> str:
+    def _scaled_layer(self, layer: str, layer_scale: str) -> tuple[Floats, Floats]:
         weight, bias = self.layer(layer)
         scale = self.weights[layer_scale + ".lambda1"]
-        return self.node("Add", tokens, self.int8_linear(branch, weight * scale[:, None], bias * scale))
+        return weight * scale[:, None], bias * scale

@@ -11,6 +11,8 @@ from models.arrays import Floats
 
 # Weights keep 7 bits, so that int8 sums cannot saturate and every CPU gives the same vectors.
 LARGEST_WEIGHT = 63
+# GELU never falls below this. So many of a byte's levels are kept for its negative values.
+LOWEST_GELU, NEGATIVE_LEVELS = -0.17, 16
 # The domain of onnxruntime's own, fused operators.
 CONTRIB = "com.microsoft"
 EPSILON = 1e-6
@@ -74,6 +76,22 @@ class Graph:
         """All the tokens are rounded on one scale."""
         inputs = tokens, *map(self.constant, quantise(weight)), "", self.constant(bias)
         return self.node("DynamicQuantizeMatMul", *inputs, domain=CONTRIB)
+
+    def tokenwise_linear(self, hidden: str, weight: Floats, bias: Floats) -> str:
+        """For GELU's output: each token is rounded on a scale of its own."""
+        peaks = self.node("ReduceMax", hidden, self.constant([0, 2]), keepdims=0)
+        steps = self.node("Div", peaks, self.constant(255.0 - NEGATIVE_LEVELS))
+        steps = self.node("Max", steps, self.constant(-LOWEST_GELU / NEGATIVE_LEVELS))
+        zero = self.constant(np.uint8(NEGATIVE_LEVELS))
+        zeros = self.node("Expand", zero, self.node("Shape", steps))
+        rounded = self.node("QuantizeLinear", hidden, steps, zeros, axis=1)
+        whole, weight_steps = map(self.constant, quantise(weight))
+        inputs = rounded, whole, self.constant(1.0), weight_steps, zero
+        product = self.node("MatMulIntegerToFloat", *inputs, domain=CONTRIB)
+        return self.node("Add", self.node("Mul", product, self.reshape(steps, -1, 1)), self.constant(bias))
+
+    def reshape(self, tensor: str, *shape: int) -> str:
+        return self.node("Reshape", tensor, self.constant(shape))
 
     def thirds(self, joined: str) -> list[str]:
         """The queries, keys and values that one layer gave side by side."""

@@ -1,6 +1,6 @@
 """SigLIP 2's two towers as int8 ONNX graphs, assembled from the published weights without PyTorch.
 
-Rounding every layer's input on one scale, as suits DINOv2, breaks this model: a few channels of a few tokens
+Rounding every layer's input on one scale, as suits DINOv2-S, breaks this model: a few channels of a few tokens
 are hundreds of times the rest. Two measures mend that, and neither needs example pictures. A norm's output is
 rotated, which spreads a large channel over many. An MLP's hidden layer is rounded token by token.
 """
@@ -13,15 +13,13 @@ from onnx import TensorProto
 from scipy.linalg import hadamard
 
 from models.arrays import Floats
-from models.features.graph import CONTRIB, Graph, quantise
+from models.features.graph import Graph, quantise
 from models.features.siglip import PATCH, PATCHES, TOKEN_ROW, TOKENS, WIDTH
 
 BLOCKS = 12
 HEADS = 12
 # Channels are rotated in groups of this many. Larger groups spread an outlier further, and take longer.
 ROTATED_TOGETHER = 64
-# GELU never falls below this. So many of a byte's levels are kept for its negative values.
-LOWEST_GELU, NEGATIVE_LEVELS = -0.17, 16
 
 _ROTATION = (hadamard(ROTATED_TOGETHER) / ROTATED_TOGETHER**0.5).astype(np.float32)
 
@@ -82,7 +80,7 @@ class _Tower(Graph):
 
     def feed_forward(self, tokens: str, norm: str, mlp: str, precise: bool = False) -> str:
         hidden = self.gelu(self._normalised_linear(tokens, norm, [mlp + "fc1"], precise))
-        return self.node("Add", tokens, self._tokenwise_linear(hidden, *self.layer(mlp + "fc2")))
+        return self.node("Add", tokens, self.tokenwise_linear(hidden, *self.layer(mlp + "fc2")))
 
     def pool(self, tokens: str, head: str) -> str:
         """Attention by one learnt query. It is folded into the keys' weights, and values follow the pooling."""
@@ -93,33 +91,17 @@ class _Tower(Graph):
         shares = self.node("Softmax", self.node("MatMul", tokens, self.constant(sought)), axis=1)
         means = self.node("MatMul", self.node("Transpose", shares, perm=[0, 2, 1]), tokens)
         values = self.node(
-            "MatMul", self._reshape(means, HEADS, 1, WIDTH), self.constant(value.swapaxes(1, 2))
+            "MatMul", self.reshape(means, HEADS, 1, WIDTH), self.constant(value.swapaxes(1, 2))
         )
         weight, bias = self.layer(head + "attention.out_proj")
         return self.float_linear(
-            self._reshape(values, 1, 1, WIDTH), weight, bias + weight @ value_bias.ravel()
+            self.reshape(values, 1, 1, WIDTH), weight, bias + weight @ value_bias.ravel()
         )
 
     def _normalised_linear(self, tokens: str, norm: str, layers: list[str], precise: bool) -> str:
         tokens, weight, bias = self.folded_norm(tokens, norm, *self.layer(*layers))
         if precise:
             return self.float_linear(tokens, weight, bias)
-        rotated = self.node("MatMul", self._reshape(tokens, -1, ROTATED_TOGETHER), self.constant(_ROTATION))
+        rotated = self.node("MatMul", self.reshape(tokens, -1, ROTATED_TOGETHER), self.constant(_ROTATION))
         weight = (weight.reshape(-1, ROTATED_TOGETHER) @ _ROTATION).reshape(weight.shape)
-        return self.int8_linear(self._reshape(rotated, 1, -1, WIDTH), weight, bias)
-
-    def _tokenwise_linear(self, hidden: str, weight: Floats, bias: Floats) -> str:
-        """For GELU's output: each token is rounded on a scale of its own."""
-        peaks = self.node("ReduceMax", hidden, self.constant([0, 2]), keepdims=0)
-        steps = self.node("Div", peaks, self.constant(255.0 - NEGATIVE_LEVELS))
-        steps = self.node("Max", steps, self.constant(-LOWEST_GELU / NEGATIVE_LEVELS))
-        zero = self.constant(np.uint8(NEGATIVE_LEVELS))
-        zeros = self.node("Expand", zero, self.node("Shape", steps))
-        rounded = self.node("QuantizeLinear", hidden, steps, zeros, axis=1)
-        whole, weight_steps = map(self.constant, quantise(weight))
-        inputs = rounded, whole, self.constant(1.0), weight_steps, zero
-        product = self.node("MatMulIntegerToFloat", *inputs, domain=CONTRIB)
-        return self.node("Add", self.node("Mul", product, self._reshape(steps, -1, 1)), self.constant(bias))
-
-    def _reshape(self, tensor: str, *shape: int) -> str:
-        return self.node("Reshape", tensor, self.constant(shape))
+        return self.int8_linear(self.reshape(rotated, 1, -1, WIDTH), weight, bias)

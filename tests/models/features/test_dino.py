@@ -4,8 +4,8 @@ from safetensors.numpy import load_file
 from scipy.special import erf, softmax
 
 from indexer.encoding.model_files import load_dino
-from indexer.encoding.weights import find_weights
-from indexer.store.collection import Collection
+from indexer.encoding.weights import BACKBONES, find_weights
+from indexer.store.collection import Collection, ModelChoice
 from models.arrays import unit
 from tests.photos import photo
 
@@ -26,9 +26,10 @@ def cubic_weights(size, original=37):
     return weights
 
 
-def plain_transformer(pixels):
+def plain_transformer(pixels, backbone):
     """The class token and the last block's values, by the definition and in floating point."""
-    w = load_file(find_weights(None))
+    w = load_file(find_weights(None, BACKBONES[backbone]))
+    width = len(w["layernorm.weight"])
     rows, columns = pixels.shape[0] // 14, pixels.shape[1] // 14
 
     def linear(x, name):
@@ -52,13 +53,16 @@ def plain_transformer(pixels):
         table[1:].reshape(37, 37, -1),
         optimize=True,
     )
-    x = np.vstack([w["embeddings.cls_token"][0] + table[0], x.reshape(-1, 384)])
+    x = np.vstack([w["embeddings.cls_token"][0] + table[0], x.reshape(-1, width)])
     for block in (f"encoder.layer.{number}." for number in range(12)):
         q, k, v = (
             linear(norm(x, block + "norm1"), f"{block}attention.attention.{it}")
             for it in ("query", "key", "value")
         )
-        heads = [softmax(q[:, h] @ k[:, h].T / 8, axis=1) @ v[:, h] for h in np.split(np.arange(384), 6)]
+        heads = [
+            softmax(q[:, h] @ k[:, h].T / 8, axis=1) @ v[:, h]
+            for h in np.split(np.arange(width), width // 64)
+        ]
         x = x + w[block + "layer_scale1.lambda1"] * linear(np.hstack(heads), block + "attention.output.dense")
         hidden = linear(norm(x, block + "norm2"), block + "mlp.fc1")
         x = x + w[block + "layer_scale2.lambda1"] * linear(
@@ -67,12 +71,14 @@ def plain_transformer(pixels):
     return norm(x, "layernorm")[0], v[1:]
 
 
-def test_the_int8_graph_agrees_with_the_plain_transformer(dino):
-    pixels = np.asarray(photo("coffee").resize((14 * 16, 14 * 9)))
-    token, values = plain_transformer(pixels)
-    features, patches = dino(pixels)
-    assert unit(features[:384]) @ unit(token) > 0.98
-    assert (np.unpackbits(patches.codes, axis=2).reshape(-1, 384) == (values > 0)).mean() > 0.93
+@pytest.mark.parametrize(("features", "grid"), [("hybrid", (16, 9)), ("large", (16, 16))])
+def test_the_int8_graph_agrees_with_the_plain_transformer(features, grid, tmp_path):
+    model = Collection.create(tmp_path, ModelChoice(features)).model
+    pixels = np.asarray(photo("coffee").resize((14 * grid[0], 14 * grid[1])))
+    token, values = plain_transformer(pixels, model.preset.backbone)
+    vector, patches = load_dino(model, threads=1)(pixels)
+    assert unit(vector[: len(token)]) @ unit(token) > 0.98
+    assert (np.unpackbits(patches.codes, axis=2).reshape(values.shape) == (values > 0)).mean() > 0.93
 
 
 @pytest.mark.parametrize(("size", "grid"), [((1, 1), (12, 12)), ((480, 360), (10, 14)), ((2, 480), (29, 5))])
