@@ -4,8 +4,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import intrinsic
 
 Loop = TypeVar("Loop", bound=Callable[..., Any])
+
+# Within a compiled loop, the processor's own count of a number's set bits.
+ones = intrinsic(lambda _, bits: (bits(bits), lambda _, builder, __, values: builder.ctpop(*values)))
 
 
 def compiled(loop: Loop) -> Loop:

@@ -5,18 +5,15 @@ threads, which is ten minutes in a million pictures. `python -m benchmarks.word_
 """
 
 import numpy as np
-from numba.extending import intrinsic
 
 from models.arrays import Bytes, Floats, Ints
 from models.features.keypoints import Keypoints
-from models.jit import compiled
+from models.jit import compiled, ones
 from models.words.codebook import PROBED_CELLS, Codebook
 from models.words.match_kernel import _ROTATION, _THERMOMETER, CodedWords, code_words
 
 # A distance and a position share one number, so that the least of them is found by vector instructions.
 _POSITIONS = 1 << 20
-# The processor's own count of a number's set bits.
-_ones = intrinsic(lambda _, bits: (bits(bits), lambda _, builder, __, values: builder.ctpop(*values)))
 # (16, 256, 128): what each value of a code's byte adds to the rotated descriptor, for each of its 16 cells.
 _ROTATED_BYTES = (
     np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1) @ _ROTATION.reshape(16, 8, 128)
@@ -71,7 +68,7 @@ def _measure(code: Ints, others: Ints, start: int, distances: Ints) -> None:
     a, b, c, d = others[0, start:], others[1, start:], others[2, start:], others[3, start:]
     e, f, g, h = code[0], code[1], code[2], code[3]
     for at in range(len(distances)):
-        bits = _ones(a[at] ^ e) + _ones(b[at] ^ f) + _ones(c[at] ^ g) + _ones(d[at] ^ h)
+        bits = ones(a[at] ^ e) + ones(b[at] ^ f) + ones(c[at] ^ g) + ones(d[at] ^ h)
         distances[at] = bits * _POSITIONS + at
 
 
@@ -92,7 +89,7 @@ def _residuals(words: Ints, rows: Ints, codes: Bytes, rotated_words: Floats, rot
         squared_length = 32  # a value is 0.5, 1.5 or 2.5, and so its square 0.25, 2 more, or 4 more again
         for cell in range(16):
             low, high = codes[point, cell], codes[point, 16 + cell]
-            squared_length += 2 * _ones(low) + 4 * _ones(high)
+            squared_length += 2 * ones(low) + 4 * ones(high)
             of_low, of_high = rotated_bytes[cell, low], rotated_bytes[cell, high]
             for axis in range(128):
                 rotated[axis] += of_low[axis] + of_high[axis]
