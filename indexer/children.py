@@ -75,6 +75,12 @@ def fault_in(call: Callable[[], object]) -> str | None:
     return None
 
 
+def yield_to_searches() -> None:
+    """For a child that works behind a server."""
+    if hasattr(os, "nice"):
+        os.nice(5)
+
+
 @contextmanager
 def _deaf_to_ctrl_c() -> Iterator[None]:
     """A process started within inherits this, and so prints no traceback if interrupted during its imports."""

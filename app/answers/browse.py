@@ -1,12 +1,19 @@
 """The images that pass a filter, without a picture to rank them by."""
 
+from pydantic import BaseModel, Field
+
 from app.parsing import BadOption
 from app.schemas import Image, ImagePage, MonthCount, Timeline
+from indexer.errors import NotFound
 from indexer.indexes.masks import Masks
 from indexer.indexes.selection import Order
 from indexer.store import records
 from indexer.store.catalogue import Catalogue
 from indexer.store.filters import EVERYTHING, Filters
+
+
+class Position(BaseModel):
+    offset: int = Field(description="As `/api/images` takes it with `sort=-taken_at`.")
 
 
 def browse(
@@ -44,3 +51,11 @@ def timeline(catalogue: Catalogue, masks: Masks, filters: Filters) -> Timeline:
         months=[MonthCount(month=month, images=count) for month, count in months.items()],
         undated=len(selection.ids) - sum(months.values()),
     )
+
+
+def position(catalogue: Catalogue, masks: Masks, filters: Filters, image_id: int) -> Position:
+    with catalogue.reading():
+        offset = masks.selection(filters).offset_of(image_id, "-taken_at")
+    if offset is None:
+        raise NotFound(f"Image {image_id} is not among those that pass the filters.")
+    return Position(offset=offset)

@@ -1,6 +1,6 @@
 """Labels and places for the collection's own images that have none, from their stored encodings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from indexer.errors import NotFound
 from indexer.indexes.reader import Reader
 from indexer.indexes.snapshot import Snapshot
 from indexer.progress import Progress, no_progress
-from indexer.store import proposed, records
+from indexer.store import proposed, records, rejections
 from indexer.store.collection import Collection
 from indexer.store.filters import Filters
 from indexer.store.proposed import Gap
@@ -51,6 +51,11 @@ class LabelProposal(Image):
         return Description(self.suggested)
 
     @property
+    def claim(self) -> str:
+        """What a rejection denies."""
+        return self.suggested
+
+    @property
     def grounds(self) -> dict[str, str]:
         """As a manifest's metadata."""
         return {"label_confidence": f"{self.confidence:g}", proposed.evidence_key("label"): "looks"}
@@ -69,6 +74,11 @@ class PlaceProposal(Image):
         return Description(location=Location(self.suggested.lat, self.suggested.lon))
 
     @property
+    def claim(self) -> str:
+        """What a rejection denies: the place to about 10 km, so that it outlasts a shift of the estimate."""
+        return f"{self.suggested.lat:.1f},{self.suggested.lon:.1f}"
+
+    @property
     def grounds(self) -> dict[str, str]:
         """As a manifest's metadata."""
         return {
@@ -76,6 +86,9 @@ class PlaceProposal(Image):
             "location_radius_km": f"{self.suggested.radius_km:g}",
             proposed.evidence_key("location"): self.evidence,
         }
+
+
+Proposal = TypeVar("Proposal", LabelProposal, PlaceProposal)
 
 
 class LabelProposals(BaseModel):
@@ -93,6 +106,18 @@ class PlaceProposals(BaseModel):
 
 
 def label_proposals(engine: Engine, progress: Progress = no_progress) -> LabelProposals:
+    catalogue = engine.collection.catalogue
+    found = _ranked(each_label_proposal(engine, progress), rejections.of(catalogue, "labels"))
+    return LabelProposals(proposals=found, asked=len(proposed.ids_without(catalogue, "label")))
+
+
+def place_proposals(engine: Engine, progress: Progress = no_progress) -> PlaceProposals:
+    catalogue = engine.collection.catalogue
+    found = _ranked(each_place_proposal(engine, progress), rejections.of(catalogue, "places"))
+    return PlaceProposals(proposals=found, asked=len(proposed.ids_without(catalogue, "location")))
+
+
+def each_label_proposal(engine: Engine, progress: Progress) -> Iterator[LabelProposal]:
     engine = _without_proposals(engine, "label")
 
     def propose(record: Record) -> LabelProposal | None:
@@ -105,11 +130,10 @@ def label_proposals(engine: Engine, progress: Progress = no_progress) -> LabelPr
             return None
         return LabelProposal.of(record, suggested=label, confidence=round(chances[label], 4))
 
-    found, asked = _for_each_gap(engine, "label", propose, progress)
-    return LabelProposals(proposals=sorted(found, key=lambda it: (-it.confidence, it.id)), asked=asked)
+    return _for_each_gap(engine, "label", propose, progress)
 
 
-def place_proposals(engine: Engine, progress: Progress = no_progress) -> PlaceProposals:
+def each_place_proposal(engine: Engine, progress: Progress) -> Iterator[PlaceProposal]:
     engine = _without_proposals(engine, "location")
     timeline = Timeline(
         [
@@ -123,8 +147,7 @@ def place_proposals(engine: Engine, progress: Progress = no_progress) -> PlacePr
         rivals = [_by_looks(engine, record, query) for query in _queries(engine, record)]
         return _likeliest([it for it in (_by_time(engine, timeline, record), *rivals) if it])
 
-    found, asked = _for_each_gap(engine, "location", propose, progress)
-    return PlaceProposals(proposals=sorted(found, key=lambda it: (-it.confidence, it.id)), asked=asked)
+    return _for_each_gap(engine, "location", propose, progress)
 
 
 def accept(
@@ -139,9 +162,14 @@ def accept(
         refresh(collection, usable_cores())
 
 
+def _ranked(proposals: Iterable[Proposal], rejected: set[tuple[int, str]]) -> list[Proposal]:
+    wanted = (it for it in proposals if (it.id, it.claim) not in rejected)
+    return sorted(wanted, key=lambda it: (-it.confidence, it.id))
+
+
 def _for_each_gap(
     engine: Engine, gap: Gap, propose: Callable[[Record], T | None], progress: Progress
-) -> tuple[list[T], int]:
+) -> Iterator[T]:
     """An image with a gap is outside the mask of those that vote, so it cannot vote for itself."""
     catalogue = engine.collection.catalogue
     image_ids = proposed.ids_without(catalogue, gap).tolist()
@@ -151,7 +179,7 @@ def _for_each_gap(
             return propose(records.by_id(catalogue, image_id))
         return None
 
-    return list(filter(None, on_every_core(ask, image_ids, "Proposing", progress))), len(image_ids)
+    return filter(None, on_every_core(ask, image_ids, "Proposing", progress))
 
 
 def _queries(engine: Engine, record: Record) -> list[Query]:

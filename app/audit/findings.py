@@ -5,12 +5,19 @@ from pydantic import BaseModel, Field
 from app.schemas import Image, Trouble
 
 
-class Mislabelled(Image):
+class Doubted(Image):
+    @property
+    def claim(self) -> str:
+        """What a rejection vouches for."""
+        return self.label or ""
+
+
+class Mislabelled(Doubted):
     suggested: str = Field(description="The label that the other images speak for.")
     confidence: float = Field(description="That its label is wrong, from 0.5 to 1.")
 
 
-class Outlier(Image):
+class Outlier(Doubted):
     score: float = Field(description="How far it falls short of the likeness usual in its label, up to 1.")
 
 

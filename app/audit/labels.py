@@ -10,7 +10,8 @@ from app.audit.findings import Confused, LabelAudit, Mislabelled, Outlier
 from app.schemas import Image
 from indexer.indexes.snapshot import Snapshot
 from indexer.progress import Progress, no_progress
-from indexer.store import audit_rows, contents, records
+from indexer.store import audit_rows, contents, records, rejections
+from indexer.store.catalogue import Catalogue
 from indexer.store.records import Record
 from models.arrays import Floats, Ints, Mask
 from models.classification.jury import Jury, Kinds
@@ -36,6 +37,15 @@ def audit_labels(snapshot: Snapshot, progress: Progress = no_progress) -> LabelA
         found.outliers = sorted(found.outliers + rest.outliers(), key=lambda it: -it.score)
         found.notes += [] if rest.kinds.is_coherent.all() else [MIXED]
     return found
+
+
+def without_rejected(catalogue: Catalogue, found: LabelAudit) -> LabelAudit:
+    right, fitting = rejections.of(catalogue, "mislabelled"), rejections.of(catalogue, "outliers")
+    mislabelled = [it for it in found.mislabelled if (it.id, it.claim) not in right]
+    outliers = [it for it in found.outliers if (it.id, it.claim) not in fitting]
+    left_out = len(found.mislabelled) + len(found.outliers) - len(mislabelled) - len(outliers)
+    notes = found.notes + [f"Left out, as they were rejected in the page: {left_out:,}."] * bool(left_out)
+    return LabelAudit(mislabelled=mislabelled, outliers=outliers, confused=found.confused, notes=notes)
 
 
 class _Inquiry:

@@ -29,7 +29,7 @@ def audit(
 ) -> None:
     """Find mislabelled images, outliers, confused labels, and leaks into another folder. Nothing is changed."""
     from app.audit.findings import Audit, LeakAudit
-    from app.audit.labels import audit_labels
+    from app.audit.labels import audit_labels, without_rejected
     from app.audit.leaks import find_leaks
     from app.audit.page import render
     from indexer.indexes.reader import Reader
@@ -41,7 +41,7 @@ def audit(
     catalogue = opened.catalogue
     with showing_progress() as progress:
         leaks = find_leaks(opened, against, progress) if against else LeakAudit()
-        labels = audit_labels(Reader(opened).snapshot(), progress)
+        labels = without_rejected(catalogue, audit_labels(Reader(opened).snapshot(), progress))
     found = Audit(images=records.count(catalogue), **vars(labels), **vars(leaks))
     if as_json:
         say_json(found.model_dump_json())

@@ -11,23 +11,21 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Form, Request, UploadFile
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from starlette.exceptions import HTTPException
 
 from app.http import editing, questions
 from app.http.access import Access
-from app.http.descriptions import Correction, Name
+from app.http.descriptions import Correction
 from app.http.errors import bad_option, explain
 from app.http.guard import Call, GuardedRoute, needs
-from app.http.parameters import LARGEST_ID, Candidates, HowMany, Searching
+from app.http.parameters import Candidates, HowMany, Searching
 from app.parsing import BadOption
-from app.schemas import Deletions, Refusal
+from app.schemas import Refusal
 from indexer.description import Description
 from indexer.errors import Conflict
-from indexer.store import edits
 
 MOST_FILES = 1000
-MOST_DELETIONS = 1000
 JSON_LINES = "application/x-ndjson"
 
 Job = Callable[[], Awaitable[BaseModel]]
@@ -47,14 +45,6 @@ def _streamed(access: Access) -> dict[str, Any]:
     )
     responses = {200: {"description": lines, "content": {JSON_LINES: {}}}}
     return needs(access, 409, upload=True, responses=responses) | {"response_class": StreamingResponse}
-
-
-class Unwanted(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    ids: list[Annotated[int, Field(ge=0, le=LARGEST_ID)]] = Field([], max_length=MOST_DELETIONS)
-    external_ids: list[Name] = Field([], max_length=MOST_DELETIONS)
-    trash: bool = Field(False, description="As for a single image.")
 
 
 @router.post("/search", **_streamed(Access.SEARCH))
@@ -106,14 +96,6 @@ async def add_each(
 
     jobs = [partial(add, *pair) for pair in zip(file, _described(descriptions, len(file)), strict=True)]
     return await _answer(call, request, file, jobs, shared_faults=())
-
-
-@router.post("/delete", **needs(Access.WRITE, 408, 409, queued=True))
-async def delete_each(call: Call, unwanted: Unwanted) -> Deletions:
-    """All at once, by id or by key."""
-    images: list[int | str] = [*dict.fromkeys(unwanted.ids), *dict.fromkeys(unwanted.external_ids)]
-    not_found = await call.workload.edit(lambda: edits.delete_each(call.collection, images, unwanted.trash))
-    return Deletions(deleted=len(images) - len(not_found), not_found=not_found)
 
 
 def _described(text: str, files: int) -> list[Description]:

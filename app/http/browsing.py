@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from app.answers.browse import browse, timeline
+from app.answers.browse import Position, browse, position, timeline
 from app.answers.info import info
 from app.answers.trash import list_trash
 from app.http.access import Access
@@ -51,6 +51,12 @@ def images(call: Call, parameters: Paging) -> ImagePage:
 def months(call: Call, parameters: Filtering) -> Timeline:
     """How many images were taken in each month."""
     return timeline(call.catalogue, call.masks, parameters.filters(call.caller))
+
+
+@router.get("/api/timeline/{image_id}", **needs(Access.READ, 404))
+def place_in_timeline(call: Call, image_id: ImageId, parameters: Filtering) -> Position:
+    """Where an image stands among those that pass the filters, newest first."""
+    return position(call.catalogue, call.masks, parameters.filters(call.caller), image_id)
 
 
 @router.get("/api/images/{image_id}", **needs(Access.SEARCH, 404))

@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
 from fastapi import Depends, Form, Path, Query
@@ -39,26 +40,22 @@ ExternalId = Annotated[
 ]
 
 
-class Correction(BaseModel):
-    """A field that is left out stays as it is, and null clears it."""
+TagList = Annotated[list[Name], Field(max_length=MOST_TAGS)]
+
+
+class Remarks(BaseModel):
+    """What many images may have in common."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
     label: Name | None = None
-    external_id: Name | None = None
     lat: float | None = Field(None, ge=-90, le=90)
     lon: float | None = Field(None, ge=-180, le=180)
     location: schemas.Location | None = Field(None, description="Another way to give `lat` and `lon`.")
-    metadata: Annotated[dict[str, str | None], AfterValidator(_storable)] | None = Field(
-        None,
-        description="It replaces all of the image's metadata. In a merge patch, only these keys; null removes one.",
-    )
     taken_at: Annotated[Name, AfterValidator(parse_taken_at)] | None = Field(
         None, description="ISO 8601, by the camera's own clock, with its offset if known."
     )
-    tags: list[Name] | None = Field(
-        None, max_length=MOST_TAGS, description="They replace all of the image's tags."
-    )
+    tags: TagList | None = Field(None, description="They replace all of the image's tags.")
 
     @model_validator(mode="after")
     def _has_one_whole_place(self) -> Self:
@@ -77,15 +74,27 @@ class Correction(BaseModel):
     @property
     def description(self) -> Description:
         place = self.location or self
-        metadata = {key: value for key, value in (self.metadata or {}).items() if value is not None}
         return Description(
             unicodedata.normalize("NFC", self.label or "").strip() or None,
             None if place.lat is None or place.lon is None else Location(place.lat, place.lon),
-            self.external_id or None,
-            metadata,
-            self.taken_at,
-            tidy_tags(self.tags or ()),
+            taken_at=self.taken_at,
+            tags=tidy_tags(self.tags or ()),
         )
+
+
+class Correction(Remarks):
+    """A field that is left out stays as it is, and null clears it."""
+
+    external_id: Name | None = None
+    metadata: Annotated[dict[str, str | None], AfterValidator(_storable)] | None = Field(
+        None,
+        description="It replaces all of the image's metadata. In a merge patch, only these keys; null removes one.",
+    )
+
+    @property
+    def description(self) -> Description:
+        metadata = {key: value for key, value in (self.metadata or {}).items() if value is not None}
+        return replace(super().description, external_id=self.external_id or None, metadata=metadata)
 
 
 class _Parameters(BaseModel):

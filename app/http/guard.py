@@ -12,6 +12,7 @@ from fastapi.routing import APIRoute
 from starlette.types import Receive, Scope, Send
 
 from app.answers.engine import Engine
+from app.audit.review import Reviews
 from app.http.access import Access, Caller, Gate
 from app.http.errors import documented
 from app.http.settings import ServerSettings
@@ -38,6 +39,7 @@ class Service:
     gate: Gate
     workload: Workload
     caretaker: Caretaker
+    reviews: Reviews
     samples: Path | None
 
 

@@ -17,6 +17,7 @@ import numpy as np
 from app import stages
 from app.answers.engine import Engine
 from app.answers.search import SearchOptions
+from app.audit.review import Reviews
 from app.http.access import Gate
 from app.http.settings import ServerSettings
 from app.http.workload import Workload
@@ -75,7 +76,9 @@ def launch(
     from app.http.server import create_app
 
     caretaker = Caretaker(collection, following)
-    app = create_app(Service(loading.result(), settings, gate, workload, caretaker, samples))
+    app = create_app(
+        Service(loading.result(), settings, gate, workload, caretaker, Reviews(collection), samples)
+    )
     stages.listeners.append(monitoring.observe_stage)
     config = uvicorn.Config(
         app,

@@ -3,7 +3,7 @@
 import os
 import stat
 from pathlib import PurePosixPath
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse
@@ -22,6 +22,12 @@ MOST_REMEMBERED = 4096
 _hashes: dict[tuple[int, ...], str] = {}
 
 
+class OutOfReach(NotFound):
+    def __init__(self, why: Literal["missing", "changed", "unreadable"], sentence: str) -> None:
+        super().__init__(sentence)
+        self.why = why
+
+
 def open_original(collection: Collection, record: Record) -> BinaryIO:
     """Whoever can write to the folder can put a link to any file in an image's place, so its hash is checked."""
     try:
@@ -33,9 +39,11 @@ def open_original(collection: Collection, record: Record) -> BinaryIO:
             file.close()
             raise
     except OSError as error:
-        raise NotFound(f"The original of image {record.id} cannot be read: {error.strerror}.") from error
+        is_missing = isinstance(error, FileNotFoundError | NotADirectoryError)
+        sentence = f"The original of image {record.id} cannot be read: {error.strerror}."
+        raise OutOfReach("missing" if is_missing else "unreadable", sentence) from error
     file.close()
-    raise NotFound(f"The original of image {record.id} has changed since it was indexed.")
+    raise OutOfReach("changed", f"The original of image {record.id} has changed since it was indexed.")
 
 
 class OriginalResponse(FileResponse):

@@ -1,13 +1,12 @@
 """Routes that give pixels: thumbnails, previews and originals."""
 
-from contextlib import suppress
 from typing import Any
 
 from fastapi import APIRouter, Response, UploadFile
 
 from app.http.access import Access
 from app.http.guard import Call, GuardedRoute, needs
-from app.http.originals import OriginalResponse, open_original
+from app.http.originals import OriginalResponse, OutOfReach, open_original
 from app.http.parameters import Frame, ImageId
 from app.http.uploads import size_of
 from indexer.errors import NotFound
@@ -48,17 +47,27 @@ def deleted_thumbnail(call: Call, image_id: ImageId) -> Response:
 
 @router.get("/api/images/{image_id}/preview", **needs(Access.SEARCH, 404, queued=True, responses=_JPEG))
 async def preview(call: Call, image_id: ImageId, frame: Frame = 0) -> Response:
-    """At most 1,600 pixels a side. It is the thumbnail where the original is private, offline or changed."""
+    """At most 1,600 pixels a side. It is the thumbnail where the original is out of reach.
 
-    def draw(decoder: Decoder) -> bytes:
-        record = records.by_id(call.catalogue, image_id, frame)
+    X-Original then says why: `private`, `missing`, `changed` or `unreadable`.
+    """
+
+    def draw(decoder: Decoder) -> Response:
+        record, why = records.by_id(call.catalogue, image_id, frame), "private"
         if call.may_read:
-            with suppress(NotFound, MediaError, OSError), open_original(call.collection, record) as file:
-                picture = decoder(read_picture, file, PREVIEW_SIDE, page=frame, time_s=record.time_s)
-                return to_jpeg(picture.pixels, PREVIEW_SIDE, PREVIEW_QUALITY)
-        return _thumbnail(call, record)
+            try:
+                with open_original(call.collection, record) as file:
+                    picture = decoder(read_picture, file, PREVIEW_SIDE, page=frame, time_s=record.time_s)
+                return Response(
+                    to_jpeg(picture.pixels, PREVIEW_SIDE, PREVIEW_QUALITY), 200, None, "image/jpeg"
+                )
+            except OutOfReach as error:
+                why = error.why
+            except (MediaError, OSError):
+                why = "unreadable"
+        return Response(_thumbnail(call, record), 200, {"X-Original": why}, "image/jpeg")
 
-    return Response(await call.run(draw), media_type="image/jpeg")
+    return await call.run(draw)
 
 
 @router.get("/api/images/{image_id}/file", **needs(Access.READ, 404, 416, responses=_ORIGINAL))

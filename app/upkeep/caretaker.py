@@ -5,7 +5,6 @@ Each job runs in a child process, which gives back its memory when it ends and c
 
 import logging
 import math
-import os
 import sqlite3
 import threading
 import time
@@ -17,7 +16,7 @@ from pathlib import Path
 from app.upkeep.indexing import IndexRequest, index, preview, remove_held
 from app.upkeep.status_log import StatusLog
 from app.upkeep.text_upkeep import TextUpkeep, has_text_work
-from indexer.children import Child, fault_in
+from indexer.children import Child, fault_in, yield_to_searches
 from indexer.errors import CollectionError, Conflict
 from indexer.indexes.derived import Staleness, stale
 from indexer.names import readable
@@ -172,7 +171,7 @@ class Caretaker:
         """Returns when the job is done or unwanted, or the server stops. Raises ChildProcessError if it fails."""
         child = Child()
         try:
-            child.send(_yield_to_searches)
+            child.send(yield_to_searches)
             child.receive()
             child.send(partial(fault_in, job))
             while not child.pipe.poll(LOOK_EVERY_S):
@@ -182,11 +181,6 @@ class Caretaker:
                 raise ChildProcessError(fault)
         finally:
             child.stop()  # safe at any moment: the collection survives a power cut
-
-
-def _yield_to_searches() -> None:
-    if hasattr(os, "nice"):
-        os.nice(5)
 
 
 def _rebuild(root: Path) -> None:

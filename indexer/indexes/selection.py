@@ -38,6 +38,13 @@ class Selection:
         chosen: list[int] = ids[np.lexsort((ids, keys))[offset:end]].tolist()
         return chosen
 
+    def offset_of(self, image_id: int, order: Order) -> int | None:
+        """How many come before an image. None if it is not among them."""
+        keys = self._keys(order)
+        if not len(own := keys[self.ids == image_id]):
+            return None
+        return int(np.count_nonzero((keys < own[0]) | (keys == own[0]) & (self.ids < image_id)))
+
     def months(self) -> dict[str, int]:
         """The images of each YYYY-MM that has any, in order."""
         counts = np.bincount(self.taken // _MONTH)

@@ -1,5 +1,8 @@
 """The catalogue as an audit reads it."""
 
+import json
+from collections.abc import Sequence
+
 from indexer.store.catalogue import Catalogue
 from indexer.store.proposed import is_proposed
 
@@ -14,3 +17,10 @@ def pictures(catalogue: Catalogue) -> list[tuple[int, str | None]]:
             WHERE position = (SELECT count(*) / 2 FROM frames WHERE content = labelled.content)
             ORDER BY content, said"""
     ).fetchall()
+
+
+def values(catalogue: Catalogue, image_ids: Sequence[int], of_places: bool) -> dict[int, str | float | None]:
+    """The label, or else the latitude, of each of these images that is still there."""
+    sql = f"""SELECT id, {"lat" if of_places else "label"} FROM files
+              WHERE id IN (SELECT value FROM json_each(?)) AND state = 'present'"""
+    return dict(catalogue.execute(sql, [json.dumps(list(image_ids))]))

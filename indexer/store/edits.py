@@ -64,7 +64,7 @@ def _add(
     if repeat:
         return repeat, False
     if before and before.folder and before.content == content.hash:
-        _correct(collection, before.id, description.over(embedded), FIELDS)
+        write_correction(collection, before.id, description.over(embedded), FIELDS)
         return before.id, False
 
     contents.store(catalogue, content)
@@ -95,7 +95,7 @@ def correct(
     with editing(collection):
         image_id = find(collection, image).id
         if fields or metadata_patch:
-            _correct(collection, image_id, description, fields, metadata_patch)
+            write_correction(collection, image_id, description, fields, metadata_patch)
         record = as_it_stands(collection, image_id)
         if metadata_patch and metadata_bytes(record.metadata) > MOST_METADATA_BYTES:
             raise Conflict(f"The image's metadata would pass the limit of {MOST_METADATA_BYTES:,} bytes.")
@@ -157,13 +157,14 @@ def as_it_stands(collection: Collection, image_id: int) -> Record:
     return find(collection, image_id)
 
 
-def _correct(
+def write_correction(
     collection: Collection,
     image_id: int,
     description: Description,
     fields: tuple[str, ...],
     metadata_patch: Mapping[str, str | None] | None = None,
 ) -> None:
+    """Within `editing`."""
     said = json.loads(collection.catalogue.value("SELECT corrected FROM files WHERE id = ?", [image_id]))
     new = json.loads(description.to_json(fields)) if fields else {}
     confirmed = {f"proposed_{column}" for column, value in new.items() if value is not None}

@@ -80,3 +80,12 @@ CREATE TABLE copy_choices (
     content TEXT NOT NULL,
     keeper INTEGER  -- the file to keep in its place, which may be itself; null if it is no copy
 );
+
+-- What was rejected of an audit's findings or of the proposals. It holds while the file has that content.
+CREATE TABLE rejections (
+    file INTEGER REFERENCES files ON DELETE CASCADE,
+    topic TEXT,
+    claim TEXT,  -- the label that was doubted, or the label or place that was proposed
+    content TEXT NOT NULL,
+    PRIMARY KEY (file, topic, claim)
+) WITHOUT ROWID;

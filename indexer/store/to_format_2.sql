@@ -52,3 +52,11 @@ CREATE TABLE copy_choices (
     content TEXT NOT NULL,
     keeper INTEGER
 );
+
+CREATE TABLE rejections (
+    file INTEGER REFERENCES files ON DELETE CASCADE,
+    topic TEXT,
+    claim TEXT,
+    content TEXT NOT NULL,
+    PRIMARY KEY (file, topic, claim)
+) WITHOUT ROWID;

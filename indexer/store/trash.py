@@ -1,7 +1,9 @@
 """Deleted images that can be restored: a folder's for as long as its file is there, and an upload for a month."""
 
+import json
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from indexer.store.records import Record
 KEPT_FOR_S = 30 * 24 * 3600
 
 _IN_TRASH = "state = 'deleted' AND files.path IS NOT NULL"
+_RESTORED = "state = 'present', deleted_at = NULL"
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,16 @@ def restore(collection: Collection, image_id: int, encoded: Content | None = Non
             contents.store(catalogue, encoded)
         if not contents.has(catalogue, trashed.content):
             raise NotFound(f"The file of image {image_id} has changed. Run `lookalike index`.")
-        catalogue.execute("UPDATE files SET state = 'present', deleted_at = NULL WHERE id = ?", [image_id])
+        catalogue.execute(f"UPDATE files SET {_RESTORED} WHERE id = ?", [image_id])
         return edits.as_it_stands(collection, image_id)
+
+
+def restore_each(collection: Collection, image_ids: Sequence[int]) -> set[int]:
+    """In one transaction. Returns those restored: not one that needs encoding, or whose key has been taken."""
+    sql = f"""UPDATE OR IGNORE files SET {_RESTORED} WHERE id IN (SELECT value FROM json_each(?))
+              AND {_IN_TRASH} AND content IN (SELECT hash FROM contents) RETURNING id"""
+    with edits.editing(collection):
+        return {image_id for (image_id,) in collection.catalogue.execute(sql, [json.dumps(list(image_ids))])}
 
 
 def erase_upload(collection: Collection, image_id: int) -> bool:

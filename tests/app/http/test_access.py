@@ -24,7 +24,7 @@ NO_TOKEN = {"Authorization": ""}
 def operations(client):
     """Each documented method and path, with 1 for its id or key."""
     paths = body(client.get("/openapi.json"))["paths"]
-    return [(method, re.sub(r"\{.*\}", "1", path)) for path, methods in paths.items() for method in methods]
+    return [(method, re.sub(r"\{.*?\}", "1", path)) for path, methods in paths.items() for method in methods]
 
 
 def access(client, headers=None):

@@ -1,0 +1,121 @@
+"""Findings for people to accept or reject. They are looked for in a child process, which cannot stall a search."""
+
+import threading
+from dataclasses import dataclass, field
+from functools import partial
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from app.audit.leads import SOURCES, Lead, Source, Suggestion, leads
+from app.schemas import Image, Work
+from indexer.children import Child, ChildDied, fault_in, yield_to_searches
+from indexer.names import readable
+from indexer.store import audit_rows, records, rejections
+from indexer.store.collection import Collection
+from indexer.store.rejections import Topic
+
+
+class Finding(Suggestion):
+    image: Image
+
+
+class Review(BaseModel):
+    findings: list[Finding] = Field(description="Likeliest first.")
+    total: int = Field(description="Those that wait for a decision.")
+    rejected: int
+    notes: list[str] = Field(description="What could not be judged, and why.")
+    work: Work | None = Field(description="Until this is null, ask again: more may be found.")
+    fault: str | None = Field(description="Why the look stopped early.")
+    outdated: bool = Field(description="The collection has changed since the look began.")
+
+
+@dataclass
+class _Look:
+    """One pass over the collection, as far as it has come. Its own thread writes it, and any may read."""
+
+    revision: int
+    work: Work | None
+    leads: list[Lead] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    fault: str | None = None
+
+
+class Reviews:
+    """The last look of each kind, kept while the server runs. Threads may share one."""
+
+    def __init__(self, collection: Collection) -> None:
+        self._collection = collection
+        self._looks: dict[Source, _Look] = {}
+        self._lock = threading.Lock()
+
+    def page(self, topic: Topic, limit: int, offset: int, of_rejected: bool, afresh: bool) -> Review:
+        catalogue, look = self._collection.catalogue, self._look(SOURCES[topic], afresh)
+        work = look.work  # before the leads, or the last of them could be missed
+        found = [it for it in look.leads if it.topic == topic]
+        with catalogue.reading():
+            has = audit_rows.values(catalogue, [it.image_id for it in found], of_places=topic == "places")
+            refused = rejections.of(catalogue, topic)
+            waiting, rejected = list[Lead](), list[Lead]()
+            for it in sorted(found, key=lambda it: (-it.suggestion.confidence, it.image_id)):
+                if it.image_id in has and has[it.image_id] == it.has:
+                    (rejected if (it.image_id, it.suggestion.claim) in refused else waiting).append(it)
+            shown = (rejected if of_rejected else waiting)[offset : offset + limit]
+            images = records.by_ids(catalogue, [it.image_id for it in shown])
+        return Review(
+            findings=[
+                Finding(image=Image.of(image), **vars(it.suggestion))
+                for it, image in zip(shown, images, strict=True)
+            ],
+            total=len(waiting),
+            rejected=len(rejected),
+            notes=look.notes,
+            work=work,
+            fault=look.fault,
+            outdated=look.revision != catalogue.revision(),
+        )
+
+    def _look(self, source: Source, afresh: bool) -> _Look:
+        with self._lock:
+            look, revision = self._looks.get(source), self._collection.catalogue.revision()
+            if not look or (afresh and not look.work and (look.fault or look.revision != revision)):
+                look = self._looks[source] = _Look(revision, Work(stage="Starting", done=0, total=0))
+                threading.Thread(
+                    target=_take, args=(look, self._collection.root, source), daemon=True
+                ).start()
+            return look
+
+
+def _take(look: _Look, root: Path, source: Source) -> None:
+    ours, theirs = Pipe(duplex=False)
+    child = Child()
+    try:
+        child.send(partial(fault_in, partial(_report, root, source, theirs)))
+        while ours in wait([ours, child.pipe]) or ours.poll():
+            match ours.recv():
+                case Work() as work:
+                    look.work = work
+                case Lead() as lead:
+                    look.leads.append(lead)
+                case note:
+                    look.notes.append(note)
+        if fault := child.receive():
+            look.fault = readable(fault)
+    except ChildDied as death:
+        look.fault = "The server ran out of memory." if death.was_killed else str(death)
+    finally:
+        look.work = None
+        child.stop()
+        ours.close()
+        theirs.close()
+
+
+def _report(root: Path, source: Source, pipe: Connection) -> None:
+    def progress(stage: str, done: int = 0, total: int = 0) -> None:
+        pipe.send(Work(stage=stage, done=done, total=total))
+
+    yield_to_searches()
+    for found in leads(Collection(root), source, progress):
+        pipe.send(found)
