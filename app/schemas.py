@@ -131,6 +131,7 @@ class Geocode(BaseModel):
         description="For a video, the pictures that it activated in the bag of scenes."
     )
     embedded_location: Location | None = Field(description="The query's own GPS tag.")
+    embedded_place: str | None = Field(None, description="The town nearest to that.")
 
 
 class Analysis(BaseModel):

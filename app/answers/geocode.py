@@ -1,5 +1,9 @@
 """Geocoding's answer: the places, how sure they are, and the pictures behind them."""
 
+from dataclasses import astuple
+
+import numpy as np
+
 from app.answers.calibrating import CALIBRATION
 from app.answers.locating import ALIKE_FROM, LOCATED, Fix, locate, rank_scenes
 from app.answers.others import others
@@ -13,7 +17,7 @@ from indexer.indexes.snapshot import Snapshot
 from indexer.store.records import Record
 from models.geo.location_trust import Calibration, Circle
 from models.geo.towns import place_name
-from models.sphere import to_location
+from models.sphere import to_location, to_vectors
 
 NO_LOCATIONS = "No image has a location. Index photos with GPS tags, or give a manifest lat and lon columns."
 UNLIKE = "No geotagged photo looks like it."
@@ -43,6 +47,7 @@ def geocode(snapshot: Snapshot, query: Query, world: WorldPlaces | None = None) 
         evidence=evidence,
         scenes=[Scene.of(scene, activation=round(activation, 6)) for scene, activation in activated],
         embedded_location=query.location and Location(**vars(query.location)),
+        embedded_place=query.location and place_name(to_vectors(np.array(astuple(query.location)))),
     )
 
 

@@ -36,7 +36,25 @@ export const iconButton = (name, label, onclick) =>
 export const notice = (title, advice, ...actions) =>
   el("div.notice", el("h2", title), el("p", advice), el("div.row", actions));
 
-export const failure = (error, ...actions) =>
-  el("div", { role: "alert" }, notice("That did not work", error.message, ...actions));
+/** Whether the same request might work later. One that has no `status` never reached the server. */
+export const isTransient = ({ status }) => !status || status >= 500 || status === 408;
+
+/** A button, where trying again can help. */
+export const retry = (error, onclick) => isTransient(error) && el("button", { onclick }, "Try again");
+
+export function failure(error, ...actions) {
+  const onclick = () => document.querySelector("#unlock").click();
+  const unlock = [401, 403].includes(error.status) && el("button.primary", { onclick }, "Enter the token");
+  return el("div", { role: "alert" }, notice("That did not work", error.message, unlock, ...actions));
+}
+
+/** Runs `redraw`, and gives the focus back to the element, or to the tile that has taken its place. */
+export function keepingFocus(node, redraw) {
+  const focused = node.contains(document.activeElement) && document.activeElement;
+  redraw();
+  if (!focused) return;
+  const heir = focused.isConnected ? focused : node.querySelector(`[data-id="${focused.dataset.id}"]`);
+  heir?.focus({ preventScroll: true });
+}
 
 export const busy = (text) => el("p.busy", { role: "status" }, text);

@@ -1,33 +1,42 @@
-// The three small forms: give the token, add an image, correct a label.
+// Small forms in a dialog, and the two that belong to no view: give the token, and add an image.
 
-import { form, post, request, signIn } from "./api.js";
+import { form, request, signIn, upload } from "./api.js";
 import { el } from "./dom.js";
 import { ACCEPT } from "./intake.js";
-import { forgetLabels, labelInput } from "./labels.js";
+import { labelInput } from "./labels.js";
 import { Route } from "./route.js";
 import { announceChange } from "./server.js";
+import { toast } from "./toast.js";
 
-const field = (name, ...control) => el("label.field", el("span", name), ...control);
+export const field = (name, ...control) => el("label.field", el("span", name), ...control);
 
-/** A form in a dialog. It stays open, and says why, if `submit` fails. */
-function ask(title, fields, action, submit) {
+/**
+ * A form in a dialog. It stays open, and says why, if `submit(values, signal)` fails.
+ * While that runs, Cancel is offered only if it `heedsSignal`.
+ */
+export function ask(title, fields, action, submit, { heedsSignal = false } = {}) {
   const fault = el("p.fault", { role: "alert" });
   const button = el("button.primary", action);
   const cancel = el("button", { type: "button", onclick: () => dialog.close() }, "Cancel");
+  const stopper = new AbortController();
   async function onsubmit(event) {
     event.preventDefault();
-    button.disabled = true;
+    [button.disabled, cancel.disabled] = [true, !heedsSignal];
     try {
-      await submit(Object.fromEntries(new FormData(event.target)));
+      await submit(Object.fromEntries(new FormData(event.target)), stopper.signal);
       dialog.close();
     } catch (error) {
       fault.textContent = error.message;
     }
-    button.disabled = false;
+    button.disabled = cancel.disabled = false;
+  }
+  function onclose() {
+    stopper.abort();
+    dialog.remove();
   }
   const dialog = el(
     "dialog.ask",
-    { "aria-label": title, onclose: () => dialog.remove() },
+    { "aria-label": title, onclose, oncancel: (event) => cancel.disabled && event.preventDefault() },
     el("form", { onsubmit }, el("h2", title), fields, fault, el("div.row", cancel, button)),
   );
   document.body.append(dialog);
@@ -36,11 +45,14 @@ function ask(title, fields, action, submit) {
 
 export function askForToken() {
   const fields = [
-    el("p.muted", "The server prints its token when it starts, unless one was set for it."),
+    el(
+      "p.muted",
+      "Paste the link that the server printed when it started, or the token that was set for it.",
+    ),
     field("Token", el("input", { name: "token", type: "password", required: true, autocomplete: "off" })),
   ];
   ask("Enter the token", fields, "Unlock", async ({ token }) => {
-    await signIn(token.trim());
+    await signIn(token);
     announceChange();
   });
 }
@@ -50,18 +62,25 @@ export function askForImage() {
     field("Photo or video", el("input", { name: "file", type: "file", accept: ACCEPT, required: true })),
     field("Label (optional)", labelInput({ name: "label" })),
   ];
-  ask("Add to the collection", fields, "Add", async ({ file, label }) => {
-    const image = await post("images", { params: { label: label.trim() || null }, body: form({ file }) });
-    new Route("browse", { label: image.label }).opening(image).go();
-    announceChange();
-  });
+  ask("Add to the collection", fields, "Add", addImage, { heedsSignal: true });
+}
+
+async function addImage({ file, label }, signal) {
+  const params = { label: label.trim() || null };
+  const { status, answer: image } = await upload("images", { params, body: form({ file }), signal });
+  // Cancel may come after the server has the whole file. An image that it already had is not ours to take back.
+  if (signal.aborted && status === 201) {
+    await request("DELETE", `images/${image.id}`).catch((error) => toast(`It was added. ${error.message}`));
+  }
+  await announceChange();
+  if (!signal.aborted) new Route("browse", { label: image.label }).opening(image).go();
 }
 
 export function askForLabel(image, onSaved) {
   const fields = field("Label (empty for none)", labelInput({ name: "label", value: image.label }));
   ask("Correct the label", fields, "Save", async ({ label }) => {
     const response = await request("PATCH", `images/${image.id}`, { body: { label: label.trim() || null } });
-    forgetLabels();
+    announceChange();
     onSaved((await response.json()).label);
   });
 }

@@ -3,6 +3,7 @@
 import { el } from "./dom.js";
 import { remember } from "./query.js";
 import { Route } from "./route.js";
+import { toast } from "./toast.js";
 
 // File pickers do not count these as images on every system.
 export const ACCEPT =
@@ -19,6 +20,17 @@ function pick(attributes) {
   const input = el("input", { id: "picker", type: "file", hidden: true, onchange, ...attributes });
   document.body.append(input); // Safari forgets an input that is not in the page
   input.click();
+}
+
+/** A folder comes as a file too, but one that cannot be read. */
+function searchWithFirst({ items }) {
+  const offered = [...items].filter(({ kind }) => kind === "file");
+  const file = offered.find((item) => !item.webkitGetAsEntry()?.isDirectory)?.getAsFile();
+  if (file) searchWith(file);
+  else if (offered.length) {
+    const advice = "Drop one photo to search with it, or add the folder to the collection with ";
+    toast(["That is a folder. ", advice, el("code", "lookalike index FOLDER"), "."]);
+  }
 }
 
 export function acceptDropsAndPastes() {
@@ -38,9 +50,9 @@ export function acceptDropsAndPastes() {
     if (!isOurs(event)) return;
     event.preventDefault();
     veil.hidden = true;
-    if (event.dataTransfer.files.length) searchWith(event.dataTransfer.files[0]);
+    searchWithFirst(event.dataTransfer);
   });
   addEventListener("paste", ({ clipboardData }) => {
-    if (clipboardData.files.length && !inForm()) searchWith(clipboardData.files[0]);
+    if (!inForm()) searchWithFirst(clipboardData);
   });
 }

@@ -1,16 +1,18 @@
-// The collection's labels, which may be tens of thousands: fetched once, and shown a few at a time.
+// The collection's labels, tags and folders, which may be tens of thousands: fetched once, and shown a few at a time.
 
 import { get } from "./api.js";
 import { el, fill } from "./dom.js";
+import { onChange } from "./server.js";
 
 const SUGGESTIONS = 50;
 // The most that the server gives at once.
 const PAGE = 10000;
 
-let fetched = null;
+const fetched = new Map();
+const inOrder = new Intl.Collator("en", { numeric: true }).compare;
 let lists = 0;
 
-export const forgetLabels = () => (fetched = null);
+onChange(() => fetched.clear());
 
 const folded = (text) =>
   text
@@ -18,25 +20,32 @@ const folded = (text) =>
     .replace(/\p{Mark}/gu, "")
     .toLowerCase();
 
-async function fetchLabels(offset = 0) {
-  const { labels } = await get("labels", { limit: PAGE, offset });
-  const page = labels.map((entry) => ({ ...entry, key: folded(entry.label) }));
-  return page.length < PAGE ? page : page.concat(await fetchLabels(offset + PAGE));
+async function fetchAll(kind) {
+  const entries = [];
+  for (let offset = 0; offset === entries.length; offset += PAGE) {
+    entries.push(...(await get(`${kind}s`, { limit: PAGE, offset }))[`${kind}s`]);
+  }
+  return entries
+    .map((entry) => ({ ...entry, key: folded(entry[kind]) }))
+    .sort((a, b) => inOrder(a.key, b.key));
 }
 
-/** Those that contain `text`, whatever its case and accents. The ones that start with it come first. */
-export async function findLabels(text) {
-  fetched ??= fetchLabels();
-  const labels = await fetched.catch((error) => {
-    forgetLabels();
+/** Each `{ [kind], images }` that contains `text`, whatever its case and accents. Those that start with it come first. */
+export async function findNames(kind, text) {
+  if (!fetched.has(kind)) fetched.set(kind, fetchAll(kind));
+  const entries = await fetched.get(kind).catch((error) => {
+    fetched.delete(kind);
     throw error;
   });
   const wanted = folded(text.trim());
   return [
-    ...labels.filter(({ key }) => key.startsWith(wanted)),
-    ...labels.filter(({ key }) => key.indexOf(wanted) > 0),
+    ...entries.filter(({ key }) => key.startsWith(wanted)),
+    ...entries.filter(({ key }) => key.indexOf(wanted) > 0),
   ];
 }
+
+export const findLabels = (text) => findNames("label", text);
+export const findTags = (text) => findNames("tag", text);
 
 /** A text box that suggests labels, and its list of suggestions. Both go into the page. */
 export function labelInput(attributes) {

@@ -2,6 +2,9 @@
 
 // A country is named once it is this many times wider than its name.
 const ROOM_FOR_NAME = 1.6;
+// Closer in, these coasts are too rough to say what is land, and a map is squared paper.
+const LAST_ZOOM = 10;
+const SQUARES_A_TILE = 4;
 
 let world;
 
@@ -36,6 +39,7 @@ function drawTile(shapes, { x, y, z }, side) {
   canvas.width = canvas.height = Math.round(side * devicePixelRatio);
   const pen = canvas.getContext("2d");
   const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
+  if (z > LAST_ZOOM) return drawSquares(pen, colour);
   const [scale, density] = [2 ** z, canvas.width / side];
   const [span, top] = [side / scale, (y * side) / scale];
 
@@ -67,4 +71,16 @@ function drawTile(shapes, { x, y, z }, side) {
     }
   }
   return canvas;
+}
+
+function drawSquares(pen, colour) {
+  const side = pen.canvas.width;
+  pen.fillStyle = colour("--land");
+  pen.fillRect(0, 0, side, side);
+  pen.fillStyle = colour("--grid");
+  for (let line = 0; line < side; line += side / SQUARES_A_TILE) {
+    pen.fillRect(line, 0, 1, side);
+    pen.fillRect(0, line, side, 1);
+  }
+  return pen.canvas;
 }

@@ -1,37 +1,47 @@
-// Starts the page, and keeps it in step with the address.
+// Starts the page, and keeps it in step with the address and with the server.
 
-import { hasToken, signIn, signOut } from "./api.js";
+import { progressOf, showActivity } from "./activity.js";
+import { signIn, signOut } from "./api.js";
 import { el, failure, fill, notice } from "./dom.js";
-import { count } from "./format.js";
 import { askForImage, askForToken } from "./forms.js";
-import { acceptDropsAndPastes, pickPhoto } from "./intake.js";
-import { forgetLabels } from "./labels.js";
+import { acceptDropsAndPastes } from "./intake.js";
 import { Route } from "./route.js";
-import { connect, mayI, server } from "./server.js";
-import { watchText } from "./text_progress.js";
+import { announceChange, mayI, onChange, onLostToken, onNews, server, watchServer } from "./server.js";
+import { toast } from "./toast.js";
 import { syncViewer } from "./viewer.js";
 import { browseView } from "./views/browse.js";
 import { duplicatesView } from "./views/duplicates.js";
 import { homeView } from "./views/home.js";
 import { mapView } from "./views/map.js";
+import { reviewView } from "./views/review.js";
 import { searchView } from "./views/search.js";
+import { statusView } from "./views/status.js";
+import { trashView } from "./views/trash.js";
 
-// `make(route)` gives `{ node, update(route)?, query? }`. `update` runs on each change of the view's parameters.
+// `make(route)` gives `{ node, update(route)?, refresh()?, news()?, query? }`.
+// `update` runs on each change of the view's parameters, and `news` after each look at the server.
+// `refresh` runs when the collection has changed, and keeps the scroll, the focus and the selection.
 const VIEWS = {
   home: { make: homeView, needs: "search" },
   search: { make: searchView, needs: "search", title: "Results" },
   browse: { make: browseView, needs: "read", title: "Browse" },
   map: { make: mapView, needs: "read", title: "Map" },
   duplicates: { make: duplicatesView, needs: "read", title: "Duplicates" },
+  review: { make: reviewView, needs: "read", title: "Review" },
+  trash: { make: trashView, needs: "read", title: "Trash", needsNoImages: true },
+  status: { make: statusView, needs: "read", title: "Status", needsNoImages: true },
 };
 // Views that Back finds as they were left, scroll and all.
 const KEPT_VIEWS = 8;
-const POLL_MS = 2000;
 
 const $ = (selector) => document.querySelector(selector);
+const viewNamed = (name) => (Object.hasOwn(VIEWS, name) ? VIEWS[name] : null);
+const isLocked = ({ name }) => !mayI(viewNamed(name)?.needs ?? "none");
+
 const kept = new Map();
 let shown = null;
-let poll;
+/** What the views were made for. When it changes, they are made again. */
+let terms = null;
 
 function render() {
   const route = Route.current();
@@ -55,98 +65,100 @@ function render() {
     shown.href = route.beneath.href;
     shown.update?.(route.beneath);
   }
-  syncViewer(route, shown.query);
+  refreshIfStale();
+  // The address keeps the picture, which opens once the token is given.
+  syncViewer(isLocked(route) ? route.beneath : route, shown.query);
   if (arriving && last) $("main").focus({ preventScroll: true });
 }
 
+function refreshIfStale() {
+  if (!shown?.isStale) return;
+  shown.isStale = false;
+  return shown.refresh?.();
+}
+
 function makeView(route) {
-  const plain = (title, ...rest) => ({
-    node: el("div", el("h1.unseen", "Lookalike"), notice(title, ...rest)),
-  });
-  const view = Object.hasOwn(VIEWS, route.name) && VIEWS[route.name];
-  if (!view)
-    return plain(
-      "There is no such page",
-      "The link may be cut short.",
-      el("a.button", { href: "#/" }, "Search"),
-    );
-  if (!mayI(view.needs)) {
+  const view = viewNamed(route.name);
+  if (!view) {
+    const home = el("a.button", { href: "#/" }, "Search");
+    return plainView(() => notice("There is no such page", "The link may be cut short.", home));
+  }
+  if (isLocked(route)) {
     const unlock = el("button.primary", { onclick: askForToken }, "Enter the token");
-    return plain(
-      "This collection is private",
-      "Open the link that the server printed, or enter its token.",
-      unlock,
+    const advice = "Open the link that the server printed, or enter its token.";
+    return plainView(() => notice("This collection is private", advice, unlock));
+  }
+  if (server.info.images > 0 || view.needsNoImages) return view.make(route);
+  const waiting = plainView(emptyNotice);
+  return { ...waiting, news: waiting.draw };
+}
+
+function plainView(content) {
+  const node = el("div");
+  const draw = () => fill(node, el("h1.unseen", "Lookalike"), content());
+  return { node: draw(), draw };
+}
+
+function emptyNotice() {
+  const work = server.status?.work;
+  if (server.info.indexing)
+    return notice(
+      "Indexing has begun",
+      work ? progressOf(work) : "The first pictures will be here in a moment.",
     );
-  }
-  if (server.info?.images === 0) {
-    if (server.info.indexing)
-      return plain("Indexing has begun", "The first pictures will be here in a moment.");
-    const advice = [
-      "Run ",
-      el("code", "lookalike index FOLDER"),
-      " on a folder of photos. This page will notice.",
-    ];
-    return plain("No images yet", advice);
-  }
-  return view.make(route);
+  const command = el("code", "lookalike index FOLDER");
+  return notice("No images yet", ["Run ", command, " on a folder of photos. This page will notice."]);
 }
 
 function dressBar({ name }) {
-  document.title = [VIEWS[name]?.title, "Lookalike"].filter(Boolean).join(" · ");
+  document.title = [viewNamed(name)?.title, "Lookalike"].filter(Boolean).join(" · ");
   for (const link of $("nav").children) link.ariaCurrent = link.dataset.views.includes(name) ? "page" : null;
   $("nav").hidden = !mayI("read");
   $("#add").hidden = !mayI("write");
-  $("#lock-up").hidden = !(hasToken() && mayI("read"));
-  $("#unlock").hidden = !$("#lock-up").hidden;
-  $("#new-search").hidden = !mayI("search") || name === "home";
+  $("#unlock").hidden = mayI("write");
+  $("#lock-up").hidden = !server.credential;
 }
 
-/** Follows an indexer at work, and waits for one while there is nothing to show. */
-function watchIndexing() {
-  clearTimeout(poll);
-  const { images, indexing } = server.info ?? {};
-  if (indexing)
-    fill($("#banner"), el("p.busy", `Indexing: ${count(images, "image")} so far. You can search already.`));
-  if (!indexing && images !== 0) return;
-  poll = setTimeout(async () => {
-    await connect().catch(() => {}); // the next poll tries again
-    if (images === 0 && (server.info?.images || server.info?.indexing !== indexing)) return start();
-    if (indexing && !server.info?.indexing) {
-      fill(
-        $("#banner"),
-        el("p", "Indexing has finished. ", el("button.link", { onclick: start }, "Refresh")),
-      );
-    }
-    watchIndexing();
-  }, POLL_MS);
-}
-
-async function start() {
-  fill($("#banner"));
-  const token = location.hash.match(/^#token=(.+)/)?.[1];
-  if (token) {
-    history.replaceState(null, "", "#/"); // out of the address bar, the history and any link copied from here
-    await signIn(token).catch((error) => fill($("#banner"), el("p", error.message)));
-  }
-  try {
-    await connect();
-  } catch (error) {
-    return fill($("main"), failure(error, el("button", { onclick: start }, "Try again")));
-  }
+function followServer() {
+  showActivity($("#activity"), $("#banner"));
+  if (server.fault) return shown || fill($("main"), failure(server.fault, el("p.busy", "Trying again…")));
+  dressBar(Route.current());
+  const before = terms;
+  terms = JSON.stringify([server.access, server.info?.text, server.info?.images === 0]);
+  if (terms === before) return shown.news?.();
   kept.clear();
-  forgetLabels();
   shown = null;
   render();
-  watchIndexing();
-  watchText($("#text-banner"));
+  shown.isNew = true;
+  if (!before && Route.current().name !== "home" && isLocked(Route.current())) askForToken();
 }
+
+/** Views that were made for this very change have nothing to catch up with. */
+function followChange() {
+  for (const view of kept.values()) Object.assign(view, { isStale: !view.isNew, isNew: false });
+  return refreshIfStale();
+}
+
+/** Takes a token out of the address bar, the history and any link copied from here. */
+async function takeToken(goingTo) {
+  const link = location.hash;
+  history.replaceState(null, "", goingTo || "#/");
+  await signIn(link).catch((error) => toast(error.message));
+}
+
+const hasTokenLink = () => location.hash.startsWith("#token=");
 
 history.scrollRestoration = "manual";
 $("#add").onclick = askForImage;
 $("#unlock").onclick = askForToken;
-$("#lock-up").onclick = () => signOut().finally(start);
-$("#new-search").onclick = () => (server.info?.text ? new Route("home").go() : pickPhoto());
+$("#lock-up").onclick = () => signOut().then(announceChange, (error) => toast(error.message));
 acceptDropsAndPastes();
-addEventListener("hashchange", () => (location.hash.startsWith("#token=") ? start() : shown && render()));
-addEventListener("lookalike:change", start);
-start();
+onNews(followServer);
+onChange(followChange);
+onLostToken(() => toast("The server has a new token.", { label: "Enter it", run: askForToken }));
+addEventListener("hashchange", ({ oldURL }) => {
+  if (hasTokenLink()) takeToken(new URL(oldURL).hash).then(announceChange);
+  else if (shown) render();
+});
+if (hasTokenLink()) await takeToken();
+watchServer();

@@ -1,11 +1,20 @@
 // Leaflet, loaded with the first map, and what all the page's maps have in common.
 
+import { get } from "./api.js";
 import { el } from "./dom.js";
+import { filtersOf } from "./filters.js";
+import { number } from "./format.js";
+import { edgesOf } from "./geography.js";
 import { landLayer } from "./land.js";
 import { server } from "./server.js";
+import { showTowns } from "./towns.js";
 
-// Half the way round the Earth, in kilometres: a circle this wide holds everything.
-const FURTHEST_KM = 20000;
+// A metre is then about ten pixels. Street tiles stop sooner, and are enlarged.
+const MAX_ZOOM = 20;
+const MAX_TILE_ZOOM = 18;
+// Photos within this many metres of each other cannot be told apart by their GPS tags.
+const ONE_SPOT_M = 5;
+const WORLD = [-170, -55, 170, 72];
 
 let leaflet;
 
@@ -25,21 +34,29 @@ function loadLeaflet() {
 /** Leaflet takes a string for HTML: hand it elements, never users' text. */
 export async function createMap(container, options) {
   const L = await loadLeaflet();
-  const map = L.map(container, { minZoom: 1, maxZoom: 18, worldCopyJump: true, ...options });
+  const map = L.map(container, { minZoom: 1, maxZoom: MAX_ZOOM, worldCopyJump: true, ...options });
   map.attributionControl.setPrefix("Leaflet");
   const attribution = el("span", {}, server.tile_credit).innerHTML;
-  const base = server.tile_url ? L.tileLayer(server.tile_url, { attribution }) : await landLayer(L);
-  base.addTo(map);
+  if (server.tile_url) {
+    L.tileLayer(server.tile_url, { attribution, maxZoom: MAX_ZOOM, maxNativeZoom: MAX_TILE_ZOOM }).addTo(map);
+  } else {
+    (await landLayer(L)).addTo(map);
+    showTowns(L, map);
+  }
   L.control.scale({ imperial: false, maxWidth: 80 }).addTo(map);
   new ResizeObserver(() => container.isConnected && map.invalidateSize()).observe(container);
   return { L, map };
 }
 
-/** Borders and coasts show nothing of a town, so without street tiles a map starts further out. */
-export const closestZoom = () => (server.tile_url ? 16 : 5);
+/** For a single spot: a few streets around it. */
+export const closestZoom = () => 16;
 
-export function photoMarker(L, position, thumbnail, title, side, badge) {
-  const html = el("span.pin", el("img", { src: thumbnail, alt: title }), badge && el("span.badge", badge));
+export const isOneSpot = (bounds) => bounds.getSouthWest().distanceTo(bounds.getNorthEast()) <= ONE_SPOT_M;
+
+/** `image` stands for `photos` of them. */
+export function photoMarker(L, position, image, title, side, photos) {
+  const badge = photos > 1 && el("span.badge", { "aria-hidden": "true" }, number(photos));
+  const html = el("span.pin", el("img", { src: image.thumbnail_url, alt: title }), badge);
   return L.marker(position, {
     title,
     riseOnHover: true,
@@ -47,12 +64,29 @@ export function photoMarker(L, position, thumbnail, title, side, badge) {
   });
 }
 
-/** The `near` filter whose circle holds all that the map shows. */
-export function areaOf(map) {
-  const [centre, bounds] = [map.getCenter(), map.getBounds()];
-  const corners = [bounds.getNorthEast(), bounds.getSouthWest()];
-  const km = Math.max(...corners.map((corner) => centre.distanceTo(corner))) / 1000;
-  const { lat, lng } = centre.wrap();
-  const radius = bounds.getEast() - bounds.getWest() > 180 ? FURTHEST_KM : km;
-  return { near: `${lat.toFixed(5)},${lng.toFixed(5)}`, radius_km: radius.toFixed(3) };
+/** The `area` filter for just what the map shows. */
+export const areaOf = (map) =>
+  edgesOf(map.getBounds().toBBoxString())
+    .map((edge) => edge.toFixed(7))
+    .join(",");
+
+export const boundsOf = ([west, south, east, north]) =>
+  window.L.latLngBounds([south, west], [north, east < west ? east + 360 : east]);
+
+/** Says whether `area`, which may come from the address, was one. */
+export function showArea(map, area) {
+  const edges = edgesOf(area);
+  const isArea = edges.length === 4 && edges.every(Number.isFinite);
+  // A hair smaller, so that the map which gave the area gets the same zoom again.
+  if (isArea) map.fitBounds(boundsOf(edges).pad(-0.01), { animate: false });
+  return isArea;
+}
+
+/** Fits the map to the images that pass the filters of `route`, and resolves to it. */
+export async function showCollection(map, route) {
+  if (showArea(map, route.params.area)) return map;
+  const { clusters } = await get("map", { ...filtersOf(route), zoom: 3 });
+  const boxes = clusters.length ? clusters.map(({ bbox }) => bbox) : [WORLD];
+  const bounds = boxes.map(boundsOf).reduce((all, box) => all.extend(box));
+  return map.fitBounds(bounds, { maxZoom: closestZoom(), padding: [40, 40], animate: false });
 }

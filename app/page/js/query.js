@@ -84,7 +84,12 @@ class Member {
   }
 
   async analyze(params, signal) {
-    return { search: await this.search(params, signal), classify: null, geocode: null };
+    const [path, frame] = [`images/${this.image.id}`, this.image.frame];
+    // Its label and place may have been edited.
+    const asked = [get(`${path}/analysis`, { ...params, frame }, signal), get(path, { frame }, signal)];
+    const [analysis, image] = await Promise.all(asked);
+    this.image = image;
+    return analysis;
   }
 
   search(params, signal) {

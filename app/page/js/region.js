@@ -7,9 +7,11 @@ const LEAST_DRAG = 12;
 // What an arrow key moves, as a share of the picture.
 const STEP = 0.04;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const HANDLES = ["n", "e", "s", "w", "ne", "se", "sw", "nw"];
 const KEYS = "Region. Arrow keys move it, Shift and arrow keys resize it, and Enter searches it.";
 
 const clamp = (value, least, most) => Math.min(most, Math.max(least, value));
+const between = ([x0, y0], [x, y]) => [Math.min(x, x0), Math.min(y, y0), Math.abs(x - x0), Math.abs(y - y0)];
 
 export class RegionPicker {
   /** As shares of the picture: left, top, width, height. */
@@ -19,16 +21,17 @@ export class RegionPicker {
     this.size = [width, height];
     this.onPick = onPick;
     const onkeydown = (event) => this.#press(event);
-    this.box = el("div.region", {
-      tabindex: 0,
-      role: "application",
-      "aria-label": KEYS,
-      hidden: true,
-      onkeydown,
-    });
+    this.box = el(
+      "div.region",
+      { tabindex: 0, role: "application", "aria-label": KEYS, hidden: true, onkeydown },
+      HANDLES.map((edges) => el("span.handle", { "data-edges": edges })),
+    );
+    // A finger on the picture scrolls the page. It only drags a box that is there.
+    const drags = ({ button, pointerType, target }) =>
+      button === 0 && (pointerType !== "touch" || this.box.contains(target));
     this.node = el(
       "div.croppable",
-      { onpointerdown: (event) => event.button === 0 && this.#drag(event) },
+      { onpointerdown: (event) => drags(event) && this.#drag(event) },
       el("img", { src: url, alt: "Your query", draggable: "false" }),
       this.box,
     );
@@ -63,6 +66,15 @@ export class RegionPicker {
     return [clamp(left + across, 0, 1 - width), clamp(top + down, 0, 1 - height), width, height];
   }
 
+  /** `edges` are those that are dragged, as points of the compass. One may pass its opposite. */
+  #resized([left, top, width, height], edges, across, down) {
+    const edge = (name, at, by) => clamp(edges.includes(name) ? at + by : at, 0, 1);
+    return between(
+      [edge("w", left, across), edge("n", top, down)],
+      [edge("e", left + width, across), edge("s", top + height, down)],
+    );
+  }
+
   #drag(start) {
     const bounds = this.node.getBoundingClientRect();
     const place = ({ clientX, clientY }) => [
@@ -71,12 +83,13 @@ export class RegionPicker {
     ];
     const [x0, y0] = place(start);
     const before = this.#shares;
-    const moving = start.target === this.box;
+    const { edges } = start.target.dataset;
     this.node.setPointerCapture(start.pointerId);
     this.node.onpointermove = (event) => {
       const [x, y] = place(event);
-      if (moving) this.#draw(this.#moved(before, x - x0, y - y0));
-      else this.#draw([Math.min(x, x0), Math.min(y, y0), Math.abs(x - x0), Math.abs(y - y0)]);
+      if (edges) this.#draw(this.#resized(before, edges, x - x0, y - y0));
+      else if (start.target === this.box) this.#draw(this.#moved(before, x - x0, y - y0));
+      else this.#draw(between([x0, y0], [x, y]));
     };
     this.node.onpointerup = this.node.onpointercancel = (event) => {
       this.node.onpointermove = this.node.onpointerup = this.node.onpointercancel = null;

@@ -1,11 +1,13 @@
-// A ranking, a page at a time, in three tiers.
+// A ranking, a page at a time, in tiers.
 
-import { el, notice } from "./dom.js";
+import { el, failure, fill, isTransient, keepingFocus, notice } from "./dom.js";
 import { Feed } from "./feed.js";
+import { number } from "./format.js";
 import { tile } from "./tiles.js";
 
 const PAGE = 40;
-// The server ranks no deeper.
+// The most that the server gives at once, and the deepest that it ranks.
+const MOST = 500;
 const LAST_OFFSET = 5000;
 // Unrelated pictures score under this.
 export const WEAK = 0.2;
@@ -13,34 +15,122 @@ export const WEAK = 0.2;
 const ALIKE = ["Look-alikes", "similar, but not confirmed"];
 const FITTING = ["Matches", "what fits the description"];
 
-const tier = (title, meaning) => [el("h2", title), el("span.muted", meaning)];
+const heading = (title, meaning) => [el("h2", title), el("span.muted", meaning)];
+const tierOf = ({ verified, score }) => (verified ? "verified" : score >= WEAK ? "alike" : "weak");
 
-/** `fetchPage({ k, offset }, signal)` resolves to results. `noMatch` says what to try if none is any good. */
-export function resultList(route, fetchPage, noMatch) {
-  const [verified, alike, weak] = [el("div.tiles"), el("div.tiles"), el("div.tiles")];
-  const folded = el("details.tier", el("summary", tier("Weak matches", "probably unrelated")), weak);
-  const node = el(
-    "div.results",
-    el("section.tier", el("header", tier("Verified matches", "the very same thing")), verified),
-    el("section.tier", el("header", tier(...(route.params.text ? FITTING : ALIKE))), alike),
-    folded,
+/**
+ * `source` has:
+ * - `page({ k, offset }, signal)`, which resolves to results;
+ * - `named(signal)`, which resolves to the `images` whose names have the words, their `total` and an `href`, or to null;
+ * - `advice`, for when no result is any good, and `remedies()`, the buttons for when the search is refused.
+ */
+export class ResultList {
+  #tiers = {
+    named: el("div.tiles"),
+    verified: el("div.tiles"),
+    alike: el("div.tiles"),
+    weak: el("div.tiles"),
+  };
+  #folded = el(
+    "details.tier",
+    el("summary", heading("Weak matches", "probably unrelated")),
+    this.#tiers.weak,
   );
-  let offset = 0;
+  #verdict = el("div");
+  #allNamed = el("a");
+  #named = [];
+  #results = [];
+  /** By all that each shows, so that a refresh replaces only those that differ. */
+  #tiles = new Map();
+  #stopper = new AbortController();
 
-  const feed = new Feed(async (signal) => {
-    const results = await fetchPage({ k: PAGE, offset }, signal);
-    for (const result of results) {
-      (result.verified ? verified : result.score >= WEAK ? alike : weak).append(tile(result, route));
+  constructor(route, source) {
+    this.route = route;
+    this.source = source;
+    const tier = (name, ...header) => el("section.tier", el("header", ...header), this.#tiers[name]);
+    this.feed = new Feed((signal) => this.#loadPage(signal), "Searching…");
+    this.node = el(
+      "div.results",
+      tier("named", heading("By name", "these words are in the path, label, tags or place"), this.#allNamed),
+      this.#verdict,
+      tier("verified", heading("Verified matches", "the very same thing")),
+      tier("alike", heading(...(route.params.text ? FITTING : ALIKE))),
+      this.#folded,
+      this.feed.end,
+    );
+    this.feed.start();
+  }
+
+  stop() {
+    this.feed.stop();
+    this.#stopper.abort();
+  }
+
+  /** Asks again for as many as are shown. If that fails, they stay. */
+  async refresh() {
+    this.#stopper.abort();
+    const { signal } = (this.#stopper = new AbortController());
+    const [wanted, fresh] = [Math.max(this.#results.length, PAGE), []];
+    try {
+      await this.#loadNamed(signal);
+      for (let offset = 0; offset < wanted; offset += MOST) {
+        fresh.push(...(await this.source.page({ k: Math.min(MOST, wanted - offset), offset }, signal)));
+      }
+    } catch {
+      return;
     }
-    if (offset === 0 && !verified.firstChild && !alike.firstChild) {
-      node.prepend(notice(results.length ? "Nothing looks much like this" : "No results", noMatch));
-      folded.open = true;
+    this.#results.splice(0, wanted, ...fresh);
+    this.#draw();
+    this.#judge();
+  }
+
+  async #loadPage(signal) {
+    const offset = this.#results.length;
+    try {
+      if (offset === 0) await this.#loadNamed(signal);
+      const results = await this.source.page({ k: PAGE, offset }, signal);
+      this.#results.splice(offset, PAGE, ...results);
+      this.#draw();
+      if (offset === 0) this.#judge();
+      return results.length === PAGE && offset + PAGE <= LAST_OFFSET;
+    } catch (error) {
+      if (isTransient(error)) throw error;
+      fill(this.#verdict, failure(error, ...this.source.remedies()));
+      return false;
     }
-    // Once results turn weak, more are fetched only for those who unfold them.
-    if (weak.firstChild) folded.append(feed.end);
-    offset += results.length;
-    return results.length === PAGE && offset <= LAST_OFFSET;
-  }, "Searching…");
-  node.append(feed.end);
-  return { node, feed: feed.start() };
+  }
+
+  async #loadNamed(signal) {
+    const found = await this.source.named(signal);
+    if (!found) return;
+    this.#named = found.images;
+    this.#allNamed.href = found.href;
+    fill(this.#allNamed, `Browse all ${number(found.total)}`).hidden = found.total <= found.images.length;
+    this.#draw();
+  }
+
+  #draw() {
+    const [before, seen] = [this.#tiles, new Set()];
+    const dealt = { named: [], verified: [], alike: [], weak: [] };
+    this.#tiles = new Map();
+    for (const image of [...this.#named, ...this.#results]) {
+      if (seen.has(image.id)) continue;
+      const key = JSON.stringify(image);
+      seen.add(image.id);
+      this.#tiles.set(key, before.get(key) ?? tile(image, this.route));
+      dealt[image.score == null ? "named" : tierOf(image)].push(this.#tiles.get(key));
+    }
+    keepingFocus(this.node, () => {
+      for (const [name, tiles] of Object.entries(dealt)) fill(this.#tiers[name], tiles);
+      // Once results turn weak, more are fetched only for those who unfold them.
+      (dealt.weak.length ? this.#folded : this.node).append(this.feed.end);
+    });
+  }
+
+  #judge() {
+    const isPoor = this.#named.length === 0 && this.#results.every((result) => tierOf(result) === "weak");
+    const title = this.#results.length ? "Nothing looks much like this" : "No results";
+    fill(this.#verdict, isPoor && notice(title, this.source.advice));
+    this.#folded.open ||= isPoor;
+  }
 }

@@ -1,21 +1,34 @@
 // Every view has an address, `#/browse?label=cat`, and the address is all the state there is.
 
+/** "?a=1&b=2", or nothing. A list repeats its name, and null is left out. */
+export function queryString(params) {
+  const pairs = Object.entries(params).flatMap(([name, value]) =>
+    [value ?? []].flat().map((it) => [name, it]),
+  );
+  return pairs.length ? `?${new URLSearchParams(pairs)}` : "";
+}
+
+/** Goes to the view on show, with some of its parameters changed. */
+export const refine = (changes) => Route.current().with(changes).go();
+
 export class Route {
   constructor(name, params = {}) {
     this.name = name;
     this.params = Object.fromEntries(
-      Object.entries(params).filter(([, value]) => value != null && value !== ""),
+      Object.entries(params).filter(([, value]) => value != null && value.length !== 0),
     );
   }
 
+  /** A parameter that is repeated becomes a list. */
   static current() {
     const [, name, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)/);
-    return new Route(name || "home", Object.fromEntries(new URLSearchParams(query)));
+    const given = new URLSearchParams(query);
+    const valueOf = (key) => (given.getAll(key).length > 1 ? given.getAll(key) : given.get(key));
+    return new Route(name || "home", Object.fromEntries([...given.keys()].map((key) => [key, valueOf(key)])));
   }
 
   get href() {
-    const query = String(new URLSearchParams(this.params));
-    return `#/${this.name}${query && "?"}${query}`;
+    return `#/${this.name}${queryString(this.params)}`;
   }
 
   /** A null removes a parameter. */

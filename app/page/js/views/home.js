@@ -1,37 +1,23 @@
-import { el, icon } from "../dom.js";
+import { el, fill, icon } from "../dom.js";
 import { count, number } from "../format.js";
 import { pickButton, takePhoto } from "../intake.js";
 import { Route } from "../route.js";
-import { sentenceBox, textOffer } from "../sentence.js";
+import { searchBox } from "../search_box.js";
 import { mayI, server } from "../server.js";
+import { textOffer } from "../text_offer.js";
 
-const searchFor = (text) => text && new Route("search", { text }).go();
-
-export function homeView() {
+export function homeView(route) {
   const { info, samples } = server;
-  const sample = ({ name, url }) =>
-    el(
-      "a",
-      { href: new Route("search", { sample: name }).href },
-      el("img", { src: url, alt: "" }),
-      name.split(".")[0],
-    );
-  const facts = [
-    count(info.images, "image"),
-    info.labels && count(info.labels, "label"),
-    info.located && `${number(info.located)} on the map`,
-    info.failed && `${count(info.failed, "file")} could not be read`,
-  ];
+  const box = (info.text || mayI("read")) && searchBox();
+  const facts = el("p.muted");
   const node = el(
     "div.home",
-    el("h1", info.text ? "Search with words or a picture" : "Search with a picture"),
+    el("h1", box ? "Search with words or a picture" : "Search with a picture"),
     el(
       "p.lead",
       "Find the very same thing and its look-alikes, learn what it is, and see where it was taken.",
     ),
-    info.text
-      ? sentenceBox("Describe a picture", "A dog on a beach, in any language", searchFor)
-      : mayI("read") && textOffer(),
+    box && box.node,
     el(
       "div.dropzone",
       icon("picture"),
@@ -45,11 +31,26 @@ export function homeView() {
     ),
     samples.length > 0 &&
       el("section.samples", el("h2", "Or try one of these"), el("div", samples.map(sample))),
-    el(
-      "p.muted",
-      facts.filter(Boolean).map((fact) => `${fact} · `),
-      el("a", { href: "docs" }, "API"),
-    ),
+    el("footer", facts, !info.text && mayI("read") && textOffer()),
   );
-  return { node };
+  const refresh = () => fill(facts, counts(), el("a", { href: "docs" }, "API"));
+  if (box) box.update(route);
+  refresh();
+  return { node, refresh };
+}
+
+function sample({ name, url }) {
+  const href = new Route("search", { sample: name }).href;
+  return el("a", { href }, el("img", { src: url, alt: "" }), name.split(".")[0]);
+}
+
+function counts() {
+  const { images, labels, located, failed } = server.info;
+  const unread = `${count(failed, "file")} could not be read`;
+  return [
+    count(images, "image"),
+    labels && count(labels, "label"),
+    located && `${number(located)} on the map`,
+    failed && (mayI("read") ? el("a", { href: "#/status" }, unread) : unread),
+  ].flatMap((fact) => (fact ? [fact, " · "] : []));
 }

@@ -53,7 +53,7 @@ export function mapView() {
       const position = [lat, lon + 360 * Math.round((map.getCenter().lng - lon) / 360)];
       const choose = () =>
         size === 1 ? Route.current().opening(image).go() : map.setView(position, map.getZoom() + CLOSER);
-      photoMarker(L, position, image.thumbnail_url, count(size, "image"), 52, size > 1 && number(size))
+      photoMarker(L, position, image, count(size, "image"), 52, size)
         .on("click keypress", choose)
         .addTo(pins);
     }
@@ -70,7 +70,7 @@ export function mapView() {
     if (route.params.at !== placed) return;
     const grid = el("div.batches");
     feed?.stop();
-    feed = imageFeed(grid, route, areaOf(map), (images) => {
+    feed = imageFeed(grid, route, { area: areaOf(map) }, (images) => {
       total.textContent = count(images, "image");
       if (images === 0) fill(pictures, notice("Nothing here", "Zoom out, or move the map."));
     });

@@ -1,16 +1,18 @@
 // The query with what is known of it, beside its results.
 
-import { el, failure, fill, icon, notice } from "../dom.js";
-import { distance, number } from "../format.js";
-import { classCard, placeCard } from "../insights.js";
+import { get } from "../api.js";
+import { classCard } from "../class_card.js";
+import { el, failure, fill, notice } from "../dom.js";
+import { NO_FILTERS, asKeywords, chipsOf, filterParams, filtersOf } from "../filters.js";
+import { number } from "../format.js";
 import { pickButton } from "../intake.js";
-import { labelInput } from "../labels.js";
+import { placeCard } from "../place_card.js";
 import { queryAt } from "../query.js";
-import { RegionPicker } from "../region.js";
-import { resultList } from "../results.js";
-import { Route } from "../route.js";
-import { sentenceBox } from "../sentence.js";
+import { ResultList } from "../results.js";
+import { Route, refine } from "../route.js";
+import { searchBox } from "../search_box.js";
 import { mayI, server } from "../server.js";
+import { Subject } from "../subject.js";
 
 const MODES = [
   ["auto", "Best", "The same thing first, then look-alikes"],
@@ -18,8 +20,8 @@ const MODES = [
   ["similar", "Similar", "What looks like it"],
   ["category", "Same kind", "By the classes learnt from your labels"],
 ];
-
-const refine = (changes) => Route.current().with(changes).go();
+// Of the images whose names have a sentence's words. Browse has the rest.
+const NAMED = 12;
 
 export function searchView(route) {
   const node = el("div", el("h1.unseen", "Results"));
@@ -39,56 +41,96 @@ export function searchView(route) {
     },
     (error) => show(failure(error, pickButton("Choose a file"))),
   );
-  const pictured = query.then((found) => found?.picture && found, () => null);
-  return { node, query: pictured, update: async (route) => (await panels)?.update(route) };
+  return {
+    node,
+    query: query.then(
+      (found) => found?.picture && found,
+      () => null,
+    ),
+    update: async (route) => (await panels)?.update(route),
+    refresh: async () => (await panels)?.refresh(),
+  };
 }
 
 class Panels {
+  #box = searchBox();
+  #modes = el("div.modes", { role: "radiogroup", "aria-label": "Mode" }, MODES.map(modeButton));
   #insights = el("div.insights");
-  #coverage = el("p.muted.coverage");
-  #controls;
+  /** By what each card was made from. One that has not changed stays, with its map as it was left. */
+  #cards = new Map();
+  #coverage = el("p.muted.coverage", { hidden: true });
   #results = el("div");
-  #feed = null;
-  /** The region that the insights are about: null before any, undefined for the whole picture. */
+  #list = null;
+  /** The region that the cards are about: null before any, undefined for the whole picture. */
   #analysed = null;
 
   constructor(query) {
     this.query = query;
     this.subject = query.picture && new Subject(query);
-    this.#controls = new Controls(Boolean(this.subject));
     this.node = el(
       this.subject ? "div.search" : "div.search.by-sentence",
       this.subject && el("div.side", this.subject.node, this.#insights),
-      el("div.found", this.#controls.node, this.#coverage, this.#results),
+      el("div.found", el("div.controls", this.#box.node, this.#modes), this.#coverage, this.#results),
     );
   }
 
   update(route) {
-    const { mode, text, region, label, near, radius_km } = route.params;
+    const { mode = "auto", text, region } = route.params;
     this.subject?.update(region);
-    this.#controls.update(route.params);
+    this.#box.update(route);
+    this.#modes.hidden = Boolean(text);
+    for (const radio of this.#modes.querySelectorAll("input")) radio.checked = radio.value === mode;
+    this.#offerModes();
     this.#insights.classList.toggle("stale", region !== this.#analysed);
 
-    const fetchPage = async (page, signal) => {
-      const params = { mode: text ? null : mode, text, region, label, near, radius_km, ...page };
-      if (region === this.#analysed) return this.#resultsOf(await this.query.search(params, signal));
-      const { search, classify, geocode } = await this.query.analyze(params, signal);
-      this.#analysed = region;
-      fill(this.#insights, classify && classCard(classify), geocode && placeCard(geocode)).classList.remove(
-        "stale",
-      );
-      return this.#resultsOf(search);
-    };
-    const advice =
-      label || near
+    const isFiltered = chipsOf(route).length > 0;
+    const widen = () => refine({ ...NO_FILTERS, region: null, mode: null });
+    this.#list?.stop();
+    this.#list = new ResultList(route, {
+      page: (page, signal) =>
+        this.#ask({ ...filtersOf(route), mode: text ? null : mode, text, region, ...page }, signal),
+      named: (signal) => (this.subject || !mayI("read") ? null : namedSo(route, signal)),
+      advice: isFiltered
         ? "Take away a filter to search the whole collection."
         : text
           ? "Try other words, or more of them."
-          : "Try a part of the picture, or another mode.";
-    const { node, feed } = resultList(route, fetchPage, advice);
-    this.#feed?.stop();
-    this.#feed = feed;
-    fill(this.#results, node);
+          : "Try a part of the picture, or another mode.",
+      remedies: () => [
+        (isFiltered || region || mode !== "auto") && el("button", { onclick: widen }, "Clear the options"),
+        this.subject && pickButton("Choose another file"),
+      ],
+    });
+    fill(this.#results, this.#list.node);
+  }
+
+  refresh() {
+    this.#analysed = null;
+    this.#offerModes();
+    return this.#list.refresh();
+  }
+
+  #offerModes() {
+    this.#modes.querySelector("[value=category]").parentNode.hidden = server.info.labels === 0;
+  }
+
+  async #ask(params, signal) {
+    if (params.region === this.#analysed) return this.#resultsOf(await this.query.search(params, signal));
+    const { search, classify, geocode } = await this.query.analyze(params, signal);
+    this.#analysed = params.region;
+    this.#showCards([classCard, classify], [placeCard, geocode]);
+    return this.#resultsOf(search);
+  }
+
+  #showCards(...answers) {
+    const [before, own] = [this.#cards, this.query.image];
+    const card = ([make, answer]) => {
+      const key = JSON.stringify([make.name, answer, own]);
+      return [key, before.get(key) ?? make(answer, own)];
+    };
+    this.#cards = new Map(answers.filter(([, answer]) => answer).map(card));
+    if (String([...this.#cards.keys()]) !== String([...before.keys()]))
+      fill(this.#insights, ...this.#cards.values());
+    this.#insights.classList.remove("stale");
   }
 
   #resultsOf({ results, coverage }) {
@@ -99,88 +141,13 @@ class Panels {
   }
 }
 
-/** The query's picture, and the choice of a region in it. */
-class Subject {
-  #frame = el("div.frame");
-  #tools = el("div.tools");
-
-  constructor(query) {
-    this.node = el("section.subject", { "aria-label": `Query: ${query.name}` }, this.#frame, this.#tools);
-    this.picker = query.picture.then(
-      (picture) => this.#show(query, picture),
-      () => null,
-    );
-  }
-
-  #show(query, picture) {
-    if (query.image && !mayI("read")) {
-      // A part would have to be cut from the original, which is private.
-      fill(this.#frame, el("img", { src: picture.url, alt: "Your query" }));
-      return null;
-    }
-    const picker = new RegionPicker(picture, (region) => refine({ region: region.join(",") }));
-    const onclick = () => (Route.current().params.region ? refine({ region: null }) : picker.begin());
-    this.toggle = el("button.quiet", { onclick });
-    fill(this.#frame, picker.node);
-    fill(this.#tools, el("span.muted", "Drag to search a part"), this.toggle);
-    return picker;
-  }
-
-  async update(region) {
-    const picker = await this.picker;
-    if (!picker) return;
-    picker.show(region?.split(",").map(Number));
-    fill(this.toggle, icon(region ? "cross" : "crop"), region ? "Whole picture" : "Select");
-  }
+function modeButton([value, name, title]) {
+  const onchange = () => refine({ mode: value === "auto" ? null : value });
+  return el("label", { title }, el("input.unseen", { type: "radio", name: "mode", value, onchange }), name);
 }
 
-/** The sentence, the mode and the filters. */
-class Controls {
-  #area = el("button.chip", {
-    onclick: () => refine({ near: null, radius_km: null }),
-    title: "Remove this filter",
-  });
-
-  constructor(hasPicture) {
-    this.sentence = hasPicture
-      ? sentenceBox("Steer with words", "Like this, but…", (text) => refine({ text }))
-      : sentenceBox("Describe a picture", "A dog on a beach", (text) => text && refine({ text }));
-    const hasLabels = server.info.labels > 0;
-    const option = ([value, name, title]) => {
-      const onchange = () => refine({ mode: value === "auto" ? null : value });
-      return el(
-        "label",
-        { title },
-        el("input.unseen", { type: "radio", name: "mode", value, onchange }),
-        name,
-      );
-    };
-    const modes = MODES.filter(([value]) => hasLabels || value !== "category").map(option);
-    const [label, suggestions] = labelInput({
-      type: "search",
-      placeholder: "Any label",
-      "aria-label": "Filter by label",
-      hidden: !hasLabels,
-      onchange: () => refine({ label: label.value.trim() }),
-      onsearch: () => refine({ label: label.value.trim() }),
-    });
-    this.label = label;
-    this.modes = el("div.modes", { role: "radiogroup", "aria-label": "Mode" }, modes);
-    this.node = el(
-      "div.controls",
-      this.modes,
-      server.info.text && this.sentence,
-      this.#area,
-      label,
-      suggestions,
-    );
-  }
-
-  update({ mode = "auto", text = "", label = "", near, radius_km }) {
-    this.sentence.input.value = text;
-    this.modes.hidden = Boolean(text);
-    for (const radio of this.node.querySelectorAll("[name=mode]")) radio.checked = radio.value === mode;
-    this.label.value = label;
-    fill(this.#area, `Within ${distance(Number(radius_km))}`, icon("cross")).hidden = !near;
-  }
+async function namedSo(route, signal) {
+  const q = [route.params.q, route.params.text].join(" ").trim();
+  const found = await get("images", { ...filtersOf(route), q: asKeywords(q), limit: NAMED }, signal);
+  return { ...found, href: new Route("browse", { ...filterParams(route), q }).href };
 }

@@ -1,0 +1,62 @@
+// The filters in force, each a button that takes it away, and the buttons that add more.
+
+import { shiftDay } from "./dates.js";
+import { el, failure, icon } from "./dom.js";
+import { chipsOf } from "./filters.js";
+import { ask, field } from "./forms.js";
+import { areaOf, createMap, showCollection } from "./maps.js";
+import { mayI, server } from "./server.js";
+import { nameKinds, narrowed } from "./suggestions.js";
+
+/** `listAll(kind)` offers the labels, the tags or the folders to choose from. */
+export function filterChips(route, listAll) {
+  const inForce = chipsOf(route).map(({ icon: name, text, removal }) =>
+    el(
+      "button.chip",
+      {
+        onclick: () => narrowed(route, removal).go(),
+        title: text,
+        "aria-label": `Remove the filter ${text}`,
+      },
+      icon(name),
+      el("span", text),
+      icon("cross"),
+    ),
+  );
+  const adder = (name, text, onclick) => el("button.adder", { onclick }, icon(name), text);
+  const hasPlaces = mayI("read") && server.info.located > 0 && route.name !== "map";
+  return [
+    ...inForce,
+    mayI("read") && adder("calendar", "Date", () => askForDates(route)),
+    ...nameKinds(route).map((kind) =>
+      adder(kind, kind[0].toUpperCase() + kind.slice(1), () => listAll(kind)),
+    ),
+    hasPlaces && adder("pin", "Area", () => askForArea(route)),
+  ];
+}
+
+function askForDates(route) {
+  const day = (name, text, by) =>
+    el("input", {
+      name,
+      type: "date",
+      max: "9998-12-31",
+      value: Date.parse(text) ? shiftDay(text, by) : null,
+    });
+  const fields = [
+    field("First day", day("first", route.params.taken_after, 0)),
+    field("Last day", day("last", route.params.taken_before, -1)),
+  ];
+  ask("When it was taken", fields, "Filter", ({ first, last }) => {
+    if (first && last && first > last) throw new Error("The last day comes before the first.");
+    narrowed(route, { taken_after: first, taken_before: last && shiftDay(last, 1) }).go();
+  });
+}
+
+function askForArea(route) {
+  const canvas = el("div.map", { role: "group", "aria-label": "Map of the area" });
+  const fields = [el("p.muted", "Move the map until it shows the area."), canvas];
+  ask("Where it was taken", fields, "Filter", async () => narrowed(route, { area: areaOf(await made) }).go());
+  const made = createMap(canvas).then(({ map }) => showCollection(map, route));
+  made.catch((error) => canvas.replaceWith(failure(error)));
+}

@@ -1,0 +1,75 @@
+// The place card's map: each guess with its circle, and the photos behind the best.
+
+import { count, nameOf, percent } from "./format.js";
+import { el } from "./dom.js";
+import { closestZoom, createMap, isOneSpot, photoMarker, showArea } from "./maps.js";
+import { Route } from "./route.js";
+
+// In pixels: a pin's side, and how near the middle a spot is when it is meant to be there.
+const PIN = 34;
+const CENTRED = 4;
+
+/** Resolves to the `map`, and `look(spots)`, which fits it to their circles. */
+export async function drawPlaces(canvas, { known, estimate, others, evidence }) {
+  const { L, map } = await createMap(canvas, { scrollWheelZoom: false });
+  const main = known ?? estimate;
+  // The short way round from the main place, across the date line if need be.
+  const position = ({ lat, lon }) => L.latLng(lat, lon + 360 * Math.round((main.lon - lon) / 360));
+
+  function look(spots) {
+    const circles = spots.map((spot) => position(spot).toBounds(2000 * (spot.radius_km ?? 0)));
+    const bounds = circles.reduce((all, circle) => all.extend(circle));
+    const zoom = isOneSpot(bounds) ? closestZoom() : map.getBoundsZoom(bounds, false, L.point(16, 16));
+    map.setView(bounds.getCenter(), zoom, { animate: false });
+  }
+  look([main]);
+  showArea(map, Route.current().params.area);
+
+  // A map's middle is kept to the nearest pixel, and each step in would double that error.
+  map.on("zoomend", () => {
+    const offset = map.latLngToContainerPoint(position(main)).distanceTo(map.getSize().divideBy(2));
+    if (offset <= CENTRED) map.panTo(position(main), { animate: false });
+  });
+
+  function mark(spot, className) {
+    const radius = 1000 * spot.radius_km;
+    if (radius) L.circle(position(spot), { radius, className, interactive: false }).addTo(map);
+    const dot = { radius: 6, className: `${className} spot`, interactive: false };
+    return L.circleMarker(position(spot), dot).addTo(map);
+  }
+  for (const other of others.filter((it) => it !== estimate)) {
+    mark(other, "alternative").bindTooltip(el("span", percent(other.confidence)), { permanent: true });
+  }
+  if (estimate) mark(estimate, "estimate");
+  if (known) mark(known, "tagged");
+
+  const pins = L.layerGroup().addTo(map);
+  function pinEvidence() {
+    pins.clearLayers();
+    for (const group of gathered(evidence, (image) => map.project(position(image.location)))) {
+      const [best, bounds] = [group[0], L.latLngBounds(group.map((image) => position(image.location)))];
+      const choose = () =>
+        isOneSpot(bounds) || map.getZoom() === map.getMaxZoom()
+          ? Route.current().opening(best).go()
+          : map.fitBounds(bounds, { padding: [PIN, PIN] });
+      const title = group.length > 1 ? count(group.length, "photo") : nameOf(best);
+      photoMarker(L, position(best.location), best, title, PIN, group.length)
+        .on("click keypress", choose)
+        .addTo(pins);
+    }
+  }
+  map.on("zoomend", pinEvidence);
+  pinEvidence();
+  return { map, look };
+}
+
+/** Photos whose pins would overlap share one, and the best of them leads. */
+function gathered(images, pixelOf) {
+  const groups = [];
+  for (const image of images) {
+    const group = groups.find(([best]) => pixelOf(best).distanceTo(pixelOf(image)) < 1.2 * PIN);
+    if (group) group.push(image);
+    else groups.push([image]);
+  }
+  return groups;
+}
