@@ -1,25 +1,44 @@
-"""Real Chromium, pointed at the running demo."""
+"""Real browsers, pointed at the running demo."""
 
 import os
 import re
 import shutil
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=30_000)
 
+# The names that each browser may have on PATH, and how it is started. A stock Firefox speaks WebDriver BiDi.
+BROWSERS = {
+    "chromium": (["chromium", "chromium-browser", "google-chrome"], {"args": ["--disable-gpu"]}),
+    "firefox": (["firefox-esr", "firefox"], {"channel": "moz-firefox"}),
+}
+
 
 # Not for the session: Playwright keeps an event loop running in this thread, which other tests must not meet.
 @pytest.fixture(scope="module")
-def browser():
-    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
-    if not (program := next(filter(None, map(shutil.which, names)), None)):
-        pytest.skip("no Chromium on PATH, and the variable CHROMIUM names none")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
-        yield browser
-        browser.close()
+def launched():
+    """Gives a browser by name, started at most once."""
+    with sync_playwright() as playwright, ExitStack() as running:
+
+        @cache
+        def launch(name):
+            programs, options = BROWSERS[name]
+            found = filter(None, map(shutil.which, [os.environ.get(name.upper(), ""), *programs]))
+            if not (program := next(found, None)):
+                pytest.skip(f"no {name} on PATH, and the variable {name.upper()} names none")
+            return running.enter_context(playwright[name].launch(executable_path=program, **options))
+
+        yield launch
+
+
+@pytest.fixture
+def browser(launched, request):
+    """Chromium, unless the test is marked `in_firefox_too`."""
+    return launched(getattr(request, "param", "chromium"))
 
 
 @pytest.fixture

@@ -5,12 +5,8 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from indexer.store.collection import Collection
-from tests.app.page.looking import PALACE, PHONE, calls, choose, expect_accessible, expect_best, tier
+from tests.app.page.looking import HOSTILE, PALACE, PHONE, calls, choose, expect_accessible, expect_best, tier
 from tests.photos import photo, save, view
-from tests.running import free_port, serving
-
-HOSTILE = "<img src=x onerror=alert(1)>&amp;#?'"
 
 
 def test_browsing_loads_on_scrolling_and_back_returns_to_the_same_spot(visit, demo):
@@ -55,36 +51,6 @@ def test_any_of_50000_labels_is_found_by_typing_while_few_are_drawn(visit, demo)
     expect(page.locator(".labels a span:first-child")).to_have_text(["All images", "Étiquette 49999"])
 
 
-def test_the_map_lists_what_is_in_view_and_keeps_its_place_in_the_address(visit, demo):
-    page = visit(demo, "#/map")
-    expect(page.locator(".pin")).to_have_count(2)
-    page.get_by_role("button", name="5 images").first.click()
-    expect(page.locator(".tile")).to_have_count(5)
-    expect(page.locator(".pin")).to_have_count(1)
-    listed = page.locator(".tile .name").all_text_contents()
-    page.reload()
-    expect(page.locator(".tile .name")).to_have_text(listed)
-
-
-def test_the_map_is_whole_across_the_date_line(visit, demo, upload, tmp_path):
-    for number, lon in enumerate((178, -178)):
-        upload(save(view("page", number), tmp_path / f"{lon}.jpg"), lat=67, lon=lon)
-    page = visit(demo, "#/map?at=67,180,6")
-    expect(page.locator(".tile")).to_have_count(2)
-    for pin in (page.locator(".pin").first, page.locator(".pin").nth(1)):
-        expect(pin).to_be_in_viewport()
-
-    def is_land(lat, lon):
-        page.goto(f"#/map?at={lat},{lon},9")
-        page.reload()
-        expect(page.locator("canvas").first).to_be_attached()
-        alpha = "tile => tile.getContext('2d').getImageData(99, 99, 1, 1).data[3]"
-        return page.locator("canvas").first.evaluate(alpha) > 0
-
-    assert is_land(67.5, -178)  # Chukotka
-    assert not is_land(67, -5)  # the Atlantic, where a coast that jumped back would leave a band
-
-
 def test_duplicates_are_asked_for_until_the_check_is_complete(visit, demo):
     page = visit(demo)
     unfinished = {"groups": [], "total": 0, "checked": 1, "frames": 9, "complete": False}
@@ -123,7 +89,8 @@ def test_hostile_names_labels_and_metadata_stay_text(visit, demo, upload, tmp_pa
     page = visit(demo)
     choose(page, file)
     expect_best(page, HOSTILE)
-    page.get_by_label("Filter by label").focus()
+    page.get_by_role("combobox", name="Search").fill(HOSTILE)
+    expect(page.get_by_role("option", name="Label, 1 image")).to_contain_text(HOSTILE)
     page.get_by_role("button", name=f"Evidence: {HOSTILE}.jpg").click()
     expect(page.locator("dt").last).to_have_text(HOSTILE)
     expect(page.locator("img[onerror]")).to_have_count(0)
@@ -157,39 +124,3 @@ def test_the_api_docs_come_from_this_server_alone(visit, demo):
     page = visit(demo)
     page.get_by_role("link", name="API").click()
     expect(page.get_by_text("/api/analyze")).to_be_visible()
-
-
-def test_a_private_empty_collection_asks_for_the_token_and_then_follows_the_indexer(visit, tmp_path):
-    with serving("--collection", tmp_path / "collection", "--token", "open-sesame") as server:
-        page = visit(server)
-        page.get_by_role("button", name="Enter the token").click()
-        for token, answer in (("a-wrong-one", "not this server's"), ("open-sesame", "No images yet")):
-            page.get_by_label("Token", exact=True).fill(token)
-            page.keyboard.press("Enter")
-            expect(page.get_by_text(answer)).to_be_visible()
-
-        with Collection(tmp_path / "collection").lock("index", wait=True):
-            files = {"file": save(photo("coins"), tmp_path / "coins.jpg").read_bytes()}
-            server.post("/api/images", files=files, headers={"Authorization": "Bearer open-sesame"})
-            expect(page.get_by_text("Indexing: 1 image so far")).to_be_visible()
-        expect(page.get_by_text("Indexing has finished")).to_be_visible()
-
-        page.get_by_role("link", name="Browse").click()
-        expect(page.locator(".tile img")).to_have_js_property("naturalWidth", 320)  # by the cookie
-
-
-def test_a_public_search_hides_the_rest_and_the_token_brings_street_tiles(visit, album, album_collection):
-    tiles = f"http://127.0.0.1:{free_port()}"
-    options = ["--token", "open-sesame", "--public", "search", "--tile-url", tiles + "/{z}/{x}/{y}.png"]
-    with serving("--collection", album_collection, *options, "--tile-credit", HOSTILE) as server:
-        page = visit(server)
-        choose(page, album.folder / "china" / "1.jpg")
-        tier(page).first.click()
-        expect(page.locator(".comparison")).to_be_visible()
-        expect(page.locator("nav:visible, .map, [download]")).to_have_count(0)
-
-        page.route(f"{tiles}/**", lambda route: route.fulfill(path=album.folder / "china" / "0.jpg"))
-        page.goto("#token=open-sesame")
-        page.get_by_role("link", name="Map").click()
-        expect(page.locator("img.leaflet-tile-loaded").first).to_be_attached()
-        expect(page.locator(".leaflet-control-attribution").first).to_contain_text(HOSTILE)

@@ -7,10 +7,23 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.app.page.looking import PALACE, PHONE, calls, choose, expect_best, tier
+from tests.app.page.looking import (
+    PALACE,
+    PHONE,
+    calls,
+    choose,
+    drag,
+    expect_best,
+    in_firefox_too,
+    point_in,
+    swipe,
+    tier,
+)
 from tests.photos import photo, save, view
+from tests.running import wait_until
 
 
+@in_firefox_too
 def test_one_upload_fills_the_results_the_classes_and_the_map(visit, demo, tmp_path):
     page = visit(demo)
     choose(page, save(view("china", 3), tmp_path / "query.jpg"))
@@ -59,6 +72,7 @@ def test_a_phone_takes_a_heic_photo_and_sees_it(visit, demo, tmp_path):
     expect(page.locator(".map .estimate.spot")).to_be_visible()
 
 
+@in_firefox_too
 def test_a_dragged_box_searches_that_part_of_the_upright_photo(visit, demo, tmp_path):
     pair = Image.new("RGB", (1200, 400))
     pair.paste(photo("flower").resize((600, 400)))
@@ -68,16 +82,47 @@ def test_a_dragged_box_searches_that_part_of_the_upright_photo(visit, demo, tmp_
     page = visit(demo)
     choose(page, save(pair.rotate(90, expand=True), tmp_path / "pair.jpg", exif=exif))
 
-    box = page.get_by_alt_text("Your query").bounding_box()
+    picture = page.get_by_alt_text("Your query")
     for start, end, label in ((0.98, 0.52, "coffee"), (0.02, 0.48, "flower")):
-        page.mouse.move(box["x"] + start * box["width"], box["y"] + 4)
-        page.mouse.down()
-        page.mouse.move(box["x"] + end * box["width"], box["y"] + box["height"] + 50)
-        page.mouse.up()
+        drag(page, point_in(picture, start, 0.04), point_in(picture, end, 1.5))
         expect(page.locator(".shares li").first).to_contain_text(label)
         assert set(tier(page).locator(".note").all_text_contents()) == {label}
     page.go_back()
     expect_best(page, "coffee")
+
+
+@in_firefox_too
+def test_a_box_is_resized_by_its_edges_and_corners(visit, demo):
+    page = visit(demo, f"{PALACE}&region=160,107,320,213")
+    picture, box = page.get_by_alt_text("Your query"), page.locator(".region")
+    expect(box).to_be_visible()
+    for handle, to, expected in [
+        ((1, 1), (0.9, 0.9), (160, 107, 416, 277)),
+        ((0, 0.5), (0.1, 0.2), (64, 107, 512, 277)),
+        ((0.5, 0), (0.5, 1.2), (64, 384, 512, 43)),  # past the opposite edge
+    ]:
+        before = page.url
+        drag(page, point_in(box, *handle), point_in(picture, *to))
+        expect(page).not_to_have_url(before)
+        region = [int(it) for it in page.url.partition("region=")[2].split("%2C")]
+        assert region == pytest.approx(expected, abs=6)
+
+
+def test_a_finger_scrolls_over_the_query_and_moves_a_box_that_is_there(visit, demo):
+    page = visit(demo, PALACE, **PHONE)
+    expect_best(page, "palace")
+    picture, box = page.get_by_alt_text("Your query"), page.locator(".region")
+    page.get_by_role("button", name="Select").tap()
+    expect(page).to_have_url(re.compile("region=128%2C"))
+    swipe(page, point_in(box), point_in(picture, 0))
+    expect(page).to_have_url(re.compile("region=0%2C"))
+
+    page.get_by_role("button", name="Whole picture").tap()
+    expect_best(page, "palace")
+    swipe(page, point_in(picture, 0.4, 0.9), point_in(picture, 0.6, 0.1))
+    wait_until(lambda: page.evaluate("scrollY"))
+    expect(box).to_be_hidden()
+    assert "region" not in page.url
 
 
 def test_the_keyboard_picks_a_region_and_walks_through_results(visit, demo):
@@ -100,37 +145,6 @@ def test_the_keyboard_picks_a_region_and_walks_through_results(visit, demo):
     expect(second).to_be_focused()
 
 
-def test_modes_and_filters_change_the_results_and_survive_a_reload(visit, demo):
-    page = visit(demo, "#/search?sample=astronaut.jpg")
-    expect_best(page, "person")
-    page.get_by_text("Same kind").click()
-    expect(tier(page, "Look-alikes").filter(has_text="astronaut-view-1.jpg")).to_be_visible()
-    assert "mode=category" in calls(page, "search")[-1]
-
-    page.get_by_label("Filter by label").fill("coins")
-    page.keyboard.press("Enter")
-    expect(page.locator(".tile .note")).to_have_text(["coins"] * 5)
-    page.reload()
-    expect(page.locator(".tile .note")).to_have_text(["coins"] * 5)
-    expect(page.get_by_role("radio", name="Same kind")).to_be_checked()
-
-    page.goto(PALACE)
-    page.get_by_role("button", name="Only results in this area").click()
-    expect(page.locator(".tile .note")).to_have_text(["palace"] * 5)
-    page.get_by_role("button", name="Within").click()
-    expect(tier(page, "Weak matches").first).to_be_attached()
-
-
-def test_a_gps_tag_is_shown_where_the_pixels_give_no_clue(visit, demo, tmp_path):
-    exif = Image.Exif()
-    exif[0x8825] = {1: "S", 2: (33.0, 30.0, 0.0), 3: "W", 4: (70.0, 45.0, 0.0)}
-    page = visit(demo)
-    choose(page, save(photo("page"), tmp_path / "tagged.jpg", exif=exif))
-    expect(page.locator(".place")).to_have_text("-33.5000, -70.7500")
-    expect(page.locator(".map .tagged")).to_be_visible()
-    expect(page.get_by_text("Nothing looks much like this")).to_be_visible()
-
-
 def test_weak_matches_are_folded_away_and_load_on_scrolling(visit, demo):
     page = visit(demo, "#/search?sample=cat.jpg")
     expect_best(page, "cat")
@@ -143,6 +157,7 @@ def test_weak_matches_are_folded_away_and_load_on_scrolling(visit, demo):
     expect(page.locator(".tile")).to_have_count(demo.get("/api/info").json()["images"])
 
 
+@in_firefox_too
 def test_a_match_opens_beside_the_query_with_its_points_on_both(visit, demo):
     page = visit(demo, PALACE)
     tier(page).filter(has_text="palace.jpg").click()
@@ -157,6 +172,9 @@ def test_a_match_opens_beside_the_query_with_its_points_on_both(visit, demo):
     page.get_by_role("link", name="More like this").click()
     expect(tier(page)).to_have_count(4)
     expect(tier(page).filter(has_text="palace.jpg")).to_have_count(0)
+    expect(page.locator(".shares li").first).to_contain_text("palace")
+    expect(page.locator(".place")).to_have_text("Beijing, China")
+    expect(page.get_by_text("Evidence: 4 photos")).to_be_visible()
     tier(page).first.click()
     expect(page.locator(".comparison polygon")).to_have_count(2)
 
@@ -173,27 +191,8 @@ def test_a_video_is_a_query_and_a_result_that_opens_at_its_moment(visit, demo, u
     expect(page.get_by_alt_text("Your query")).to_have_js_property("naturalWidth", 384)
 
     upload(tmp_path / "clip.webm")
-    choose(page, save(photo("page").resize((384, 256)), tmp_path / "page.jpg"), "New search")
+    choose(page, save(photo("page").resize((384, 256)), tmp_path / "page.jpg"), "Search with a picture")
     tier(page).filter(has_text="clip.webm").click()
     video = page.locator("video")
     expect(video).to_have_js_property("videoWidth", 384)
     assert 6 <= video.evaluate("video => video.currentTime") < 12
-
-
-def test_each_failure_says_what_to_do_next(visit, demo, tmp_path):
-    page = visit(demo)
-    (tmp_path / "notes.jpg").write_text("no picture")
-    choose(page, tmp_path / "notes.jpg")
-    cause = demo.post("/api/preview", files={"file": b"no picture"}).json()["detail"]
-    expect(page.get_by_role("button", name="Choose another file")).to_be_visible()
-    expect(page.get_by_role("alert")).to_contain_text(cause)
-
-    page.reload()
-    expect(page.get_by_text("Choose the photo again")).to_be_visible()
-
-    page.context.set_offline(True)
-    page.get_by_role("link", name="Duplicates").click()
-    expect(page.get_by_role("alert")).to_contain_text("The server does not answer")
-    page.context.set_offline(False)
-    page.get_by_role("button", name="Try again").click()
-    expect(page.get_by_text("2 identical files")).to_be_visible()

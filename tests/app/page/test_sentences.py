@@ -12,7 +12,7 @@ def test_one_button_turns_it_on_and_then_words_search_and_steer(visit, album_col
     with serving("--collection", album_collection, "--token", TOKEN) as server:
         page = visit(server, f"#token={TOKEN}")
         page.get_by_role("button", name=re.compile(r"Turn on .* download, about .*minute")).click()
-        box = page.get_by_role("searchbox", name="Describe a picture")
+        box = page.get_by_placeholder("Describe a picture")
         expect(box).to_be_visible()
         server.headers["Authorization"] = f"Bearer {TOKEN}"
         wait_until(lambda: not server.get("/api/status").json()["work"], 600)
@@ -30,9 +30,12 @@ def test_one_button_turns_it_on_and_then_words_search_and_steer(visit, album_col
         box.press("Enter")
         expect(page.get_by_text("Nothing looks much like this")).to_be_visible()
 
-        page.get_by_role("button", name="New search").click()
-        choose(page, save(view("coffee", 5), tmp_path / "query.jpg"))
-        page.get_by_role("searchbox", name="Steer with words").fill("in red")
+        box.fill("Chels")
+        box.press("Enter")
+        expect(tier(page, "By name").locator(".note")).to_have_text(["chelsea"] * 3)
+
+        choose(page, save(view("coffee", 5), tmp_path / "query.jpg"), "Search with a picture")
+        page.get_by_placeholder("Like this, but").fill("in red")
         page.keyboard.press("Enter")
         expect(tier(page, "what fits").first.locator(".note")).to_have_text("coffee")
         expect(page.get_by_role("radiogroup")).to_be_hidden()
