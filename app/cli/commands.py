@@ -8,6 +8,7 @@ import typer
 from app.cli import INTERRUPTED, ask, audit, browse, care, demo, duplicates, evaluate, index, safety, serve
 from app.cli.faults import explain
 from app.cli.terminal import note, say
+from app.cli.wildcards import expanded
 
 cli = typer.Typer(
     no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
@@ -50,8 +51,11 @@ def lookalike(
 
 
 def run() -> None:
+    arguments = sys.argv[1:]
+    if sys.platform == "win32":  # Typer would expand the patterns of --exclude too, and any other text
+        arguments = list(expanded(arguments, typer.main.get_command(cli)))
     try:
-        cli(prog_name="lookalike")
+        cli(arguments, prog_name="lookalike")
     except SystemExit as ending:
         if ending.code == INTERRUPTED:
             note("Interrupted. What was stored so far is safe.")

@@ -1,5 +1,6 @@
 """The application: the routes, the page's files, and the headers that every answer carries."""
 
+import mimetypes
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from app.http.strays import refuse_strays
 from app.schemas import root_path
 
 PAGE = Path(__file__).parents[1] / "page"
+# Python would ask the system, and Windows' registry may call a script plain text, which no browser runs.
+_PAGE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 
 
 def create_app(service: Service) -> ASGIApp:
@@ -39,6 +42,8 @@ def create_app(service: Service) -> ASGIApp:
         app.include_router(routes.router, dependencies=[Depends(refuse_strays)])
     if service.samples:
         app.frontend("/samples", directory=service.samples, fallback=None)
+    for suffix, media_type in _PAGE_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app.frontend("/", directory=PAGE, fallback=None)
     _describe_token(app)
     app.openapi()  # every request is checked against it, so the first must not wait for it
