@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
-from indexer.durable import new_directory
+from indexer.durable import entries, new_directory
 from indexer.store.catalogue import Catalogue, Counter
 from indexer.store.collection import Collection
 
@@ -142,7 +142,8 @@ def rebuild(builder: Builder, derivations: Sequence[Derivation[Any]], afresh: bo
 def leftovers(collection: Collection) -> list[Path]:
     """The directories that no piece names. The caller holds the publish lock."""
     in_use = names_in_use(collection.catalogue)
-    return [path for path in collection.derived.glob("*") if path.name not in in_use]
+    found = [*entries(collection.derived), *collection.derived.glob(".draft-*")]
+    return [path for path in found if path.name not in in_use]
 
 
 @contextmanager

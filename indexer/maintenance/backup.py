@@ -7,7 +7,7 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
-from indexer.durable import CHECKSUMS, flush, is_intact, move_into_place
+from indexer.durable import CHECKSUMS, entries, flush, is_intact, move_into_place
 from indexer.errors import CollectionError
 from indexer.hashing import file_hash
 from indexer.names import readable
@@ -17,7 +17,7 @@ from indexer.store.collection import CATALOGUE, Collection, is_served, job_lock
 from indexer.store.folders import known_folders
 
 # All that a collection's directory holds, but for hidden files.
-_OWN_NAMES = ("model", "originals", "derived", "duplicates", "lookalike.", "replaced-", "lost+found")
+_OWN_NAMES = ("model", "originals", "derived", "duplicates", "lookalike.", "replaced-")
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ def back_up(collection: Collection, target: Path, progress: Progress = no_progre
                         lost.append(content)
                     else:
                         copy.drop_uploads(content)
-        move_into_place(draft, catalogue)
+        if draft != catalogue:
+            move_into_place(draft, catalogue)
         _prune_derived(target, like=collection.root)
     return Copied(files, lost)
 
@@ -115,7 +116,7 @@ def _check_target(collection: Collection, target: Path) -> None:
 def _check_apart(source: Path, target: Path) -> None:
     if target.resolve().is_relative_to(source.resolve()) or source.resolve().is_relative_to(target.resolve()):
         raise CollectionError("A collection and its backup must lie apart.")
-    if any(not path.name.startswith(_OWN_NAMES) for path in target.glob("[!.]*")):
+    if any(not path.name.startswith(_OWN_NAMES) for path in entries(target)):
         raise CollectionError(
             f"{readable(target)} holds other files. A collection needs a directory of its own."
         )
@@ -124,7 +125,7 @@ def _check_apart(source: Path, target: Path) -> None:
 def _copy_files(source: Path, target: Path, progress: Progress, verify: bool = False) -> int:
     """Those that the target lacks. To `verify`, its damaged ones count as lacking."""
     copied = _copy_directory(source / "model", target / "model")
-    for directory in source.glob("derived/[!.]*"):
+    for directory in entries(source / "derived"):
         own = target / "derived" / directory.name
         if verify and not is_intact(own):
             shutil.rmtree(own, ignore_errors=True)
@@ -156,7 +157,7 @@ def _copy_directory(source: Path, target: Path) -> int:
         return 0
     draft = target.with_name(f".draft-{uuid.uuid4().hex}")
     draft.mkdir(parents=True)
-    files = list(source.glob("[!.]*"))
+    files = entries(source)
     for file in files:
         flush(Path(shutil.copyfile(file, draft / file.name)))
     move_into_place(draft, target)

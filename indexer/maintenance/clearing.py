@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from indexer.duplicates.presence import is_through_link
+from indexer.durable import entries
 from indexer.errors import CollectionError, Unavailable
 from indexer.maintenance import move_journal
 from indexer.maintenance.move_journal import Move
@@ -150,9 +151,7 @@ class PuttingBack:
         self._catalogue, self._directory = collection.catalogue, directory.resolve()
         self._moves, self._left = move_journal.read(self._directory), list[Move]()
         self.outcome, self.folders = Outcome(), set[Path]()
-        if not self._moves and not (
-            directory.is_dir() and all(it.name.startswith(".") for it in directory.iterdir())
-        ):
+        if not self._moves and (not directory.is_dir() or entries(directory)):
             raise CollectionError(f"{readable(directory)} has no record of copies that were moved there.")
 
     def return_files(self, dry_run: bool) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from indexer.annotations import Annotations
 from indexer.annotations.xmp import to_xmp
+from indexer.durable import rename
 from indexer.encoding.model_files import CodebookKind, load_codebook, write_codebooks
 from indexer.errors import CollectionError
 from indexer.indexes.reader import Reader
@@ -116,7 +117,7 @@ def _new_file(target: Path) -> Iterator[Path]:
     draft = target.with_name(f".{target.name}.draft")
     try:
         yield draft
-        draft.replace(target)
+        rename(draft, target)
     finally:
         draft.unlink(missing_ok=True)
 

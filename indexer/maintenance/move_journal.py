@@ -1,7 +1,6 @@
 """The record, kept among the cleared copies, of where each came from. A move is written down before it is made."""
 
 import json
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
@@ -49,8 +48,7 @@ def append(directory: Path, move: Move) -> None:
     is_new = not (directory / JOURNAL).exists()
     with (directory / JOURNAL).open("ab") as journal:
         journal.write(_line(move))
-        journal.flush()
-        os.fsync(journal.fileno())
+    flush(directory / JOURNAL)
     if is_new:
         flush(directory)
 

@@ -5,10 +5,11 @@ import hashlib
 import os
 import shutil
 import stat
+import sys
 from contextlib import suppress
 from pathlib import Path
 
-from indexer.durable import flush
+from indexer.durable import flush, rename
 from indexer.hashing import file_hash
 from indexer.names import readable
 
@@ -49,10 +50,10 @@ def move(source: Path, target: Path, content: str) -> None:
     try:
         if _version(source) != version:
             raise Refused("it changed while it was being moved")
-        source.unlink()
+        _remove(source)
     except (OSError, Refused):
         if hash_of(source) == content:  # as on a read-only drive
-            target.unlink()
+            _remove(target)
         raise
     flush(source.parent)
 
@@ -60,7 +61,7 @@ def move(source: Path, target: Path, content: str) -> None:
 def discard_draft(target: Path) -> None:
     """What a move to another drive leaves if it is killed."""
     with suppress(OSError):
-        _draft(target).unlink()
+        _remove(_draft(target))
 
 
 def _copy(source: Path, target: Path, content: str) -> None:
@@ -74,12 +75,19 @@ def _copy(source: Path, target: Path, content: str) -> None:
         with suppress(OSError):  # not every drive keeps times and permissions
             shutil.copystat(source, draft)
         check_free(source, target, content)
-        draft.rename(target)
+        rename(draft, target)
         for directory in target.parents:  # any of them may be new
             with suppress(PermissionError):
                 flush(directory)
     finally:
         discard_draft(target)
+
+
+def _remove(file: Path) -> None:
+    """Windows renames a read-only file, but deletes none."""
+    if sys.platform == "win32" and not os.access(file, os.W_OK):
+        file.chmod(stat.S_IWRITE)
+    file.unlink()
 
 
 def _draft(target: Path) -> Path:

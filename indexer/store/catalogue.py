@@ -14,11 +14,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
+from indexer.durable import move_into_place
 from indexer.encoding.presets import Preset
 from indexer.errors import CollectionError, Conflict, Unavailable
 from indexer.locks import locked
 from indexer.store import lookups
-from indexer.store.connection import BUSY_TIMEOUT_S, OwnConnection, is_writable
+from indexer.store.connection import BUSY_TIMEOUT_S, OwnConnection, connect, is_writable
 from indexer.store.migrations import FORMAT_VERSION, lay_out, migrate
 
 T = TypeVar("T")
@@ -77,7 +78,7 @@ class Catalogue:
     def create(file: Path, preset: Preset) -> None:
         draft = file.with_suffix(".draft")
         draft.unlink(missing_ok=True)
-        with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+        with closing(connect(draft)) as connection:
             connection.execute("BEGIN")
             lay_out(connection)
             state = {"preset": asdict(preset), "identity": uuid.uuid4().hex}
@@ -86,7 +87,7 @@ class Catalogue:
             )
             connection.execute("COMMIT")
             connection.execute("PRAGMA journal_mode = WAL")
-        draft.replace(file)
+        move_into_place(draft, file)
 
     @cached_property
     def preset(self) -> Preset:

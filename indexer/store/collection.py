@@ -3,12 +3,12 @@
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
 
-from indexer.durable import new_directory
+from indexer.durable import entries, new_directory
 from indexer.encoding.presets import DEFAULT_PRESET, PRESETS, Features, Model, Preset
 from indexer.errors import CollectionError
 from indexer.locks import FOR_EVER, is_locked, locked
@@ -54,7 +54,7 @@ class Collection:
     def create(cls, root: Path, choice: ModelChoice, sample: "Iterable[Bytes]" = ()) -> Self:
         """Open the collection, making it first if need be. `sample` trains the papers' dense codebook."""
         if not cls.exists(root):
-            strangers = {path.name for path in root.glob("[!.]*")} - _MADE_FIRST
+            strangers = {path.name for path in entries(root)} - _MADE_FIRST
             if strangers:
                 raise CollectionError(f"{root} holds other files. A collection needs a directory of its own.")
             root.mkdir(mode=0o700, parents=True, exist_ok=True)  # photos and their places are private
@@ -86,7 +86,8 @@ class Collection:
             with locked(file):
                 yield
         finally:
-            file.unlink(missing_ok=True)
+            with suppress(OSError):  # on Windows, while another process looks at it
+                file.unlink()
 
     def original(self, content: str) -> Path:
         """Where an upload with this hash is kept."""
@@ -122,14 +123,13 @@ def is_served(root: Path, only_alone: bool = False) -> bool:
     return any(map(is_locked, root.glob(".served-alone-*.lock" if only_alone else ".served-*.lock")))
 
 
-# What an interrupted creation, or the file system itself, may have left.
+# What an interrupted creation may have left.
 _MADE_FIRST = {
     "model",
     "lookalike.draft",
     "lookalike.draft-journal",
     "lookalike.draft-wal",
     "lookalike.draft-shm",
-    "lost+found",
 }
 
 

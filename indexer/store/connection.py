@@ -5,6 +5,7 @@ import os
 import sqlite3
 import weakref
 from pathlib import Path
+from urllib.parse import quote
 
 # How long a writer waits for another. Transactions last a second or two at most.
 BUSY_TIMEOUT_S = 30
@@ -33,6 +34,7 @@ def connect(file: Path, read_only: bool = False) -> sqlite3.Connection:
     connection.executescript(
         "PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;"
         "PRAGMA journal_size_limit = 67108864;"
+        "PRAGMA fullfsync = ON;"  # or macOS would leave a commit in the drive's own cache
     )
     connection.create_function("radians_between", 4, _radians_between, deterministic=True)
     return connection
@@ -40,7 +42,8 @@ def connect(file: Path, read_only: bool = False) -> sqlite3.Connection:
 
 def address(file: Path, read_only: bool) -> str:
     """Even to read, SQLite would make the log's files. Where it cannot and there are none, nobody is writing."""
-    uri = file.absolute().as_uri()
+    # Slashes are quoted too: SQLite refuses a host, as `as_uri` would make of a Windows network path.
+    uri = f"file:{quote(os.fsencode(file.absolute()), safe='')}"
     if not read_only:
         return uri
     is_still = not is_writable(file) and not file.with_name(f"{file.name}-wal").exists()

@@ -21,6 +21,7 @@ FINDINGS = "findings-2.sqlite"
 
 # A pair has no `likeness` until its originals have been compared, and JSON's null if they differ.
 _SCHEMA = """
+PRAGMA fullfsync = ON;
 CREATE TABLE IF NOT EXISTS pairs (first TEXT, second TEXT, likeness TEXT, UNIQUE (first, second));
 CREATE INDEX IF NOT EXISTS pairs_by_second ON pairs (second);
 CREATE INDEX IF NOT EXISTS pairs_unsettled ON pairs (likeness) WHERE likeness IS NULL;

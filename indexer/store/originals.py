@@ -1,6 +1,7 @@
 """The files that were uploaded. Each may be the only copy, so it goes only when its own image is erased."""
 
 import errno
+import filecmp
 import shutil
 import time
 import uuid
@@ -9,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from indexer.durable import flush
+from indexer.durable import entries, flush, move_into_place
 from indexer.errors import Unavailable
 from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection
@@ -28,7 +29,7 @@ def is_uploaded(catalogue: Catalogue, content: str) -> bool:
 
 
 def kept_in(root: Path) -> list[Path]:
-    return sorted(root.glob("originals/??/[!.]*"))
+    return sorted(file for directory in root.glob("originals/??") for file in entries(directory))
 
 
 def unknown(collection: Collection) -> list[Path]:
@@ -58,6 +59,16 @@ def drafted(collection: Collection, file: BinaryIO) -> Iterator[Path]:
         raise Unavailable("The collection's disk is full. The upload was not kept.") from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def keep(collection: Collection, draft: Path, content: str) -> None:
+    """Windows cannot replace a file that is being read, so a sound one that is there only gets a new time."""
+    file = collection.original(content)
+    if file.exists() and filecmp.cmp(draft, file, shallow=False):
+        file.touch()
+    else:
+        move_into_place(draft, file)
+        flush(collection.originals)  # its subdirectory may be new
 
 
 @contextmanager
@@ -96,9 +107,14 @@ def erase_promised(collection: Collection) -> None:
     if not catalogue.get("erasures"):
         return
     with catalogue.writing():
+        still_due = {}
         for content, mtime_ns in catalogue.get("erasures").items():
             file = collection.original(content)
-            with suppress(FileNotFoundError):
+            try:
                 if not is_uploaded(catalogue, content) and file.stat().st_mtime_ns == mtime_ns:
                     file.unlink()
-        catalogue.put("erasures", {})
+            except FileNotFoundError:
+                continue
+            except PermissionError:  # on Windows, while it is being downloaded
+                still_due[content] = mtime_ns
+        catalogue.put("erasures", still_due)

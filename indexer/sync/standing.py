@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Self
 
+from indexer.durable import rename
 from indexer.names import readable
 from indexer.progress import Progress
 from indexer.sync.plan import Plan
@@ -44,7 +45,7 @@ class Standing:
             with suppress(OSError):
                 draft = root / f"{FILE}.draft"
                 draft.write_text(json.dumps(asdict(self)))
-                draft.replace(root / FILE)
+                rename(draft, root / FILE)
 
 
 @contextmanager
