@@ -12,14 +12,18 @@ from multiprocessing.connection import Connection
 from typing import Any, BinaryIO
 
 if sys.platform == "win32":
+    import _winapi
     import msvcrt
 
-    _handle_of, _descriptor_of = (
-        msvcrt.get_osfhandle,
-        lambda handle: msvcrt.open_osfhandle(handle, os.O_RDONLY),
-    )
+    def _send_descriptor(pipe: Connection, descriptor: int, pid: int) -> None:
+        """Python's `send_handle` would pass on the right to write, and none to read."""
+        pipe.send(reduction.DupHandle(msvcrt.get_osfhandle(descriptor), _winapi.FILE_GENERIC_READ, pid))
+
+    def _receive_descriptor(pipe: Connection) -> int:
+        return msvcrt.open_osfhandle(pipe.recv().detach(), os.O_RDONLY)
+
 else:
-    _handle_of = _descriptor_of = int
+    _send_descriptor, _receive_descriptor = reduction.send_handle, reduction.recv_handle
 
 
 class ChildDied(ChildProcessError):
@@ -47,10 +51,11 @@ class Child:
 
     def send(self, call: Callable[..., object], file: BinaryIO | None = None) -> None:
         """The call is given the open `file`, if there is one. Reading it there moves its position here too."""
-        with suppress(ConnectionError):  # receiving will find that it has died
+        # Receiving will find that it has died. Windows then denies access, and macOS misses its acknowledgement.
+        with suppress(ConnectionError, PermissionError, RuntimeError):
             self.pipe.send((call, file is not None))
             if file is not None:
-                reduction.send_handle(self.pipe, _handle_of(file.fileno()), self._process.pid or 0)
+                _send_descriptor(self.pipe, file.fileno(), self._process.pid or 0)
 
     def receive(self) -> Any:
         """What the oldest call returned. A call that raises an exception ends the child."""
@@ -102,7 +107,7 @@ def _serve(pipe: Connection) -> None:
         while True:
             call, has_file = pipe.recv()
             if has_file:
-                with os.fdopen(_descriptor_of(reduction.recv_handle(pipe)), "rb") as file:
+                with os.fdopen(_receive_descriptor(pipe), "rb") as file:
                     pipe.send(call(file))
             else:
                 pipe.send(call())

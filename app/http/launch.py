@@ -30,6 +30,7 @@ from indexer.store.collection import Collection
 
 # After Ctrl-C, how long requests that are under way may take to finish.
 PARTING_S = 5
+# macOS reports no ceiling, yet may refuse more than this.
 MOST_OPEN_FILES = 10_240
 
 log = logging.getLogger("lookalike")
@@ -83,6 +84,8 @@ def launch(
     config = uvicorn.Config(
         app,
         interface="asgi3",
+        # Windows' default loop stops listening for good if one caller hangs up while it is being accepted.
+        loop="asyncio:SelectorEventLoop" if sys.platform == "win32" else "auto",
         lifespan="off",
         ws="none",
         log_config=None,

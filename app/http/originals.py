@@ -55,7 +55,8 @@ class OriginalResponse(FileResponse):
         self._file = file
         file.seek(0)
         media_type = media_type_of(file.read(HEAD_BYTES))
-        file.seek(0)
+        # On macOS, /dev/fd/N starts where the descriptor stands, which a seek within the buffer does not move.
+        os.lseek(file.fileno(), 0, os.SEEK_SET)
         super().__init__(
             # By descriptor, so that it stays the file that was checked. Windows cannot replace an open file.
             file.name if os.name == "nt" else f"/dev/fd/{file.fileno()}",

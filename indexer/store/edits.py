@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import BinaryIO
 
 from indexer.description import FIELDS, MOST_METADATA_BYTES, Description, metadata_bytes
-from indexer.durable import flush, move_into_place
 from indexer.encoding.encoder import Content
 from indexer.errors import Conflict, NotFound, Unavailable
 from indexer.store import contents, originals, records
@@ -76,8 +75,7 @@ def _add(
            VALUES (?, ?, ?, ?, 'present', '', ?, ?)""",
         [kept_id, os.fsencode(name), content.size, content.hash, embedded.to_json(), given],
     ).lastrowid
-    move_into_place(draft, collection.original(content.hash))
-    flush(collection.originals)  # its subdirectory may be new
+    originals.keep(collection, draft, content.hash)
     return image_id or 0, before is None
 
 
