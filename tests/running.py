@@ -4,25 +4,33 @@ import csv
 import json
 import os
 import re
+import shlex
 import socket
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 
-COMMAND = [sys.executable, "-m", "app"]
+COMMAND = shlex.split(os.environ.get("COMMAND_UNDER_TEST", "")) or [sys.executable, "-m", "app"]
 
 
 def environment(**more):
+    if "XDG_DATA_HOME" in more:  # or on Windows a test would fill the user's own directory
+        more["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = more["XDG_DATA_HOME"]
     return {key: value for key, value in os.environ.items() if not key.startswith("LOOKALIKE_")} | more
 
 
 def lookalike(*arguments, check=True, env=None):
     done = subprocess.run(
-        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, env=environment(**env or {})
+        [*COMMAND, *map(str, arguments)],
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        env=environment(**env or {}),
     )
     assert not check or done.returncode == 0, done.stderr
     return done
@@ -49,11 +57,16 @@ def wait_until(condition, seconds=60):
 @contextmanager
 def serving(*arguments, command="serve", env=None, ready=True):
     """A client of the running server. `client.process` is the server, and `client.log()` what it has printed."""
-    with tempfile.NamedTemporaryFile() as log, httpx.Client(timeout=120) as client:
+    with (
+        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch,
+        httpx.Client(timeout=120) as client,
+    ):
+        log = Path(scratch, "log")
         # The server picks its own port: one picked for it could be another test's by the time it binds.
         line = [*COMMAND, command, "--port", "0", *map(str, arguments)]
-        client.process = subprocess.Popen(line, stdout=log, stderr=log, env=environment(**env or {}))
-        client.log = lambda: os.pread(log.fileno(), 1 << 24, 0).decode(errors="replace")
+        with log.open("wb") as out:
+            client.process = subprocess.Popen(line, stdout=out, stderr=out, env=environment(**env or {}))
+        client.log = lambda: log.read_text(encoding="utf-8", errors="replace")
 
         def announced():
             assert client.process.poll() is None, client.log()
@@ -77,5 +90,5 @@ def ask(client, route, file, **parameters):
 
 
 def manifest_rows(folder):
-    with (folder / "manifest.csv").open(newline="") as file:
+    with (folder / "manifest.csv").open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
