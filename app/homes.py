@@ -12,6 +12,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from indexer.names import Paths, is_same, true_path
 from indexer.store import records
 from indexer.store.collection import Collection, is_served
 from indexer.store.folders import known_folders
@@ -25,7 +26,11 @@ def default_collection() -> Path:
 
 def own_collection(folder: Path) -> Path:
     """Where a folder is kept apart from all others."""
-    return _data_directory() / "folders" / hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]
+    typed, true = (
+        _data_directory() / "folders" / hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+        for path in (folder.resolve(), true_path(folder))
+    )
+    return typed if Collection.exists(typed) else true  # version 0.1 went by what was typed
 
 
 def own_collections() -> list[Path]:
@@ -57,16 +62,15 @@ def current() -> Path:
 
 def to_serve(folder: Path) -> Path:
     own, default = own_collection(folder), default_collection()
-    if not Collection.exists(own) and folders_in(default) == [folder.resolve()]:
-        return default
-    return own
+    is_alone = {is_same(folder, it) for it in folders_in(default)} == {True}
+    return default if is_alone and not Collection.exists(own) else own
 
 
 def to_index(folders: Sequence[Path]) -> Path:
     default = default_collection()
     if not folders:
         return current()
-    if len(folders) == 1 and folders[0].resolve() not in folders_in(default):
+    if len(folders) == 1 and not Paths(folders_in(default)).find(folders[0]):
         own = own_collection(folders[0])
         if is_served(default, only_alone=True) if _default_is_in_use() else Collection.exists(own):
             return own

@@ -1,6 +1,7 @@
 """Lookalike spreads work over processes and threads itself. The numeric libraries would each add a pool."""
 
 import os
+from functools import cache
 
 THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 
@@ -11,5 +12,9 @@ def limit_library_threads() -> None:
         os.environ.setdefault(variable, "1")
 
 
+@cache
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Within the process's affinity and a container's CPU quota."""
+    from loky import cpu_count
+
+    return int(cpu_count())

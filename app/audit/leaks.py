@@ -16,7 +16,7 @@ from indexer.errors import CollectionError
 from indexer.hashing import file_hash
 from indexer.indexes.snapshot import Snapshot
 from indexer.media import to_jpeg
-from indexer.names import readable
+from indexer.names import is_same, readable
 from indexer.progress import Progress, no_progress
 from indexer.store import records
 from indexer.store.collection import Collection
@@ -58,13 +58,13 @@ def _leaks_of(file: Path, matches: list[Match]) -> list[Leak]:
     return [
         Leak(query=readable(file), image=Image.of(record), score=round(score, 4))
         for record, score in best.values()
-        if not (record.folder and _entry(record.folder / record.path) == _entry(file))
+        if not (record.folder and _is_one_entry(record.folder / record.path, file))
     ]
 
 
-def _entry(file: Path) -> Path:
+def _is_one_entry(a: Path, b: Path) -> bool:
     """A link to one of the collection's files is another entry, and a leak."""
-    return file.parent.resolve() / file.name
+    return a.name == b.name and is_same(a.parent, b.parent)
 
 
 def _identical(collection: Collection, file: Path) -> list[Match]:

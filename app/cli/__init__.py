@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` answers at once."""
 
+import gc
 import io
 import sys
 
@@ -14,8 +15,11 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name may hold what the locale cannot show
     try:
+        gc.disable()  # what is imported is never garbage, and so need never be searched for it
         from app.cli.commands import run
 
+        gc.freeze()
+        gc.enable()
         run()
     except KeyboardInterrupt:  # during the imports
         sys.exit(INTERRUPTED)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from app.homes import default_collection
 from indexer.errors import CollectionError
-from indexer.names import readable
+from indexer.names import is_same, is_within, readable
 from indexer.store import originals
 from indexer.store.collection import Collection
 from indexer.store.folders import known_folders
@@ -22,11 +22,11 @@ def collection_root(database: Path, kept: Path | None) -> Iterator[Path]:
             yield Path(directory)
         return
     everyday = Path(os.environ.get("LOOKALIKE_COLLECTION") or default_collection())
-    if kept.resolve() in (everyday.resolve(), default_collection().resolve()):
+    if is_same(kept, everyday) or is_same(kept, default_collection()):
         raise CollectionError(f"{readable(kept)} is your default collection. Name another for an evaluation.")
     if Collection.exists(kept):
         catalogue = Collection(kept).catalogue
-        others = [readable(folder) for folder in known_folders(catalogue) if folder != database.resolve()]
+        others = [readable(folder) for folder in known_folders(catalogue) if not is_same(folder, database)]
         if originals.uploads(catalogue):
             others.append("uploaded images")
         if others:
@@ -39,8 +39,7 @@ def collection_root(database: Path, kept: Path | None) -> Iterator[Path]:
 
 def refuse_overlap(database: Path, queries: Path) -> None:
     """A class or a place would be learnt from the very picture that it is asked of."""
-    database, queries = database.resolve(), queries.resolve()
-    if database.is_relative_to(queries) or queries.is_relative_to(database):
+    if is_within(database, queries) or is_within(queries, database):
         raise CollectionError(
             "DATABASE and QUERY overlap, so queries would find themselves. Keep them apart."
         )

@@ -19,7 +19,7 @@ from app.upkeep.text_upkeep import TextUpkeep, has_text_work
 from indexer.children import Child, fault_in, yield_to_searches
 from indexer.errors import CollectionError, Conflict
 from indexer.indexes.derived import Staleness, stale
-from indexer.names import readable
+from indexer.names import Paths, readable
 from indexer.progress import no_progress
 from indexer.store import text_state
 from indexer.store.collection import Collection
@@ -203,8 +203,8 @@ def _follow(first: IndexRequest) -> None:
     time.sleep(LEAST_SCAN_REST_S)
     collection = Collection(first.root)
     while True:
-        began, known = time.monotonic(), known_folders(collection.catalogue)
-        followed = [it for it in first.folders if it.resolve() in known]  # the rest were forgotten
+        began, known = time.monotonic(), Paths(known_folders(collection.catalogue))
+        followed = [it for it in first.folders if known.find(it)]  # the rest were forgotten
         # The options are remembered, and leave to remove files is given for one run only.
         request = IndexRequest(first.root, followed, workforce=first.workforce)
         if request.folders and not collection.being_indexed:

@@ -7,25 +7,31 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from app.homes import is_in_data_directory, lenders
 from indexer.encoding.jobs import ORDINARY_PIXELS
 from indexer.encoding.presets import PRESETS
 from indexer.errors import CollectionError
 from indexer.indexes.derived import is_whole
-from indexer.media import MediaError, OverBudget, read_media
-from indexer.names import readable
+from indexer.media import MediaError, OverBudget
+from indexer.names import Paths, is_within, readable, true_path
 from indexer.progress import Progress, no_progress
 from indexer.store.collection import Collection, ModelChoice, is_served
 from indexer.store.folders import FolderOptions, forget_folder, known_folders, stacks
+from indexer.store.merging import merge_second_names
+from indexer.store.settled import rows_digest, settled_folders
 from indexer.sync.plan import Plan, make_plan
+from indexer.sync.settling import settle
 from indexer.sync.sources import Source, read_source
 from indexer.sync.standing import Standing, reporting
 from indexer.sync.update import Update, Workforce, carry_out
 from indexer.threads import usable_cores
-from models.arrays import Bytes
+
+if TYPE_CHECKING:
+    from models.arrays import Bytes
 
 # Pictures that train the papers' dense codebook: a small, diverse sample is as good as all of them.
 DENSE_PICTURES = 200
@@ -55,6 +61,7 @@ def index(request: IndexRequest, progress: Progress = no_progress, wait: bool = 
     collection, sources = _opened(request, progress)
     collection.catalogue.require_writable()
     with collection.lock("index", wait), reporting(collection.root, progress) as report:
+        merge_second_names(collection.catalogue)
         sources = sources or _read_sources(request, collection)
         plan = make_plan(collection.catalogue, sources, request.allow_removal, report)
         if plan.arrivals and (others := lenders(request.root)):
@@ -66,6 +73,7 @@ def index(request: IndexRequest, progress: Progress = no_progress, wait: bool = 
                 collection.catalogue.put("caught_up", None)
         update = carry_out(collection, plan, request.workforce, report)
         _catch_up(collection, request.workforce.workers, report)
+        settle(collection.catalogue, sources)
         collection.catalogue.keep_reserve()
         Standing.of(plan).save(collection.root)
     return plan, update
@@ -89,6 +97,7 @@ def _opened(request: IndexRequest, progress: Progress) -> tuple[Collection, list
 def forget(collection: Collection, folder: Path, progress: Progress = no_progress) -> int:
     """Returns how many images went."""
     with collection.lock("index", wait=False):
+        merge_second_names(collection.catalogue)
         count = forget_folder(collection.catalogue, folder)
         _catch_up(collection, usable_cores(), progress)
     return count
@@ -159,12 +168,14 @@ def catch_up_with_text(collection: Collection, threads: int) -> None:
 def _read_sources(request: IndexRequest, collection: Collection | None) -> list[Source]:
     known = known_folders(collection.catalogue) if collection else {}
     folders = _folders_of(request, collection)
+    settled = settled_folders(collection.catalogue, rows_digest(collection.catalogue)) if collection else {}
     return [
         read_source(
             folder,
             replace(known[folder].options if folder in known else FolderOptions(), **request.options),
             (known.keys() | folders) - {folder},
-            stacks(collection.catalogue, folder) if collection else {},
+            partial(stacks, collection.catalogue, folder) if collection else dict,
+            settled.get(folder),
         )
         for folder in folders
     ]
@@ -172,21 +183,23 @@ def _read_sources(request: IndexRequest, collection: Collection | None) -> list[
 
 def _folders_of(request: IndexRequest, collection: Collection | None) -> list[Path]:
     known = known_folders(collection.catalogue) if collection else {}
-    folders = list(dict.fromkeys(folder.resolve() for folder in request.folders)) or list(known)
+    everything = Paths(known)
+    folders = list(
+        dict.fromkeys(map(everything.add, map(true_path, request.folders) if request.folders else known))
+    )
     if not folders and collection is None:
         raise CollectionError("Name a folder: `lookalike index FOLDER`.")
     if request.options.get("manifest") and len(folders) > 1:
         raise CollectionError("A manifest describes one folder. Name that folder alone with --manifest.")
-    everything = known.keys() | folders
     for folder in set(folders) - known.keys():
         if not folder.is_dir():
             raise CollectionError(f"{readable(folder)} is not a folder.")
-        if outer := next((parent for parent in folder.parents if parent in everything), None):
+        if outer := next((it for it, way_down in everything.around(folder) if way_down.parts), None):
             raise CollectionError(
                 f"{readable(folder)} is part of {readable(outer)}. Index that folder instead."
             )
         # The default place is spared, or nobody could index their home directory.
-        if request.root.resolve().is_relative_to(folder) and not is_in_data_directory(request.root):
+        if is_within(request.root, folder) and not is_in_data_directory(request.root):
             raise CollectionError(
                 f"The collection would lie inside {readable(folder)}, which is never written to. "
                 "Name another place with --collection."
@@ -199,7 +212,9 @@ def _folders_of(request: IndexRequest, collection: Collection | None) -> list[Pa
     return folders
 
 
-def _sample(sources: Sequence[Source]) -> Iterator[Bytes]:
+def _sample(sources: Sequence[Source]) -> "Iterator[Bytes]":
+    from indexer.media import read_media
+
     files = [source.folder / entry.path for source in sources for entry in source.listing.entries]
     for path in random.Random(0).sample(files, min(len(files), DENSE_PICTURES)):
         with suppress(MediaError, OverBudget, OSError), path.open("rb") as file:  # indexing will report it

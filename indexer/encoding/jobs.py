@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 from indexer.encoding.presets import Model
 from indexer.hashing import content_hash
 from indexer.media import MediaError, OverBudget
-from indexer.media.decoder import Decoder
 
 if TYPE_CHECKING:
     from indexer.encoding.encoder import Content, Encoder
@@ -65,6 +64,8 @@ def load_encoder(model: Model) -> "Encoder":
 
 
 def _encode(encoder: "Encoder", file: BinaryIO, pixel_budget: int) -> Outcome:
+    from indexer.media.decoder import Decoder
+
     try:
         return encoder.content(file, Decoder(pixel_budget))
     except OverBudget as wish:

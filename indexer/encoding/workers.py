@@ -5,6 +5,7 @@ Pebble's workers share one locked pipe, so one that is killed while it answers c
 6 runs of 12 hung so, with Pebble 5.2 and results of 2 MB.
 """
 
+import sys
 import time
 import weakref
 from collections import deque
@@ -27,6 +28,8 @@ QUEUED = 4
 AHEAD = 256
 # Once so many in a row have died in one slot before their first task, the fault is the machine's.
 MOST_FALSE_STARTS = 3
+# Windows cannot wait on more pipes at once.
+MOST_ON_WINDOWS = 60
 _TICK_S = 0.5
 
 
@@ -54,7 +57,8 @@ class Pool(Generic[Task, Output]):
     """Each worker first calls `prepare`. No task is blamed for the time that takes, or for a death in it."""
 
     def __init__(self, function: Callable[[Task], Output], size: int, prepare: Callable[[], object]) -> None:
-        self._function, self._size, self._prepare = function, size, prepare
+        self._function, self._prepare = function, prepare
+        self._size = min(size, MOST_ON_WINDOWS) if sys.platform == "win32" else size
         self._workers: list[_Worker] = []
         weakref.finalize(self, _stop, self._workers)
 

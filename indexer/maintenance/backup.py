@@ -10,7 +10,7 @@ from pathlib import Path
 from indexer.durable import CHECKSUMS, entries, flush, is_intact, move_into_place
 from indexer.errors import CollectionError
 from indexer.hashing import file_hash
-from indexer.names import readable
+from indexer.names import is_within, readable
 from indexer.progress import Progress, no_progress
 from indexer.store import copy_search, mirror, originals
 from indexer.store.collection import CATALOGUE, Collection, is_served, job_lock
@@ -96,7 +96,7 @@ def restore(backup: Path, root: Path, progress: Progress = no_progress) -> Copie
 def _check_target(collection: Collection, target: Path) -> None:
     _check_apart(collection.root, target)
     for folder in known_folders(collection.catalogue):
-        if target.resolve().is_relative_to(folder):
+        if is_within(target, folder):
             raise CollectionError(
                 f"{readable(target)} lies inside {readable(folder)}, which is never written to."
             )
@@ -114,7 +114,7 @@ def _check_target(collection: Collection, target: Path) -> None:
 
 
 def _check_apart(source: Path, target: Path) -> None:
-    if target.resolve().is_relative_to(source.resolve()) or source.resolve().is_relative_to(target.resolve()):
+    if is_within(target, source) or is_within(source, target):
         raise CollectionError("A collection and its backup must lie apart.")
     if any(not path.name.startswith(_OWN_NAMES) for path in entries(target)):
         raise CollectionError(

@@ -14,7 +14,7 @@ from indexer.errors import CollectionError, Unavailable
 from indexer.maintenance import move_journal
 from indexer.maintenance.move_journal import Move
 from indexer.maintenance.moving import Refused, check_free, discard_draft, hash_of, move
-from indexer.names import readable
+from indexer.names import Paths, is_same, is_within, readable
 from indexer.store import bequests, contents, file_rows
 from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection
@@ -58,11 +58,10 @@ class Clearing:
         self._gone: set[Path] = set()
         self.outcome = Outcome()
         folders = known_folders(self._catalogue)
-        for folder in (*folders, collection.root):
-            # By identity, as a drive that ignores case has several names for one directory.
-            if any(_is_same_place(folder, it) for it in (self._directory, *self._directory.parents)):
-                whose = "the collection" if folder == collection.root else "an indexed folder"
-                raise CollectionError(f"{readable(directory)} is within {whose}. Name a place outside it.")
+        self._indexed = Paths(folders)
+        if self._indexed.holding(directory) or is_within(directory, collection.root):
+            whose = "an indexed folder" if self._indexed.holding(directory) else "the collection"
+            raise CollectionError(f"{readable(directory)} is within {whose}. Name a place outside it.")
         if self._directory.exists() and not self._directory.is_dir():
             raise CollectionError(f"{readable(directory)} is not a folder.")
         names = Counter(folder.name.casefold() for folder in folders)
@@ -87,7 +86,7 @@ class Clearing:
             for source, target, content in steps:
                 if is_through_link(source):
                     raise Refused(f"{readable(source.name)} is reached through a link")
-                if is_through_link(target) or any(map(target.is_relative_to, self._shelves)):
+                if is_through_link(target) or self._indexed.holding(target):
                     raise Refused(f"{readable(target)} would be behind a link or in an indexed folder")
                 check_free(source, target, content)
             if not self._dry_run:
@@ -96,6 +95,7 @@ class Clearing:
                 self._directory.mkdir(parents=True, exist_ok=True)
                 move_journal.append(self._directory, entry)
                 _move_together(steps)
+                _undo_if_keeper_went(steps, keeper)
                 self._record(entry)
             self._gone.add(spare.folder / spare.path)
             self.outcome.moved += [(source, target) for source, target, _ in reversed(steps)]
@@ -117,13 +117,13 @@ class Clearing:
             }
             for it in companions:
                 files[it.file] = hash_of(it.file)
-                if not any(h == files[it.file] and not it.file.samefile(twin) for twin, h in theirs.items()):
+                if not any(h == files[it.file] and not is_same(it.file, twin) for twin, h in theirs.items()):
                     raise Refused(f"the file to keep has no copy of {readable(it.file.name)}")
         if hash_of(kept) != keeper.content:
             raise Refused(f"the file to keep, {readable(kept)}, has changed or gone")
         if hash_of(own) != spare.content:
             raise Refused("it has changed or gone")
-        if own.samefile(kept):
+        if is_same(own, kept):
             raise Refused(f"{readable(kept)} is the very same file")
         if not self._is_still_shown(spare) or not self._is_still_shown(keeper):
             raise Refused("it or the file to keep has just been deleted from the collection")
@@ -205,10 +205,17 @@ def _move_together(steps: list[tuple[Path, Path, str]]) -> None:
             raise
 
 
+def _undo_if_keeper_went(steps: list[tuple[Path, Path, str]], keeper: Suspect) -> None:
+    """Nothing else shows that two mounts of a network share are one."""
+    assert keeper.folder
+    kept = keeper.folder / keeper.path
+    try:
+        kept.open("rb").close()  # which asks the server, where a status may come from a cache
+    except OSError as error:
+        _move_together([(target, source, content) for source, target, content in steps])
+        raise Refused(f"the file to keep, {readable(kept)}, could not be read once it had left") from error
+
+
 def _row_of(catalogue: Catalogue, done: Move) -> Known | None:
     rows = file_rows.with_contents(catalogue, [done.files[done.path]])
     return next((row for row in rows if (row.id, row.path) == (done.image_id, done.path)), None)
-
-
-def _is_same_place(a: Path, b: Path) -> bool:
-    return a == b or (a.exists() and b.exists() and a.samefile(b))

@@ -16,7 +16,7 @@ from indexer.encoding.model_files import CodebookKind, load_codebook, write_code
 from indexer.errors import CollectionError
 from indexer.indexes.reader import Reader
 from indexer.indexes.vocabulary import Vocabulary
-from indexer.names import readable
+from indexer.names import Paths, readable
 from indexer.spreadsheet import writing_rows
 from indexer.store import contents, records
 from indexer.store.catalogue import Catalogue
@@ -77,8 +77,9 @@ def export_sidecars(collection: Collection, directory: Path) -> int:
             if not it.frame and said != Annotations():
                 photo = trees[it.folder] / it.path if it.folder else directory / "uploads" / f"{it.id}"
                 sidecars[photo.with_name(f"{photo.name}.xmp")] = said
+    indexed = Paths(folders)
     for parent in {directory, *(file.parent for file in sidecars)}:
-        if folder := next((it for it in folders if parent.resolve().is_relative_to(it)), None):
+        if folder := indexed.holding(parent):
             raise CollectionError(
                 f"That would write into {readable(folder)}, which is indexed. Name another place."
             )

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from indexer.durable import flush, rename
 from indexer.hashing import file_hash
-from indexer.names import readable
+from indexer.names import is_same, readable
 
 
 class Refused(Exception):
@@ -26,7 +26,7 @@ def hash_of(file: Path) -> str | None:
 def check_free(source: Path, target: Path, content: str) -> None:
     """Nothing may be at `target`, unless it is another file with these bytes, as an interrupted move leaves."""
     if os.path.lexists(target) and (
-        target.is_symlink() or target.samefile(source) or hash_of(target) != content
+        target.is_symlink() or is_same(source, target) or hash_of(target) != content
     ):
         raise Refused(f"{readable(target)} is in the way")
 
@@ -36,7 +36,9 @@ def move(source: Path, target: Path, content: str) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     version = _version(source)
     check_free(source, target, content)
-    if not target.exists():
+    if target.exists():
+        _check_apart(source, target)
+    else:
         try:
             source.rename(target)
         except OSError as error:
@@ -62,6 +64,17 @@ def discard_draft(target: Path) -> None:
     """What a move to another drive leaves if it is killed."""
     with suppress(OSError):
         _remove(_draft(target))
+
+
+def _check_apart(source: Path, target: Path) -> None:
+    """Two mounts of a network share look like two drives, until a file made on one shows on the other."""
+    draft = _draft(target)
+    try:
+        draft.touch()
+        if source.with_name(draft.name).exists():
+            raise Refused(f"{readable(target)} is the very same file")
+    finally:
+        discard_draft(target)
 
 
 def _copy(source: Path, target: Path, content: str) -> None:

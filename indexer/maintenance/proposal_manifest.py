@@ -6,7 +6,7 @@ from pathlib import Path
 
 from indexer.description import Description
 from indexer.errors import CollectionError
-from indexer.names import readable
+from indexer.names import is_same, readable
 from indexer.spreadsheet import inert, writing_rows
 from indexer.store import proposed
 from indexer.store.catalogue import Catalogue
@@ -18,7 +18,7 @@ def check_target(catalogue: Catalogue, file: Path) -> None:
     if not file.parent.is_dir() or file.is_dir():
         raise CollectionError(f"{readable(file)} cannot be written. Name a file in a folder that exists.")
     for folder, known in known_folders(catalogue).items():
-        if known.options.manifest and (folder / known.options.manifest).resolve() == file.resolve():
+        if known.options.manifest and is_same(folder / known.options.manifest, file):
             raise CollectionError(
                 f"{readable(file)} is the manifest of {readable(folder)}. Name another file."
             )

@@ -32,6 +32,8 @@ IN_PROCESS = Decoder()
 
 def load_decoders() -> None:
     """For a new process, whose first file should not wait for them."""
+    import indexer.media.reading  # noqa: F401
+
     Image.init()
 
 

@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 from indexer.annotations import tidy_tags
 from indexer.description import Description
+from indexer.names import caseless
 from indexer.store import bequests, edits, records
 from indexer.store.collection import Collection
 from indexer.store.records import Record
-from indexer.store.spelling import caseless
 
 Amendable = Literal["label", "location", "taken_at", "tags"]
 

@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from models.arrays import Floats, Mask
+if TYPE_CHECKING:
+    from models.arrays import Floats, Mask
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Bounds:
         west = math.remainder(self.west, 360)
         return west, west + self.width
 
-    def holds(self, lat: Floats, lon: Floats) -> Mask:
+    def holds(self, lat: "Floats", lon: "Floats") -> "Mask":
         west, east = self.longitudes
         return (
             (self.south <= lat) & (lat <= self.north) & ((west <= lon) & (lon <= east) | (lon <= east - 360))

@@ -32,6 +32,11 @@ class Known(NamedTuple):
     def place(self) -> tuple[Path, str | None]:
         return self.folder, self.path
 
+    @property
+    def is_expected(self) -> bool:
+        """Whether its file is taken to be at its path."""
+        return bool(self.path) and self.state != "missing"
+
 
 def in_folder(catalogue: Catalogue, folder: Path) -> list[Known]:
     return _select(catalogue, "folders.path = ?", os.fsencode(folder))
@@ -44,6 +49,13 @@ def id_at(catalogue: Catalogue, folder: Path, path: str) -> int | None:
 
 def present(catalogue: Catalogue) -> list[Known]:
     return _select(catalogue, "state = 'present'")
+
+
+def sidecar_stamps(catalogue: Catalogue, folder: Path) -> list[tuple[int, str, str | None]]:
+    """The id, path and `sidecars` of each present file."""
+    sql = """SELECT files.id, files.path, sidecars FROM files JOIN folders ON folders.id = folder
+             WHERE folders.path = ? AND state = 'present'"""
+    return [(id_, os.fsdecode(path), it) for id_, path, it in catalogue.execute(sql, [os.fsencode(folder)])]
 
 
 def unread_uploads(catalogue: Catalogue) -> list[tuple[int, str]]:

@@ -9,10 +9,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from indexer.names import as_listed, caseless, is_same
 from indexer.store import spelling
 from indexer.store.bounds import Bounds
 from indexer.store.catalogue import Catalogue
-from indexer.store.conditions import AllOf, AnyOf, Between, Column, Condition, Lookup, Not
+from indexer.store.conditions import AllOf, AnyOf, Between, Column, Condition, Lookup, Not, as_sql
 from indexer.store.folders import known_folders
 from models.location import EARTH_RADIUS_KM, Location
 
@@ -46,7 +47,7 @@ class Filters:
     def condition(self, catalogue: Catalogue) -> AllOf:
         parts = [
             *self.metadata,
-            *(Lookup("tags", "caseless = ?", (spelling.caseless(it),)) for it in self.tags),
+            *(Lookup("tags", "caseless = ?", (caseless(it),)) for it in self.tags),
         ]
         if self.labels:
             parts.append(
@@ -99,16 +100,32 @@ def _path_begins(prefix: str) -> Condition:
 
 
 def _in_folder(catalogue: Catalogue, wanted: Path) -> Condition:
+    folders = {path: Between("folder", it.id, it.id) for path, it in known_folders(catalogue).items()}
     if not wanted.is_absolute():
-        return _path_begins(f"{wanted.as_posix()}/") if wanted.parts else Not(Between("folder", 0, 0))
+        return (
+            _in_subfolder(catalogue, folders, wanted.parts) if wanted.parts else Not(Between("folder", 0, 0))
+        )
     parts: list[Condition] = []
-    for path, folder in known_folders(catalogue).items():
-        own = Between("folder", folder.id, folder.id)
-        if path.is_relative_to(wanted):
-            parts.append(own)
-        elif wanted.is_relative_to(path):
-            parts.append(AllOf((own, _path_begins(f"{wanted.relative_to(path).as_posix()}/"))))
+    for path, own in folders.items():
+        shared = min(len(path.parts), len(wanted.parts))
+        typed, known, below = Path(*wanted.parts[:shared]), Path(*path.parts[:shared]), wanted.parts[shared:]
+        # A caller's path is looked up on the disk only if it is spelled much like one of ours.
+        if typed == known or (caseless(str(typed)) == caseless(str(known)) and is_same(typed, known)):
+            parts.append(AllOf((own, _in_subfolder(catalogue, {path: own}, below))) if below else own)
     return AnyOf(tuple(parts))
+
+
+def _in_subfolder(catalogue: Catalogue, folders: dict[Path, Between], names: tuple[str, ...]) -> Condition:
+    """If no image's path begins as typed, each folder's drive is asked how it spells the names."""
+    as_typed = _path_begins("/".join((*names, "")))
+    sql, values = as_sql(AllOf((as_typed, AnyOf(tuple(folders.values())))))
+    if ".." in names or catalogue.value(
+        f"SELECT 1 FROM files WHERE state = 'present' AND {sql} LIMIT 1", values
+    ):
+        return as_typed
+    listed = {own: as_listed(path, names).parts[len(path.parts) :] for path, own in folders.items()}
+    respelled = (AllOf((own, _path_begins("/".join((*it, ""))))) for own, it in listed.items() if it != names)
+    return AnyOf((as_typed, *respelled))
 
 
 def _has_keywords(typed: str) -> Condition:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from indexer.errors import CollectionError
-from indexer.names import readable
+from indexer.names import Paths, readable, true_path
 from indexer.store.catalogue import Catalogue
 
 
@@ -85,24 +85,31 @@ def relink(catalogue: Catalogue, old: Path, new: Path) -> list[Path]:
 
     The caller holds the index lock.
     """
-    old, new = old.resolve(), new.resolve()
+    new = true_path(new)
+
+    def moved(path: Path) -> Path | None:
+        return next((new / way_down for _, way_down in Paths([old]).around(path)), None)
+
     with catalogue.writing():
         folders = known_folders(catalogue)
-        moves = {path: new / path.relative_to(old) for path in folders if path.is_relative_to(old)}
+        moves = {path: target for path in folders if (target := moved(path))}
         if not moves:
             _find(catalogue, old)
+        everything, staying = Paths(folders), Paths(folders.keys() - moves.keys())
         for path, target in moves.items():
             if not target.is_dir():
                 raise CollectionError(f"{readable(target)} is not a folder.")
-            if target in folders and target != path:
+            if everything.find(target) not in (None, path):
                 raise CollectionError(
                     f"{readable(target)} is in the collection already. `lookalike forget` one of the two."
                 )
-            if outer := next((it for it in target.parents if it in folders and it not in moves), None):
+            if outer := staying.holding(target):
                 raise CollectionError(f"{readable(target)} is part of {readable(outer)}, which is indexed.")
             options = vars(folders[path].options).copy()
-            if options["manifest"] and Path(options["manifest"]).is_relative_to(old):
-                options["manifest"] = str(new / Path(options["manifest"]).relative_to(old))
+            if (manifest := Path(options["manifest"] or "")).is_absolute() and (
+                within := moved(manifest.parent)
+            ):
+                options["manifest"] = str(within / manifest.name)
             catalogue.execute(
                 "UPDATE folders SET path = ?, options = ? WHERE id = ?",
                 [os.fsencode(target), json.dumps(options), folders[path].id],
@@ -112,7 +119,7 @@ def relink(catalogue: Catalogue, old: Path, new: Path) -> list[Path]:
 
 def _find(catalogue: Catalogue, folder: Path) -> Folder:
     folders = known_folders(catalogue)
-    if found := folders.get(folder.resolve()):
-        return found
+    if found := Paths(folders).find(folder):
+        return folders[found]
     names = ", ".join(map(readable, folders)) or "none"
     raise CollectionError(f"{readable(folder)} is not one of the collection's folders, which are: {names}.")

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from functools import lru_cache
 
+from indexer.names import caseless
 from indexer.store import spelling
 
 _OWNERS = {"facts": "file", "tags": "file", "places": "file", "keywords": "rowid"}
@@ -24,7 +25,7 @@ def catch_up(connection: sqlite3.Connection) -> None:
         facts = [(file, name, value, spelling.number(value)) for name, value in metadata.items()]
         connection.executemany("INSERT INTO facts VALUES (?, ?, ?, ?)", facts)
         connection.executemany(
-            "REPLACE INTO tags VALUES (?, ?, ?)", [(file, spelling.caseless(it), it) for it in tags]
+            "REPLACE INTO tags VALUES (?, ?, ?)", [(file, caseless(it), it) for it in tags]
         )
         if place := None if lat is None else _place_name(round(lat, 3), round(lon, 3)):
             connection.execute("INSERT INTO places VALUES (?, ?)", [file, place])

@@ -23,10 +23,6 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
 
-def caseless(text: str) -> str:
-    return unicodedata.normalize("NFC", text.casefold())
-
-
 def forms(text: str) -> tuple[str, str]:
     """Keyboards type "é" as one character, and macOS often stores it as two."""
     return unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)

@@ -33,15 +33,11 @@ def find_unread(collection: Collection, sources: Sequence[Source]) -> list[Unrea
     found = [
         Unread(id_, collection.original(it)) for id_, it in file_rows.unread_uploads(collection.catalogue)
     ]
-    for source in sources:
-        for row in file_rows.in_folder(collection.catalogue, source.folder):
-            if row.state == "present" and row.path in source.descriptions:
-                stamp = source.sidecar_stamp(row.path)
-                if stamp != row.sidecars:
-                    sidecars = tuple(
-                        source.folder / it.path for it in source.listing.sidecars.get(row.path, ())
-                    )
-                    found.append(Unread(row.id, source.folder / row.path, sidecars, stamp))
+    for source in (it for it in sources if it.descriptions):
+        for row_id, path, before in file_rows.sidecar_stamps(collection.catalogue, source.folder):
+            if path in source.descriptions and (stamp := source.sidecar_stamp(path)) != before:
+                sidecars = tuple(source.folder / it.path for it in source.listing.sidecars.get(path, ()))
+                found.append(Unread(row_id, source.folder / path, sidecars, stamp))
     return found
 
 

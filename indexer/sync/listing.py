@@ -27,3 +27,5 @@ class Listing:
     """By an entry's path, the other files of that shot: its RAW file, or a Live Photo's clip."""
     verdicts: dict[str, bool] = field(default_factory=dict)
     """Whether each pair of files named alike is one shot. The next scan need not open those it is given."""
+    unjudged: set[str] = field(default_factory=set)
+    """The pairs that the drive failed to give."""

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 from indexer.hashing import content_hash
@@ -66,7 +65,14 @@ def make_plan(
     plan = Plan(sources)
     vacated: list[Known] = []
     for source in sources:
-        vacated += _compare(plan, source, file_rows.in_folder(catalogue, source.folder) if catalogue else [])
+        if source.settled:
+            plan.unchanged += source.settled.unchanged
+            plan.deleted += source.settled.deleted
+            plan.failed_before |= {source.folder / path: why for path, why in source.settled.failed.items()}
+        else:
+            vacated += compare(
+                plan, source, file_rows.in_folder(catalogue, source.folder) if catalogue else []
+            )
     if catalogue:
         plan.unread += len(file_rows.unread_uploads(catalogue))
     plan.restacked = [
@@ -80,7 +86,7 @@ def make_plan(
         identify(plan.arrivals, _may_have_moved(catalogue, plan, vacated))
 
     found = {it.row.id for it in plan.arrivals if it.row}
-    gone = [row for row in vacated if row.id not in found and row.path and row.state != "missing"]
+    gone = [row for row in vacated if row.id not in found and row.is_expected]
     stacked = {
         (source.folder, companion.path): (source.folder, path)
         for source in sources
@@ -102,7 +108,7 @@ def make_plan(
     return plan
 
 
-def _compare(plan: Plan, source: Source, rows: list[Known]) -> list[Known]:
+def compare(plan: Plan, source: Source, rows: list[Known]) -> list[Known]:
     """Sort a folder's files by size and time alone. Returns the rows whose file is surely not at its path."""
     by_path = {row.path: row for row in rows}
     for entry in source.listing.entries:
@@ -135,6 +141,8 @@ def _hash_possible_twins(catalogue: Catalogue | None, arrivals: list[Arrival], p
 
 
 def hash_arrivals(arrivals: list[Arrival], progress: Progress) -> None:
+    from multiprocessing.pool import ThreadPool
+
     shares: list[list[Arrival]] = []
     room = 0
     for arrival in arrivals:
@@ -161,7 +169,9 @@ def _hash_each(arrivals: list[Arrival]) -> int:
 def _may_have_moved(catalogue: Catalogue | None, plan: Plan, vacated: list[Known]) -> list[Known]:
     """The rows whose file has left its place, in these folders or in the collection's others."""
     hashes = {it.hash for it in plan.arrivals if it.hash}
-    listed = {source.folder for source in plan.sources if "" not in source.listing.unreadable}
+    listed = {
+        source.folder for source in plan.sources if not (source.settled or "" in source.listing.unreadable)
+    }
     rows = [row for row in vacated if row.folder in listed and row.content in hashes]
     if catalogue and known_folders(catalogue).keys() - listed:
         rows += [

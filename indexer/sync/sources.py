@@ -1,22 +1,25 @@
 """A folder as its owner describes it: the files, with labels and places from their folders and a manifest."""
 
-import os
+import hashlib
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from importlib.metadata import version
 from pathlib import Path
 
 from indexer.description import Description
 from indexer.errors import CollectionError
-from indexer.manifest import Row, RowFault, read_manifest
+from indexer.hashing import file_hash
+from indexer.manifest import Manifest, Row, RowFault, read_manifest
 from indexer.names import readable
 from indexer.store.folders import FolderOptions
+from indexer.store.settled import Settled
 from indexer.sync.listing import Listing
-from indexer.sync.scan import scan
+from indexer.sync.scan import listing_of
+from indexer.sync.walk import DEFAULT_MANIFESTS, Walk
 from models.location import Location
-
-DEFAULT_MANIFESTS = ("manifest.csv", "manifest.xlsx")
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,10 @@ class Source:
     manifest_missing: bool
     row_faults: tuple[RowFault, ...] = ()
     legacy_encoding: str | None = None
+    digest: str | None = None
+    """Of all that was read. None if the folder or its manifest could not be."""
+    settled: Settled | None = None
+    """Where nothing has changed, this stands in for the files, and none is listed or described."""
 
     @property
     def manifest(self) -> Path | None:
@@ -38,7 +45,8 @@ class Source:
 
     def sidecar_stamp(self, path: str) -> str:
         """It changes whenever a file's sidecars do, but not when they move along with it."""
-        sidecars = self.listing.sidecars.get(path, ())
+        if not (sidecars := self.listing.sidecars.get(path)):
+            return ""
         return "/".join(f"{readable(it.path.rpartition('/')[2])} {it.size} {it.mtime_ns}" for it in sidecars)
 
     def given(self, path: str, before: str | None) -> str:
@@ -58,40 +66,67 @@ def read_source(
     folder: Path,
     options: FolderOptions,
     skip: Collection[Path] = (),
-    verdicts: Mapping[str, bool] | None = None,
+    verdicts: Callable[[], Mapping[str, bool]] = dict,
+    settled: Settled | None = None,
 ) -> Source:
-    """`verdicts` are those of the last scan."""
-    listing = scan(folder, options.exclude, skip, verdicts or {})
+    """`verdicts` gives those of the last scan."""
+    walk = Walk(folder, options.exclude, skip)
+    # A default manifest is remembered by its bare name, so that it follows the folder to a new place.
+    if options.manifest is None or (
+        options.manifest.lower() in DEFAULT_MANIFESTS and not (folder / options.manifest).exists()
+    ):
+        options = replace(options, manifest=min(walk.default_manifests, default=options.manifest))
+    is_there = "" not in walk.unreadable
+    file = folder / options.manifest if options.manifest else None
+    is_missing = file is not None and not (is_there and file.exists())
+    manifest = None if is_missing else file
+    digest = _digest(walk, options, manifest) if is_there else None
+
+    if settled and settled.digest == digest:
+        listing = Listing([], walk.unreadable, Counter(settled.passed_over), walk.placeholders)
+        unmatched = [Row(line, path, None, None, None, {}) for line, path in settled.unmatched_rows]
+        faults = tuple(RowFault(*it) for it in settled.row_faults)
+        return Source(
+            folder,
+            options,
+            listing,
+            {},
+            unmatched,
+            is_missing,
+            faults,
+            settled.legacy_encoding,
+            digest,
+            settled,
+        )
+    listing = listing_of(folder, walk, verdicts())
     by_folder = options.labels == "folder"
     descriptions = {
         entry.path: _named_after(entry.path.rpartition("/")[0] if by_folder else "")
         for entry in listing.entries
     }
-    if options.manifest is None or (
-        _is_default(options.manifest) and not (folder / options.manifest).exists()
-    ):
-        options = replace(options, manifest=_default_manifest(folder) or options.manifest)
-    # A default manifest is remembered by its bare name, so that it follows the folder to a new place.
-    file = folder / options.manifest if options.manifest else None
-    if file is None or "" in listing.unreadable or not file.exists():
-        return Source(folder, options, listing, descriptions, [], manifest_missing=file is not None)
+    source = Source(folder, options, listing, descriptions, [], is_missing, digest=digest)
+    return _with_manifest(source, read_manifest(manifest)) if manifest else source
 
-    manifest = read_manifest(file)
-    rows, unmatched = manifest.match(descriptions, folder)
+
+def _digest(walk: Walk, options: FolderOptions, manifest: Path | None) -> str | None:
+    """With the version, since another may read the same files otherwise."""
+    try:
+        read = version("lookalike"), walk.digest(), options, manifest and file_hash(manifest)
+    except OSError:  # reading the manifest will say why
+        return None
+    return hashlib.sha256(ascii(read).encode()).hexdigest()
+
+
+def _with_manifest(source: Source, manifest: Manifest) -> Source:
+    descriptions = source.descriptions
+    rows, unmatched = manifest.match(descriptions, source.folder)
     for path, row in rows.items():
         label = row.label if manifest.has_labels else descriptions[path].label
         descriptions[path] = Description(
             label and _composed(label), row.location, row.external_id, row.metadata, row.taken_at, row.tags
         )
-    return Source(
-        folder,
-        options,
-        listing,
-        descriptions,
-        unmatched,
-        manifest_missing=False,
-        row_faults=manifest.faults,
-        legacy_encoding=manifest.legacy_encoding,
+    return replace(
+        source, unmatched_rows=unmatched, row_faults=manifest.faults, legacy_encoding=manifest.legacy_encoding
     )
 
 
@@ -115,14 +150,3 @@ def _named_after(parent: str) -> Description:
 
 def _composed(label: str) -> str:
     return unicodedata.normalize("NFC", label)
-
-
-def _default_manifest(folder: Path) -> str | None:
-    try:
-        return min(filter(_is_default, os.listdir(folder)), default=None)  # noqa: PTH208, as paths are slower
-    except OSError:
-        return None
-
-
-def _is_default(name: str) -> bool:
-    return name.lower() in DEFAULT_MANIFESTS

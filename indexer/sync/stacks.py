@@ -40,6 +40,7 @@ def stack(folder: Path, listing: Listing, known: Mapping[str, bool]) -> None:
     pairs = [((still, it), _key(still, it)) for it in others for still in stills.get(_shot(it.path), ())]
     listing.verdicts.update((key, known[key]) for _, key in pairs if key in known)
     listing.verdicts.update(_judge(folder, {key: pair for pair, key in pairs if key not in known}))
+    listing.unjudged.update(key for _, key in pairs if key not in listing.verdicts)
 
     # A still that has gone to the cloud cannot be compared, and its companion must not come and go with it.
     away = {_shot(path) for path in listing.placeholders if suffix_of(path) in _STILL_SUFFIXES}

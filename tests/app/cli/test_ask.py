@@ -66,7 +66,7 @@ def test_ordinary_text_is_printed_as_it_is():
         ("search --help", "numpy"),
         ("--version", "numpy"),
         ("info", "numpy"),
-        ("index", "faiss"),
+        ("index", "numpy"),
     ],
 )
 def test_quick_commands_load_nothing_heavy(line, spared, library):

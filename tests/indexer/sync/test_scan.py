@@ -4,7 +4,8 @@ import sys
 import pytest
 
 from indexer.sync.listing import Entry
-from indexer.sync.scan import EXCLUDED, PLACEHOLDERS, SECOND_PATHS, SPECIAL, SYSTEM, scan
+from indexer.sync.passing_over import EXCLUDED, PLACEHOLDERS, SECOND_PATHS, SPECIAL, SYSTEM
+from indexer.sync.scan import scan
 
 JPEG = b"\xff\xd8\xff\xe0"
 
