@@ -21,18 +21,17 @@ class Projection:
     @classmethod
     def fit(cls, vectors: Floats, size: int) -> Self:
         """At most `size` axes of (N, D) vectors."""
-        from sklearn.decomposition import PCA, KernelPCA
+        from scipy.linalg import eigh
 
         # The origin counts as one of them, so that a lone vector keeps a direction.
         points = np.vstack([vectors, np.zeros_like(vectors[:1])])
         mean, count = points.mean(axis=0), min(size, len(vectors), points.shape[1])
-        if len(points) < points.shape[1]:  # their (N, N) products are far quicker to decompose
-            dual = KernelPCA(count, eigen_solver="dense").fit(points - mean)
-            variances, axes = dual.eigenvalues_, unit(dual.eigenvectors_.T @ (points - mean))
-        else:
-            primal = PCA(count, svd_solver="covariance_eigh").fit(points - mean)
-            variances, axes = primal.explained_variance_, primal.components_
-        return cls(mean, axes[variances >= FAINTEST_AXIS * variances[0]].T)
+        points -= mean
+        are_few = len(points) < points.shape[1]  # their (N, N) products are then far quicker to decompose
+        products = points @ points.T if are_few else points.T @ points
+        variances, directions = eigh(products, subset_by_index=[len(products) - count, len(products) - 1])
+        strongest = directions.T[variances >= FAINTEST_AXIS * variances[-1]][::-1]
+        return cls(mean, unit(strongest @ points if are_few else strongest).T)
 
     def __call__(self, vectors: Floats) -> Floats:
         """(…, D) to (…, d). Dot products estimate cosines: what the axes miss makes a vector shorter."""

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from app.evaluate.asking import Answers
 from app.evaluate.metrics import Bin
 from app.evaluate.sentences import Sentence
-from app.experiments.report import Panel
+from app.experiments.figure import Panel
 from app.schemas import Result
 
 # The results kept of each query, to be shown beside it.

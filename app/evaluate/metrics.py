@@ -1,13 +1,11 @@
 """The measures themselves. Shares run from 0 to 1, and `hits` says of each result, in order, if it is right."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
-from sklearn.calibration import calibration_curve
-from sklearn.metrics.cluster import contingency_matrix
 
 # The results of a search that are judged.
 DEPTH = 100
@@ -36,13 +34,10 @@ def precision_at(hits: Sequence[bool], count: int) -> float:
 
 def confusion(truths: Sequence[str], predictions: Sequence[str]) -> dict[str, Counter[str]]:
     """For each true label, in order, how often each label was predicted."""
-    # Sparse, as a catalogue may have as many labels as images.
-    counts = contingency_matrix(truths, predictions, sparse=True).tocoo()
-    rows, columns = sorted(set(truths)), sorted(set(predictions))
-    found = {truth: Counter[str]() for truth in rows}
-    for row, column, count in zip(counts.row, counts.col, counts.data.tolist(), strict=True):
-        found[rows[row]][columns[column]] = count
-    return found
+    rows: dict[str, Counter[str]] = defaultdict(Counter)
+    for truth, prediction in sorted(zip(truths, predictions, strict=True)):
+        rows[truth][prediction] += 1
+    return dict(rows)
 
 
 def class_accuracies(truths: Sequence[str], predictions: Sequence[str]) -> dict[str, float]:
@@ -55,13 +50,10 @@ def mean_class_accuracy(truths: Sequence[str], predictions: Sequence[str]) -> fl
 
 def calibration_bins(confidences: Sequence[float], right: Sequence[bool]) -> list[Bin]:
     """Of equal width, in rising order, without the empty ones."""
-    if not confidences:
-        return []
-    accuracies, means = calibration_curve(right, confidences, pos_label=True, n_bins=CALIBRATION_BINS)
-    # It gives no counts. Its bins hold their upper edges.
-    edges = np.linspace(0, 1, CALIBRATION_BINS + 1)[1:-1]
-    _, counts = np.unique(np.searchsorted(edges, confidences), return_counts=True)
-    return list(map(Bin, counts.tolist(), means.tolist(), accuracies.tolist()))
+    bins = defaultdict(list)
+    for confidence, hit in sorted(zip(confidences, right, strict=True)):
+        bins[min(int(confidence * CALIBRATION_BINS), CALIBRATION_BINS - 1)].append((confidence, hit))
+    return [Bin(len(answers), *map(fmean, zip(*answers, strict=True))) for answers in bins.values()]
 
 
 def calibration_error(confidences: Sequence[float], right: Sequence[bool]) -> float:

@@ -6,7 +6,7 @@ from pathlib import Path
 from app.answers.reports import data_url, file_picture, image_picture, render_page
 from app.evaluate.evaluation import Evaluation
 from app.evaluate.sentences import Sentence
-from app.experiments.report import draw
+from app.experiments.figure import draw
 from indexer.store.catalogue import Catalogue
 
 # Of the even-numbered queries, and as many of the odd. Each adds about 100 KB.
@@ -21,7 +21,7 @@ def render(evaluation: Evaluation, catalogue: Catalogue) -> str:
     return render_page(
         Path(__file__).with_name("page.html"),
         evaluation=evaluation,
-        plot=evaluation.panels and data_url("svg+xml", draw(evaluation.panels, evaluation.task).encode()),
+        plot=evaluation.panels and data_url("svg+xml", draw(evaluation.panels).encode()),
         even=evaluation.worst(0, WORST),
         odd=evaluation.worst(1, WORST),
         query_picture=query_picture,

@@ -13,7 +13,8 @@ from app.answers.engine import Engine
 from app.answers.geocode import NO_LOCATIONS, circles_of
 from app.answers.locating import LOCATED, Bag, locate, places_of, rank_scenes
 from app.evaluate.geocode import distance
-from app.experiments.report import Panel, Report, Row, Score
+from app.experiments.figure import Panel
+from app.experiments.report import Report, Row, Score
 from app.retrieval.query import Probe
 from app.retrieval.ranking import Ranking
 from indexer.errors import CollectionError, Conflict

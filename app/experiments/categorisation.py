@@ -9,8 +9,9 @@ import numpy as np
 
 from app.experiments.dataset import Dataset
 from app.experiments.features import dense_codebook, pyramid_products
+from app.experiments.figure import Panel
 from app.experiments.protocol import CodingName, Protocol
-from app.experiments.report import Panel, Report, Row, Score, progress
+from app.experiments.report import Report, Row, Score, progress
 from app.experiments.trial import LINEAR_SVM, SUB_SEMANTIC, Method, Trial
 from models.arrays import Floats
 from models.classification.s3r import EXEMPLARS, SEMANTIC_SPACE, Settings

@@ -4,8 +4,9 @@ import numpy as np
 
 from app.experiments.dataset import Dataset
 from app.experiments.features import dense_codebook, pyramid_products
+from app.experiments.figure import Panel
 from app.experiments.protocol import CodingName, Protocol
-from app.experiments.report import Panel, Report, Row, Score
+from app.experiments.report import Report, Row, Score
 from app.experiments.trial import LINEAR_SVM, Trial
 from models.arrays import Bytes, Floats
 

@@ -1,14 +1,14 @@
 """An experiment's outcome, and its three forms: a table, JSON and a figure."""
 
-import io
 import json
-import math
 import statistics
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self, SupportsFloat, TypeVar
+
+from app.experiments.figure import Panel, draw
 
 Step = TypeVar("Step")
 
@@ -32,18 +32,6 @@ class Score:
 
 Row = dict[str, str | int | Score]
 """A table's row, by column heading."""
-
-
-@dataclass(frozen=True)
-class Panel:
-    """One plot: named curves over the same x. Numbers on x are joined by lines, and names are not."""
-
-    title: str
-    x_label: str
-    y_label: str
-    x: Sequence[float] | Sequence[str]
-    curves: dict[str, list[float]]
-    log_x: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,36 +59,7 @@ class Report:
     def save(self, folder: Path) -> None:
         """Write NAME.json and NAME.svg."""
         (folder / f"{self.name}.json").write_text(self.to_json(), encoding="utf-8")
-        (folder / f"{self.name}.svg").write_text(draw(self.panels, self.name), encoding="utf-8")
-
-
-def draw(panels: Sequence[Panel], name: str) -> str:
-    """As one SVG picture."""
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    svg = io.StringIO()
-    with rc_context({"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": name}):
-        across = min(len(panels), 2)
-        down = math.ceil(len(panels) / across)
-        figure = Figure((5.5 * across, 3.8 * down), layout="constrained")
-        for place, panel in enumerate(panels, 1):
-            axes = figure.add_subplot(down, across, place)
-            axes.set(title=panel.title, xlabel=panel.x_label, ylabel=panel.y_label)
-            named = isinstance(panel.x[0], str)
-            style = "o" if named else ".-" if len(panel.x) < 20 else "-"
-            for label, values in panel.curves.items():
-                axes.plot(panel.x, values, style, label=label, markersize=4)
-            if named:
-                axes.tick_params("x", rotation=90)
-            if panel.log_x:
-                axes.set_xscale("log")
-                axes.set_xticks(panel.x, map(str, panel.x))
-                axes.minorticks_off()
-            axes.grid(alpha=0.3)
-            axes.legend(fontsize="small")
-        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    return svg.getvalue()
+        (folder / f"{self.name}.svg").write_text(draw(self.panels), encoding="utf-8")
 
 
 def progress(steps: Sequence[Step], description: str) -> Iterable[Step]:

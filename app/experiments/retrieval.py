@@ -10,8 +10,9 @@ from scipy import sparse
 
 from app.experiments.dataset import read_pixels
 from app.experiments.features import POOLINGS, SAMPLE, train_codebook
+from app.experiments.figure import Panel
 from app.experiments.protocol import CodingName, Protocol, Unsuitable
-from app.experiments.report import Panel, Report, Row, Score, progress
+from app.experiments.report import Report, Row, Score, progress
 from indexer.encoding.presets import DEFAULT_PRESET
 from indexer.sync.sources import labelled_files
 from models.arrays import Floats, Mask, unit

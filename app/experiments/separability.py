@@ -8,8 +8,9 @@ import numpy as np
 
 from app.experiments.dataset import Dataset
 from app.experiments.features import dense_codebook, encode, sample_descriptors
+from app.experiments.figure import Panel
 from app.experiments.protocol import CodingName, Protocol, Unsuitable
-from app.experiments.report import Panel, Report, Row, Score, progress
+from app.experiments.report import Report, Row, Score, progress
 from app.experiments.trial import SUB_SEMANTIC, Trial
 from models.arrays import Floats, Ints, unit
 from models.geo.bag_of_scenes import assign

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
-from sklearn.model_selection import PredefinedSplit
 
 from app.experiments.dataset import Split, turns_in_class
 from models.arrays import Floats, Ints
@@ -64,10 +63,11 @@ class Trial:
         count = min(FOLDS, np.bincount(self.train_labels).min())
         if count < 2:
             return []
-        splits = PredefinedSplit(turns_in_class(self.train_labels, self.seed) % count).split()
+        fold_of = turns_in_class(self.train_labels, self.seed) % count
         features, labels = self.train, self.train_labels
         return [
-            Trial(features[kept], labels[kept], features[out], labels[out], self.seed) for kept, out in splits
+            Trial(features[~out], labels[~out], features[out], labels[out], self.seed)
+            for out in (fold_of == fold for fold in range(count))
         ]
 
 

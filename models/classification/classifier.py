@@ -92,14 +92,13 @@ def cross_validate(features: Floats, examples: Examples) -> HeldOut:
 
 def held_out_scores(decide: Callable[[Ints, Ints], Floats], examples: Examples) -> HeldOut:
     """`decide` learns from some rows and scores others. A label's only group is never held out."""
-    from sklearn.model_selection import PredefinedSplit
-
     labels, leading = examples.labels, examples.is_leader
     turns = np.zeros(len(labels), int)
     turns[leading] = place_in_class(labels[leading]) % FOLDS
     folds = np.where(examples.group_counts[labels] > 1, turns[examples.leaders], -1)
     rows, scores = [labels[:0]], [np.zeros((0, labels.max() + 1))]
-    for kept, held in PredefinedSplit(folds).split():
+    for fold in np.unique(folds[folds >= 0]):
+        kept, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         if sum(map(len, rows)) < ENOUGH_HELD_OUT:
             scores.append(decide(kept, held))
             rows.append(held)
