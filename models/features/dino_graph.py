@@ -6,9 +6,8 @@ import numpy as np
 from onnx import TensorProto
 
 from models.arrays import Floats
-from models.features.graph import Graph
+from models.features.graph import HEAD_WIDTH, Graph
 
-HEAD_WIDTH = 64
 # The mean patch entering these blocks describes a scene better than the class token alone does.
 SCENE_BLOCKS = (9, 11)
 # In DINOv2-B's MLPs a few tokens dwarf the rest. Rounded on one scale, its cosine with float falls from 0.99 to 0.2.
@@ -66,7 +65,9 @@ class _DinoGraph(Graph):
     def attend(self, tokens: str, block: str, class_only: bool) -> tuple[str, str]:
         """The tokens after attention, and the values. The last block need update only the class token."""
         layers = [f"{block}attention.attention.{part}" for part in ("query", "key", "value")]
-        queries, keys, values = self.thirds(self._normalised_linear(tokens, block + "norm1", *layers))
+        queries, keys, values = self.int8_thirds(
+            *self.folded_norm(tokens, block + "norm1", *self.layer(*layers))
+        )
         if class_only:
             tokens, queries = self.slice(tokens, 0, 1), self.slice(queries, 0, 1)
         mixed = self.attention(queries, keys, values, self.width // HEAD_WIDTH)
@@ -74,16 +75,14 @@ class _DinoGraph(Graph):
         return self.node("Add", tokens, self.int8_linear(mixed, *output)), values
 
     def feed_forward(self, tokens: str, block: str) -> str:
-        hidden = self.gelu(self._normalised_linear(tokens, block + "norm2", block + "mlp.fc1"))
+        normalised = self.folded_norm(tokens, block + "norm2", *self.layer(block + "mlp.fc1"))
+        hidden = self.gelu(self.int8_linear(*normalised))
         linear = self.tokenwise_linear if self.width >= OUTLIERS_FROM_WIDTH else self.int8_linear
         output = self._scaled_layer(block + "mlp.fc2", block + "layer_scale2")
         return self.node("Add", tokens, linear(hidden, *output))
 
     def patches_of(self, tokens: str) -> str:
         return self.slice(tokens, 1)
-
-    def _normalised_linear(self, tokens: str, norm: str, *layers: str) -> str:
-        return self.int8_linear(*self.folded_norm(tokens, norm, *self.layer(*layers)))
 
     def _scaled_layer(self, layer: str, layer_scale: str) -> tuple[Floats, Floats]:
         weight, bias = self.layer(layer)

@@ -1,6 +1,7 @@
 """The parts from which a transformer's int8 ONNX graph is assembled, without PyTorch."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ LOWEST_GELU, NEGATIVE_LEVELS = -0.17, 16
 # The domain of onnxruntime's own, fused operators.
 CONTRIB = "com.microsoft"
 EPSILON = 1e-6
+HEAD_WIDTH = 64
 
 Shape = Sequence[int | str | None]
 
@@ -77,6 +79,17 @@ class Graph:
         inputs = tokens, *map(self.constant, quantise(weight)), "", self.constant(bias)
         return self.node("DynamicQuantizeMatMul", *inputs, domain=CONTRIB)
 
+    def int8_thirds(self, tokens: str, weight: Floats, bias: Floats) -> list[str]:
+        """The `thirds` of an `int8_linear`, without the copying."""
+        rounded, step, zero = names = [f"{tokens}_{part}" for part in ("rounded", "step", "zero")]
+        self._nodes.append(helper.make_node("DynamicQuantizeLinear", [tokens], names))
+        thirds = []
+        for own_weight, own_bias in zip(np.split(weight, 3), np.split(bias, 3), strict=True):
+            whole, weight_steps = map(self.constant, quantise(own_weight))
+            inputs = rounded, whole, step, weight_steps, zero, "", self.constant(own_bias)
+            thirds.append(self.node("MatMulIntegerToFloat", *inputs, domain=CONTRIB))
+        return thirds
+
     def tokenwise_linear(self, hidden: str, weight: Floats, bias: Floats) -> str:
         """For GELU's output: each token is rounded on a scale of its own."""
         peaks = self.node("ReduceMax", hidden, self.constant([0, 2]), keepdims=0)
@@ -100,7 +113,12 @@ class Graph:
         return names
 
     def attention(self, queries: str, keys: str, values: str, heads: int) -> str:
-        return self.node("MultiHeadAttention", queries, keys, values, domain=CONTRIB, num_heads=heads)
+        """The products read each head where it lies. `MultiHeadAttention` would copy them apart, and is slower."""
+        queries, keys, values = (self.reshape(it, -1, heads, HEAD_WIDTH) for it in (queries, keys, values))
+        by_head = partial(self.node, "FusedMatMul", domain=CONTRIB, transBatchB=1)
+        shares = self.node("Softmax", by_head(queries, keys, transBatchA=1, transB=1, alpha=HEAD_WIDTH**-0.5))
+        mixed = self.node("Transpose", by_head(shares, values), perm=[1, 0, 2])
+        return self.reshape(mixed, 1, -1, heads * HEAD_WIDTH)
 
     def gelu(self, tokens: str) -> str:
         return self.node("FastGelu", tokens, domain=CONTRIB)
