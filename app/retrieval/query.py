@@ -13,15 +13,13 @@ from app.stages import timed
 from indexer.encoding.encoder import Appearance, Encoder, Encoding
 from indexer.media import Picture, Region, View
 from models.arrays import Bytes, Floats
-from models.features.keypoints import Keypoints
+from models.features.keypoints import NO_KEYPOINTS, Keypoints
 from models.location import Location
 from models.matching.layout import Layout
 
 # The hits that are kept of a search by words, which cost nothing more, and of one by embedding.
 KEPT_BY_WORDS = 1000
 KEPT_BY_EMBEDDING = 150
-
-_NO_KEYPOINTS = Keypoints(np.zeros((0, 2)), np.zeros(0), np.zeros(0), np.zeros((0, 32), np.uint8))
 
 
 @dataclass(frozen=True)
@@ -80,7 +78,7 @@ class Probe:
         return self._keypoints
 
     def layout(self, with_keypoints: bool = True) -> Layout:
-        keypoints = self.keypoints() if with_keypoints else _NO_KEYPOINTS
+        keypoints = self.keypoints() if with_keypoints else NO_KEYPOINTS
         return Layout(keypoints, self.extent, lambda: self.appearance().patches)
 
     @property

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 
 from models.arrays import Bytes, Floats, Ints, Mask, unit
+from models.features import sift
+from models.features.scale_space import octaves_of, strongest_blobs
 
-# Half OpenCV's default, so that dim and hazy pictures fill their quota too.
-LEAST_CONTRAST = 0.02
 # A code says which of a descriptor's 128 values are above these two ranks.
 CODE_RANKS = [56, 102]
 
@@ -55,27 +55,23 @@ class Keypoints:
         return replace(self, positions=positions, angles=np.pi - self.angles, codes=np.packbits(bits, axis=1))
 
 
+NO_KEYPOINTS = Keypoints(np.zeros((0, 2)), np.zeros(0), np.zeros(0), np.zeros((0, 32), np.uint8))
+
+
 def detect(pixels: Bytes, area: int, most_points: int) -> Keypoints:
     """The strongest keypoints of an (H, W, 3) picture, once it is scaled to `area` pixels. A blank one has none."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     zoom = (area / grey.size) ** 0.5
     size = [max(1, round(side * zoom)) for side in grey.shape[::-1]]
     scaled = cv2.resize(grey, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
-    sift = cv2.SIFT.create(most_points, contrastThreshold=LEAST_CONTRAST)
-    points, found = sift.detectAndCompute(scaled, None)
-
-    table = np.array([(*p.pt, p.size, p.angle, p.response) for p in points], np.float32).reshape(-1, 5)
-    strongest = np.argsort(-table[:, 4], kind="stable")[:most_points]
-    table, descriptors = (
-        table[strongest],
-        np.asarray(found if points else np.zeros((0, 128)), np.float32)[strongest],
-    )
+    octaves = octaves_of(np.asarray(scaled, np.uint8))
+    if not (blobs := strongest_blobs(octaves, most_points)):
+        return NO_KEYPOINTS
+    rows, angles = sift.angles_of(octaves, blobs)
+    blobs, angles = blobs[rows[:most_points]], angles[:most_points]
     # Ranks survive RootSIFT's square root, so it need not be taken.
-    codes = code(descriptors)
-    # OpenCV doubles the picture first, which leaves its points a quarter of a pixel short of pixel edges.
-    return Keypoints(
-        (table[:, :2] + 0.25) / max(size), table[:, 2] / max(size), np.radians(table[:, 3]), codes
-    )
+    codes = code(sift.describe(octaves, blobs, angles))
+    return Keypoints((blobs.centres + 0.5) / max(size), 2 * blobs.sigmas / max(size), angles, codes)
 
 
 def code(descriptors: Floats) -> Bytes:
