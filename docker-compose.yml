@@ -7,7 +7,6 @@ x-lookalike: &lookalike
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  tmpfs: [/tmp]
   restart: unless-stopped
 
 # Workers open the files that the server names, so both see them at the same paths.
@@ -19,6 +18,7 @@ x-volumes: &volumes
     bind:
       create_host_path: false # a mistyped or unmounted folder is an error, not an empty folder
   - data:/data
+  - /tmp # on disk, as gigabytes of uploads may wait here
 
 # Dask runs any code that it is sent: it gets a closed network, and no published port.
 x-dask: &dask
@@ -41,6 +41,7 @@ services:
   scheduler:
     <<: *dask
     command: dask scheduler --no-dashboard
+    tmpfs: [/tmp]
 
   worker:
     <<: *dask
