@@ -139,11 +139,11 @@ class _Worker:
         self.ready = False
         self.busy_s = 0.0
         self.child = Child()
-        self.child.send(partial(fault_in, prepare))
+        self.child.send(partial(_begin, function, prepare))
 
     def send(self, position: int, task: object) -> None:
         self.queue.append(position)
-        self.child.send(partial(self._function, task))
+        self.child.send(partial(_perform, task))
 
     def receive(self) -> Iterator[tuple[int, Any]]:
         self.busy_s = 0
@@ -163,3 +163,18 @@ class _Worker:
                 "If memory is short, try fewer --workers."
             )
         return _Worker(self._function, self._prepare, false_starts)
+
+
+# A worker is sent its function once. A pipe of macOS or Windows holds 8 KB, and were the queued tasks to fill it
+# while the worker is sending a long result, each side would wait for the other for good.
+_function: Callable[[Any], Any]
+
+
+def _begin(function: Callable[[Any], Any], prepare: Callable[[], object]) -> str | None:
+    global _function
+    _function = function
+    return fault_in(prepare)
+
+
+def _perform(task: object) -> object:
+    return _function(task)

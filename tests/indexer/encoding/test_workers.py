@@ -1,9 +1,9 @@
 """Real worker processes. Their tasks are expressions, which may crash or hang them."""
 
-import os
-import signal
+import operator
 from functools import partial
 
+import psutil
 import pytest
 from PIL import Image
 
@@ -28,6 +28,13 @@ def test_a_task_that_crashes_or_hangs_its_worker_costs_that_task_alone():
     assert outcomes(tasks, timeout_s=1) == expected
 
 
+def test_a_question_and_answers_that_no_pipe_could_hold_do_not_block_each_other():
+    repeat = partial(operator.mul, bytes(1 << 20))
+    assert [len(it) >> 20 for _, it in map_in_workers(repeat, range(12), 1, lambda _: 60, int)] == [
+        *range(12)
+    ]
+
+
 def test_one_death_is_not_held_against_a_task(tmp_path):
     mark = f"__import__('pathlib').Path({str(tmp_path / 'mark')!r})"
     assert outcomes([f"'done' if {mark}.exists() else ({mark}.touch(), {CRASH})"]) == {0: "done"}
@@ -43,8 +50,7 @@ def test_workers_are_stopped_when_the_caller_stops():
     results = map_in_workers(eval, ["__import__('os').getpid()", HANG], 1, lambda _: 600, int)
     _, worker = next(results)
     results.close()
-    with pytest.raises(ProcessLookupError):
-        os.kill(worker, signal.SIGCONT)
+    assert not psutil.pid_exists(worker)
 
 
 def test_a_file_that_crashes_the_decoder_is_recorded_and_not_read_again(library, monkeypatch):
