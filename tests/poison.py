@@ -2,15 +2,15 @@
 
 import os
 import time
-from pathlib import PosixPath
+from pathlib import Path
 
 
-class Crashing(PosixPath):
+class Crashing(type(Path())):
     def open(self, *_):
         crash(self)
 
 
-class Hanging(PosixPath):
+class Hanging(type(Path())):
     def open(self, *_):
         hang(self)
 

@@ -11,7 +11,10 @@ from indexer.store.collection import Collection
 from tests.app.http.calls import TOKEN, bearer, body, detail, image_at, jpeg, search, upload
 from tests.indexer.media.test_video import film
 from tests.photos import photo, save, view
+from tests.posix import make_pipe
 from tests.running import lookalike, serving, wait_until
+
+AWKWARD = "é" if os.name == "nt" else '<b>"é\n'
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +28,7 @@ def home(tmp_path_factory, album):
     save(photo("china").resize((2000, 1335)), home / "tagged.jpg", exif=exif)
     save(photo("coins").copy(), home / "pages.tif", save_all=True, append_images=[photo("astronaut").copy()])
     (home / "film.mp4").write_bytes(film([photo("coffee")] * 10).getvalue())
-    for number, name in enumerate(["swapped", "corrected", "deleted", "replaced", '<b>"é\n']):
+    for number, name in enumerate(["swapped", "corrected", "deleted", "replaced", AWKWARD]):
         save(view("chelsea", number), home / "cats" / f"{name}.jpg")
     with serving(home, "--token", TOKEN, env={"XDG_DATA_HOME": str(data), "HOME": str(home)}) as client:
         client.headers.update(bearer())
@@ -73,6 +76,7 @@ def test_a_video_is_sent_in_ranges(home):
         assert str(len(whole)) in detail(home.get(url, headers={"Range": bad}), 416)
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows allows no such name")
 def test_an_original_is_a_download_whatever_its_name(home):
     headers = home.get(route(home, "cats/<", "/file")).raise_for_status().headers
     assert headers["content-disposition"] == "attachment; filename*=utf-8''%3Cb%3E%22%C3%A9%0A.jpg"
@@ -88,10 +92,11 @@ def test_only_the_bytes_that_were_indexed_are_ever_sent(home, tmp_path, stand_in
     assert home.get(f"{url}/file").content == file.read_bytes()
     with Collection(home.root).lock("index"):  # which keeps the server from noticing
         file.rename(tmp_path / "aside")
-        {"link": lambda: file.symlink_to(secret), "pipe": lambda: os.mkfifo(file), "nothing": lambda: None}[
-            stand_in
-        ]()
         try:
+            if stand_in == "link":
+                file.symlink_to(secret)
+            elif stand_in == "pipe":
+                make_pipe(file)
             assert "original" in detail(home.get(f"{url}/file"), 404)
             assert home.get(f"{url}/preview").content == home.get(f"{url}/thumbnail").content
         finally:

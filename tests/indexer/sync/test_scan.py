@@ -6,6 +6,7 @@ import pytest
 from indexer.sync.listing import Entry
 from indexer.sync.passing_over import EXCLUDED, PLACEHOLDERS, SECOND_PATHS, SPECIAL, SYSTEM
 from indexer.sync.scan import scan
+from tests.posix import make_pipe
 
 JPEG = b"\xff\xd8\xff\xe0"
 
@@ -142,8 +143,8 @@ def test_any_name_and_any_depth_is_listed(tmp_path):
 
 
 def test_pipes_are_never_opened(tmp_path):
-    os.mkfifo(tmp_path / "pipe")
-    os.mkfifo(tmp_path / "pipe.jpg")
+    make_pipe(tmp_path / "pipe")
+    make_pipe(tmp_path / "pipe.jpg")
     assert scan(tmp_path).passed_over == {SPECIAL: 2}
 
 
@@ -189,7 +190,7 @@ def test_a_sidecar_is_found_under_each_habit_of_naming(picture, sidecar, tmp_pat
 def test_a_sidecar_goes_to_no_other_picture(tmp_path):
     make(tmp_path, "a.jpg", "a(1).jpg", "a(2).jpg", "a.jpg.json", "a.jpg(1).json", "a.png", "sub/a.jpg")
     make(tmp_path, "b.jpg", "b.png", "b.png.xmp", "b.xmp", "c.jpg")
-    os.mkfifo(tmp_path / "c.xmp")
+    make_pipe(tmp_path / "c.xmp")
     found = {path: [it.path for it in sidecars] for path, sidecars in scan(tmp_path).sidecars.items()}
     assert found == {
         "a.jpg": ["a.jpg.json"],
