@@ -1,12 +1,51 @@
 // What two pictures share, drawn over them: the outline in each, and lines between matched points.
 
-import { fill, svg } from "./dom.js";
+import { el, fill, svg } from "./dom.js";
+import { count } from "./format.js";
+import { score } from "./tiles.js";
 
 // More lines than this hide the pictures. Every point still gets its dot.
 const MOST_LINES = 24;
+// A player this near the matched moment still shows its frame.
+const SAME_FRAME_S = 0.02;
+
+/** Draws what the query and `image` share over `stage`, which shows both. Returns the same in words. */
+export function verdictOn(comparison, image, stage) {
+  if (!comparison.verified) {
+    // Search may have confirmed it from another frame of a video than the one on show.
+    const text = image.verified
+      ? "Verified by the search, in another view of the query."
+      : "No shared region found.";
+    return [score(image.score == null ? comparison : image), text];
+  }
+  const found = stage.lastChild;
+  const overlay = drawComparison(stage, stage.firstChild, found, comparison);
+  const mark = (on) => (overlay.style.display = (toggle.checked = on) ? "" : "none");
+
+  // The points belong to one frame of a video: they go when it does, and bring it back when they are asked for.
+  const time = image.time_s ?? 0;
+  const video = () => found.querySelector("video");
+  const hasMoved = () => video() && (!video().paused || Math.abs(video().currentTime - time) > SAME_FRAME_S);
+  function onchange() {
+    if (toggle.checked && hasMoved()) {
+      video().pause();
+      video().currentTime = time;
+    }
+    mark(toggle.checked);
+  }
+  const toggle = el("input", { type: "checkbox", onchange });
+  for (const event of ["play", "seeking"])
+    found.addEventListener(event, () => hasMoved() && mark(false), true);
+  mark(!hasMoved());
+  return [
+    score(image.verified ? image : comparison),
+    el("span", count(comparison.matches.length, "matched point")),
+    el("label", toggle, "Show them"),
+  ];
+}
 
 /** `a` and `b` are the elements that show the pictures, with `object-fit: contain`, inside `stage`. */
-export function drawComparison(stage, a, b, { matches, outline, outline_in_a, size_a, size_b }) {
+function drawComparison(stage, a, b, { matches, outline, outline_in_a, size_a, size_b }) {
   const overlay = svg("svg", { class: "comparison", "aria-hidden": "true" });
   const stride = Math.ceil(matches.length / MOST_LINES);
 
@@ -34,5 +73,5 @@ export function drawComparison(stage, a, b, { matches, outline, outline_in_a, si
 
   const watcher = new ResizeObserver(draw);
   watcher.observe(stage);
-  stage.append(overlay);
+  return stage.appendChild(overlay);
 }

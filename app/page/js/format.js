@@ -20,3 +20,18 @@ export function moment(seconds) {
 export function fileSize(bytes) {
   return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
+
+export const pixels = ({ width, height }) => `${width}\u00a0×\u00a0${height}`;
+
+/** Where its file lies. `root` stands for the indexed folder. */
+export const directoryOf = (image, root = image.folder) =>
+  [root, ...image.path.split("/").slice(0, -1)].join("/");
+
+// A camera's time is read and shown as UTC, so that the browser's own zone cannot shift it.
+const calendar = (options) => new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", ...options });
+const DATE_AND_TIME = calendar({ dateStyle: "long", timeStyle: "short" });
+const MONTH = calendar({ month: "long", year: "numeric" });
+
+export const dateAndTime = (takenAt) => DATE_AND_TIME.format(new Date(`${takenAt.slice(0, 19)}Z`));
+export const months = (first, last) => MONTH.formatRange(new Date(first), new Date(last));
+export const day = (instant) => new Date(instant).toLocaleDateString("en-GB", { dateStyle: "long" });

@@ -75,12 +75,3 @@ async function addImage({ file, label }, signal) {
   await announceChange();
   if (!signal.aborted) new Route("browse", { label: image.label }).opening(image).go();
 }
-
-export function askForLabel(image, onSaved) {
-  const fields = field("Label (empty for none)", labelInput({ name: "label", value: image.label }));
-  ask("Correct the label", fields, "Save", async ({ label }) => {
-    const response = await request("PATCH", `images/${image.id}`, { body: { label: label.trim() || null } });
-    announceChange();
-    onSaved((await response.json()).label);
-  });
-}

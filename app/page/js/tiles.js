@@ -1,36 +1,41 @@
-// Thumbnails that open their picture.
+// Thumbnails that open their picture, and the order in which the page has them.
 
-import { get } from "./api.js";
-import { el, icon, svg } from "./dom.js";
-import { Feed } from "./feed.js";
+import { el, fill, icon, svg } from "./dom.js";
 import { moment, nameOf, percent } from "./format.js";
+import { cuts } from "./names.js";
+import { mayI } from "./server.js";
 
-// It fills whole rows at each number of columns that a batch can have.
-const PAGE = 60;
 // Taller or wider pictures than these are cropped, or a panorama would take a row to itself.
 const NARROWEST = 0.7;
 const WIDEST = 2.2;
 
-const imageOfTile = new WeakMap();
+const main = document.querySelector("main");
+
+/** By a tile, its image. */
+export const imageOf = new WeakMap();
+/** By an empty `.batch`, which holds the place of tiles that are not drawn, what fetches their images. */
+export const fetcherOf = new WeakMap();
 
 /** A link that opens `image` over the view at `route`. */
-export function tile(image, route, note = image.label) {
+export function tile(image, route, note = image.label ?? image.path?.split("/").at(-2)) {
   const picture = el(
     "span.picture",
     el("img", { src: image.thumbnail_url, alt: "", loading: "lazy", draggable: "false" }),
     image.outline && outline(image),
     image.score != null && score(image),
-    image.kind === "video" && el("span.badge.moment", icon("play"), moment(image.time_s ?? 0)),
+    image.kind === "video" &&
+      el("span.badge.moment", icon("play"), image.time_s ? moment(image.time_s) : "Video"),
   );
   const link = el(
     "a.tile",
     { href: route.opening(image).href, title: image.path, "data-id": image.id },
     picture,
+    mayI("write") && el("span.pick", { title: "Select (Space)" }, icon("check")),
     el("span.name", nameOf(image)),
     el("span.note", note),
   );
   link.style.setProperty("--shape", Math.min(WIDEST, Math.max(NARROWEST, image.width / image.height)));
-  imageOfTile.set(link, image);
+  imageOf.set(link, image);
   return link;
 }
 
@@ -49,24 +54,27 @@ function outline({ width, height, outline }) {
   return svg("svg", attributes, svg("polygon", { points: outline.join(" ") }));
 }
 
-/** The tiles on the page, in order. */
-export function shownTiles() {
-  return [...document.querySelectorAll("main .tile")].map((link) => ({ link, image: imageOfTile.get(link) }));
+export const shownTiles = () => [...main.querySelectorAll(".tile")];
+export const tileOf = (id) => main.querySelector(`.tile[data-id="${id}"]`);
+
+/** The tiles within `node` in order, and between them the batches that are not drawn. */
+export const sequence = (node = main) => [...node.querySelectorAll(".tile, .batch:empty")];
+
+/** Asks the page's lists to draw the tile of an image, and those beside it. */
+export function seek(id) {
+  for (const list of main.querySelectorAll(".timeline, .feed-end"))
+    list.dispatchEvent(new CustomEvent("seek", { detail: id }));
 }
 
-/** Fills `grid` with the collection's images that pass `filters`, and tells `counted` how many there are. */
-export function imageFeed(grid, route, filters, counted) {
-  let after = null;
-  return new Feed(async (signal) => {
-    const page = await get("images", { ...filters, limit: PAGE, after }, signal);
-    const batch = el(
-      "div.batch",
-      page.images.map((image) => tile(image, route)),
-    );
-    batch.style.setProperty("--tiles", page.images.length);
-    grid.append(batch);
-    counted(page.total);
-    after = page.next_after;
-    return after != null;
-  }).start();
-}
+export const onTilesChange = (listener) =>
+  new MutationObserver(listener).observe(main, { childList: true, subtree: true });
+
+onTilesChange(() => {
+  const labels = shownTiles().map((link) => link.querySelector(".name"));
+  const cutOf = cuts(labels.map((label) => label.textContent));
+  for (const label of labels) {
+    const [start, rest] = cutOf.get(label.textContent);
+    if (label.lastElementChild?.textContent !== rest)
+      fill(label, start && el("span.start", start), el("span", rest));
+  }
+});

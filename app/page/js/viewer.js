@@ -1,68 +1,70 @@
 // One picture, opened over its view: beside the query if there is one, with its facts.
 
-import { get, originalOf, previewOf } from "./api.js";
-import { drawComparison } from "./comparison.js";
-import { el, failure, fill, icon, iconButton } from "./dom.js";
-import { degrees, fileSize, moment, nameOf, count } from "./format.js";
-import { askForLabel } from "./forms.js";
-import { closestZoom } from "./maps.js";
+import { get, originalOf } from "./api.js";
+import { verdictOn } from "./comparison.js";
+import { el, failure, fill, icon, iconButton, notice } from "./dom.js";
+import { deleteImages, fateOf, unlockTo } from "./editors.js";
+import { factsOf } from "./facts.js";
+import { nameOf } from "./format.js";
+import { onKeys } from "./keys.js";
+import { mediaOf } from "./media.js";
+import { redraw } from "./redraw.js";
 import { Route } from "./route.js";
-import { mayI } from "./server.js";
-import { score, shownTiles } from "./tiles.js";
+import { mayI, onChange } from "./server.js";
+import { imageOf, onTilesChange, seek, sequence, tileOf } from "./tiles.js";
 
 const title = el("h2", { id: "viewer-title" });
 const stage = el("div.stage");
+const caveat = el("p.caveat", { role: "status" });
 const verdict = el("div.verdict", { role: "status" });
-const details = el("div.details");
+const [facts, actions] = [el("div"), el("div.row")];
 const previous = iconButton("left", "Previous", () => step(-1));
 const next = iconButton("right", "Next", () => step(1));
 const closer = iconButton("cross", "Close", () => dialog.close());
 const dialog = el(
   "dialog.viewer",
-  {
-    "aria-labelledby": title.id,
-    onkeydown,
-    onclose,
-    onclick: ({ target }) => target === dialog && dialog.close(),
-  },
-  el("div.sheet", el("header", title, previous, next, closer), stage, verdict, details),
+  { "aria-labelledby": title.id, onclose, onclick: ({ target }) => target === dialog && dialog.close() },
+  el(
+    "div.sheet",
+    el("header", title, previous, next, closer),
+    el("div.shown", stage, caveat, verdict),
+    el("div.details", actions, facts),
+  ),
 );
 closer.autofocus = true;
 document.body.append(dialog);
 
 let stopper = new AbortController();
-let shownId = null;
+/** What is open: its `id` and `frame`, the `image` once known, and by -1 and 1 its `neighbours` in the view. */
+let open = null;
 
-const position = (tiles) => tiles.findIndex(({ image }) => image.id === shownId);
+onKeys(dialog, { ArrowLeft: () => step(-1), ArrowRight: () => step(1), Delete: remove });
+onTilesChange(orient);
+onChange(refresh);
 
 /** Shows the picture that `route` opens, or closes. `query` is a promise of the view's query, if it has one. */
 export async function syncViewer(route, query) {
   stopper.abort();
   const { signal } = (stopper = new AbortController());
-  for (const part of [title, stage, verdict, details]) fill(part);
-  const tiles = shownTiles();
+  if (dialog.open && !dialog.firstChild.firstChild.contains(document.activeElement)) closer.focus();
+  for (const part of [title, stage, caveat, verdict, facts, actions]) fill(part);
   if (!route.params.open) {
     dialog.close();
-    tiles[position(tiles)]?.link.focus({ preventScroll: true });
-    shownId = null;
+    tileOf(open?.id)?.focus({ preventScroll: true });
+    open = null;
     return;
   }
 
-  shownId = Number(route.params.open);
-  const index = position(tiles);
-  previous.ariaDisabled = index <= 0;
-  next.ariaDisabled = index < 0 || index === tiles.length - 1;
+  open = { id: Number(route.params.open), frame: route.params.frame, neighbours: null, step: 0 };
   if (!dialog.open) dialog.showModal();
+  orient();
   try {
     const image =
-      tiles[index]?.image ?? (await get(`images/${shownId}`, { frame: route.params.frame }, signal));
-    title.textContent = nameOf(image);
-    describe(image, tiles[index]?.link);
+      imageOf.get(tileOf(open.id)) ?? (await get(`images/${open.id}`, { frame: open.frame }, signal));
+    describe(image);
     await show(image, await query, route.params.region, signal);
   } catch (error) {
-    if (signal.aborted) return;
-    title.textContent ||= "Image";
-    fill(verdict, failure(error));
+    if (!signal.aborted) showFault(error);
   }
 }
 
@@ -73,90 +75,86 @@ function onclose() {
   else Route.current().beneath.replace();
 }
 
-function step(by) {
-  const tiles = shownTiles();
-  const neighbour = position(tiles) >= 0 && tiles[position(tiles) + by];
-  if (!neighbour) return;
-  neighbour.link.closest("details")?.setAttribute("open", "");
-  neighbour.link.scrollIntoView({ block: "nearest" }); // which also draws in the next page
-  Route.current().opening(neighbour.image).replace();
+/** Finds the neighbours as the view's tiles arrive. An image that leaves the view keeps those that it had. */
+function orient() {
+  if (!open) return;
+  const all = sequence();
+  const index = all.indexOf(tileOf(open.id));
+  if (index >= 0) open.neighbours = { [-1]: all[index - 1], 1: all[index + 1] };
+  previous.ariaDisabled = !open.neighbours?.[-1];
+  next.ariaDisabled = !open.neighbours?.[1];
+  if (![-1, 1].every((by) => imageOf.has(open.neighbours?.[by]))) seek(open.id);
+  if (open.step) step(open.step);
 }
 
-function onkeydown({ key, target, altKey, metaKey }) {
-  const by = { ArrowLeft: -1, ArrowRight: 1 }[key];
-  if (by && !altKey && !metaKey && target.tagName !== "VIDEO") step(by);
+/** A step to a tile that is still on its way is taken when it comes. */
+function step(by) {
+  const neighbour = open.neighbours?.[by];
+  const image = imageOf.get(neighbour);
+  open.step = !image && (neighbour || !open.neighbours) ? by : 0;
+  if (!image) return;
+  tileOf(image.id)?.closest("details")?.setAttribute("open", "");
+  tileOf(image.id)?.scrollIntoView({ block: "nearest" }); // which also draws in the next page
+  Route.current().opening(image).replace();
+}
+
+async function remove(event) {
+  const { image, neighbours } = open;
+  if (!image || !mayI("write") || event.repeat) return;
+  const by = [1, -1].find((it) => imageOf.has(neighbours?.[it]));
+  if (!(await deleteImages([image])) || open?.id !== image.id) return;
+  if (by) step(by);
+  else dialog.close();
+}
+
+async function refresh() {
+  if (!open) return;
+  const { signal } = stopper;
+  try {
+    describe(await get(`images/${open.id}`, { frame: open.frame }, signal));
+  } catch (error) {
+    if (error.status === 404 && !signal.aborted) showFault(error);
+  }
+}
+
+function showFault(error) {
+  title.textContent ||= "Image";
+  if (error.status !== 404) return fill(verdict, failure(error));
+  open.image = null;
+  for (const part of [caveat, verdict, facts, actions]) fill(part);
+  const trash = mayI("read") && el("a.button", { href: new Route("trash").href }, "Look in the trash");
+  fill(
+    stage,
+    notice("This image is not in the collection", "It was deleted, or its file has moved away.", trash),
+  );
 }
 
 async function show(image, query, region, signal) {
   const asked = query && el("img", { src: (await query.picture).url, alt: "Your query" });
   if (signal.aborted) return;
-  const found = mediaOf(image);
+  const found = mediaOf(image, signal, (text, isOutOfReach) => {
+    fill(caveat, text);
+    if (isOutOfReach) actions.querySelector("[download]")?.remove();
+  });
   fill(stage, asked, found);
   if (!query) return;
-
   const comparison = await query.compare({ b_id: image.id, b_frame: image.frame, region }, signal);
-  if (!comparison.verified) {
-    // Search may have confirmed it from another frame of a video than the one on show.
-    const text = image.verified
-      ? "Verified by the search, in another view of the query."
-      : "No shared region found.";
-    return fill(verdict, score(image.score == null ? comparison : image), text);
-  }
-  drawComparison(stage, asked, found, comparison);
-  const toggle = el("input", { type: "checkbox", checked: true, onchange: () => mark(toggle.checked) });
-  const mark = (on) => (stage.querySelector(".comparison").style.display = on ? "" : "none");
-  found.addEventListener("play", () => mark((toggle.checked = false)));
-  fill(
-    verdict,
-    score(image.verified ? image : comparison),
-    el("span", count(comparison.matches.length, "matched point")),
-    el("label", toggle, "Show them"),
-  );
+  fill(verdict, verdictOn(comparison, image, stage));
 }
 
-function mediaOf(image) {
-  const still = el("img", { src: previewOf(image), alt: nameOf(image) });
-  if (image.kind !== "video" || !mayI("read")) return still;
-  const src = `${originalOf(image)}#t=${image.time_s ?? 0}`;
-  const video = el("video", { src, poster: still.src, controls: true, playsinline: true, preload: "metadata" });
-  video.addEventListener("error", () => video.replaceWith(still)); // the browser cannot play this format
-  return video;
-}
-
-function describe(image, link) {
-  function relabelled(label) {
-    link?.querySelector(".note").replaceChildren(label ?? "");
-    describe(Object.assign(image, { label }), link);
-    details.querySelector(".relabel").focus();
-  }
-  const linked = (text, route) => (mayI("read") ? el("a", { href: route.href }, text) : text);
-  const { label, location: spot } = image;
-  const facts = [
-    ["Label", label && linked(label, new Route("browse", { label }))],
-    [
-      "Place",
-      spot && linked(degrees(spot), new Route("map", { at: `${spot.lat},${spot.lon},${closestZoom()}` })),
-    ],
-    image.kind === "video"
-      ? ["Moment", moment(image.time_s ?? 0)]
-      : ["Page", image.frame && String(image.frame + 1)],
-    ["Size", `${image.width} × ${image.height}, ${fileSize(image.bytes)}`],
-    ["Path", image.path],
-    ["Key", image.external_id],
-    ...Object.entries(image.metadata),
-  ];
+function describe(image) {
+  open.image = image;
+  title.textContent = nameOf(image);
+  redraw(facts, [image], () => el("dl", factsOf(image)));
+  if (actions.firstChild) return;
   const like = new Route("search", { like: image.id, like_frame: image.frame || null });
+  const hint = `Move it to the trash. ${fateOf([image])}`;
   fill(
-    details,
-    el(
-      "dl",
-      facts.map(([name, value]) => value && el("div", el("dt", name), el("dd", value))),
-    ),
-    el(
-      "div.row",
-      mayI("write") && el("button.relabel", { onclick: () => askForLabel(image, relabelled) }, "Edit label"),
-      mayI("read") && el("a.button", { href: originalOf(image), download: nameOf(image) }, "Download"),
-      el("a.button.primary", { href: like.href }, icon("lens"), "More like this"),
-    ),
+    actions,
+    el("a.button.primary", { href: like.href }, icon("lens"), "More like this"),
+    mayI("read") && el("a.button", { href: originalOf(image), download: nameOf(image) }, "Download"),
+    mayI("write")
+      ? el("button", { onclick: remove, title: hint }, icon("trash"), "Delete")
+      : mayI("read") && unlockTo("edit"),
   );
 }

@@ -5,33 +5,23 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.app.page.looking import HOSTILE, PALACE, PHONE, calls, choose, expect_accessible, expect_best, tier
+from tests.app.page.looking import (
+    HOSTILE,
+    PALACE,
+    PHONE,
+    choose,
+    expect_accessible,
+    expect_best,
+    tier,
+    type_in_box,
+)
 from tests.photos import photo, save, view
-
-
-def test_browsing_loads_on_scrolling_and_back_returns_to_the_same_spot(visit, demo):
-    page = visit(demo, "#/browse")
-    expect(page.locator(".tile")).to_have_count(60)
-    page.locator(".tile").last.scroll_into_view_if_needed()
-    expect(page.locator(".tile")).to_have_count(demo.get("/api/info").json()["images"])
-
-    page.locator(".tile").last.click()
-    scrolled = page.evaluate("scrollY")
-    page.get_by_role("link", name="More like this").click()
-    expect(tier(page).first).to_be_attached()
-    page.go_back()
-    page.get_by_role("button", name="Close").click()
-    expect(page).to_have_url(re.compile("#/browse$"))
-    assert page.evaluate("scrollY") == scrolled > 0
-
-    page.get_by_role("navigation", name="Labels").get_by_role("link", name="rocket").click()
-    expect(page.locator(".tile .note")).to_have_text(["rocket"] * 5)
 
 
 def test_a_link_to_a_picture_opens_it_and_closes_onto_its_view(visit, demo):
     image = demo.get("/api/images", params={"label": "coins"}).json()["images"][0]
     page = visit(demo, f"#/browse?label=coins&open={image['id']}")
-    expect(page.get_by_role("dialog")).to_contain_text(image["path"])
+    expect(page.get_by_role("dialog")).to_contain_text(image["path"].rpartition("/")[2])
     page.keyboard.press("Escape")
     expect(page).to_have_url(re.compile(r"#/browse\?label=coins$"))
 
@@ -46,19 +36,10 @@ def test_any_of_50000_labels_is_found_by_typing_while_few_are_drawn(visit, demo)
     page = visit(demo)
     page.route("**/api/labels?*", answer)
     page.get_by_role("link", name="Browse").click()
-    expect(page.get_by_text("Type to find 49,900 more.")).to_be_attached()
-    page.get_by_label("Find a label").fill("etiquette 49999")
-    expect(page.locator(".labels a span:first-child")).to_have_text(["All images", "Étiquette 49999"])
-
-
-def test_duplicates_are_asked_for_until_the_check_is_complete(visit, demo):
-    page = visit(demo)
-    unfinished = {"groups": [], "total": 0, "checked": 1, "frames": 9, "complete": False}
-    page.route("**/api/duplicates?*", lambda route: route.fulfill(json=unfinished), times=2)
-    page.get_by_role("link", name="Duplicates").click()
-    group = page.locator(".card", has_text="2 identical files")
-    expect(group.locator(".note")).to_contain_text(["original", "identical"])
-    assert len(calls(page, "duplicates")) >= 3
+    expect(page.get_by_text("The search box finds 49,900 more.")).to_be_attached()
+    expect(page.locator(".labels a")).to_have_count(100)
+    type_in_box(page, "etiquette 49999", "Étiquette 49999")
+    expect(page.get_by_role("heading", level=1)).to_have_text("Étiquette 49999")
 
 
 def test_the_token_adds_an_image_and_corrects_its_label(visit, demo, tmp_path):

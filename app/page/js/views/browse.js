@@ -1,69 +1,82 @@
-// The whole collection, or one label of it.
+// The whole collection as a timeline, or what passes the search box's filters.
 
-import { el, failure, fill, notice } from "../dom.js";
+import { el, fill, notice } from "../dom.js";
+import { filtersOf, valuesOf } from "../filters.js";
 import { count, number } from "../format.js";
 import { findLabels } from "../labels.js";
+import { redraw } from "../redraw.js";
 import { Route } from "../route.js";
+import { searchBox } from "../search_box.js";
 import { server } from "../server.js";
-import { imageFeed } from "../tiles.js";
+import { Timeline } from "../timeline.js";
 
-// The rest are found by typing.
+// The rest are found by typing in the search box.
 const LISTED_LABELS = 100;
 
 export function browseView() {
-  const [title, total, pictures, list] = [el("h1"), el("span.muted"), el("div"), el("div.labels")];
-  const finder = el("input", {
-    type: "search",
-    placeholder: "Find a label",
-    "aria-label": "Find a label",
-    oninput: listLabels,
-  });
-  const side = server.info.labels > 0 && el("nav.side", { "aria-label": "Labels" }, finder, list);
-  let chosen, feed;
+  const [title, total, nothing] = [el("h1"), el("span.muted", { role: "status" }), el("div")];
+  const [years, labels, more] = [el("div.entries"), el("div.entries.labels"), el("p.muted")];
+  const side = el(
+    "div.side",
+    el("nav", { "aria-label": "Years" }, el("h2", "Years"), years),
+    el("nav", { "aria-label": "Labels" }, el("h2", "Labels"), labels, more),
+  );
+  const box = searchBox();
+  const timeline = new Timeline(counted);
+  let route, startOf;
 
-  function entry({ label, images }) {
-    const attributes = {
-      href: new Route("browse", { label }).href,
-      "aria-current": label === chosen && "page",
-    };
-    return el("a", attributes, el("span", label ?? "All images"), el("span.muted", number(images)));
+  const entry = (selector, attributes, name, images) =>
+    el(
+      selector,
+      { "data-id": encodeURIComponent(name), ...attributes },
+      el("span", name),
+      el("span.muted", number(images)),
+    );
+
+  function counted(images, listed) {
+    total.textContent = count(images, "image");
+    const everything = el("a.button", { href: new Route("browse").href }, "Show all images");
+    fill(nothing, images === 0 && notice("No image passes these filters", "Take one away.", everything));
+    startOf = new Map(listed.map(({ name, node }) => [name, node]));
+    redraw(years, listed.length > 1 ? listed : [], ({ name, images }) =>
+      entry("button", { onclick: () => startOf.get(name).scrollIntoView() }, name, images),
+    );
   }
 
   async function listLabels() {
-    try {
-      const found = await findLabels(finder.value);
-      const more = found.length - LISTED_LABELS;
-      const focused = list.contains(document.activeElement);
-      fill(
-        list,
-        entry({ images: server.info.images }),
-        found.slice(0, LISTED_LABELS).map(entry),
-        more > 0 && el("p.muted", `Type to find ${number(more)} more.`),
-        found.length === 0 && el("p.muted", "No label has that in it."),
-      );
-      if (focused) list.querySelector("[aria-current]")?.focus();
-    } catch (error) {
-      fill(list, failure(error));
-    }
-  }
-
-  function update(route) {
-    chosen = route.params.label;
-    const grid = el("div.batches");
-    feed?.stop();
-    feed = imageFeed(grid, route, { label: chosen }, (images) => {
-      total.textContent = count(images, "image");
-      if (images === 0) fill(pictures, notice("No image has this label", "Pick another from the list."));
+    const found = server.info.labels ? await findLabels("").catch(() => []) : [];
+    const chosen = valuesOf(route, "label");
+    const links = found.slice(0, LISTED_LABELS).map(({ label, images }) => {
+      const isChosen = chosen.includes(label);
+      return [
+        { href: route.with({ label: isChosen ? null : label }).href, "aria-current": isChosen && "page" },
+        label,
+        images,
+      ];
     });
-    title.textContent = chosen ?? "All images";
-    fill(total);
-    fill(pictures, grid, feed.end);
-    scrollTo(0, 0);
-    if (side) listLabels();
+    redraw(labels, links, (link) => entry("a", ...link));
+    fill(
+      more,
+      found.length > LISTED_LABELS && `The search box finds ${number(found.length - LISTED_LABELS)} more.`,
+    );
   }
 
+  function update(next) {
+    route = next;
+    const filters = filtersOf(route);
+    const isFiltered = Object.keys(filters).length > 0;
+    title.textContent = [filters.label ?? (isFiltered ? "Filtered images" : "All images")].flat().join(", ");
+    box.update(route);
+    fill(total);
+    fill(nothing);
+    scrollTo(0, 0);
+    return Promise.all([timeline.show(route, filters), listLabels()]);
+  }
+
+  const found = el("div.found", el("header.heading", title, total), nothing, timeline.node);
   return {
-    node: el("div.browse", side, el("div.found", el("header.heading", title, total), pictures)),
+    node: el("div.browse", el("div.asking", box.node), side, found),
     update,
+    refresh: () => Promise.all([timeline.refresh(), listLabels()]),
   };
 }

@@ -6,7 +6,7 @@ import { count, number } from "../format.js";
 import { areaOf, closestZoom, createMap, photoMarker } from "../maps.js";
 import { Route } from "../route.js";
 import { server } from "../server.js";
-import { imageFeed } from "../tiles.js";
+import { Timeline } from "../timeline.js";
 
 const WORLD = [
   [-55, -170],
@@ -27,7 +27,11 @@ export function mapView() {
     canvas,
     el("div.found", el("header.heading", el("h1", "Around here"), total), pictures),
   );
-  let feed, pins, placed, stopper;
+  const timeline = new Timeline((images) => {
+    total.textContent = count(images, "image");
+    if (images === 0) fill(pictures, notice("Nothing here", "Zoom out, or move the map."));
+  });
+  let pins, placed, stopper;
 
   const centreOf = (map) => {
     const { lat, lng } = map.getCenter().wrap();
@@ -68,13 +72,8 @@ export function mapView() {
     }
     if (route.params.at !== placed) map.setView(at.slice(0, 2), at[2], { animate: false });
     if (route.params.at !== placed) return;
-    const grid = el("div.batches");
-    feed?.stop();
-    feed = imageFeed(grid, route, { area: areaOf(map) }, (images) => {
-      total.textContent = count(images, "image");
-      if (images === 0) fill(pictures, notice("Nothing here", "Zoom out, or move the map."));
-    });
-    fill(pictures, grid, feed.end);
+    fill(pictures, timeline.node);
+    timeline.show(route, { area: areaOf(map) });
     await pin(L, map);
   }
 

@@ -1,0 +1,102 @@
+// The forms that label, tag and place one image or many, and deleting. Each ends with an offer to undo it.
+
+import { el, fill, icon } from "./dom.js";
+import { correct, moveToTrash } from "./edits.js";
+import { count, degrees, nameOf, number } from "./format.js";
+import { ask, askForToken, field } from "./forms.js";
+import { findTags, labelInput } from "./labels.js";
+import { placePicker } from "./place_picker.js";
+import { toast } from "./toast.js";
+
+const SUGGESTED_TAGS = 8;
+
+const named = (images) => (images.length === 1 ? nameOf(images[0]) : count(images.length, "image"));
+const these = (images) => (images.length === 1 ? "this image" : named(images));
+const offerUndo = (message, run) => toast(message, { label: "Undo", run });
+
+/** What stands in the place of controls that need the token. */
+export const unlockTo = (verb) =>
+  el("button", { onclick: () => askForToken() }, icon("lock"), `Unlock to ${verb}`);
+
+/** What all the images have alike, or else null. */
+function common(images, valueOf) {
+  const values = new Set(images.map(valueOf));
+  return values.size === 1 ? [...values][0] : null;
+}
+
+export function editLabel(images) {
+  const input = labelInput({ name: "label", value: common(images, ({ label }) => label) });
+  ask(`Label ${these(images)}`, field("Label (empty for none)", input), "Save", async (values) => {
+    const label = values.label.trim() || null;
+    const undo = await correct(images, { label });
+    offerUndo(label ? `Labelled ${named(images)} “${label}”.` : `Took the label off ${named(images)}.`, undo);
+  });
+}
+
+export function editTags(images) {
+  const counts = new Map();
+  for (const tag of images.flatMap(({ tags }) => tags)) counts.set(tag, (counts.get(tag) ?? 0) + 1);
+  const boxes = [...counts.keys()].map((value) => el("input", { type: "checkbox", value, checked: true }));
+  const entry = (box) => {
+    const share = images.length > 1 && el("span.muted", `on ${number(counts.get(box.value))}`);
+    return el("label", box, el("span", box.value), share);
+  };
+  const fields = [
+    field("Add tags (between commas)", tagInput()),
+    boxes.length > 0 && el("fieldset.tag-list", el("legend", "Untick to remove"), boxes.map(entry)),
+  ];
+  ask(`Tag ${these(images)}`, fields, "Save", async ({ tags }) => {
+    const add_tags = tags.split(",").filter((tag) => tag.trim());
+    const remove_tags = boxes.filter(({ checked }) => !checked).map(({ value }) => value);
+    if (add_tags.length || remove_tags.length)
+      offerUndo(`Changed the tags of ${named(images)}.`, await correct(images, { add_tags, remove_tags }));
+  });
+}
+
+/** It suggests an ending for the last of the tags that are typed. */
+function tagInput() {
+  const list = el("datalist", { id: "known-tags" });
+  async function oninput({ target }) {
+    const [, before, last] = target.value.match(/(.*,\s*|)(.*)/);
+    const found = await findTags(last).catch(() => []);
+    const options = found.slice(0, SUGGESTED_TAGS).map(({ tag }) => el("option", { value: before + tag }));
+    fill(list, options);
+  }
+  return [el("input", { name: "tags", list: list.id, autocomplete: "off", oninput }), list];
+}
+
+export function editPlace(images) {
+  const before = common(images, ({ location }) => location && degrees(location)) ?? "";
+  const picker = placePicker(before);
+  ask(`Place ${these(images)}`, picker.fields, "Save", async ({ place }) => {
+    if (before && place === before) return; // or it would be rounded
+    const location = await picker.location();
+    const undo = await correct(images, { location });
+    const where = location && (images[0].place ?? degrees(location));
+    offerUndo(where ? `Placed ${named(images)}: ${where}.` : `Took the place off ${named(images)}.`, undo);
+  });
+}
+
+/** Resolves to whether they were deleted. */
+export async function deleteImages(images) {
+  try {
+    offerUndo(`Moved ${named(images)} to the trash. ${fateOf(images)}`, await moveToTrash(images));
+    return true;
+  } catch (error) {
+    toast(error.message);
+    return false;
+  }
+}
+
+/** What deleting does to the files. */
+export function fateOf(images) {
+  const uploads = images.filter(({ folder }) => !folder).length;
+  if (images.length === 1)
+    return uploads ? "An upload is erased after 30 days there." : "The file stays in its folder, untouched.";
+  return [
+    uploads < images.length && "The files stay in their folders, untouched.",
+    uploads > 0 && "Uploads are erased after 30 days there.",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}

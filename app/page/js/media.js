@@ -1,0 +1,56 @@
+// An image at its best: the thumbnail at once, then the preview, then a player if the browser can play it.
+
+import { originalOf, request } from "./api.js";
+import { el, fill } from "./dom.js";
+import { nameOf } from "./format.js";
+import { mayI } from "./server.js";
+
+// By the preview's X-Original.
+const OUT_OF_REACH = {
+  missing: "The file is no longer in its folder: it was moved or deleted, or its drive is offline.",
+  changed: "The file has changed since it was indexed.",
+  unreadable: "The file cannot be read just now.",
+};
+const UNPLAYABLE =
+  "This browser cannot play this video, so this is one frame of it. Download it to watch it.";
+
+/** `explain(text, isOutOfReach)` is told why it shows less than the file holds. It loads until `signal` aborts. */
+export function mediaOf(image, signal, explain) {
+  const still = el("img", { src: image.thumbnail_url, alt: nameOf(image) });
+  const node = el("div.media", still);
+
+  async function load() {
+    const response = await request("GET", `images/${image.id}/preview`, {
+      params: { frame: image.frame },
+      signal,
+    });
+    const lack = OUT_OF_REACH[response.headers.get("X-Original")];
+    if (lack) return explain(`${lack} This is its thumbnail.`, true);
+    const url = (still.src = URL.createObjectURL(await response.blob()));
+    signal.addEventListener("abort", () => URL.revokeObjectURL(url));
+    if (image.kind === "video" && mayI("read")) play();
+  }
+
+  function play() {
+    const refuse = () => {
+      if (signal.aborted) return;
+      video.pause();
+      fill(node, still);
+      explain(UNPLAYABLE, false);
+    };
+    const video = el("video", {
+      src: `${originalOf(image)}#t=${image.time_s ?? 0}`,
+      poster: still.src,
+      controls: true,
+      playsinline: true,
+      preload: "metadata",
+      onerror: refuse,
+      // With only its sound's codec known, a browser reports no error, and plays it blind.
+      onloadedmetadata: () => (video.videoWidth ? fill(node, video) : refuse()),
+    });
+    signal.addEventListener("abort", () => (video.removeAttribute("src"), video.load()));
+  }
+
+  load().catch((error) => signal.aborted || explain(error.message, error.status === 404));
+  return node;
+}
