@@ -12,6 +12,8 @@ from PIL import Image, ImageEnhance, ImageOps
 # Views of each photo beside the photo itself: enough to fill out a class, few enough to index in moments.
 VIEWS = 4
 QUALITY = 90
+# The sample that is offered first: it has matches, a class and a place.
+LEADING_SAMPLE = "palace.jpg"
 
 
 @dataclass(frozen=True)

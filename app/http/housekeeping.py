@@ -9,6 +9,7 @@ from fastapi.responses import FileResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from app.answers.status import MOST_FAILED, status
+from app.demo import LEADING_SAMPLE
 from app.http import monitoring
 from app.http.access import Access
 from app.http.guard import Call, GuardedRoute, needs
@@ -28,6 +29,7 @@ def page_setup(call: Call) -> PageSetup:
     """What the web page needs to know before it asks for anything private."""
     service = call.service
     names = sorted(file.name for file in service.samples.glob("[!.]*")) if service.samples else []
+    names.sort(key=lambda name: name != LEADING_SAMPLE)
     return PageSetup.model_validate(
         {
             "access": call.caller.access.name.lower(),

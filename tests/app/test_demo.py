@@ -32,6 +32,14 @@ def test_each_sample_is_a_new_view_that_finds_its_subject(demo):
     }
 
 
+def test_the_first_sample_has_all_three_answers(demo):
+    first = demo.get(demo.get("/api/page").json()["samples"][0]["url"]).content
+    analysis = demo.post("/api/analyze", files={"file": first}).json()
+    assert analysis["search"]["results"][0]["verified"]
+    assert analysis["classify"]["predictions"][0]["probability"] > 0.5
+    assert analysis["geocode"]["estimate"]["place"] == "Beijing, China"
+
+
 def test_every_photo_is_credited_and_only_known_places_are_given(demo):
     images = demo.get("/api/images").json()["images"]
     assert all(image["metadata"]["credit"] for image in images)

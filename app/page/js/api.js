@@ -56,6 +56,13 @@ export function upload(path, { params, body, signal }) {
   });
 }
 
+/** One of the page's own files. */
+export async function fetchFile(url, name) {
+  const response = await fetch(url).catch(() => null);
+  if (!response?.ok) throw new Error(`${name} could not be loaded. Check that the server is still running.`);
+  return response;
+}
+
 function refusal(status, problem) {
   const message = REFUSALS[status] ?? problem?.detail ?? `The server answered with status ${status}.`;
   return Object.assign(new Error(message), { status });

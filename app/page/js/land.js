@@ -1,20 +1,19 @@
 // The base layer that needs no network: Natural Earth's countries, drawn into canvas tiles.
 
+import { fetchFile } from "./api.js";
+
 // A country is named once it is this many times wider than its name.
 const ROOM_FOR_NAME = 1.6;
 // Closer in, these coasts are too rough to say what is land, and a map is squared paper.
 const LAST_ZOOM = 10;
 const SQUARES_A_TILE = 4;
 
-let world;
+let shapes;
 
 export async function landLayer(L) {
-  world ??= fetch("vendor/world.json")
-    .then((response) => response.json())
-    .then((lands) => lands.map((land) => shapeOf(L, land)));
-  const shapes = await world;
+  shapes ??= (await (await fetchFile("vendor/world.json", "The map")).json()).map((land) => shapeOf(L, land));
   const layer = L.gridLayer({ attribution: "Natural Earth" });
-  layer.createTile = (place) => drawTile(shapes, place, layer.getTileSize().x);
+  layer.createTile = (place) => drawTile(place, layer.getTileSize().x);
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => layer.redraw());
   return layer;
 }
@@ -34,7 +33,7 @@ function shapeOf(L, { rings, name }) {
   return { path, bounds, name, centre: L.bounds(coast).getCenter() };
 }
 
-function drawTile(shapes, { x, y, z }, side) {
+function drawTile({ x, y, z }, side) {
   const canvas = document.createElement("canvas");
   canvas.width = canvas.height = Math.round(side * devicePixelRatio);
   const pen = canvas.getContext("2d");

@@ -1,6 +1,6 @@
 // What is searched for: an upload, one of the collection's images, or a sentence alone.
 
-import { form, get, post, previewOf, request } from "./api.js";
+import { fetchFile, form, get, post, previewOf, request } from "./api.js";
 import { nameOf } from "./format.js";
 import { server } from "./server.js";
 
@@ -14,9 +14,7 @@ export function remember(file) {
 }
 
 async function fetchSample({ url, name }) {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`${name} could not be loaded.`);
-  const blob = await response.blob();
+  const blob = await (await fetchFile(url, name)).blob();
   return new File([blob], name, { type: blob.type });
 }
 

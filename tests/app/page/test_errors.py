@@ -47,6 +47,7 @@ def test_a_bad_address_and_a_lost_connection_each_have_their_way_out(visit, demo
     page = visit(demo, f"{PALACE}&area=nowhere&taken_after=soon")
     page.get_by_role("button", name="Clear the options").click()
     expect_best(page, "palace")
+    expect(page.locator(".estimate.spot")).to_be_visible()
 
     page.context.set_offline(True)
     type_in_box(page, "cat")
@@ -65,17 +66,17 @@ def test_cancel_adds_nothing(visit, demo, tmp_path, arrived):
     page.get_by_role("button", name="Add image").click()
     page.get_by_label("Photo or video").set_input_files(save(view("page", 7), tmp_path / "scan.jpg"))
     page.get_by_label("Label (optional)").fill("unwanted")
-    slowness = (
-        {"latency": 4000, "uploadThroughput": -1} if arrived else {"latency": 0, "uploadThroughput": 2000}
-    )
-    network = page.context.new_cdp_session(page)
-    network.send("Network.enable")
-    network.send("Network.emulateNetworkConditions", {"offline": False, "downloadThroughput": -1, **slowness})
-    with page.expect_request("**/api/images?*"):
-        page.keyboard.press("Enter")
     if arrived:
-        wait_until(added)
+        network = page.context.new_cdp_session(page)
+        network.send("Network.enable")
+        late = {"offline": False, "latency": 3000, "downloadThroughput": -1, "uploadThroughput": -1}
+        network.send("Network.emulateNetworkConditions", late)
+    else:
+        page.route("**/api/images?label=*", lambda route: None)  # it never gets through
+    with page.expect_request("**/api/images?label=*"):
+        page.keyboard.press("Enter")
+    wait_until(lambda: not arrived or added())
     with page.expect_event("requestfinished" if arrived else "requestfailed", lambda it: it.method != "GET"):
         page.get_by_role("button", name="Cancel").click()
-    wait_until(lambda: page.title() and not added())
+    wait_until(lambda: page.title() and not added())  # a call to the page lets its held requests go on
     assert "open=" not in page.url
