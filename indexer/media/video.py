@@ -33,6 +33,10 @@ MOST_HOURS = 12
 MOST_DECODED_PIXELS = 7_500_000_000
 # A decoder holds about this many frames' worth of memory, as references for the next ones.
 FRAMES_HELD = 4
+# Where a query has more pixels than this between its samples, a keyframe so near to one stands in for it. It
+# shows much the same, and decoding a second of full HD takes as long as ten searches.
+CHEAP_PIXELS = 10_000_000
+KEYFRAME_REACH_S = 1
 
 _ROUNDING_S = 0.0006  # Matroska keeps time in milliseconds
 
@@ -104,13 +108,14 @@ class _Video:
         view.claim(FRAMES_HELD * math.prod(size))
         self._stream.thread_count = 1  # the callers run a decoder on every core
         self._affordable_frames = MOST_DECODED_PIXELS // max(math.prod(size), 640 * 360)
+        self._cheap_frames = CHEAP_PIXELS // max(math.prod(size), 1)
         self._tick = float(self._stream.time_base or 1)
         self._start = (container.start_time or 0) / av.time_base
         self.stated_s = (container.duration or 0) / av.time_base
         self.tags = {**self._stream.metadata, **container.metadata}
 
     def sample(self, most: int, at_cuts: bool) -> list[Picture]:
-        times, rate = self._frame_times()
+        times, keyframes, rate = self._frame_times()
         length = float(times[-1] - times[0]) + 1 / rate
         count = min(max(math.ceil(length / SECONDS_PER_SAMPLE), LEAST_SAMPLES), most, len(times))
         pictures = []
@@ -121,6 +126,8 @@ class _Video:
             pictures = [self._picture(frame) for frame in self._keyframes(_spread(times, count))]
         if len(pictures) < min(count, LEAST_SAMPLES):
             moments = _spread(times[: self._affordable_frames], count)
+            if not at_cuts and len(times) - count > self._cheap_frames:
+                moments = _drawn_to(keyframes, moments)
             pictures = [self._picture(frame) for frame in self._frames_near(moments)]
         if not pictures:
             raise Damaged("The video is damaged: none of its frames can be decoded.")
@@ -134,19 +141,24 @@ class _Video:
             raise Damaged(f"The video is damaged: it has no frame at {time_s:g} seconds.")
         return self._picture(frame)
 
-    def _frame_times(self) -> tuple[Floats, float]:
-        """When each frame is shown, and the frame rate. A long video's times are reckoned from the rate."""
+    def _frame_times(self) -> tuple[Floats, list[float], float]:
+        """When each frame and each keyframe is shown, and the frame rate.
+
+        A long video is not read through: its times are reckoned from the rate, and no keyframes are given.
+        """
         stated = self.stated_s
         _check_length(stated)
         is_long = stated > LEAST_SAMPLES * SECONDS_PER_SAMPLE
         if is_long:
             self._seek(stated - SECONDS_PER_SAMPLE)
-        times, _, end = self._scan_packets()
+        times, keyframes, end = self._scan_packets()
         # Matroska counts its length from zero, wherever its first frame lies.
         if not times or end + self._start < 0.9 * stated - 0.5:
             raise Damaged("The video is cut short: its frames end before its stated length.")
         rate = min(float(self._stream.average_rate or self._stream.guessed_rate or 30), 240)
-        return np.arange(0, max(times) + 0.5 / rate, 1 / rate) if is_long else np.unique(times), rate
+        if is_long:
+            return np.arange(0, max(times) + 0.5 / rate, 1 / rate), [], rate
+        return np.unique(times), keyframes, rate
 
     def _scan_packets(self) -> tuple[list[float], list[float], float]:
         """Without decoding, the times of the remaining frames and keyframes, and when the last track ends."""
@@ -255,6 +267,19 @@ class _Video:
 def _spread(times: Floats, count: int) -> list[float]:
     """The middle of each of `count` equal runs of frames."""
     return [float(times[int((run + 0.5) * len(times) / count)]) for run in range(count)]
+
+
+def _drawn_to(keyframes: list[float], moments: list[float]) -> list[float]:
+    """Each moment, or the nearest keyframe if that is within reach. Several may share one.
+
+    A later keyframe must be twice as near as an earlier, since it may begin another shot.
+    """
+
+    def stand_in(moment: float) -> float:
+        near = (it for it in keyframes if abs(it - moment) <= KEYFRAME_REACH_S)
+        return min(near, key=lambda it: max(moment - it, 2 * (it - moment)), default=moment)
+
+    return sorted(set(map(stand_in, moments)))
 
 
 def _check_length(seconds: float) -> None:

@@ -87,6 +87,23 @@ def test_a_minute_gives_a_frame_every_four_seconds_with_its_true_time(format_, s
         assert number_of(read_picture(file, 512, time_s=picture.time_s)) == number_of(picture)
 
 
+@pytest.mark.parametrize(
+    ("count", "gop", "numbers"),
+    [
+        (5, 100, [0, 1, 2, 3, 4]),
+        (10, 100, [0]),
+        (21, 10, [0, 10, 20]),
+        (50, 10, [0, 10, 20, 30, 40]),
+        (50, 100, [0, 15, 25, 35, 45]),
+    ],
+)
+def test_a_costly_query_takes_keyframes_that_are_near_its_moments(count, gop, numbers, monkeypatch):
+    monkeypatch.setattr(video, "CHEAP_PIXELS", 0)
+    file = film(numbered(count), gop=gop)
+    assert [number_of(picture) for picture in read_media(file, 512, most_frames=12).pictures] == numbers
+    assert len(read_media(file, 512).pictures) >= video.LEAST_SAMPLES
+
+
 def test_a_moment_outside_the_video_gives_its_nearest_end():
     file = film(numbered(30))
     assert [number_of(read_picture(file, 512, time_s=time_s)) for time_s in (None, -5, 1e30)] == [0, 0, 29]
