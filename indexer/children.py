@@ -1,5 +1,6 @@
 """Child processes, for work that may crash, hang or hold much memory. Each may be killed at any moment."""
 
+import io
 import multiprocessing
 import os
 import signal
@@ -7,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from multiprocessing import reduction, resource_tracker
 from multiprocessing.connection import Connection
 from typing import Any, BinaryIO
@@ -50,7 +52,12 @@ class Child:
         return self._process.exitcode
 
     def send(self, call: Callable[..., object], file: BinaryIO | None = None) -> None:
-        """The call is given the open `file`, if there is one. Reading it there moves its position here too."""
+        """The call is given the open `file`, if there is one. Reading it there moves its position here too.
+
+        A file in memory is copied.
+        """
+        if isinstance(file, io.BytesIO):
+            call, file = partial(call, file), None
         # Receiving will find that it has died. Windows then denies access, and macOS misses its acknowledgement.
         with suppress(ConnectionError, PermissionError, RuntimeError):
             self.pipe.send((call, file is not None))

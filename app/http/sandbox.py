@@ -1,5 +1,6 @@
 """Decoding callers' files in child processes, within limits of time and memory, so that none can stall a server."""
 
+import io
 import os
 import threading
 import time
@@ -8,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from tempfile import SpooledTemporaryFile
 from typing import BinaryIO, TypeVar
 
 from indexer.children import Child, ChildDied
@@ -26,6 +28,8 @@ SLOWEST_BYTES_A_SECOND = 2_000_000
 # Of memory, a child may take so much for itself, so much a pixel of its budget, and the file twice over.
 BASE_BYTES = 1_500_000_000
 BYTES_A_PIXEL = 16
+# An upload this small is still in memory, and sending its bytes is quicker than making a file of it.
+SMALL_UPLOAD_BYTES = 1 << 20
 _LOOK_EVERY_S = 0.05
 
 
@@ -45,19 +49,16 @@ class Sandbox:
         self, read: Callable[[BinaryIO], T], file: BinaryIO, pixel_budget: int, gone: threading.Event
     ) -> T:
         """The caller holds a turn."""
-        descriptor = file.fileno()  # which moves a small upload from memory to a temporary file
-        file.flush()
-        size, position = os.fstat(descriptor).st_size, os.lseek(descriptor, 0, os.SEEK_CUR)
+        position, size = file.tell(), file.seek(0, os.SEEK_END)
+        file.seek(position)
         most_bytes = BASE_BYTES + BYTES_A_PIXEL * pixel_budget + 2 * size
-        try:
-            with self._child() as child:
-                child.send(partial(read_within, most_bytes, read), file)
-                if not child.pipe.poll(SLOW_FROM_S):
-                    with self._standing_aside(child):
-                        _wait_for(child, TIMEOUT_S + size / SLOWEST_BYTES_A_SECOND, gone)
-                outcome: T | Exception = child.receive()
-        finally:
-            os.lseek(descriptor, position, os.SEEK_SET)  # where its buffer here believes it to be
+        is_in_memory = isinstance(file, SpooledTemporaryFile) and size <= SMALL_UPLOAD_BYTES
+        with (_copied if is_in_memory else _shared)(file) as lent, self._child() as child:
+            child.send(partial(read_within, most_bytes, read), lent)
+            if not child.pipe.poll(SLOW_FROM_S):
+                with self._standing_aside(child):
+                    _wait_for(child, TIMEOUT_S + size / SLOWEST_BYTES_A_SECOND, gone)
+            outcome: T | Exception = child.receive()
         if isinstance(outcome, Exception):
             raise outcome
         return outcome
@@ -115,6 +116,28 @@ class Sandboxed(Decoder):
 
     def run(self, read: Callable[[BinaryIO], T], file: BinaryIO) -> T:
         return self.sandbox.decode(read, file, self.pixel_budget or 0, self.gone)
+
+
+@contextmanager
+def _copied(file: BinaryIO) -> Iterator[BinaryIO]:
+    """For a child to read. Here and below, the file keeps its position."""
+    position = file.tell()
+    file.seek(0)
+    try:
+        yield io.BytesIO(file.read())
+    finally:
+        file.seek(position)
+
+
+@contextmanager
+def _shared(file: BinaryIO) -> Iterator[BinaryIO]:
+    descriptor = file.fileno()
+    file.flush()
+    position = os.lseek(descriptor, 0, os.SEEK_CUR)
+    try:
+        yield file
+    finally:
+        os.lseek(descriptor, position, os.SEEK_SET)  # where its buffer here believes it to be
 
 
 def _new_child() -> Child:

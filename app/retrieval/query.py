@@ -107,3 +107,8 @@ class Query:
     own_id: int | None = None
     own_frame_id: int = 0
     asked_at: float = field(default_factory=time.perf_counter)
+
+    def begin_appearances(self) -> None:
+        """Let the model work through the probes while the caller ranks the first of them."""
+        for probe in self.probes:
+            probe.begin_appearance()
