@@ -3,7 +3,9 @@
 import json
 import os
 import shutil
+import socket
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -102,10 +104,15 @@ def test_a_running_server_takes_an_update_and_an_upload():
         assert "Traceback" not in server.log() and "failed" not in server.log()
 
 
-def test_an_upload_can_be_sent_again_and_deleted_while_it_is_downloaded():
+def test_a_server_outlasts_600_connections_and_the_deletion_of_what_it_is_sending():
     long_file = jpeg("camera") + bytes(30_000_000)
     with serving("--token", TOKEN) as server:
         server.headers.update(bearer())
+        with ExitStack() as crowd:
+            for _ in range(600):
+                last = crowd.enter_context(socket.create_connection(("127.0.0.1", server.base_url.port), 60))
+            assert last.recv(1) == b""
+
         first = body(server.post("/api/images", files=upload(long_file)), 201)
         with server.stream("GET", f"/api/images/{first['id']}/file") as download:
             second = body(server.post("/api/images", params={"label": "b"}, files=upload(long_file)), 201)

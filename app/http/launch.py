@@ -72,7 +72,7 @@ def launch(
     # The web framework is imported while the model loads.
     import uvicorn
 
-    from app.http import monitoring
+    from app.http import monitoring, windows_loop
     from app.http.guard import Service
     from app.http.server import create_app
 
@@ -84,8 +84,6 @@ def launch(
     config = uvicorn.Config(
         app,
         interface="asgi3",
-        # Windows' default loop stops listening for good if one caller hangs up while it is being accepted.
-        loop="asyncio:SelectorEventLoop" if sys.platform == "win32" else "auto",
         lifespan="off",
         ws="none",
         log_config=None,
@@ -93,6 +91,7 @@ def launch(
         proxy_headers=False,
         server_header=False,
         timeout_graceful_shutdown=PARTING_S,
+        **windows_loop.OPTIONS if sys.platform == "win32" else {},
     )
     # uvicorn raises the signal again once it has stopped. Dying of it would leave the catalogue's log behind.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
