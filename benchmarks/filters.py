@@ -9,6 +9,7 @@ import argparse
 import random
 import statistics
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from app.parsing import FilterOptions
 from benchmarks.sets import print_table
 from indexer.description import Description
 from indexer.encoding.presets import DEFAULT_PRESET
+from indexer.indexes.common_lookups import CommonLookups
 from indexer.indexes.masks import Masks
 from indexer.indexes.pairs import Pairs
 from indexer.store.catalogue import Catalogue
@@ -73,6 +75,7 @@ def fill(catalogue, size):
 
 def rows(catalogue, size):
     pairs = Pairs.current(catalogue, None)
+    pairs = replace(pairs, common=CommonLookups.build(catalogue, pairs.columns["file_id"]))
 
     def milliseconds(ask):
         times = []

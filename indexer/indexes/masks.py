@@ -2,6 +2,7 @@
 
 import threading
 from collections import OrderedDict
+from dataclasses import replace
 
 import numpy as np
 
@@ -27,7 +28,8 @@ class Masks:
         self._pairs: Pairs | None = None
 
     def begin_from(self, saved: Pairs | None) -> None:
-        self._pairs = self._pairs or saved
+        if saved:
+            self._pairs = replace(self._pairs or saved, common=saved.common)
 
     def get(self, filters: Filters, revision: int, last_frame_id: int) -> Mask:
         condition = filters.condition(self._catalogue)

@@ -1,11 +1,12 @@
 """Which file has which frame, date, folder and kind. A large catalogue takes seconds to say, so a copy is kept."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from indexer.indexes.common_lookups import CommonLookups
 from indexer.indexes.derived import Builder, Derivation, Loader, Piece
 from indexer.store import contents, records
 from indexer.store.catalogue import Catalogue, Counter
@@ -28,6 +29,7 @@ class Pairs:
 
     revision: int
     columns: dict[str, Ints]
+    common: CommonLookups | None = None
 
     @classmethod
     def current(cls, catalogue: Catalogue, old: Self | None) -> Self:
@@ -43,7 +45,7 @@ class Pairs:
         if old:
             kept = ~among(old.columns["frame_id"], contents.changed_frame_ids(catalogue, old.revision))
             columns = {name: np.append(old.columns[name][kept], new) for name, new in columns.items()}
-        return cls(revision, columns)
+        return cls(revision, columns, old.common if old else None)
 
     @classmethod
     def load(cls, directory: Path) -> Self:
@@ -61,7 +63,10 @@ class Pairs:
             case Between(column, low, high):
                 return (low <= self.columns[column]) & (self.columns[column] <= high)
             case Lookup():
-                return among(self.columns["file_id"], integers(records.files_passing(catalogue, condition)))
+                file_ids = self.columns["file_id"]
+                if self.common and (saved := self.common.passing(catalogue, condition, file_ids)) is not None:
+                    return saved
+                return among(file_ids, integers(records.files_passing(catalogue, condition)))
             case Not(part):
                 return ~self.passing(catalogue, part)
             case AllOf(parts) | AnyOf(parts):
@@ -73,7 +78,7 @@ class Pairs:
 
 
 class PairsCopy(Derivation[Pairs]):
-    """A small collection never needs one."""
+    """A small collection never needs one. A very large one has a second directory, for its common lookups."""
 
     kind = "pairs"
     depends_on = ("revision",)
@@ -85,10 +90,14 @@ class PairsCopy(Derivation[Pairs]):
         catalogue = builder.collection.catalogue
         with catalogue.reading():
             pairs = Pairs.current(catalogue, None)
-        return Piece([builder.write(pairs)])
+            common = CommonLookups.build(catalogue, pairs.columns["file_id"])
+        return Piece([builder.write(it) for it in (pairs, common) if it])
 
     def load(self, loader: Loader, piece: Piece, before: Pairs | None) -> Pairs | None:
-        return loader.read(piece.names[0], Pairs.load) if piece.names else None
+        if not piece.names:
+            return None
+        common = loader.read(piece.names[1], CommonLookups.load) if piece.names[1:] else None
+        return replace(loader.read(piece.names[0], Pairs.load), common=common)
 
 
 PAIRS = PairsCopy()

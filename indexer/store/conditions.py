@@ -1,7 +1,10 @@
 """Conditions on files, in a form that both SQL and a reader's arrays can test."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
+
+from models.arrays import Floats, Mask
 
 # Whole numbers that a reader keeps in memory for every file, since filters on them tend to pass most files.
 Column = Literal["taken", "folder", "is_video", "is_located", "is_labelled"]
@@ -46,6 +49,24 @@ class Lookup:
     @property
     def file_column(self) -> str:
         return "rowid" if self.table == "keywords" else "file"
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumberLookup(Lookup):
+    """One that arrays can test too: the number under a metadata `key` is <, <=, > or >= the `bound`."""
+
+    key: str
+    ordering: str
+    bound: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlaceLookup(Lookup):
+    """One that arrays can test too: between two parallels, it `holds` some latitudes and longitudes."""
+
+    south: float
+    north: float
+    holds: Callable[[Floats, Floats], Mask] = field(compare=False)
 
 
 @dataclass(frozen=True)

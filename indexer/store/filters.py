@@ -9,12 +9,25 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from indexer.names import as_listed, caseless, is_same
 from indexer.store import spelling
 from indexer.store.bounds import Bounds
 from indexer.store.catalogue import Catalogue
-from indexer.store.conditions import AllOf, AnyOf, Between, Column, Condition, Lookup, Not, as_sql
+from indexer.store.conditions import (
+    AllOf,
+    AnyOf,
+    Between,
+    Column,
+    Condition,
+    Lookup,
+    Not,
+    PlaceLookup,
+    as_sql,
+)
 from indexer.store.folders import known_folders
+from models.arrays import Floats, Mask
 from models.location import EARTH_RADIUS_KM, Location
 
 _LIST = "(SELECT value FROM json_each(?))"
@@ -138,10 +151,14 @@ def _has_keywords(typed: str) -> Condition:
 def _in_area(area: Bounds) -> Condition:
     """It is widened by a millimetre, since locations are shown rounded."""
     (west, east), margin = area.longitudes, 1e-8
-    return Lookup(
+    south, north = area.south - margin, area.north + margin
+    return PlaceLookup(
         "files",
         "files.lat BETWEEN ? AND ? AND (files.lon BETWEEN ? AND ? OR files.lon <= ?)",
-        (area.south - margin, area.north + margin, west - margin, east + margin, east - 360),
+        (south, north, west - margin, east + margin, east - 360),
+        south=south,
+        north=north,
+        holds=lambda _, lon: (west - margin <= lon) & (lon <= east + margin) | (lon <= east - 360),
     )
 
 
@@ -156,7 +173,13 @@ def _within(centre: Location, radius_km: float) -> Condition:
     north, east = "(files.lat - ?)", "(180 - abs(180 - abs(files.lon - ?)))"
     ellipse = f"{north} * {north} + {east} * {east} * ? <= ?"
     middle = centre.lat, centre.lat, centre.lon, centre.lon
-    return Lookup(
+
+    def holds(lat: Floats, lon: Floats) -> Mask:
+        rise, turn = np.radians(lat - centre.lat), np.radians(lon - centre.lon)
+        across = math.cos(math.radians(centre.lat)) * np.cos(np.radians(lat)) * np.sin(turn / 2) ** 2
+        return np.asarray(2 * np.arcsin(np.sqrt(np.sin(rise / 2) ** 2 + across).clip(max=1)) <= reach)
+
+    return PlaceLookup(
         "files",
         f"""files.lat BETWEEN ? AND ?
             AND ({ellipse} OR {ellipse} AND radians_between(files.lat, files.lon, ?, ?) <= ?)""",
@@ -166,4 +189,7 @@ def _within(centre: Location, radius_km: float) -> Condition:
             *(*middle, least * least, tall * tall),
             *(centre.lat, centre.lon, reach),
         ),
+        south=centre.lat - tall,
+        north=centre.lat + tall,
+        holds=holds,
     )

@@ -6,10 +6,12 @@ from collections.abc import Container, Sequence
 from typing import Any
 
 from indexer.store import spelling
-from indexer.store.conditions import AllOf, AnyOf, Condition, Lookup, Not
+from indexer.store.conditions import AllOf, AnyOf, Condition, Lookup, Not, NumberLookup
 
 DEEPEST = 8
 MOST_COMPARISONS = 64
+# So many values are looked up one by one, as a large collection has the answer for each common one at hand.
+FEW_VALUES = 4
 _ORDERINGS = {"$lt": "<", "$lte": "<=", "$gt": ">", "$gte": ">="}
 _OPERATORS = "$eq $ne $lt $lte $gt $gte $in $nin $exists"
 _LIST = "(SELECT value FROM json_each(?))"
@@ -47,8 +49,14 @@ def keys_of(condition: Condition) -> set[str]:
     return set()
 
 
+def has_key(key: str) -> Condition:
+    return _fact(key, "true")
+
+
 def has_value(key: str, values: Sequence[Any]) -> Condition:
     """Numbers are equal as numbers, however they are written."""
+    if 1 < len(values) <= FEW_VALUES:
+        return AnyOf(tuple(has_value(key, [it]) for it in values))
     texts, numbers = [], []
     for value in values:
         if isinstance(value, bool):
@@ -96,14 +104,17 @@ def _comparison(key: str, operator: str, operand: Any) -> Condition:
             among = has_value(key, operand)
             return among if operator == "$in" else Not(among)
         case "$exists", bool():
-            return _fact(key, "true") if operand else Not(_fact(key, "true"))
+            return has_key(key) if operand else Not(has_key(key))
         case "$in" | "$nin" | "$exists", _:
             raise ValueError(f"`{operator}` takes {'true or false' if operator == '$exists' else 'a list'}")
     if operator not in _ORDERINGS:
         raise ValueError(f"there is no operator `{operator[:40]}`, only {_OPERATORS}")
-    number = _number(operand)
-    column, bound = ("value", operand) if number is None else ("number", number)
-    return _fact(key, f"{column} {_ORDERINGS[operator]} ?", bound)
+    ordering, number = _ORDERINGS[operator], _number(operand)
+    if number is None:
+        return _fact(key, f"value {ordering} ?", operand)
+    return NumberLookup(
+        **vars(_fact(key, f"number {ordering} ?", number)), key=key, ordering=ordering, bound=number
+    )
 
 
 def _number(value: Any) -> float | None:

@@ -1,8 +1,10 @@
 import json
 from dataclasses import replace
 from datetime import date
+from unittest.mock import patch
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,7 +12,8 @@ from app.answers.derivations import refresh
 from app.parsing import FilterOptions
 from indexer.description import Description
 from indexer.encoding.presets import DEFAULT_PRESET
-from indexer.indexes import pairs
+from indexer.indexes import common_lookups, pairs
+from indexer.indexes.common_lookups import CommonLookups
 from indexer.indexes.masks import Masks
 from indexer.indexes.pairs import Pairs
 from indexer.indexes.reader import Reader
@@ -137,6 +140,13 @@ def write(catalogue, number, file):
         )
 
 
+@patch.object(common_lookups, "COMMON_FROM", 1)
+def published(catalogue):
+    """As in a very large collection, where every term is common."""
+    found = Pairs.current(catalogue, None)
+    return replace(found, common=CommonLookups.build(catalogue, found.columns["file_id"]))
+
+
 @given(st.lists(st.tuples(st.integers(1, 6), files | st.none(), filters()), min_size=4, max_size=15))
 def test_new_and_remembered_filters_follow_every_edit(tmp_path_factory, steps):
     catalogue = catalogue_in(tmp_path_factory.mktemp("masks"))
@@ -147,7 +157,7 @@ def test_new_and_remembered_filters_follow_every_edit(tmp_path_factory, steps):
         asked.append(new)
         revision, reopened = catalogue.revision(), Masks(catalogue)
         reopened.begin_from(saved)
-        saved = Pairs.current(catalogue, None) if number == 1 else saved
+        saved = published(catalogue) if number <= 2 else saved
         for wanted, passes in asked:
             passing = [it for it in stored.values() if it and passes(it)]
             frame_ids = {2 * it["content"] + offset for it in passing for offset in (1, 2)}
@@ -177,3 +187,32 @@ def test_a_new_reader_begins_from_the_published_pairs(album_collection, monkeypa
     assert not allowed[gone.frame_id]
     assert since == [saved_at]
     assert (check(collection).problems, check(collection).leftovers) == ([], 0)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        {"q": "free"},
+        {"tag": ["a"]},
+        {"label": ["b"]},
+        {"near": "1,2", "radius_km": 5},
+        {"area": "179,0,3,1"},
+        as_json({"a": {"$in": ["free", "c"]}}),
+        as_json({"price": {"$gte": 10, "$exists": True}}),
+    ],
+)
+def test_what_many_files_pass_is_not_listed_from_the_catalogue(typed, tmp_path, monkeypatch):
+    catalogue, file = catalogue_in(tmp_path), {"state": "present", "taken_at": None}
+    passing = {"label": "b", "place": Location(1, 2), "tags": ["A"], "metadata": {"a": "free", "price": "10"}}
+    failing = {"label": "c", "place": Location(1, 9), "tags": [], "metadata": {"price": "9"}}
+    write(catalogue, 1, file | passing | {"content": 0})
+    write(catalogue, 2, file | passing | {"content": 1, "metadata": {"a": "c", "b": "free", "price": "11"}})
+    write(catalogue, 3, file | failing | {"content": 2})
+    saved, masks = published(catalogue), Masks(catalogue)
+    saved.common.save(tmp_path)
+    masks.begin_from(replace(saved, common=CommonLookups.load(tmp_path)))
+    write(catalogue, 1, file | failing | {"content": 0})
+    write(catalogue, 40, file | passing | {"content": 3})
+
+    monkeypatch.delattr(records, "files_passing")
+    assert sorted(masks.selection(FilterOptions(**typed).parsed()).ids) == [2, 40]
