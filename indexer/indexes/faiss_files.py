@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import faiss
-import numpy as np
+
+from indexer.indexes.mapped_file import MappedFile
 
 
-def mapped(file: Path, read: Callable[[Any], Any] = faiss.read_index) -> Any:
+def index_in(file: MappedFile, read: Callable[[Any], Any] = faiss.read_index) -> Any:
     """An index that must not be changed, as it reads the file in place. That stays mapped while it lives."""
-    pages = np.memmap(file, np.uint8, "r")
-    reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(pages), len(pages))
+    reader = faiss.ZeroCopyIOReader(faiss.swig_ptr(file.bytes), len(file.bytes))
     index = read(reader)
-    if reader.rp_ > len(pages):  # FAISS takes part of a last number for all of it
-        raise EOFError(f"{file} is cut short")
-    faiss.add_to_referenced_objects(index, pages)
+    if reader.rp_ > len(file.bytes):  # FAISS takes part of a last number for all of it
+        raise EOFError("an index's file is cut short")
+    faiss.add_to_referenced_objects(index, file)
     return index
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import faiss
 import numpy as np
 from faiss.contrib.ivf_tools import add_preassigned
 
 from indexer.indexes import faiss_files
+from indexer.indexes.word_lists import StoredWordLists, WordLists
 from models.arrays import Bytes, Floats, Ints
 from models.words.match_kernel import CODE_BITS, CodedWords, radius, similarity, tally
 
@@ -39,7 +40,7 @@ class Postings:
 class InvertedFile:
     """`pictures_with` counts the pictures that have each word, and `words_in` the words of each picture."""
 
-    index: Any
+    lists: WordLists
     pictures_with: Ints
     words_in: Ints
 
@@ -56,31 +57,29 @@ class InvertedFile:
             add_preassigned(index, codes, words, rows)
             pictures_with += np.bincount(words, minlength=codebook_size)
             words_in += np.bincount(rows, minlength=most_rows)
-        return cls(index, pictures_with, words_in)
+        return cls(WordLists(index), pictures_with, words_in)
 
     @classmethod
     def load(cls, directory: Path) -> Self:
-        index = faiss_files.mapped(directory / "words.faiss", faiss.read_index_binary)
-        return cls(index, np.load(directory / "pictures_with.npy"), np.load(directory / "words_in.npy"))
+        pictures_with = np.load(directory / "pictures_with.npy")
+        lists = StoredWordLists(directory / "words.faiss", pictures_with)
+        return cls(lists, pictures_with, np.load(directory / "words_in.npy"))
 
     def save(self, directory: Path) -> None:
-        faiss_files.save(self.index, directory / "words.faiss", faiss.write_index_binary)
+        faiss_files.save(self.lists.index, directory / "words.faiss", faiss.write_index_binary)
         np.save(directory / "pictures_with.npy", self.pictures_with)
         np.save(directory / "words_in.npy", self.words_in)
 
     def scores(self, query: CodedWords, weights: Floats, pictures: int) -> tuple[Ints, Floats]:
         """The rows that match the query, whose words have (W,) `weights`, and their kernel among so many `pictures`."""
         sought = weights > 0
-        limits, distances, rows = self.index.range_search_preassigned(
-            query.codes[sought], radius(pictures), query.words[sought, None], None
-        )
-        counts = np.diff(limits).astype(np.intp)
-        votes = np.repeat(weights[sought], counts) * similarity(distances.astype(np.intp))
+        counts, distances, rows = self.lists.near(query.words[sought], query.codes[sought], radius(pictures))
+        votes = np.repeat(weights[sought], counts) * similarity(distances)
         return tally(rows, votes, self.words_in, pictures)
 
     def postings(self) -> Iterator[Postings]:
         """All of them, a few thousand words at a time."""
-        lists, present = self.index.invlists, np.flatnonzero(self.pictures_with)
+        lists, present = self.lists.index.invlists, np.flatnonzero(self.pictures_with)
         for start in range(0, len(present), 4096):
             words = present[start : start + 4096]
             sizes = self.pictures_with[words]

@@ -14,6 +14,7 @@ import numpy as np
 
 from indexer.indexes import faiss_files
 from indexer.indexes.derived import Builder, Derivation, Loader, Piece, published
+from indexer.indexes.mapped_file import MappedFile
 from indexer.indexes.picture_index import MOST_DEAD
 from indexer.indexes.segment import MOST_FRAMES, Hits, merge_runs
 from indexer.store import contents, text_state, text_vectors
@@ -52,7 +53,7 @@ class TextPart:
 
     @classmethod
     def load(cls, directory: Path) -> Self:
-        codes = faiss_files.mapped(directory / "codes.faiss")
+        codes = faiss_files.index_in(MappedFile(directory / "codes.faiss"))
         return cls(np.load(directory / "frames.npy"), codes)
 
     def save(self, directory: Path) -> None:

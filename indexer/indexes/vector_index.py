@@ -10,6 +10,7 @@ import faiss
 import numpy as np
 
 from indexer.indexes import faiss_files
+from indexer.indexes.mapped_file import MappedFile
 from models import hamming
 from models.arrays import Bytes, Floats, Ints, Mask, largest
 
@@ -28,6 +29,8 @@ class VectorIndex:
     vectors: Any
     sketches: Bytes
     centre: Floats
+    file: MappedFile | None = None
+    """Once it is stored. The vectors are the last thing in it."""
 
     @classmethod
     def build(cls, batches: Iterable[Floats]) -> Self | None:
@@ -50,10 +53,9 @@ class VectorIndex:
 
     @classmethod
     def load(cls, directory: Path) -> Self:
-        vectors = faiss_files.mapped(directory / "vectors.faiss")
-        return cls(
-            vectors, np.load(directory / "sketches.npy", mmap_mode="r"), np.load(directory / "centre.npy")
-        )
+        file = MappedFile(directory / "vectors.faiss")
+        sketches = np.asarray(np.load(directory / "sketches.npy", mmap_mode="r"))
+        return cls(faiss_files.index_in(file), sketches, np.load(directory / "centre.npy"), file)
 
     def save(self, directory: Path) -> None:
         faiss_files.save(self.vectors, directory / "vectors.faiss")
@@ -61,6 +63,9 @@ class VectorIndex:
         np.save(directory / "centre.npy", self.centre)
 
     def __getitem__(self, rows: Ints) -> Floats:
+        if self.file:
+            size = self.vectors.code_size
+            self.file.fetch(len(self.file.bytes) - size * (self.vectors.ntotal - rows), size)
         # FAISS's own `reconstruct_batch` decodes a row at a time, and takes twice as long.
         codes = faiss.rev_swig_ptr(self.vectors.codes.data(), self.vectors.codes.size())
         found: Floats = self.vectors.sa_decode(codes.reshape(self.vectors.ntotal, -1).take(rows, axis=0))

@@ -14,6 +14,10 @@ from models.words.codebook import Codebook
 from models.words.wsa import arrangement
 
 CODE_BITS = 160
+CODE_BYTES = CODE_BITS // 8
+# In an inverted file a code has its picture's row beside it.
+ROW_BYTES = 8
+POSTING_BYTES = CODE_BYTES + ROW_BYTES
 # Codes this far apart are no match. Wider finds more of a changed view, and far more chance matches.
 RADIUS = 56
 RADIUS_IN_A_CROWD = 52
@@ -50,7 +54,7 @@ class CodedWords:
 
 def code_words(keypoints: Keypoints, codebook: Codebook, words_each: int = 1) -> CodedWords:
     if not len(keypoints):
-        return CodedWords(np.zeros(0, np.int64), np.zeros((0, CODE_BITS // 8), np.uint8))
+        return CodedWords(np.zeros(0, np.int64), np.zeros((0, CODE_BYTES), np.uint8))
     descriptors = keypoints.descriptors
     assigned = codebook.assign(descriptors, words_each)
     words, counters = arrangement(keypoints.positions, assigned)

@@ -7,6 +7,7 @@ import pytest
 
 from indexer.indexes import faiss_files
 from indexer.indexes.inverted_file import InvertedFile, Postings
+from indexer.indexes.mapped_file import MappedFile
 
 VECTORS = np.eye(8, dtype=np.float32)
 
@@ -20,7 +21,7 @@ def file(tmp_path):
 
 
 def test_an_index_reads_the_file_in_place(file):
-    index = faiss_files.mapped(file)
+    index = faiss_files.index_in(MappedFile(file))
     gc.collect()
     with file.open("r+b") as opened:
         opened.seek(-VECTORS.nbytes, 2)
@@ -29,8 +30,8 @@ def test_an_index_reads_the_file_in_place(file):
 
 
 def test_the_file_is_let_go_with_its_index_so_that_windows_can_delete_it(file):
-    index = faiss_files.mapped(file)
-    pages = weakref.ref(index.referenced_objects[0])
+    index = faiss_files.index_in(MappedFile(file))
+    pages = weakref.ref(index.referenced_objects[0].bytes.base)
     del index
     assert pages() is None
 
@@ -42,4 +43,4 @@ def test_a_file_cut_short_anywhere_is_refused(tmp_path):
     for length in range(len(whole)):
         (cut := tmp_path / f"{length}.faiss").write_bytes(whole[:length])
         with pytest.raises((RuntimeError, ValueError, EOFError)):
-            faiss_files.mapped(cut, faiss.read_index_binary)
+            faiss_files.index_in(MappedFile(cut), faiss.read_index_binary)

@@ -1,8 +1,11 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from indexer.indexes import mapped_file, word_lists
 from indexer.indexes.inverted_file import InvertedFile, Postings
 from models.words.match_kernel import CODE_BITS, CROWD, CodedWords, similarity
 
@@ -45,11 +48,29 @@ def test_scores_are_the_match_kernel(seed, size):
     assert of_every_row(index, question) == pytest.approx(expected)
 
 
-@given(seeds, sizes)
-def test_scores_are_the_same_once_saved_and_mapped(tmp_path_factory, seed, size):
+@given(seeds, sizes, st.booleans(), st.booleans())
+def test_scores_are_the_same_once_saved_and_mapped(tmp_path_factory, seed, size, is_large, is_cold):
     index, question, expected = example(seed, size)
     index.save(directory := tmp_path_factory.mktemp("words"))
-    assert of_every_row(InvertedFile.load(directory), question) == pytest.approx(expected)
+    with (
+        patch.object(word_lists, "LARGEST_FOR_FAISS", 0 if is_large else WORDS),
+        patch.object(mapped_file, "FROM_DISK_S", -1 if is_cold else 1),
+    ):
+        loaded = InvertedFile.load(directory)
+        merged = InvertedFile.build(loaded.postings(), WORDS, size)
+        for each in loaded, merged:
+            assert of_every_row(each, question) == pytest.approx(expected)
+
+
+def test_a_large_codebook_is_scanned_without_faiss_unless_its_file_is_amiss(tmp_path, monkeypatch):
+    index, question, expected = example(0, 20)
+    index.save(tmp_path)
+    monkeypatch.setattr(word_lists, "LARGEST_FOR_FAISS", 0)
+    with patch("faiss.read_index_binary", None):
+        assert of_every_row(InvertedFile.load(tmp_path), question) == pytest.approx(expected)
+    (tmp_path / "words.faiss").write_bytes((tmp_path / "words.faiss").read_bytes()[:-8])
+    with pytest.raises(RuntimeError):
+        InvertedFile.load(tmp_path)
 
 
 @given(seeds, sizes)
