@@ -18,4 +18,4 @@ class Unavailable(CollectionError):
 
 
 class Outdated(Unavailable):
-    """A snapshot's segment was replaced before a Dask worker could load it. A new snapshot will do."""
+    """What was being read has been replaced: a segment before a Dask worker could load it, or the model."""

@@ -21,7 +21,7 @@ from indexer.duplicates.worth import Member
 from indexer.progress import Progress, no_progress
 from indexer.store import copy_choices, records, stills
 from indexer.store.collection import Collection
-from indexer.store.copy_search import Links, open_copy_search, workplace
+from indexer.store.copy_search import LOCK, Links, open_copy_search, workplace
 from indexer.store.stills import Suspect
 from indexer.sync.attachments import Attachments
 from indexer.sync.globs import compile_globs
@@ -90,9 +90,7 @@ class Survey:
         root, catalogue = self._collection.root, self._collection.catalogue
         deadline = math.inf if budget_s is None else time.monotonic() + budget_s
         with open_copy_search(root) as search:
-            turn = FileLock(
-                workplace(root) / ".duplicates.lock", timeout=-1 if budget_s is None else budget_s
-            )
+            turn = FileLock(workplace(root) / LOCK, timeout=-1 if budget_s is None else budget_s)
             is_settled = not search.count_unsettled()
             with suppress(Timeout), turn:  # if another caller keeps it, that one is doing the same work
                 check_new_frames(catalogue, search, deadline, progress)

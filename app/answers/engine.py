@@ -45,7 +45,7 @@ class Engine:
     ) -> None:
         if collection.catalogue.get("migrated"):  # which may have dropped pieces that the answers need
             refresh(collection, usable_cores())
-        self.collection = collection
+        self.collection, self._options = collection, (scheduler, model_threads)
         searchers = None
         if scheduler:
             from indexer.cluster.segments import DaskSearchers
@@ -58,6 +58,10 @@ class Engine:
         self._helpers = ThreadPoolExecutor(usable_cores(), "appearance")
         self.text = TextSwitch(collection.catalogue)
         self._world = WorldPlaces(self.text)
+
+    def successor(self) -> "Engine":
+        """For the model that a conversion has put in this one's place."""
+        return Engine(Collection(self.collection.root), *self._options)
 
     @timed("decode")
     def read(

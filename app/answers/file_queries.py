@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from app.answers.engine import Engine
+from app.answers.live_engine import LiveEngine
 from app.parsing import BadOption
 from app.retrieval.query import Query
 from indexer.encoding.workers import Lost, Pool
@@ -33,11 +34,9 @@ class Question(Generic[Answer]):
 
     def __call__(self, file: Path) -> Answer | str | Exception:
         """This runs on a worker. A file's own fault comes back as its reason, and any other as itself."""
-        engine = _engine(self.root)
+        live = _engine(self.root)
         try:
-            with file.open("rb") as stream:
-                query = engine.read(stream, self.region)
-            return self.ask(engine, query)
+            return live.across_change_over(lambda: self._answer(live.engine, file))
         except MediaError as error:
             return str(error)
         except OSError as error:
@@ -46,6 +45,11 @@ class Question(Generic[Answer]):
             return "There was not enough memory to decode it."
         except (CollectionError, BadOption) as error:
             return error
+
+    def _answer(self, engine: Engine, file: Path) -> Answer:
+        with file.open("rb") as stream:
+            query = engine.read(stream, self.region)
+        return self.ask(engine, query)
 
 
 def files_in(paths: Sequence[Path]) -> list[Path]:
@@ -75,5 +79,5 @@ def answer_each(question: Question[Answer], files: Sequence[Path]) -> Iterator[A
 
 
 @lru_cache(1)
-def _engine(root: Path) -> Engine:
-    return Engine(Collection(root), model_threads=1)
+def _engine(root: Path) -> LiveEngine:
+    return LiveEngine(Engine(Collection(root), model_threads=1))

@@ -9,7 +9,7 @@ from app.schemas import Status, TextStatus, Trouble, Work
 from indexer.encoding import text_model
 from indexer.indexes.text_index import last_covered
 from indexer.names import readable
-from indexer.store import file_rows, text_state
+from indexer.store import conversion, file_rows, text_state
 from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection
 from indexer.sync.standing import MOST_FAULTS, Standing
@@ -29,7 +29,7 @@ def status(
     return Status(
         ready=ready,
         revision=_revision(collection.catalogue),
-        work=work if collection.being_indexed else _text_work(text),
+        work=work if collection.being_indexed else _conversion_work(collection) or _text_work(text),
         text=text,
         fault=standing.fault,
         held_removals=standing.held_removals,
@@ -58,6 +58,13 @@ def _revision(catalogue: Catalogue) -> str:
     """Answers change with what is derived too, such as a classifier that is trained some seconds after an edit."""
     state = json.dumps([catalogue.counters(), catalogue.get("published")], sort_keys=True)
     return f"{catalogue.revision()}-{zlib.crc32(state.encode()):08x}"
+
+
+def _conversion_work(collection: Collection) -> Work | None:
+    stage = conversion.stage(collection.catalogue)
+    if stage and collection.is_at_work("conversion"):
+        return Work(stage=stage.name, done=stage.done, total=stage.total)
+    return None
 
 
 def _text_work(text: TextStatus) -> Work | None:

@@ -3,7 +3,7 @@
 import gc
 import json
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -12,13 +12,15 @@ import typer
 from app import homes
 from app.cli.options import CollectionOption, JsonOption, ModelFolderOption, TextOption
 from app.cli.progress import showing_progress
-from app.cli.terminal import say, say_json
+from app.cli.terminal import counted, note, say, say_json
 from indexer.encoding.presets import Features
 from indexer.errors import CollectionError
-from indexer.store.collection import ModelChoice
+from indexer.store.collection import Collection, ModelChoice
+from indexer.store.conversion import stage
 
 if TYPE_CHECKING:
     from app.cli.summary import Summary
+    from app.upkeep.conversion import Conversion
     from app.upkeep.indexing import IndexRequest
 
 # A listing is a few small objects for each file, and none is garbage: the default rescans them all the time.
@@ -46,7 +48,7 @@ AllowRemovalOption = Annotated[
 ]
 FeaturesOption = Annotated[
     Features | None,
-    typer.Option(help="For a new collection. Default: hybrid. The papers' sift needs no download."),
+    typer.Option(help="For a new collection. Default: hybrid. `index` converts an existing one."),
 ]
 CodebookOption = Annotated[
     Path | None,
@@ -72,7 +74,13 @@ def index(
         bool, typer.Option("--dry-run", help="Say what would change, and write nothing.")
     ] = False,
     allow_removal: AllowRemovalOption = False,
-    features: FeaturesOption = None,
+    features: Annotated[
+        Features | None,
+        typer.Option(
+            help="Default: hybrid. large is more accurate and slower, and the papers' sift needs no download. "
+            "A collection that has others is converted."
+        ),
+    ] = None,
     codebook: CodebookOption = None,
     text: TextOption = None,
     model_folder: ModelFolderOption = None,
@@ -91,6 +99,7 @@ def index(
     A folder's --manifest, --labels and --exclude are remembered for the next run.
     """
     from app.cli.summary import Summary
+    from app.upkeep import conversion
     from app.upkeep.indexing import IndexRequest, preview
     from indexer.sync.update import Workforce
     from indexer.threads import usable_cores
@@ -104,11 +113,20 @@ def index(
         Workforce(workers or usable_cores(), scheduler=scheduler),
         allow_removal,
     )
-    summary = Summary.of(preview(request), None) if dry_run else _run(request)
-    if as_json:
-        say_json(json.dumps(asdict(summary), ensure_ascii=False))
-    else:
+    planned = conversion.preview(request)
+    # The update comes first, and with the old model, so that the conversion finds each file where it now is.
+    update = (
+        replace(request, model=ModelChoice(weights_folder=model_folder, text=text)) if planned else request
+    )
+    summary = Summary.of(preview(update), None) if dry_run else _run(update)
+    if not as_json:
         _say_summary(summary)
+    converted = planned if dry_run else _convert(request)
+    if as_json:
+        facts = asdict(summary) | {"conversion": converted and asdict(converted)}
+        say_json(json.dumps(facts, ensure_ascii=False))
+    elif converted:
+        say(_in_words(converted, dry_run))
     if not dry_run:
         sys.stdout.flush()
         update_text_with_progress(request)
@@ -144,6 +162,33 @@ def _run(request: "IndexRequest") -> "Summary":
 
     with showing_progress() as progress:
         return Summary.of(*indexing.index(request, progress))
+
+
+def _convert(request: "IndexRequest") -> "Conversion | None":
+    from app.upkeep.conversion import convert
+
+    sys.stdout.flush()
+    with showing_progress() as progress:
+        converted = convert(request, progress)
+    collection = Collection(request.root)
+    if (stopped := stage(collection.catalogue)) and not collection.is_at_work("conversion"):
+        note(
+            f"A conversion was stopped at {stopped.done:,} of {counted(stopped.total, 'picture')}. "
+            f"--features {stopped.features} finishes it, and --features {collection.model.preset.name} gives it up."
+        )
+    return converted
+
+
+def _in_words(converted: "Conversion", dry_run: bool) -> str:
+    what = f"{counted(converted.frames, 'picture')} to {converted.features} features"
+    if dry_run:
+        return f"It would then convert {what}, in about {converted.bytes / 1e6:,.0f} MB more."
+    if not converted.from_thumbnails:
+        return f"Converted {what}."
+    return (
+        f"Converted {what}. Thumbnails stand in for {counted(converted.from_thumbnails, 'file')} that could not "
+        "be read, until `lookalike index` can."
+    )
 
 
 def _say_summary(summary: "Summary") -> None:

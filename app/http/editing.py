@@ -16,6 +16,7 @@ from app.http.parameters import ImageId
 from app.http.uploads import name_of, size_of
 from app.schemas import Image
 from indexer.description import Description
+from indexer.errors import Outdated
 from indexer.store import edits
 from indexer.store.trash import erase_upload
 
@@ -100,10 +101,14 @@ async def restore(call: Call, image_id: ImageId) -> Image:
 
 async def keep(call: Call, file: UploadFile, description: Description, replacing: bool) -> tuple[Image, int]:
     """The image, and the status that says whether it is new."""
-    content = await call.run(lambda decoder: call.engine.encoder.content(file.file, decoder), size_of(file))
-    record, is_new = await call.workload.edit(
-        lambda: edits.add(call.collection, file.file, name_of(file), content, description, replacing)
-    )
+    engine = call.engine  # one for both steps: its collection takes no other model's encoding
+    content = await call.run(partial(engine.encoder.content, file.file), size_of(file))
+    try:
+        record, is_new = await call.workload.edit(
+            lambda: edits.add(engine.collection, file.file, name_of(file), content, description, replacing)
+        )
+    except Outdated:
+        return await keep(call, file, description, replacing)
     return Image.of(record), 201 if is_new else 200
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Coroutine, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -12,6 +13,7 @@ from fastapi.routing import APIRoute
 from starlette.types import Receive, Scope, Send
 
 from app.answers.engine import Engine
+from app.answers.live_engine import LiveEngine
 from app.audit.review import Reviews
 from app.http.access import Access, Caller, Gate
 from app.http.errors import documented
@@ -34,7 +36,7 @@ MOST_JSON_BYTES = 1_000_000
 class Service:
     """What all requests share."""
 
-    engine: Engine
+    live: LiveEngine
     settings: ServerSettings
     gate: Gate
     workload: Workload
@@ -53,11 +55,11 @@ class _Call:
 
     @property
     def engine(self) -> Engine:
-        return self.service.engine
+        return self.service.live.engine
 
     @property
     def collection(self) -> Collection:
-        return self.service.engine.collection
+        return self.engine.collection
 
     @property
     def catalogue(self) -> Catalogue:
@@ -77,7 +79,9 @@ class _Call:
 
     async def run(self, work: Callable[[Decoder], T], size: int = 0) -> T:
         """On one of the threads that answer. `size` is the request's files', in bytes."""
-        return await self.workload.run(work, size, self.receive)
+        return await self.workload.run(
+            lambda decoder: self.service.live.across_change_over(partial(work, decoder)), size, self.receive
+        )
 
     def conceal(self, images: Iterable[Image]) -> None:
         if not self.may_read:

@@ -16,6 +16,7 @@ import numpy as np
 
 from app import stages
 from app.answers.engine import Engine
+from app.answers.live_engine import LiveEngine
 from app.answers.search import SearchOptions
 from app.audit.review import Reviews
 from app.http.access import Gate
@@ -78,7 +79,9 @@ def launch(
 
     caretaker = Caretaker(collection, following)
     app = create_app(
-        Service(loading.result(), settings, gate, workload, caretaker, Reviews(collection), samples)
+        Service(
+            LiveEngine(loading.result()), settings, gate, workload, caretaker, Reviews(collection), samples
+        )
     )
     stages.listeners.append(monitoring.observe_stage)
     config = uvicorn.Config(

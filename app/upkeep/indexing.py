@@ -23,6 +23,7 @@ from indexer.store.collection import Collection, ModelChoice, is_served
 from indexer.store.folders import FolderOptions, forget_folder, known_folders, stacks
 from indexer.store.merging import merge_second_names
 from indexer.store.settled import rows_digest, settled_folders
+from indexer.sync.after_conversion import drop_retired_model, replace_stand_ins
 from indexer.sync.plan import Plan, make_plan
 from indexer.sync.settling import settle
 from indexer.sync.sources import Source, read_source
@@ -61,6 +62,7 @@ def index(request: IndexRequest, progress: Progress = no_progress, wait: bool = 
     collection, sources = _opened(request, progress)
     collection.catalogue.require_writable()
     with collection.lock("index", wait), reporting(collection.root, progress) as report:
+        collection = collection.current()
         merge_second_names(collection.catalogue)
         sources = sources or _read_sources(request, collection)
         plan = make_plan(collection.catalogue, sources, request.allow_removal, report)
@@ -72,11 +74,18 @@ def index(request: IndexRequest, progress: Progress = no_progress, wait: bool = 
             with collection.catalogue.writing():
                 collection.catalogue.put("caught_up", None)
         update = carry_out(collection, plan, request.workforce, report)
-        _catch_up(collection, request.workforce.workers, report)
+        finish(collection, request.workforce, report)
         settle(collection.catalogue, sources)
         collection.catalogue.keep_reserve()
         Standing.of(plan).save(collection.root)
     return plan, update
+
+
+def finish(collection: Collection, workforce: Workforce, progress: Progress) -> None:
+    """How a run ends. The caller holds the index lock."""
+    replace_stand_ins(collection, workforce, progress)
+    _catch_up(collection, workforce.workers, progress)
+    drop_retired_model(collection, progress)
 
 
 def prepare(request: IndexRequest, progress: Progress = no_progress) -> Collection:

@@ -42,7 +42,7 @@ class TextUpkeep:
                 fill_in(collection, knowledge.model, workforce, self._progress)
         if not collection.being_indexed:  # an indexer rebuilds everything when it ends
             self._progress("Building the indexes")
-            catch_up_with_text(collection, workforce.workers)
+            catch_up_with_text(collection.current(), workforce.workers)
         if not text_model.is_prepared():
             self._progress(text_state.LISTING)
             _ = knowledge.world

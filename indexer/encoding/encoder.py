@@ -76,12 +76,14 @@ class Encoder:
             features, patches = pyramid_vector(pixels, self._dense_codebook), None
         return Appearance(features.astype(np.float32), patches)
 
+    def encoding(self, pixels: Bytes) -> Encoding:
+        return Encoding(self.appearance(pixels), self.keypoints(pixels))
+
     def content(self, file: BinaryIO, decoder: Decoder = IN_PROCESS) -> Content:
         media = decoder(read_media, file, self.preset.side)
         frames = [self._frame(picture) for picture in media.pictures]
         return Content(content_hash(file), file.seek(0, os.SEEK_END), media.kind, media.annotations, frames)
 
     def _frame(self, picture: Picture) -> Frame:
-        encoding = Encoding(self.appearance(picture.pixels), self.keypoints(picture.pixels))
         thumbnail = to_jpeg(picture.pixels, THUMBNAIL_SIDE)
-        return Frame(encoding, thumbnail, picture.width, picture.height, picture.time_s)
+        return Frame(self.encoding(picture.pixels), thumbnail, picture.width, picture.height, picture.time_s)

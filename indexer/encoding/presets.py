@@ -25,7 +25,13 @@ class Preset:
     keypoint_area: int = 288 * 216
     """The pixels in which keypoints are sought: more finds finer detail, and costs in step."""
     most_keypoints: int = 450
-    """Each costs 60 bytes on disk, and matching grows with their square."""
+    """Matching grows with their square."""
+
+    @property
+    def bytes_a_frame(self) -> int:
+        """At most, for an encoding and its share of the indexes."""
+        values = 4 * self.embedding_size if self.backbone else 21 * self.dense_words + self.embedding_size
+        return 2 * values + self.patches * (self.embedding_size // 8 + 3) + 60 * self.most_keypoints
 
 
 PRESETS: dict[Features, Preset] = {

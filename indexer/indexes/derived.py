@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -57,7 +58,8 @@ class Builder:
         """Readers move to it with their next request."""
         catalogue = self.collection.catalogue
         with catalogue.writing():
-            catalogue.put("published", (catalogue.get("published") or {}) | {kind: asdict(piece)})
+            key = catalogue.of_model("published")
+            catalogue.put(key, (catalogue.get(key) or {}) | {kind: asdict(piece)})
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ class Derivation(ABC, Generic[T]):
 
 def published(catalogue: Catalogue) -> dict[str, Piece]:
     """By kind."""
-    return {kind: Piece(**piece) for kind, piece in (catalogue.get("published") or {}).items()}
+    return _pieces(catalogue, catalogue.of_model("published"))
 
 
 def names_in_use(catalogue: Catalogue) -> set[str]:
@@ -132,6 +134,8 @@ def rebuild(builder: Builder, derivations: Sequence[Derivation[Any]], afresh: bo
     afresh = afresh or not is_whole(collection)
     for derivation in derivations:
         with _publishing(collection):
+            if catalogue.is_superseded:  # the conversion has brought everything up to date
+                return
             if afresh or stale(catalogue, [derivation]):
                 counters = catalogue.counters()
                 earlier = Piece() if afresh else published(catalogue).get(derivation.kind, Piece())
@@ -141,9 +145,14 @@ def rebuild(builder: Builder, derivations: Sequence[Derivation[Any]], afresh: bo
 
 def leftovers(collection: Collection) -> list[Path]:
     """The directories that no piece names. The caller holds the publish lock."""
-    in_use = names_in_use(collection.catalogue)
+    pieces = [_pieces(collection.catalogue, key).values() for key in ("published", "next_published")]
+    in_use = {name for piece in chain(*pieces) for name in piece.names}
     found = [*entries(collection.derived), *collection.derived.glob(".draft-*")]
     return [path for path in found if path.name not in in_use]
+
+
+def _pieces(catalogue: Catalogue, key: str) -> dict[str, Piece]:
+    return {kind: Piece(**piece) for kind, piece in (catalogue.get(key) or {}).items()}
 
 
 @contextmanager

@@ -66,6 +66,7 @@ class Reader:
             return question(self.snapshot())
 
     def _caught_up(self, published: dict[str, Piece], revision: int) -> Snapshot:
+        self._catalogue.require_current()
         before = self._latest
         pieces = {
             it.kind: it.load(self._loader, published.get(it.kind, Piece()), before.piece(it))

@@ -13,7 +13,7 @@ from indexer.hashing import file_hash
 from indexer.names import is_within, readable
 from indexer.progress import Progress, no_progress
 from indexer.store import copy_search, mirror, originals
-from indexer.store.collection import CATALOGUE, Collection, is_served, job_lock
+from indexer.store.collection import CATALOGUE, Collection, is_served, job_lock, models_in
 from indexer.store.folders import known_folders
 
 # All that a collection's directory holds, but for hidden files.
@@ -53,7 +53,7 @@ def back_up(collection: Collection, target: Path, progress: Progress = no_progre
                         copy.drop_uploads(content)
         if draft != catalogue:
             move_into_place(draft, catalogue)
-        _prune_derived(target, like=collection.root)
+        _prune(target, like=collection.root)
     return Copied(files, lost)
 
 
@@ -65,10 +65,15 @@ def restore(backup: Path, root: Path, progress: Progress = no_progress) -> Copie
     if is_served(root):
         raise CollectionError(f"The collection in {readable(root)} is being served. Stop the server first.")
     progress("Checking the backup")
-    if not mirror.is_sound(backup / CATALOGUE) or not is_intact(backup / "model"):
+    models = models_in(backup)
+    if not (mirror.is_sound(backup / CATALOGUE) and models and all(map(is_intact, models))):
         raise CollectionError(f"The backup in {readable(backup)} is damaged. Nothing was changed.")
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with job_lock(root, "index", wait=False), job_lock(root, "publish", wait=True):
+    with (
+        job_lock(root, "conversion", wait=False),
+        job_lock(root, "index", wait=False),
+        job_lock(root, "publish", wait=True),
+    ):
         _clear_drafts(root)
         progress("Copying the catalogue")
         draft = root / f".draft-{uuid.uuid4().hex}"
@@ -76,16 +81,15 @@ def restore(backup: Path, root: Path, progress: Progress = no_progress) -> Copie
         aside = root / f"replaced-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
         # The catalogue before its log: opened without that, it would silently lack its last writes.
         outdated = [root / f"{CATALOGUE}{ending}" for ending in ("", "-wal", "-shm")]
-        if (root / "model").exists() and not _is_same_directory(root / "model", backup / "model"):
-            outdated.append(root / "model")
+        outdated += [it for it in models_in(root) if not _is_same_directory(it, backup / it.name)]
         files = _copy_files(backup, root, progress, verify=True)
         for path in outdated:
             if path.exists():
                 move_into_place(path, aside / path.name)
-        files += _copy_directory(backup / "model", root / "model")
+        files += _copy_models(backup, root)
         shutil.rmtree(root / copy_search.DIRECTORY, ignore_errors=True)
         move_into_place(draft, root / CATALOGUE)
-        _prune_derived(root, like=backup)
+        _prune(root, like=backup)
     collection = Collection(root)
     with collection.catalogue.writing():
         collection.catalogue.put("backed_up_at", None)
@@ -124,7 +128,7 @@ def _check_apart(source: Path, target: Path) -> None:
 
 def _copy_files(source: Path, target: Path, progress: Progress, verify: bool = False) -> int:
     """Those that the target lacks. To `verify`, its damaged ones count as lacking."""
-    copied = _copy_directory(source / "model", target / "model")
+    copied = _copy_models(source, target)
     for directory in entries(source / "derived"):
         own = target / "derived" / directory.name
         if verify and not is_intact(own):
@@ -138,6 +142,10 @@ def _copy_files(source: Path, target: Path, progress: Progress, verify: bool = F
             continue  # erased meanwhile
         progress("Copying the uploads", done, len(kept))
     return copied
+
+
+def _copy_models(source: Path, target: Path) -> int:
+    return sum(_copy_directory(model, target / model.name) for model in models_in(source))
 
 
 def _copy_original(file: Path, root: Path, verify: bool = False) -> int:
@@ -165,14 +173,14 @@ def _copy_directory(source: Path, target: Path) -> int:
 
 
 def _is_same_directory(a: Path, b: Path) -> bool:
-    return is_intact(a) and json.loads((a / CHECKSUMS).read_bytes()) == json.loads(
-        (b / CHECKSUMS).read_bytes()
-    )
+    if not (is_intact(a) and b.exists()):
+        return False
+    return bool(json.loads((a / CHECKSUMS).read_bytes()) == json.loads((b / CHECKSUMS).read_bytes()))
 
 
-def _prune_derived(root: Path, like: Path) -> None:
-    for directory in root.glob("derived/*"):
-        if not (like / "derived" / directory.name).exists():
+def _prune(root: Path, like: Path) -> None:
+    for directory in (*root.glob("derived/*"), *models_in(root)):
+        if not (like / directory.relative_to(root)).exists():
             shutil.rmtree(directory, ignore_errors=True)
 
 

@@ -63,8 +63,8 @@ def catalogue_damage(catalogue: Catalogue) -> str | None:
 
 
 def leftovers(collection: Collection) -> list[Path]:
-    """Abandoned drafts and pieces. The caller holds the publish lock."""
-    return [*collection.root.glob(".draft-*"), *derived.leftovers(collection)]
+    """Abandoned drafts, models and pieces. The caller holds the publish lock."""
+    return [*collection.root.glob(".draft-*"), *collection.unused_models(), *derived.leftovers(collection)]
 
 
 def _of_model(collection: Collection) -> Iterator[str]:

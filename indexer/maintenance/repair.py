@@ -13,6 +13,7 @@ from indexer.media.picture import MOST_PIXELS
 from indexer.store import contents, edits, integrity, originals
 from indexer.store.collection import Collection
 from indexer.store.trash import sweep
+from indexer.store.whereabouts import files_with
 
 
 def repair(collection: Collection) -> None:
@@ -41,7 +42,7 @@ def _encoded_again(collection: Collection, content: str) -> Content | None:
     model = collection.model
     if not is_intact(model.directory):
         raise CollectionError(f"The model in {model.directory} is damaged. Restore it from a backup first.")
-    files = integrity.files_with(collection, content)
+    files = files_with(collection, content)
     outcomes = (encode_file(Job(model, file, content, MOST_PIXELS)) for file in files)
     return next((outcome for outcome in outcomes if isinstance(outcome, Content)), None)
 

@@ -16,7 +16,7 @@ from typing import Any, Literal, TypeVar
 
 from indexer.durable import move_into_place
 from indexer.encoding.presets import Preset
-from indexer.errors import CollectionError, Conflict, Unavailable
+from indexer.errors import CollectionError, Conflict, Outdated, Unavailable
 from indexer.locks import locked
 from indexer.store import lookups
 from indexer.store.connection import BUSY_TIMEOUT_S, OwnConnection, connect, is_writable
@@ -40,6 +40,8 @@ RETRY_S = 0.01
 # Even to read, SQLite makes a file of 32 KB beside the catalogue.
 RESERVE_BYTES = 64 << 10
 _RESERVE = ".reserve"
+# The directory of the model that a collection was made with.
+FIRST_MODEL = "model"
 
 _TRANSIENT_FAULTS = {
     sqlite3.SQLITE_BUSY: "Another program has kept the catalogue locked",
@@ -49,10 +51,13 @@ _TRANSIENT_FAULTS = {
 
 
 class Catalogue:
-    """Threads may share one: each gets a connection of its own."""
+    """Threads may share one: each gets a connection of its own.
 
-    def __init__(self, file: Path) -> None:
-        self.file = file
+    It keeps to the model that it first finds. An `upcoming` one shows the model of an unfinished conversion.
+    """
+
+    def __init__(self, file: Path, upcoming: bool = False) -> None:
+        self.file, self.is_upcoming = file, upcoming
         self.is_read_only = file.exists() and not is_writable(file)
         self._local = threading.local()
         # SQLite's own waiting polls, and can starve a thread. Within a process writers queue here.
@@ -89,9 +94,27 @@ class Catalogue:
             connection.execute("PRAGMA journal_mode = WAL")
         move_into_place(draft, file)
 
-    @cached_property
+    @property
     def preset(self) -> Preset:
-        return Preset(**self.get("preset"))
+        return self._model[0]
+
+    @property
+    def model_name(self) -> str:
+        """Of its directory. No two models of a collection have the same."""
+        return self._model[1]
+
+    @property
+    def is_superseded(self) -> bool:
+        """Whether a conversion has replaced the model since."""
+        return (self.get(self.of_model("model")) or FIRST_MODEL) != self.model_name
+
+    def require_current(self) -> None:
+        if self.is_superseded:
+            raise Outdated("The collection has just been converted to other features. Try again.")
+
+    def of_model(self, name: str) -> str:
+        """The table or key in which this model has what each has its own of."""
+        return f"next_{name}" if self.is_upcoming else name
 
     def keep_reserve(self) -> None:
         """Set aside the room that opening needs, for the day that the disk is full."""
@@ -166,6 +189,18 @@ class Catalogue:
 
     def put(self, key: str, value: Any) -> None:
         self.execute("REPLACE INTO state VALUES (?, ?)", [key, json.dumps(value)])
+
+    def count_edit(self, *counters: Counter) -> None:
+        for counter in counters:
+            self.put(counter, (self.get(counter) or 0) + 1)
+
+    @cached_property
+    def _model(self) -> tuple[Preset, str]:
+        """In one statement, lest a change-over come between the two."""
+        keys = [self.of_model("preset"), self.of_model("model")]
+        found = dict(self.execute("SELECT key, value FROM state WHERE key IN (?, ?)", keys))
+        preset, name = (json.loads(found.get(key, "null")) for key in keys)
+        return Preset(**preset), name or FIRST_MODEL
 
     def _migrate(self) -> None:
         """In one transaction, so that a kill leaves the old format whole. A second process waits for the first."""

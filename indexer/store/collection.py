@@ -12,8 +12,8 @@ from indexer.durable import entries, new_directory
 from indexer.encoding.presets import DEFAULT_PRESET, PRESETS, Features, Model, Preset
 from indexer.errors import CollectionError
 from indexer.locks import FOR_EVER, is_locked, locked
-from indexer.store import text_state
-from indexer.store.catalogue import Catalogue
+from indexer.store import conversion, text_state
+from indexer.store.catalogue import FIRST_MODEL, Catalogue
 
 if TYPE_CHECKING:
     from indexer.encoding.model_files import CodebookKind
@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from models.words.codebook import Codebook
 
 CATALOGUE = "lookalike.sqlite"
-LockedJob = Literal["index", "publish", "text"]
+LockedJob = Literal["conversion", "index", "publish", "text"]
+# Of the random part of a later model's name.
+_NAME_DIGITS = 12
 
 
 @dataclass(frozen=True)
@@ -35,16 +37,16 @@ class ModelChoice:
 
 
 class Collection:
-    """Opening one loads no model and no numeric library."""
+    """Opening one loads no model and no numeric library. `upcoming`, it is as its conversion will leave it."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, upcoming: bool = False) -> None:
         if not self.exists(root):
             raise CollectionError(f"There is no collection in {root}. `lookalike index FOLDER` makes one.")
         self.root = root.resolve()
         self.derived = self.root / "derived"
         self.originals = self.root / "originals"
-        self.catalogue = Catalogue(self.root / CATALOGUE)
-        self.model = Model(self.catalogue.preset, self.root / "model")
+        self.catalogue = Catalogue(self.root / CATALOGUE, upcoming)
+        self.model = Model(self.catalogue.preset, self.root / self.catalogue.model_name)
 
     @staticmethod
     def exists(root: Path) -> bool:
@@ -61,8 +63,8 @@ class Collection:
             with locked(root / ".create.lock"):
                 if not cls.exists(root):
                     preset = PRESETS[choice.features] if choice.features else DEFAULT_PRESET
-                    shutil.rmtree(root / "model", ignore_errors=True)  # an interrupted creation's
-                    with new_directory(root / "model") as draft:
+                    shutil.rmtree(root / FIRST_MODEL, ignore_errors=True)  # an interrupted creation's
+                    with new_directory(root / FIRST_MODEL) as draft:
                         _write_model(draft, preset, choice, sample)
                     Catalogue.create(root / CATALOGUE, preset)
         collection = cls(root)
@@ -71,9 +73,33 @@ class Collection:
             text_state.turn(collection.catalogue, choice.text)
         return collection
 
+    def current(self) -> "Collection":
+        """This one, or if a conversion has replaced its model, the same opened anew."""
+        return Collection(self.root) if self.catalogue.is_superseded else self
+
+    def begin_conversion(self, preset: Preset, choice: ModelChoice, sample: "Iterable[Bytes]") -> None:
+        """Make the next model. It keeps the visual words that the user gave, unless the `choice` has others."""
+        from indexer.encoding.model_files import load_codebook
+
+        name = f"{FIRST_MODEL}-{uuid.uuid4().hex[:_NAME_DIGITS]}"
+        with self.lock("publish"):  # or it would be taken for a leftover
+            for remains in (*self.unused_models(), *self.root.glob(".draft-*")):  # of a try that was killed
+                shutil.rmtree(remains, ignore_errors=True)
+            with new_directory(self.root / name) as draft:
+                _write_model(draft, preset, choice, sample, load_codebook(self.model, "keypoint"))
+            conversion.begin(self.catalogue, preset, name)
+
+    def unused_models(self) -> list[Path]:
+        """The caller holds the publish lock."""
+        in_use = self.catalogue.get("model") or FIRST_MODEL, self.catalogue.get("next_model")
+        return [path for path in models_in(self.root) if path.name not in in_use]
+
     @property
     def being_indexed(self) -> bool:
-        return not self.catalogue.is_read_only and is_locked(self.root / ".index.lock")
+        return self.is_at_work("index")
+
+    def is_at_work(self, job: LockedJob) -> bool:
+        return not self.catalogue.is_read_only and is_locked(self.root / f".{job}.lock")
 
     @contextmanager
     def served(self, alone: bool) -> Iterator[None]:
@@ -101,7 +127,8 @@ class Collection:
         preset = self.model.preset
         if choice.features not in (None, preset.name):
             raise CollectionError(
-                f"This collection has {preset.name} features. Name another with --collection for {choice.features}."
+                f"This collection has {preset.name} features. `lookalike index --features {choice.features}` "
+                "converts it. Or name another with --collection."
             )
         if choice.codebook is not None:
             from indexer.encoding.model_files import load_codebook
@@ -115,8 +142,13 @@ class Collection:
 
 
 def job_lock(root: Path, job: LockedJob, wait: bool) -> AbstractContextManager[None]:
-    refusal = f"Another indexer is at work on the collection in {root}. Try again when it has finished."
+    rival = "A conversion" if job == "conversion" else "Another indexer"
+    refusal = f"{rival} is at work on the collection in {root}. Try again when it has finished."
     return locked(root / f".{job}.lock", FOR_EVER if wait else 0.5, refusal)  # which outlasts `being_indexed`
+
+
+def models_in(root: Path) -> list[Path]:
+    return [*root.glob(FIRST_MODEL), *root.glob(f"{FIRST_MODEL}-" + "[0-9a-f]" * _NAME_DIGITS)]
 
 
 def is_served(root: Path, only_alone: bool = False) -> bool:
@@ -125,7 +157,7 @@ def is_served(root: Path, only_alone: bool = False) -> bool:
 
 # What an interrupted creation may have left.
 _MADE_FIRST = {
-    "model",
+    FIRST_MODEL,
     "lookalike.draft",
     "lookalike.draft-journal",
     "lookalike.draft-wal",
@@ -133,10 +165,18 @@ _MADE_FIRST = {
 }
 
 
-def _write_model(model: Path, preset: Preset, choice: ModelChoice, sample: "Iterable[Bytes]") -> None:
+def _write_model(
+    model: Path,
+    preset: Preset,
+    choice: ModelChoice,
+    sample: "Iterable[Bytes]",
+    words: "Codebook | None" = None,
+) -> None:
     from indexer.encoding import model_files
 
     codebooks = _given_codebooks(choice.codebook, preset) if choice.codebook else {}
+    if words:
+        codebooks.setdefault("keypoint", words)
     if preset.backbone:
         model_files.write_dino(model, preset.backbone, choice.weights_folder)
     elif "dense" not in codebooks:

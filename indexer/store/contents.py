@@ -1,7 +1,7 @@
 """Contents in the catalogue: their frames, encodings and thumbnails, to and from bytes."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -9,7 +9,9 @@ import numpy as np
 
 from indexer.encoding.encoder import Appearance, Content, Encoding
 from indexer.encoding.presets import Preset
+from indexer.store import conversion, stand_ins
 from indexer.store.catalogue import Catalogue
+from indexer.store.conversion import Moment
 from indexer.store.file_rows import UNUSED_CONTENT
 from indexer.store.proposed import is_proposed
 from models.arrays import Bytes, Floats, Ints, integers
@@ -23,20 +25,53 @@ _SCALES = 2 ** (-np.arange(256, dtype=np.float32) / 16)
 _ANGLE_STEP = np.float32(2 * np.pi / 256)
 
 
-def store(catalogue: Catalogue, content: Content) -> None:
+def store(catalogue: Catalogue, content: Content, text_vectors: Mapping[Moment, bytes] | None = None) -> None:
     """Within a transaction, which must also give the content a file. One already there is left alone."""
     if not has(catalogue, content.hash):
-        layout = _patch_layout(catalogue.preset)
+        layout, vectors = _patch_layout(catalogue.preset), text_vectors or {}
         frames = (
-            (position, it.width, it.height, it.time_s, *_pack(it.encoding, layout), it.thumbnail, None)
-            for position, it in enumerate(content.frames)
+            (
+                at,
+                it.width,
+                it.height,
+                it.time_s,
+                *_pack(it.encoding, layout),
+                it.thumbnail,
+                vectors.get((at, it.time_s)),
+            )
+            for at, it in enumerate(content.frames)
         )
         _insert(catalogue, (content.hash, content.kind, content.size), frames)
+
+
+def renew(catalogue: Catalogue, content: Content) -> None:
+    """Within a transaction: put it in the place of its earlier encoding, if any image still has that."""
+    vectors = catalogue.execute(
+        "SELECT position, time_s, vector FROM frames JOIN text_vectors ON frame = id WHERE content = ?",
+        [content.hash],
+    ).fetchall()
+    catalogue.execute("DELETE FROM contents WHERE hash = ?", [content.hash])
+    store(catalogue, content, {(position, time_s): vector for position, time_s, vector in vectors})
+    release(catalogue, [content.hash])
+    catalogue.execute(
+        "UPDATE files SET state = state WHERE content = ?", [content.hash]
+    )  # which tells readers
+    catalogue.count_edit("label_edits")  # the classes name their examples by frame
+
+
+def store_converted(upcoming: Catalogue, frame_id: int, encoding: Encoding) -> None:
+    """Within a transaction. The frame may have been deleted meanwhile."""
+    upcoming.execute(
+        "INSERT INTO next_encodings SELECT id, ?, ?, ?, ? FROM frames WHERE id = ?",
+        [*_pack(encoding, _patch_layout(upcoming.preset)), frame_id],
+    )
 
 
 def copy(lender: Catalogue, catalogue: Catalogue, content_hash: str) -> None:
     """Within a transaction: take a content from a catalogue with the same model, if that has it."""
     with lender.reading():
+        if lender.is_superseded or stand_ins.is_marked(lender, content_hash):
+            return
         content = lender.execute("SELECT * FROM contents WHERE hash = ?", [content_hash]).fetchall()
         frames = lender.execute(
             """SELECT position, width, height, time_s, patch_rows, features, patches, keypoints, jpeg, vector
@@ -49,6 +84,7 @@ def copy(lender: Catalogue, catalogue: Catalogue, content_hash: str) -> None:
 
 
 def _insert(catalogue: Catalogue, content: Sequence[Any], frames: Iterable[Sequence[Any]]) -> None:
+    catalogue.require_current()
     catalogue.execute("INSERT INTO contents VALUES (?, ?, ?)", content)
     for position, width, height, time_s, *encoding, thumbnail, text_vector in frames:
         frame_id = catalogue.execute(
@@ -79,7 +115,8 @@ def release_unused(catalogue: Catalogue) -> None:
 
 
 def frame_ids(catalogue: Catalogue, after: int = 0) -> Ints:
-    return integers(catalogue.value("SELECT group_concat(id) FROM frames WHERE id > ?", [after]))
+    sql = f"SELECT group_concat(id) FROM frames WHERE id > ? AND {_is_encoded(catalogue)}"
+    return integers(catalogue.value(sql, [after]))
 
 
 def changed_frame_ids(catalogue: Catalogue, since: int) -> Ints:
@@ -88,6 +125,11 @@ def changed_frame_ids(catalogue: Catalogue, since: int) -> Ints:
 
 
 def last_frame_id(catalogue: Catalogue) -> int:
+    """The highest that the catalogue's model can have."""
+    return conversion.converted_up_to(catalogue) if catalogue.is_upcoming else last_given_frame_id(catalogue)
+
+
+def last_given_frame_id(catalogue: Catalogue) -> int:
     """The highest that was ever given, though its frame may be gone."""
     return int(catalogue.value("SELECT seq FROM sqlite_sequence WHERE name = 'frames'") or 0)
 
@@ -97,6 +139,7 @@ def labelled_frames(catalogue: Catalogue, most_each: int) -> list[tuple[str, int
     rows = catalogue.execute(
         f"""SELECT DISTINCT label, frames.id, frames.content FROM files CROSS JOIN frames USING (content)
             WHERE state = 'present' AND label IS NOT NULL AND NOT {is_proposed("label")} AND position < ?
+            AND {_is_encoded(catalogue)}
             ORDER BY frames.content, position, label""",
         [most_each],
     )
@@ -140,9 +183,19 @@ def thumbnail(catalogue: Catalogue, frame_id: int) -> bytes | None:
     return jpeg
 
 
+def _is_encoded(catalogue: Catalogue) -> str:
+    """As SQL. An upcoming model's indexes are built without the frames that come meanwhile."""
+    return f"frames.id <= {conversion.converted_up_to(catalogue)}" if catalogue.is_upcoming else "true"
+
+
 def _select(catalogue: Catalogue, columns: str, frame_ids: Ints) -> list[Any]:
-    sql = f"SELECT frame, {columns} FROM encodings WHERE frame IN (SELECT value FROM json_each(?)) ORDER BY frame"
-    return catalogue.execute(sql, [json.dumps(frame_ids.tolist())]).fetchall()
+    rows = catalogue.execute(
+        f"""SELECT frame, {columns} FROM {catalogue.of_model("encodings")}
+            WHERE frame IN (SELECT value FROM json_each(?)) ORDER BY frame""",
+        [json.dumps(frame_ids.tolist())],
+    ).fetchall()
+    catalogue.require_current()  # or they are another model's
+    return rows
 
 
 @cache

@@ -12,10 +12,12 @@ from functools import cache
 from pathlib import Path
 
 from indexer.errors import Unavailable
+from indexer.locks import locked
 from indexer.store.connection import BUSY_TIMEOUT_S
 from models.matching.likeness import Likeness
 
 DIRECTORY = "duplicates"
+LOCK = ".duplicates.lock"
 # The name changes with the keys or the comparison, and findings under another name are discarded.
 FINDINGS = "findings-2.sqlite"
 
@@ -102,6 +104,14 @@ class CopySearch:
         return int(
             self._connection.execute(f"SELECT count(*) FROM {_PARTNERS}", {"it": content}).fetchone()[0]
         )
+
+
+def check_all_again(root: Path) -> None:
+    """The next search files every frame anew. What is known of pairs still holds."""
+    if (root / DIRECTORY).exists():
+        with locked(root / LOCK), open_copy_search(root) as search:
+            search.reach(0, "", [])
+            search.commit()
 
 
 def workplace(root: Path) -> Path:

@@ -1,15 +1,12 @@
 """Whether the catalogue is sound within itself, and mending it where it can be."""
 
-import os
 import sqlite3
-from pathlib import Path
 
 import numpy as np
 
 from indexer.encoding.encoder import Content
 from indexer.store import contents
 from indexer.store.catalogue import Catalogue
-from indexer.store.collection import Collection
 
 
 def page_damage(catalogue: Catalogue) -> str | None:
@@ -43,28 +40,18 @@ def count_images(catalogue: Catalogue) -> int:
     return int(catalogue.value("SELECT count(*) FROM files WHERE state = 'present'"))
 
 
-def files_with(collection: Collection, content: str) -> list[Path]:
-    """Where the present files with these bytes should be."""
-    places = collection.catalogue.execute(
-        """SELECT folders.path, files.path FROM files LEFT JOIN folders ON folders.id = folder
-           WHERE content = ? AND state = 'present' """,
-        [content],
-    )
-    return [
-        Path(os.fsdecode(folder), os.fsdecode(path)) if folder else collection.original(content)
-        for folder, path in places
-    ]
-
-
 def replace_content(catalogue: Catalogue, damaged: str, encoded: Content | None) -> None:
     """Without a new encoding, its images count as failed until `index` finds their file."""
     with catalogue.writing():
-        change = "state = state" if encoded else "state = 'failed', failure = 'Its encoding was damaged.'"
-        catalogue.execute("DELETE FROM contents WHERE hash = ?", [damaged])
         if encoded:
-            contents.store(catalogue, encoded)
-        # Any update tells readers.
-        catalogue.execute(f"UPDATE files SET {change} WHERE content = ? AND state = 'present'", [damaged])
+            contents.renew(catalogue, encoded)
+            return
+        catalogue.execute("DELETE FROM contents WHERE hash = ?", [damaged])
+        catalogue.execute(
+            """UPDATE files SET state = 'failed', failure = 'Its encoding was damaged.'
+               WHERE content = ? AND state = 'present'""",
+            [damaged],
+        )
 
 
 def retry_failed_and_recount(catalogue: Catalogue) -> None:

@@ -38,6 +38,7 @@ def mirroring(source: Path, target: Path) -> Iterator["Mirror"]:
         with connection:
             connection.execute("BEGIN IMMEDIATE")
             connection.execute("PRAGMA defer_foreign_keys = ON")
+            _drop_other_models(connection)
             for table in (*_PARENTS, *_other_tables(connection), *_COUNTERS):
                 _mirror(connection, table)
             yield Mirror(connection)
@@ -65,6 +66,17 @@ class Mirror:
 def _opened(file: Path) -> sqlite3.Connection:
     """As a writer where it may, since only a writer removes the log's files as it closes."""
     return connect(file, read_only=not is_writable(file))
+
+
+def _drop_other_models(connection: sqlite3.Connection) -> None:
+    """A conversion alone gives a frame another encoding."""
+    for prefix in "", "next_":
+        ours, theirs = (
+            connection.execute(f"SELECT value FROM {side}.state WHERE key = '{prefix}model'").fetchall()
+            for side in ("main", "source")
+        )
+        if ours != theirs:
+            connection.execute(f"DELETE FROM main.{prefix}encodings")
 
 
 def _other_tables(connection: sqlite3.Connection) -> list[str]:

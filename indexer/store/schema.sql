@@ -34,6 +34,22 @@ CREATE TABLE encodings (
     keypoints BLOB NOT NULL
 );
 
+-- While the collection is converted to other features, the new encodings. Afterwards the old, until they are dropped.
+CREATE TABLE next_encodings (
+    frame INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,
+    patch_rows INTEGER NOT NULL,
+    features BLOB NOT NULL,
+    patches BLOB NOT NULL,
+    keypoints BLOB NOT NULL
+);
+
+-- Contents that were encoded for this model from their thumbnails, as their files could not be read.
+CREATE TABLE stand_ins (
+    content TEXT REFERENCES contents ON DELETE CASCADE,
+    model TEXT,
+    PRIMARY KEY (content, model)
+) WITHOUT ROWID;
+
 CREATE TABLE thumbnails (frame INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE, jpeg BLOB NOT NULL);
 
 -- For search by description: 768 little-endian half floats, made from the thumbnail in a second pass.

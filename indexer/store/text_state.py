@@ -3,7 +3,7 @@
 The pass takes frames in order of id, so one number says which are done.
 """
 
-from indexer.store.catalogue import Catalogue, Counter
+from indexer.store.catalogue import Catalogue
 
 # The stages after the model has been fetched, as progress names them.
 ENCODING = "Preparing search by description"
@@ -19,8 +19,7 @@ def turn(catalogue: Catalogue, on: bool) -> None:
     if on != is_on(catalogue):
         with catalogue.writing():
             catalogue.put("text", on)
-            _count(catalogue, "text_edits")
-            _count(catalogue, "text_stage_edits")
+            catalogue.count_edit("text_edits", "text_stage_edits")
 
 
 def passed(catalogue: Catalogue) -> int:
@@ -31,9 +30,9 @@ def passed(catalogue: Catalogue) -> int:
 def advance(catalogue: Catalogue, frame_id: int) -> None:
     """Within the transaction that stores the vectors up to this frame."""
     catalogue.put("text_passed", frame_id)
-    _count(catalogue, "text_edits")
+    catalogue.count_edit("text_edits")
     if not waiting(catalogue, frame_id, 1):
-        _count(catalogue, "text_stage_edits")
+        catalogue.count_edit("text_stage_edits")
 
 
 def is_behind(catalogue: Catalogue) -> bool:
@@ -55,7 +54,3 @@ def counts(catalogue: Catalogue, frame_id: int) -> tuple[int, int]:
     sql = "SELECT (SELECT count(*) FROM frames WHERE id > ?), (SELECT count(*) FROM frames)"
     [(left, total)] = catalogue.execute(sql, [frame_id])
     return total - left, total
-
-
-def _count(catalogue: Catalogue, counter: Counter) -> None:
-    catalogue.put(counter, (catalogue.get(counter) or 0) + 1)

@@ -4,6 +4,20 @@ ALTER TABLE folders ADD COLUMN stacks TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE contents DROP COLUMN lat;
 ALTER TABLE contents DROP COLUMN lon;
 
+CREATE TABLE next_encodings (
+    frame INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,
+    patch_rows INTEGER NOT NULL,
+    features BLOB NOT NULL,
+    patches BLOB NOT NULL,
+    keypoints BLOB NOT NULL
+);
+
+CREATE TABLE stand_ins (
+    content TEXT REFERENCES contents ON DELETE CASCADE,
+    model TEXT,
+    PRIMARY KEY (content, model)
+) WITHOUT ROWID;
+
 CREATE TABLE text_vectors (frame INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE, vector BLOB NOT NULL);
 
 CREATE TABLE new_files (

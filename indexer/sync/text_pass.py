@@ -64,4 +64,4 @@ def _publish(collection: Collection, vectors: dict[int, Floats | None]) -> None:
                 if vector is not None:
                     text_vectors.store(catalogue, frame_id, vector)
             text_state.advance(catalogue, max(vectors))
-    rebuild(Builder(collection), [TEXT])
+    rebuild(Builder(collection.current()), [TEXT])

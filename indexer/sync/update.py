@@ -59,6 +59,24 @@ class Workforce:
         prepare = partial(load_encoder, jobs[0].model)
         return map_in_workers(encode_file, jobs, min(self.workers, at_once), timeout_s, prepare)
 
+    def encode_all(
+        self, jobs: Sequence[Job], sizes: Sequence[int]
+    ) -> Generator[tuple[int, "Content | Failure"], None, None]:
+        """Each job's position and outcome. Files too large to decode at will come last, a few at a time."""
+        pending, at_once = list(enumerate(jobs)), len(jobs)
+        while pending:
+            larger = []
+            for index, outcome in self.encode(
+                [job for _, job in pending], [sizes[at] for at, _ in pending], at_once
+            ):
+                position, job = pending[index]
+                if isinstance(outcome, OverBudget):
+                    larger.append((position, replace(job, pixel_budget=outcome.pixels)))
+                else:
+                    yield position, _failure(outcome) if isinstance(outcome, Lost) else outcome
+            pending = larger
+            at_once = max(1, SHARED_PIXELS // max((job.pixel_budget for _, job in pending), default=1))
+
     def read(self, files: Sequence[Unread]) -> Iterator[tuple[int, Reading | Lost]]:
         """In local workers, as a parser can crash or hang just as a decoder can."""
         return map_in_workers(read, files, self.workers, lambda _: self.timeout_s, prepare=int)
@@ -137,8 +155,11 @@ def _encode(
         progress("Encoding", 0, len(twins))
     batch: list[tuple[Arrival, Content | Failure]] = []
     committed_at, unpublished = time.monotonic(), 0
-    with closing(_encode_all(collection, list(twins.values()), workforce)) as outcomes:
-        for done, (copies, outcome) in enumerate(outcomes, start=1):
+    groups = list(twins.values())  # of copies, of which one is encoded
+    jobs = [Job(collection.model, first.file, first.hash if others else None) for first, *others in groups]
+    with closing(workforce.encode_all(jobs, [copies[0].entry.size for copies in groups])) as outcomes:
+        for done, (index, outcome) in enumerate(outcomes, start=1):
+            copies = groups[index]
             batch += [(arrival, outcome) for arrival in copies]
             if isinstance(outcome, Failure):
                 update.skipped |= {arrival.file: outcome.reason for arrival in copies}
@@ -154,28 +175,6 @@ def _encode(
                     rebuild(Builder(collection, workforce.workers, len(twins) - done), [SEGMENTS])
                     unpublished = 0
                 batch, committed_at = [], time.monotonic()
-
-
-def _encode_all(
-    collection: Collection, groups: list[list[Arrival]], workforce: Workforce
-) -> Generator[tuple[list[Arrival], "Content | Failure"], None, None]:
-    """One file of each group of copies. Those too large to decode at will come last, a few at a time."""
-    pending = [
-        (copies, Job(collection.model, copies[0].file, copies[0].hash if copies[1:] else None))
-        for copies in groups
-    ]
-    at_once = len(pending)
-    while pending:
-        larger = []
-        sizes = [copies[0].entry.size for copies, _ in pending]
-        for index, outcome in workforce.encode([job for _, job in pending], sizes, at_once):
-            copies, job = pending[index]
-            if isinstance(outcome, OverBudget):
-                larger.append((copies, replace(job, pixel_budget=outcome.pixels)))
-            else:
-                yield copies, _failure(outcome) if isinstance(outcome, Lost) else outcome
-        pending = larger
-        at_once = max(1, SHARED_PIXELS // max((job.pixel_budget for _, job in pending), default=1))
 
 
 def _failure(loss: Lost) -> Failure:

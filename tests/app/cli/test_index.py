@@ -1,5 +1,4 @@
 import os
-import pty
 import shutil
 import signal
 import subprocess
@@ -84,7 +83,7 @@ def test_options_are_set_and_cleared(library, cli, monkeypatch):
         ("index nowhere", "is not a folder"),
         ("index --manifest nowhere.csv", "does not exist"),
         ("index --manifest photos/a.jpg", "Manifest"),
-        ("index --features sift", "has hybrid features"),
+        ("serve --features sift --port 0", "has hybrid features"),
         ("index --codebook photos/a.jpg", "is not a codebook"),
         ("index --codebook nowhere.npz", "No such file"),
         ("index --collection new", "Name a folder"),
@@ -147,6 +146,7 @@ def test_without_network_or_weights_the_error_says_what_to_do(library):
 
 @pytest.mark.parametrize("moment", ["Encoding: 0 of", "a second"])
 def test_ctrl_c_in_a_terminal_is_clean(moment, library):
+    pty = pytest.importorskip("pty")
     for number in range(400):
         library.put(f"{number}.jpg", picture(0) + bytes(number))
     ours, theirs = pty.openpty()

@@ -1,0 +1,107 @@
+"""Converting a collection to other features, in place. Until the last moment it answers from the old ones."""
+
+import random
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from app.upkeep.indexing import DENSE_PICTURES, IndexRequest, finish
+from indexer.durable import is_intact
+from indexer.encoding.presets import PRESETS, Features
+from indexer.errors import CollectionError
+from indexer.indexes.derived import Builder, rebuild
+from indexer.progress import Progress, no_progress
+from indexer.store import conversion, stand_ins
+from indexer.store.collection import Collection
+from indexer.sync.after_conversion import drop_retired_model
+from indexer.sync.standing import reporting
+from indexer.sync.update import Workforce
+
+if TYPE_CHECKING:
+    from models.arrays import Bytes
+
+# For the model, and the catalogue's log at its longest.
+SPARE_BYTES = 200_000_000
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """What a run converted, or would. `bytes` is the room that it needs, and `from_thumbnails` counts unread files."""
+
+    features: Features
+    frames: int
+    bytes: int
+    from_thumbnails: int = 0
+
+
+def preview(request: IndexRequest) -> Conversion | None:
+    """None unless the request names other features than an existing collection has."""
+    features = request.model.features
+    if not (features and Collection.exists(request.root)):
+        return None
+    catalogue = Collection(request.root).catalogue
+    if features == catalogue.preset.name:
+        return None
+    stage, frames = conversion.stage(catalogue), conversion.count_frames(catalogue)
+    if stage and stage.features == features:
+        frames -= conversion.count_converted(catalogue)
+    return Conversion(features, frames, frames * PRESETS[features].bytes_a_frame + SPARE_BYTES)
+
+
+def convert(request: IndexRequest, progress: Progress = no_progress) -> Conversion | None:
+    """To the request's features, going on from where an earlier run stopped. One towards others is given up."""
+    features = request.model.features
+    if not (features and (preview(request) or conversion.stage(Collection(request.root).catalogue))):
+        return None
+    with Collection(request.root).lock("conversion", wait=False):
+        collection = Collection(request.root)  # which another may have converted just now
+        if conversion.stage(collection.catalogue) and not _can_go_on(collection, features):
+            conversion.give_up(collection.catalogue)
+        drop_retired_model(collection, progress)
+        if not (planned := preview(request)):
+            return None
+        _require_room(collection, planned)
+        if not conversion.stage(collection.catalogue):
+            progress("Preparing the model")
+            collection.begin_conversion(PRESETS[features], request.model, _sample(collection))
+        _carry_out(Collection(request.root, upcoming=True), request.workforce, progress)
+    return replace(planned, from_thumbnails=len(stand_ins.marked(Collection(request.root).catalogue)))
+
+
+def _carry_out(upcoming: Collection, workforce: Workforce, progress: Progress) -> None:
+    from app.answers.derivations import DERIVATIONS
+    from indexer.sync.converting import Converter
+
+    converter = Converter(upcoming, workforce)
+    converter.catch_up(progress)  # which may take hours, so folders can be indexed meanwhile
+    with upcoming.lock("index"), reporting(upcoming.root, progress) as report:
+        converter.catch_up(report)
+        report("Building the new indexes")
+        rebuild(Builder(upcoming, workforce.workers), DERIVATIONS)
+        while not converter.change_over():
+            converter.catch_up(report)
+        finish(Collection(upcoming.root), workforce, report)
+
+
+def _can_go_on(collection: Collection, features: Features) -> bool:
+    model = Collection(collection.root, upcoming=True).model
+    return model.preset.name == features and is_intact(model.directory)
+
+
+def _require_room(collection: Collection, planned: Conversion) -> None:
+    free = shutil.disk_usage(collection.root).free + conversion.free_bytes(collection.catalogue)
+    if planned.bytes > free:
+        raise CollectionError(
+            f"Converting to {planned.features} features takes about {planned.bytes / 1e6:,.0f} MB more, and the "
+            f"collection's disk has {free / 1e6:,.0f} MB free. It keeps its {collection.model.preset.name} features."
+        )
+
+
+def _sample(collection: Collection) -> "Iterator[Bytes]":
+    from indexer.store import contents
+    from indexer.sync.converting import thumbnail_pixels
+
+    frame_ids = contents.frame_ids(collection.catalogue).tolist()
+    for frame_id in random.Random(0).sample(frame_ids, min(len(frame_ids), DENSE_PICTURES)):
+        yield thumbnail_pixels(collection, frame_id)
