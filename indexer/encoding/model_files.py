@@ -1,4 +1,4 @@
-"""A collection's `model` directory: the weights and codebooks of its preset, fixed when it is created."""
+"""A collection's model directory: the weights and codebooks of its preset, which never change."""
 
 import json
 import zipfile
