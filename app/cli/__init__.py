@@ -23,3 +23,5 @@ def main() -> None:
         run()
     except KeyboardInterrupt:  # during the imports
         sys.exit(INTERRUPTED)
+    finally:
+        gc.freeze()  # or Python would search all that was loaded for garbage on its way out

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from scipy.special import expit
+import scipy  # which loads a subpackage only once it is used
 
 from models.arrays import Floats, Mask
 from models.classification.classifier import softmax
@@ -60,7 +60,7 @@ class Everyday:
         rank = 1 + np.count_nonzero(everyday > best + 1e-5)
         doubt = RANK_WEIGHT * np.log(rank) + GAP_WEIGHT * max(everyday.max() - best, 0)
         doubt += COUNT_WEIGHT * np.log(np.clip(len(cosines), *COUNTS))
-        any_fits = float(expit(BASE_ODDS + COSINE_WEIGHT * best - doubt))
+        any_fits = float(scipy.special.expit(BASE_ODDS + COSINE_WEIGHT * best - doubt))
         return any_fits * softmax(LOGIT_SCALE * cosines)
 
     def placelessness(self, picture: Floats) -> float:

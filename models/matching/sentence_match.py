@@ -3,7 +3,7 @@
 Each score rises with one dot product, so an index of SigLIP vectors finds the best matches.
 """
 
-from scipy.special import expit
+import scipy  # which loads a subpackage only once it is used
 
 from models.arrays import Floats, unit
 
@@ -27,7 +27,7 @@ def distinctive(sentence: Floats, everyday: Floats) -> Floats:
 
 def sentence_scores(products: Floats) -> Floats:
     """From 0 to 1, for the products of pictures with a vector from `distinctive`."""
-    scores: Floats = expit(STEEPNESS * (products - HALFWAY))
+    scores: Floats = scipy.special.expit(STEEPNESS * (products - HALFWAY))
     return scores
 
 
@@ -38,5 +38,5 @@ def steer(picture: Floats, sentence: Floats) -> Floats:
 
 def steered_scores(products: Floats) -> Floats:
     """From 0 to 1, for the products of pictures with a vector from `steer`."""
-    scores: Floats = expit(STEERED_STEEPNESS * (products - STEERED_HALFWAY))
+    scores: Floats = scipy.special.expit(STEERED_STEEPNESS * (products - STEERED_HALFWAY))
     return scores
