@@ -136,9 +136,11 @@ def generate(folders, photos, documents, seed, target):
             page.save(own / "document.jpg", quality=chance.choice([70, 80, 92]))
 
 
-def report(photos, collection):
+def report(photos, collection, features):
     command = [sys.executable, "-m", "app"]
-    subprocess.run([*command, "index", photos, "--collection", collection], check=True)
+    subprocess.run(
+        [*command, "index", photos, "--collection", collection, "--features", features], check=True
+    )
     body = subprocess.check_output([*command, "duplicates", "--json", "--collection", collection])
     groups = [{Path(it["path"]): it for it in group["images"]} for group in json.loads(body)["groups"]]
     sourced = [group for group in groups if any(path.name.startswith("source") for path in group)]
@@ -157,7 +159,8 @@ if __name__ == "__main__":
     parser.add_argument("--photos", type=int, default=10, help="from each folder")
     parser.add_argument("--documents", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--features", default="hybrid")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as work:
         generate(options.folders, options.photos, options.documents, options.seed, Path(work, "photos"))
-        report(Path(work, "photos"), Path(work, "collection"))
+        report(Path(work, "photos"), Path(work, "collection"), options.features)

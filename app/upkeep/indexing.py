@@ -133,6 +133,7 @@ def mend(collection: Collection, progress: Progress = no_progress) -> None:
         progress("Repairing")
         repair(collection)
         _catch_up(collection, usable_cores(), progress, afresh=True)
+        drop_retired_model(collection, progress)
 
 
 def adopt_originals(collection: Collection, progress: Progress = no_progress) -> tuple[int, dict[Path, str]]:
