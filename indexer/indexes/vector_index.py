@@ -76,6 +76,13 @@ class VectorIndex:
 
     def search(self, vector: Floats, allowed: Mask, count: int) -> tuple[Ints, Floats]:
         """The nearest rows among the allowed, and their cosines."""
+        if self.vectors.ntotal <= EXACT_UP_TO:  # FAISS compares them where they lie
+            selector = faiss.IDSelectorBitmap(np.packbits(allowed, bitorder="little"))
+            (cosines,), (rows,) = self.vectors.search(
+                vector[None], max(count, 1), params=faiss.SearchParameters(sel=selector)
+            )
+            found = np.flatnonzero(rows >= 0)[:count]
+            return rows[found], cosines[found]
         refined = max(REFINED, 2 * count)
         if np.count_nonzero(allowed) <= max(EXACT_UP_TO, refined):
             rows = np.flatnonzero(allowed)
