@@ -109,6 +109,8 @@ class Engine:
         if options.text:
             results, coverage = search_by_text(self.reader.snapshot(), query, options, self.text)
         else:
+            if options.mode != "instance":
+                query.begin_appearances()
             results, coverage = self.reader.answer(lambda snapshot: search(snapshot, query, options)), None
         return Search(
             results=results,
@@ -120,10 +122,12 @@ class Engine:
     def classify(self, query: Query, k: int = 5, candidates: Sequence[str] = ()) -> Classification:
         if candidates:
             return name(query, k, candidates, self.text)
+        query.begin_appearances()
         return self.reader.answer(lambda snapshot: classify(snapshot, query, k, self.text))
 
     @timed("geocode")
     def geocode(self, query: Query) -> Geocode:
+        query.begin_appearances()
         world = self._world if self.text.knows_the_world else None
         return self.reader.answer(lambda snapshot: geocode(snapshot, query, world))
 
@@ -139,8 +143,7 @@ class Engine:
         snapshot = self.reader.snapshot()
         if not (snapshot.vocabulary or self.encoder.preset.backbone):
             raise Conflict("These features get their axes from the collection's images, and it has none.")
-        for probe in query.probes:
-            probe.begin_appearance()
+        query.begin_appearances()
         features = np.stack([probe.appearance().features for probe in query.probes])
         return Embedding(embedding=snapshot.embed(features.mean(axis=0)).tolist())
 

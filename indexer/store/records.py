@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -203,6 +204,12 @@ _FILES_FIRST = "files CROSS JOIN frames ON frames.content = files.content"
 _FRAMES_FIRST = "frames CROSS JOIN files INDEXED BY files_by_content ON frames.content = files.content"
 
 
+@lru_cache
+def _folder_at(path: bytes) -> Path:
+    """Records share it, since making a Path and spelling it out take longer than all the rest of one."""
+    return Path(os.fsdecode(path))
+
+
 def _select(
     catalogue: Catalogue, filters: Filters, condition: str, parameters: list[Any], tables: str = _FILES_FIRST
 ) -> list[Record]:
@@ -219,12 +226,12 @@ def _select(
         Record(
             image_id,
             external_id,
-            Path(os.fsdecode(folder)) if folder else None,
+            _folder_at(folder) if folder else None,
             os.fsdecode(path),
             label,
-            json.loads(metadata or "{}"),
+            json.loads(metadata) if metadata else {},
             None if lat is None else Location(round(lat, 9), round(lon, 9)),
-            json.loads(tags or "[]"),
+            json.loads(tags) if tags else [],
             *rest,
         )
         for image_id, external_id, folder, path, label, metadata, lat, lon, tags, *rest in rows

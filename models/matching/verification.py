@@ -49,12 +49,13 @@ class Geometry:
         just the inliers' own box: a logo, say.
         """
         low, high = self.source.min(axis=0), self.source.max(axis=0)
-        theirs = project(np.linalg.pinv(self.transform), _corners(np.zeros(2), target_extent))
+        back = np.linalg.pinv(self.transform)
+        theirs = project(back, _corners(np.zeros(2), target_extent))
         common = theirs.min(axis=0).clip(0, low), np.minimum(theirs.max(axis=0), source_extent).clip(high)
         if (high - low).prod() > FILLS_FRAME * (common[1] - common[0]).prod():
             low, high = common
         inside = project(self.transform, _corners(low, high)).clip(0, target_extent)
-        return project(np.linalg.pinv(self.transform), inside).clip(0, source_extent), inside
+        return project(back, inside).clip(0, source_extent), inside
 
 
 def verify(a: Keypoints, b: Keypoints) -> Geometry | None:
