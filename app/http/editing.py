@@ -7,7 +7,6 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response, UploadFile
 
 from app.answers.trash import restore_image
-from app.http import batch_edits, review
 from app.http.access import Access
 from app.http.descriptions import Correction, ExternalId, UploadDescription
 from app.http.errors import bad_option
@@ -21,8 +20,6 @@ from indexer.store import edits
 from indexer.store.trash import erase_upload
 
 router = APIRouter(route_class=GuardedRoute, tags=["Editing"])
-router.include_router(batch_edits.router)
-router.include_router(review.router)
 
 MERGE_PATCH = "application/merge-patch+json"
 

@@ -10,7 +10,19 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.http import batches, browsing, duplicates, editing, housekeeping, maps, pictures, questions, text
+from app.http import (
+    batch_edits,
+    batches,
+    browsing,
+    duplicates,
+    editing,
+    housekeeping,
+    maps,
+    pictures,
+    questions,
+    review,
+    text,
+)
 from app.http.errors import answer_faults
 from app.http.guard import Service
 from app.http.monitoring import monitored
@@ -37,7 +49,19 @@ def create_app(service: Service) -> ASGIApp:
     )
     app.state.service = service
     answer_faults(app)
-    areas = (questions, text, batches, browsing, maps, duplicates, pictures, editing, housekeeping)
+    areas = (
+        questions,
+        text,
+        batches,
+        batch_edits,
+        browsing,
+        maps,
+        duplicates,
+        review,
+        pictures,
+        editing,
+        housekeeping,
+    )
     for routes in areas:
         app.include_router(routes.router, dependencies=[Depends(refuse_strays)])
     if service.samples:

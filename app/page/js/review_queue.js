@@ -15,7 +15,7 @@ export class ReviewQueue {
   /** Those that wait beyond the ones that were fetched. */
   #beyond = 0;
   // A decision shows at once, and reaches the server in its turn, however fast the keys are pressed.
-  #turn = Promise.resolve();
+  #writes = Promise.resolve();
 
   /** With `ofRejected`, it holds the rejected findings, and to reject one is to withdraw that. */
   constructor(topic, ofRejected, onchange) {
@@ -26,25 +26,24 @@ export class ReviewQueue {
     return this.waiting.length + this.#beyond;
   }
 
-  load(afresh = false) {
-    return this.#inTurn(async () => {
-      const review = await get(`review/${this.topic}`, { limit: PAGE, rejected: this.ofRejected, afresh });
-      const isOf = (finding) => (other) => other.image.id === finding?.image.id;
-      const unsent = this.decided.filter(({ undo }) => !undo).map(({ finding }) => finding);
-      const index = Math.max(0, this.waiting.indexOf(this.current));
-      this.review = review;
-      this.#beyond = (this.ofRejected ? review.rejected : review.total) - review.findings.length;
-      const found = review.findings.filter((finding) => !unsent.some(isOf(finding)));
-      // Likelier ones may have been found meanwhile, but a key must decide the one that is on show.
-      const isPushedOut = this.current && this.#beyond > 0 && !found.some(isOf(this.current));
-      const isKept = isPushedOut && this.current.confidence <= found.at(-1)?.confidence;
-      this.waiting = isKept ? [this.current, ...found.slice(0, -1)] : found;
-      this.current = this.waiting.find(isOf(this.current)) ?? this.#near(index);
-    });
+  async load(afresh = false) {
+    const writes = this.#writes;
+    await writes;
+    const review = await get(`review/${this.topic}`, { limit: PAGE, rejected: this.ofRejected, afresh });
+    if (writes !== this.#writes) return; // it knows nothing of a decision made meanwhile
+    const { findings, rejected, total } = (this.review = review);
+    const { current } = this;
+    const same = findings.find(({ image }) => image.id === current?.image.id);
+    this.#beyond = (this.ofRejected ? rejected : total) - findings.length;
+    // Likelier ones may have been found meanwhile, but a key must decide the one that is on show.
+    const isOutranked = !same && this.#beyond > 0 && current?.confidence <= findings.at(-1).confidence;
+    const index = Math.max(0, this.waiting.indexOf(current));
+    this.waiting = isOutranked ? [current, ...findings.slice(0, -1)] : findings;
+    this.choose(isOutranked ? current : (same ?? this.#near(index)));
   }
 
   choose(finding) {
-    this.current = finding ?? this.current;
+    this.current = finding;
     this.onchange();
   }
 
@@ -53,34 +52,26 @@ export class ReviewQueue {
     const decision = { finding, accepted };
     this.decided.push(decision);
     this.waiting.splice(index, 1);
-    this.current = this.#near(index);
-    this.onchange();
-    return this.#inTurn(async () => {
+    this.choose(this.#near(index));
+    return this.#write(async () => {
       try {
         decision.undo = await (accepted ? TOPICS[this.topic].accept(finding) : this.#reject(finding));
       } catch (error) {
-        this.#reopen(decision);
+        this.decided = this.decided.filter((it) => it !== decision);
         throw error;
       }
     });
   }
 
   undo() {
-    return this.#inTurn(async () => {
-      const decision = this.decided.findLast(({ undo }) => undo);
-      if (!decision) return;
-      await decision.undo();
-      this.#reopen(decision);
-    });
+    const decision = this.decided.pop();
+    this.waiting.unshift(decision.finding);
+    this.choose(decision.finding);
+    return this.#write(() => decision.undo?.());
   }
 
   #near(index) {
     return this.waiting[index] ?? this.waiting.at(-1) ?? null;
-  }
-
-  #reopen(decision) {
-    this.decided.splice(this.decided.indexOf(decision), 1);
-    this.waiting.unshift((this.current = decision.finding));
   }
 
   async #reject({ image, claim }) {
@@ -92,9 +83,9 @@ export class ReviewQueue {
     return () => mark(this.ofRejected);
   }
 
-  #inTurn(job) {
-    const done = this.#turn.then(job).finally(this.onchange);
-    this.#turn = done.catch(() => {}); // whoever asked is told
+  #write(job) {
+    const done = this.#writes.then(job);
+    this.#writes = done.catch(() => {}); // whoever asked is told
     return done;
   }
 }

@@ -16,7 +16,7 @@ const FEW = 24;
 // Firefox lays out no page taller than 17 million pixels.
 const MOST_LISTED = 200_000;
 // How far off the screen a batch is drawn.
-const AHEAD = "1000px";
+const AHEAD = "600px";
 
 export class Timeline {
   #sections = el("div.periods");

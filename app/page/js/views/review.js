@@ -11,13 +11,17 @@ import { mayI, server } from "../server.js";
 import { toast } from "../toast.js";
 import { TOPICS } from "../topics.js";
 
+// A look through this many images is not long to wait for.
+const QUICK_UP_TO = 2000;
+const OUTDATED = "The collection has changed since the last look.";
+
 export function reviewView() {
   const node = el("div.review");
   let desk;
   onKeys(node, {
     a: ({ repeat }) => repeat || desk.decide(true),
     r: ({ repeat }) => repeat || desk.decide(false),
-    u: () => desk.undo(),
+    u: ({ repeat }) => repeat || desk.undo(),
     ArrowLeft: () => desk.step(-1),
     ArrowRight: () => desk.step(1),
   });
@@ -42,7 +46,22 @@ function firstTopic({ labels, located, text }) {
 }
 
 class Desk {
-  #state = el("div.state", { role: "status" });
+  #left = el("strong");
+  #looking = el("p.busy");
+  #undo = el("button", { onclick: () => this.undo() }, icon("undo"), "Undo", el("kbd", "U"));
+  #last = el("span.muted", { role: "status" });
+  #again = el("button.quiet", { onclick: () => this.load(true), title: OUTDATED }, "Look again");
+  #other = el("a");
+  #state = el(
+    "div.state",
+    { hidden: true },
+    this.#left,
+    this.#looking,
+    this.#undo,
+    this.#last,
+    this.#again,
+    this.#other,
+  );
   #finding = el("div");
   #strip = el("div.strip", { role: "group", "aria-label": "Waiting" });
   #notes = el("div.notes");
@@ -57,9 +76,9 @@ class Desk {
     this.queue = new ReviewQueue(known, Boolean(rejected), () => this.#draw());
   }
 
-  /** A look that is outdated is taken again unasked only if it has nothing left to show, as it may take long. */
+  /** An outdated look is taken again unasked only if that is quick, or it has nothing left to show. */
   async open() {
-    await this.load();
+    await this.load(server.info.images <= QUICK_UP_TO);
     const { outdated, total, fault } = this.queue.review ?? {};
     if (fault || (outdated && !total && !this.queue.ofRejected)) await this.load(true);
   }
@@ -78,83 +97,60 @@ class Desk {
   }
 
   undo() {
-    this.#follow(this.queue.undo());
+    if (this.queue.decided.length) this.#follow(this.queue.undo());
   }
 
   step(by) {
     const { waiting, current } = this.queue;
-    this.queue.choose(waiting[waiting.indexOf(current) + by]);
+    this.queue.choose(waiting[waiting.indexOf(current) + by] ?? current);
   }
 
   #follow(change) {
-    change.then(
-      () => this.load(),
-      (error) => toast(error.message),
-    );
+    change.catch((error) => toast(error.message)).then(() => this.load());
   }
 
   #draw() {
-    const { review, waiting, current } = this.queue;
+    const { review, current } = this.queue;
     if (!review) return;
-    redraw(
-      this.#state,
-      this.#stateLines(),
-      ({ make }) => make(),
-      ({ key }) => key,
-    );
+    this.#drawState();
     redraw(this.#finding, current ? [current] : [], (finding) => this.#card(finding));
-    const thumbnails = redraw(
-      this.#strip,
-      waiting,
-      (finding) => this.#thumbnail(finding),
-      ({ image }) => image.id,
-    );
-    thumbnails.forEach((button, index) => (button.ariaCurrent = waiting[index] === current ? "true" : null));
-    const shown = thumbnails[waiting.indexOf(current)];
-    if (shown) this.#strip.scrollLeft = shown.offsetLeft - this.#strip.clientWidth / 2;
-
+    this.#drawStrip();
     const notes = review.notes.map((note) => el("p.muted", note));
-    if (review.fault) fill(this.#notes, failure(new Error(review.fault), this.#lookAgain()));
+    if (review.fault) fill(this.#notes, failure(new Error(review.fault)));
     else fill(this.#notes, !current && !review.work && this.#nothing(), notes);
   }
 
-  /** Each is drawn again only when its `key` changes, so that a button is not replaced under the pointer. */
-  #stateLines() {
-    const { review, left, decided, ofRejected } = this.queue;
-    const { work, outdated, rejected } = review;
-    const line = (key, make) => ({ key, make: () => make(key) });
+  #drawState() {
+    const { review, left, decided, topic, ofRejected } = this.queue;
+    const { work, outdated, fault, rejected } = review;
+    const say = (node, text) => (fill(node, text).hidden = !text);
     const last = decided.at(-1);
-    const words = last && this.#words(last.finding);
-    const other = this.route.with({ topic: this.queue.topic, rejected: ofRejected ? null : 1 }).href;
-    const undo = () =>
-      el("button", { "data-id": "undo", onclick: () => this.undo() }, icon("undo"), "Undo", el("kbd", "U"));
-    return [
-      left > 0 &&
-        line(`${number(left)} ${ofRejected ? "rejected" : "to review"}`, (text) => el("strong", text)),
-      work &&
-        line(`Looking${work.total ? `: ${percent(work.done / work.total)}` : "…"}`, (text) =>
-          el("p.busy", text),
-        ),
-      last && line("undo", undo),
-      last &&
-        line(`${nameOf(last.finding.image)}: ${last.accepted ? words.yes : words.no}`, (text) =>
-          el("span.muted", text),
-        ),
-      line("gap", () => el("span.gap")),
-      outdated && !work && line("again", () => this.#lookAgain()),
-      (rejected > 0 || ofRejected) &&
-        line(ofRejected ? "Back to those that wait" : `${number(rejected)} rejected`, (text) =>
-          el("a", { href: other }, text),
-        ),
-    ].filter(Boolean);
+    say(this.#left, left > 0 && `${number(left)} ${ofRejected ? "rejected" : "to review"}`);
+    say(this.#looking, work && (work.total ? `Looking: ${percent(work.done / work.total)}` : "Looking…"));
+    say(this.#other, ofRejected ? "Back to those that wait" : rejected > 0 && `${number(rejected)} rejected`);
+    fill(
+      this.#last,
+      last && `${nameOf(last.finding.image)}: ${this.#words(last.finding)[last.accepted ? "yes" : "no"]}`,
+    );
+    this.#other.href = new Route("review", { topic, rejected: ofRejected ? null : 1 }).href;
+    this.#undo.hidden = !last;
+    this.#again.hidden = Boolean(work) || !(outdated || fault);
+    this.#state.hidden = false;
   }
 
-  #lookAgain() {
-    return el(
-      "button",
-      { onclick: () => this.load(true), title: "The collection has changed since the last look." },
-      "Look again",
-    );
+  #drawStrip() {
+    const { waiting, current } = this.queue;
+    const thumbnail = ({ image }) => {
+      const onclick = () => this.queue.choose(this.queue.waiting.find((it) => it.image.id === image.id));
+      const picture = el("img", { src: image.thumbnail_url, alt: nameOf(image) });
+      return el("button", { onclick, title: image.path }, picture);
+    };
+    redraw(this.#strip, waiting, thumbnail).forEach((button, index) => {
+      const isCurrent = waiting[index] === current;
+      if (isCurrent && !button.ariaCurrent)
+        this.#strip.scrollLeft = button.offsetLeft - this.#strip.clientWidth / 2;
+      button.ariaCurrent = isCurrent ? "true" : null;
+    });
   }
 
   #nothing() {
@@ -171,21 +167,7 @@ class Desk {
   #card(finding) {
     this.#stopper.abort();
     const { signal } = (this.#stopper = new AbortController());
-    return findingCard(
-      finding.image,
-      this.#words(finding),
-      this.route,
-      (accepted) => this.decide(accepted),
-      signal,
-    );
-  }
-
-  #thumbnail({ image }) {
-    const onclick = () => this.queue.choose(this.queue.waiting.find((it) => it.image.id === image.id));
-    return el(
-      "button",
-      { onclick, title: image.path },
-      el("img", { src: image.thumbnail_url, alt: nameOf(image) }),
-    );
+    const decide = (accepted) => this.decide(accepted);
+    return findingCard(finding.image, this.#words(finding), this.route, decide, signal);
   }
 }
