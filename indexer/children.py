@@ -110,6 +110,7 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
+    _keep_freed_memory()
     with suppress(EOFError, ConnectionError):
         while True:
             call, has_file = pipe.recv()
@@ -118,6 +119,11 @@ def _serve(pipe: Connection) -> None:
                     pipe.send(call(file))
             else:
                 pipe.send(call())
+
+
+def _keep_freed_memory() -> None:
+    """glibc keeps twice the largest block yet freed. It returns the rest, which each picture would fault in again."""
+    bytes(16 << 20)
 
 
 def _end_with_parent() -> None:
