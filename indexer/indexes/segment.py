@@ -112,7 +112,7 @@ class Segment:
         return Hits(frame_ids[best], scores[best])
 
     def by_embedding(self, embedding: Floats, allowed: Mask, count: int) -> Hits:
-        rows, cosines = self.vectors.search(embedding, allowed[self.frame_ids], count)
+        rows, cosines = self.vectors.search(embedding, allowed.take(self.frame_ids), count)
         return Hits(self.frame_ids[rows], cosines)
 
     def embeddings(self, frame_ids: Ints) -> tuple[Mask, Floats]:

@@ -10,10 +10,8 @@ import numpy as np
 from indexer.indexes import faiss_files
 from indexer.indexes.mapped_file import MappedFile
 from models.arrays import Bytes, Ints
+from models.words.codebook import LARGEST_FOR_FAISS
 from models.words.match_kernel import POSTING_BYTES
-
-# With a larger codebook, our own scan repays loading numba. FAISS would keep 160 bytes for each word, too.
-LARGEST_FOR_FAISS = 100_000
 
 
 class WordLists:
@@ -29,14 +27,17 @@ class WordLists:
 
 
 class StoredWordLists(WordLists):
-    """FAISS's file ends with the lists, word by word. If most have postings, their (K,) `sizes` come just before."""
+    """FAISS's file ends with the lists, word by word. If most have postings, their (K,) `sizes` come just before.
+
+    A large codebook's lists are scanned in place. FAISS would take twice as long, and keep 160 bytes for each word.
+    """
 
     def __init__(self, path: Path, sizes: Ints) -> None:
         self._file, self._sizes = MappedFile(path), sizes
         self._starts = len(self._file.bytes) - POSTING_BYTES * sizes[::-1].cumsum(dtype=np.int64)[::-1]
         self._is_scanned_here = len(sizes) > LARGEST_FOR_FAISS and self._sizes_precede_lists()
         if not self._is_scanned_here:
-            super().__init__(self.index)  # now, so that damage shows on loading
+            _ = self.index  # now, so that damage shows on loading
 
     @cached_property
     def index(self) -> Any:

@@ -9,11 +9,9 @@ import numpy as np
 from models.arrays import Bytes, Floats, Ints
 from models.features.keypoints import Keypoints
 from models.jit import compiled, ones
-from models.words.codebook import PROBED_CELLS, Codebook
+from models.words.codebook import Codebook
 from models.words.match_kernel import _ROTATION, _THERMOMETER, CodedWords, code_words
 
-# A distance and a position share one number, so that the least of them is found by vector instructions.
-_POSITIONS = 1 << 20
 # (16, 256, 128): what each value of a code's byte adds to the rotated descriptor, for each of its 16 cells.
 _ROTATED_BYTES = (
     np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1) @ _ROTATION.reshape(16, 8, 128)
@@ -25,59 +23,17 @@ class BulkCoder:
     """Threads may share one."""
 
     def __init__(self, codebook: Codebook) -> None:
-        self._codebook, words = codebook, codebook.binary
-        self._cells, self._codes = (_quarters(codes).T.copy() for codes in (words.cells, words.codes))
-        self._starts = np.searchsorted(words.cell_of, np.arange(len(words.cells) + 1))
+        self._codebook = codebook
         self._rotated_words = codebook.words @ _ROTATION
 
     def __call__(self, keypoints: Keypoints) -> CodedWords:
         if not len(keypoints):
             return code_words(keypoints, self._codebook)
-        nearest = _nearest(_quarters(keypoints.codes), self._cells, self._codes, self._starts)
+        nearest = self._codebook.binary_search(keypoints.codes, 1)[:, 0]
         x, y = keypoints.positions.T.copy()
         words, rows = np.unique(self._codebook.binary.ids[nearest], return_inverse=True)
         signs = _residuals(words, rows, keypoints.codes, self._rotated_words, _ROTATED_BYTES) > 0
         return CodedWords(words, np.hstack([np.packbits(signs, axis=1), _arrangement(rows, x, y)]))
-
-
-def _quarters(codes: Bytes) -> Ints:
-    return np.ascontiguousarray(codes).view(np.int64)
-
-
-@compiled
-def _nearest(codes: Ints, cells: Ints, words: Ints, starts: Ints) -> Ints:
-    """For (N, 4) codes, the nearest of (4, K) words in the nearest few of (4, C) cells."""
-    found = np.empty(len(codes), np.int64)
-    to_cells, to_words = np.empty(cells.shape[1], np.int32), np.empty(np.diff(starts).max(), np.int32)
-    for point, code in enumerate(codes):
-        _measure(code, cells, 0, to_cells)
-        least = _POSITIONS
-        for _ in range(min(PROBED_CELLS, len(to_cells))):
-            cell = _least(to_cells) % _POSITIONS
-            to_cells[cell] = 257 * _POSITIONS
-            in_cell = to_words[: starts[cell + 1] - starts[cell]]
-            _measure(code, words, starts[cell], in_cell)
-            distance, position = divmod(_least(in_cell), _POSITIONS)
-            if distance < least:
-                least, found[point] = distance, starts[cell] + position
-    return found
-
-
-@compiled
-def _measure(code: Ints, others: Ints, start: int, distances: Ints) -> None:
-    a, b, c, d = others[0, start:], others[1, start:], others[2, start:], others[3, start:]
-    e, f, g, h = code[0], code[1], code[2], code[3]
-    for at in range(len(distances)):
-        bits = ones(a[at] ^ e) + ones(b[at] ^ f) + ones(c[at] ^ g) + ones(d[at] ^ h)
-        distances[at] = bits * _POSITIONS + at
-
-
-@compiled
-def _least(values: Ints) -> int:
-    least: int = values[0]
-    for at in range(len(values)):
-        least = min(least, values[at])
-    return least
 
 
 @compiled

@@ -1,5 +1,6 @@
 """The visual dictionary: the words that local descriptors are assigned to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -15,6 +16,8 @@ from models.features.keypoints import code
 LARGEST_FLAT = 1024
 # Past here words are compared as binary codes: several times quicker, but more matches fall under other words.
 LARGEST_IN_FLOATS = 24_000
+# Past here a search too uses compiled loops, which save more time and memory than loading numba costs.
+LARGEST_FOR_FAISS = 100_000
 # Coarse cells searched for a descriptor: more finds the true nearest word more often, and costs in step.
 PROBED_CELLS = 2
 KMEANS_ROUNDS = 8
@@ -69,6 +72,8 @@ class Codebook:
 
     def assign(self, descriptors: Floats, count: int = 1) -> Ints:
         """The words of `nearest`, without the cost of their distances."""
+        if len(self) > LARGEST_FOR_FAISS:
+            return self.binary.ids[self.binary_search(code(descriptors), count)]
         if len(self) > LARGEST_IN_FLOATS:
             return _without_gaps(*self._binary_index.search(code(descriptors), count))[0]
         return self.nearest(descriptors, count)[0]
@@ -83,6 +88,13 @@ class Codebook:
         used, cell_of = np.unique(faiss.knn_hamming(codes, cells, 1)[1][:, 0], return_inverse=True)
         ids = np.argsort(cell_of, kind="stable")
         return BinaryWords(cells[used], cell_of[ids], codes[ids], ids)
+
+    @cached_property
+    def binary_search(self) -> Callable[[Bytes, int], Ints]:
+        """For (N, 32) codes and a count, so many rows of `binary`. It loads numba."""
+        from models.words.binary_search import BinarySearch
+
+        return BinarySearch(self.binary.cells, self.binary.codes, self.binary.cell_of, PROBED_CELLS)
 
     @cached_property
     def _binary_index(self) -> Any:

@@ -1,7 +1,7 @@
 """Finding a query's near codes in inverted lists as they lie in a file, with compiled loops.
 
 Among a million pictures the lists are short and far apart, so a plain scan spends its time waiting for memory.
-This one asks for the next list while it reads the present one.
+This one asks for codes some way ahead of those that it reads, in whichever list they lie.
 """
 
 from typing import Any
@@ -15,6 +15,11 @@ from models.arrays import Bytes, Ints
 from models.jit import compiled, ones
 from models.words.match_kernel import CODE_BYTES, ROW_BYTES
 
+# Codes asked for before they are needed: enough to hide memory's delay, and few enough for the nearest cache.
+AHEAD = 320
+_STEP = 32
+_CACHE_LINE = 64
+
 
 @compiled
 def near_codes(file: Bytes, starts: Ints, sizes: Ints, codes: Bytes, radius: int) -> tuple[Ints, Ints, Ints]:
@@ -24,24 +29,39 @@ def near_codes(file: Bytes, starts: Ints, sizes: Ints, codes: Bytes, radius: int
     """
     counts, found = np.zeros(len(starts), np.int64), 0
     rows, distances = np.empty(sizes.sum() + 1, np.int64), np.empty(sizes.sum() + 1, np.uint8)
+    ahead_word, ahead_place = _fetch_ahead(file, starts, sizes, 0, 0, AHEAD)
     for word, code in enumerate(codes):
         a, b, c = _int64_at(code, 0), _int64_at(code, 8), _uint32_at(code, 16)
-        start, first = starts[word], found
-        ahead = starts[min(word + 1, len(starts) - 1)] - start
-        first_row = start + CODE_BYTES * sizes[word]
-        for place in range(sizes[word]):
-            at = start + CODE_BYTES * place
-            _prefetch(file, at + ahead)
-            bits = ones(_int64_at(file, at) ^ a) + ones(_int64_at(file, at + 8) ^ b)
-            bits += ones(_uint32_at(file, at + 16) ^ c)
-            if bits < radius:
-                rows[found], distances[found] = first_row + ROW_BYTES * place, bits
-                _prefetch(file, rows[found])
-                found += 1
-        counts[word] = found - first
+        start, size, found_before = starts[word], sizes[word], found
+        for first in range(0, size, _STEP):
+            end = min(first + _STEP, size)
+            ahead_word, ahead_place = _fetch_ahead(file, starts, sizes, ahead_word, ahead_place, end - first)
+            for place in range(first, end):
+                at = start + CODE_BYTES * place
+                bits = ones(_int64_at(file, at) ^ a) + ones(_int64_at(file, at + 8) ^ b)
+                bits += ones(_uint32_at(file, at + 16) ^ c)
+                if bits < radius:  # its row is read later, once that has come
+                    rows[found], distances[found] = start + CODE_BYTES * size + ROW_BYTES * place, bits
+                    _prefetch(file, rows[found])
+                    found += 1
+        counts[word] = found - found_before
     for hit in range(found):
         rows[hit] = _int64_at(file, rows[hit])
     return counts, distances[:found], rows[:found]
+
+
+@compiled
+def _fetch_ahead(
+    file: Bytes, starts: Ints, sizes: Ints, word: int, place: int, count: int
+) -> tuple[int, int]:
+    """Asks memory for so many codes, from a place in a word's list on. Returns the word and place after them."""
+    while count and word < len(starts):
+        end = min(place + count, sizes[word])
+        for at in range(CODE_BYTES * place, CODE_BYTES * end + _CACHE_LINE - 1, _CACHE_LINE):
+            _prefetch(file, starts[word] + at)
+        count -= end - place
+        word, place = (word + 1, 0) if end == sizes[word] else (word, end)
+    return word, place
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:

@@ -28,6 +28,8 @@ QUERY_WORDS = 3
 COMMON_FROM = 7000
 # Among so many pictures, far matches and lone ones are chance. Among a few hundred they are still hints.
 CROWD = 100_000
+# With fewer votes a picture than this, sorting them is quicker than a count for every picture.
+SORTED_UNDER = 0.1
 
 _SELECTIVITY = (1 - np.arange(RADIUS) / 76) ** 4
 _THERMOMETER = ((np.arange(8) + 0.5) / 8) ** 2
@@ -81,10 +83,12 @@ def tally(voted: Ints, votes: Floats, words_in: Ints, pictures: int) -> tuple[In
 
     Each loses up to one vote, by how many `pictures` there are in all.
     """
+    is_sparse = SORTED_UNDER * len(words_in) > len(voted)
+    rows, voted = np.unique(voted, return_inverse=True) if is_sparse else (np.arange(len(words_in)), voted)
     counts, discount = np.bincount(voted), min(1, pictures / CROWD)
     scoring = np.flatnonzero(counts > int(discount))
     sums = np.bincount(voted, votes)[scoring]
-    return scoring, sums * (1 - discount / counts[scoring]) / np.sqrt(words_in[scoring])
+    return rows[scoring], sums * (1 - discount / counts[scoring]) / np.sqrt(words_in[rows[scoring]])
 
 
 def word_weights(pictures_with: Ints, pictures: int) -> Floats:

@@ -62,6 +62,14 @@ def test_scores_are_the_same_once_saved_and_mapped(tmp_path_factory, seed, size,
             assert of_every_row(each, question) == pytest.approx(expected)
 
 
+def test_a_few_votes_among_many_pictures_are_tallied_alike():
+    index, question, expected = example(0, 20)
+    spread = InvertedFile.build(
+        (it.renumbered(np.arange(20) * 500) for it in index.postings()), WORDS, 10_000
+    )
+    assert of_every_row(spread, question)[::500] == pytest.approx(expected)
+
+
 def test_a_large_codebook_is_scanned_without_faiss_unless_its_file_is_amiss(tmp_path, monkeypatch):
     index, question, expected = example(0, 20)
     index.save(tmp_path)

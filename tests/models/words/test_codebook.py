@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from models import hamming
 from models.words import codebook as codebooks
+from models.words.binary_search import BinarySearch
 from models.words.bulk_coding import BulkCoder
 from models.words.codebook import LARGEST_FLAT, PROBED_CELLS, Codebook
 from models.words.match_kernel import _ROTATION, code_words
@@ -65,7 +66,9 @@ def test_two_levels_find_the_nearest_word_of_the_nearest_cells(two_levels, point
     assert two_levels.nearest(points.descriptors)[1][:, 0] == pytest.approx(expected.min(axis=1), abs=1e-4)
 
 
-def test_a_large_codebook_does_so_by_the_keypoints_own_codes(large, points):
+@pytest.mark.parametrize("largest_for_faiss", [0, codebooks.LARGEST_FOR_FAISS])
+def test_a_large_codebook_does_so_by_the_keypoints_own_codes(large, points, largest_for_faiss, monkeypatch):
+    monkeypatch.setattr(codebooks, "LARGEST_FOR_FAISS", largest_for_faiss)
     binary = large.binary
     bits = hamming.distances(points.codes, binary.codes)
     expected = in_probed_cells(bits, hamming.distances(points.codes, binary.cells), binary.cell_of)
@@ -73,6 +76,12 @@ def test_a_large_codebook_does_so_by_the_keypoints_own_codes(large, points):
     exact = squared_distances(points.descriptors, large.words)
     assert (np.take_along_axis(bits, binary.ids.argsort()[words], axis=1) == np.sort(expected)[:, :3]).all()
     assert distances == pytest.approx(np.take_along_axis(exact, words, axis=1), abs=1e-4)
+
+
+def test_the_compiled_search_repeats_the_nearest_word_where_its_cells_hold_too_few(points):
+    words = points.codes[:2]
+    search = BinarySearch(words, words, np.arange(2), PROBED_CELLS)
+    assert search(words, 3).tolist() == [[0, 1, 0], [1, 0, 1]]
 
 
 @pytest.mark.parametrize("count", [0, 1, 2, 50, 450])
