@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from models.arrays import Floats, Mask
+if TYPE_CHECKING:
+    from models.arrays import Floats, Mask
 
 # Whole numbers that a reader keeps in memory for every file, since filters on them tend to pass most files.
 Column = Literal["taken", "folder", "is_video", "is_located", "is_labelled"]
@@ -66,7 +67,7 @@ class PlaceLookup(Lookup):
 
     south: float
     north: float
-    holds: Callable[[Floats, Floats], Mask] = field(compare=False)
+    holds: "Callable[[Floats, Floats], Mask]" = field(compare=False)
 
 
 @dataclass(frozen=True)

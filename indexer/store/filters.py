@@ -7,9 +7,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
-
-import numpy as np
+from typing import TYPE_CHECKING, Literal
 
 from indexer.names import as_listed, caseless, is_same
 from indexer.store import spelling
@@ -27,8 +25,10 @@ from indexer.store.conditions import (
     as_sql,
 )
 from indexer.store.folders import known_folders
-from models.arrays import Floats, Mask
 from models.location import EARTH_RADIUS_KM, Location
+
+if TYPE_CHECKING:
+    from models.arrays import Floats, Mask
 
 _LIST = "(SELECT value FROM json_each(?))"
 # A word, or several in quotes. A star after it stands for any ending.
@@ -174,7 +174,9 @@ def _within(centre: Location, radius_km: float) -> Condition:
     ellipse = f"{north} * {north} + {east} * {east} * ? <= ?"
     middle = centre.lat, centre.lat, centre.lon, centre.lon
 
-    def holds(lat: Floats, lon: Floats) -> Mask:
+    def holds(lat: "Floats", lon: "Floats") -> "Mask":
+        import numpy as np  # only here, as `--help` loads no numeric library
+
         rise, turn = np.radians(lat - centre.lat), np.radians(lon - centre.lon)
         across = math.cos(math.radians(centre.lat)) * np.cos(np.radians(lat)) * np.sin(turn / 2) ** 2
         return np.asarray(2 * np.arcsin(np.sqrt(np.sin(rise / 2) ** 2 + across).clip(max=1)) <= reach)
