@@ -27,10 +27,16 @@ export function wayText(from, to) {
   return `${distance(km)} ${DIRECTIONS.at(Math.round(bearing / 45))}`;
 }
 
-export const edgesOf = (area) => String(area).split(",").map(Number);
+/** The numbers of an area, or of any other list in an address. */
+export const degreesOf = (text) => String(text).split(",").map(Number);
+
+export const degreesAcross = (west, east) => Math.min(360, east - west + (east < west ? 360 : 0));
+
+/** A spot as Leaflet takes it, on the copy of the world that is nearest the longitude `near`. */
+export const positionOf = ({ lat, lon }, near) => ({ lat, lng: lon + 360 * Math.round((near - lon) / 360) });
 
 /** In kilometres, along its middle. */
 export function widthOf(area) {
-  const [west, south, east, north] = edgesOf(area);
-  return KM_A_DEGREE * cos((south + north) / 2) * Math.min(360, east - west + (east < west ? 360 : 0));
+  const [west, south, east, north] = degreesOf(area);
+  return KM_A_DEGREE * cos((south + north) / 2) * degreesAcross(west, east);
 }

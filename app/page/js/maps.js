@@ -1,10 +1,10 @@
-// Leaflet, loaded with the first map, and what all the page's maps have in common.
+// Leaflet, loaded with the first map, and what all the page's maps have in common. It is the global `L` from then on.
 
 import { get } from "./api.js";
 import { el } from "./dom.js";
 import { filtersOf } from "./filters.js";
 import { number } from "./format.js";
-import { edgesOf } from "./geography.js";
+import { degreesAcross, degreesOf, positionOf } from "./geography.js";
 import { landLayer } from "./land.js";
 import { server } from "./server.js";
 import { showTowns } from "./towns.js";
@@ -51,42 +51,44 @@ export async function createMap(container, options) {
 /** For a single spot: a few streets around it. */
 export const closestZoom = () => 16;
 
-export const isOneSpot = (bounds) => bounds.getSouthWest().distanceTo(bounds.getNorthEast()) <= ONE_SPOT_M;
+/** Whether no zoom would part what `bounds` holds. */
+export const isOneSpot = (map, bounds) =>
+  map.getZoom() === MAX_ZOOM || bounds.getSouthWest().distanceTo(bounds.getNorthEast()) <= ONE_SPOT_M;
 
 /** `image` stands for `photos` of them. */
-export function photoMarker(L, position, image, title, side, photos) {
+export function photoMarker(position, image, title, side, photos) {
   const badge = photos > 1 && el("span.badge", { "aria-hidden": "true" }, number(photos));
   const html = el("span.pin", el("img", { src: image.thumbnail_url, alt: title }), badge);
-  return L.marker(position, {
-    title,
-    riseOnHover: true,
-    icon: L.divIcon({ html, className: "", iconSize: [side, side] }),
-  });
+  const icon = L.divIcon({ html, className: "", iconSize: [side, side] });
+  return L.marker(position, { title, icon, riseOnHover: true });
 }
 
 /** The `area` filter for just what the map shows. */
 export const areaOf = (map) =>
-  edgesOf(map.getBounds().toBBoxString())
+  degreesOf(map.getBounds().toBBoxString())
     .map((edge) => edge.toFixed(7))
-    .join(",");
+    .join();
 
-export const boundsOf = ([west, south, east, north]) =>
-  window.L.latLngBounds([south, west], [north, east < west ? east + 360 : east]);
+/** On the copy of the world that is nearest the longitude `near`. Null unless `edges` are four numbers. */
+export function boundsOf(edges, near = edges[0]) {
+  if (edges.length !== 4 || !edges.every(Number.isFinite)) return null;
+  const [west, south, east, north] = edges;
+  const corner = positionOf({ lat: south, lon: west }, near);
+  return L.latLngBounds(corner, [north, corner.lng + degreesAcross(west, east)]);
+}
 
-/** Says whether `area`, which may come from the address, was one. */
-export function showArea(map, area) {
-  const edges = edgesOf(area);
-  const isArea = edges.length === 4 && edges.every(Number.isFinite);
+/** Null if the address's `area` is none. */
+export function showArea(map, { params }) {
+  const bounds = boundsOf(degreesOf(params.area));
   // A hair smaller, so that the map which gave the area gets the same zoom again.
-  if (isArea) map.fitBounds(boundsOf(edges).pad(-0.01), { animate: false });
-  return isArea;
+  return bounds && map.fitBounds(bounds.pad(-0.01), { animate: false });
 }
 
 /** Fits the map to the images that pass the filters of `route`, and resolves to it. */
 export async function showCollection(map, route) {
-  if (showArea(map, route.params.area)) return map;
+  if (showArea(map, route)) return map;
   const { clusters } = await get("map", { ...filtersOf(route), zoom: 3 });
   const boxes = clusters.length ? clusters.map(({ bbox }) => bbox) : [WORLD];
-  const bounds = boxes.map(boundsOf).reduce((all, box) => all.extend(box));
+  const bounds = boxes.map((box) => boundsOf(box)).reduce((all, box) => all.extend(box));
   return map.fitBounds(bounds, { maxZoom: closestZoom(), padding: [40, 40], animate: false });
 }

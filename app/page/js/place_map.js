@@ -1,7 +1,8 @@
 // The place card's map: each guess with its circle, and the photos behind the best.
 
-import { count, nameOf, percent } from "./format.js";
 import { el } from "./dom.js";
+import { count, nameOf, percent } from "./format.js";
+import { positionOf } from "./geography.js";
 import { closestZoom, createMap, isOneSpot, photoMarker, showArea } from "./maps.js";
 import { Route } from "./route.js";
 
@@ -13,17 +14,17 @@ const CENTRED = 4;
 export async function drawPlaces(canvas, { known, estimate, others, evidence }) {
   const { L, map } = await createMap(canvas, { scrollWheelZoom: false });
   const main = known ?? estimate;
-  // The short way round from the main place, across the date line if need be.
-  const position = ({ lat, lon }) => L.latLng(lat, lon + 360 * Math.round((main.lon - lon) / 360));
+  const position = (spot) => L.latLng(positionOf(spot, main.lon));
 
   function look(spots) {
     const circles = spots.map((spot) => position(spot).toBounds(2000 * (spot.radius_km ?? 0)));
     const bounds = circles.reduce((all, circle) => all.extend(circle));
-    const zoom = isOneSpot(bounds) ? closestZoom() : map.getBoundsZoom(bounds, false, L.point(16, 16));
+    const isPoint = bounds.getSouthWest().equals(bounds.getNorthEast());
+    const zoom = isPoint ? closestZoom() : map.getBoundsZoom(bounds, false, L.point(16, 16));
     map.setView(bounds.getCenter(), zoom, { animate: false });
   }
   look([main]);
-  showArea(map, Route.current().params.area);
+  showArea(map, Route.current());
 
   // A map's middle is kept to the nearest pixel, and each step in would double that error.
   map.on("zoomend", () => {
@@ -40,6 +41,9 @@ export async function drawPlaces(canvas, { known, estimate, others, evidence }) 
   for (const other of others.filter((it) => it !== estimate)) {
     mark(other, "alternative").bindTooltip(el("span", percent(other.confidence)), { permanent: true });
   }
+  for (const { location } of evidence) {
+    L.circleMarker(position(location), { radius: 2.5, className: "witness", interactive: false }).addTo(map);
+  }
   if (estimate) mark(estimate, "estimate");
   if (known) mark(known, "tagged");
 
@@ -49,11 +53,11 @@ export async function drawPlaces(canvas, { known, estimate, others, evidence }) 
     for (const group of gathered(evidence, (image) => map.project(position(image.location)))) {
       const [best, bounds] = [group[0], L.latLngBounds(group.map((image) => position(image.location)))];
       const choose = () =>
-        isOneSpot(bounds) || map.getZoom() === map.getMaxZoom()
+        isOneSpot(map, bounds)
           ? Route.current().opening(best).go()
           : map.fitBounds(bounds, { padding: [PIN, PIN] });
       const title = group.length > 1 ? count(group.length, "photo") : nameOf(best);
-      photoMarker(L, position(best.location), best, title, PIN, group.length)
+      photoMarker(position(best.location), best, title, PIN, group.length)
         .on("click keypress", choose)
         .addTo(pins);
     }

@@ -3,6 +3,7 @@
 import { el, failure, fill, isTransient, keepingFocus, notice } from "./dom.js";
 import { Feed } from "./feed.js";
 import { number } from "./format.js";
+import { redraw } from "./redraw.js";
 import { tile } from "./tiles.js";
 
 const PAGE = 40;
@@ -16,7 +17,8 @@ const ALIKE = ["Look-alikes", "similar, but not confirmed"];
 const FITTING = ["Matches", "what fits the description"];
 
 const heading = (title, meaning) => [el("h2", title), el("span.muted", meaning)];
-const tierOf = ({ verified, score }) => (verified ? "verified" : score >= WEAK ? "alike" : "weak");
+const tierOf = ({ verified, score }) =>
+  score == null ? "named" : verified ? "verified" : score >= WEAK ? "alike" : "weak";
 
 /**
  * `source` has:
@@ -40,8 +42,6 @@ export class ResultList {
   #allNamed = el("a");
   #named = [];
   #results = [];
-  /** By all that each shows, so that a refresh replaces only those that differ. */
-  #tiles = new Map();
   #stopper = new AbortController();
 
   constructor(route, source) {
@@ -110,21 +110,17 @@ export class ResultList {
   }
 
   #draw() {
-    const [before, seen] = [this.#tiles, new Set()];
-    const dealt = { named: [], verified: [], alike: [], weak: [] };
-    this.#tiles = new Map();
-    for (const image of [...this.#named, ...this.#results]) {
-      if (seen.has(image.id)) continue;
-      const key = JSON.stringify(image);
-      seen.add(image.id);
-      this.#tiles.set(key, before.get(key) ?? tile(image, this.route));
-      dealt[image.score == null ? "named" : tierOf(image)].push(this.#tiles.get(key));
-    }
+    // An image is shown once, where it first comes.
+    const images = [...Map.groupBy([...this.#named, ...this.#results], ({ id }) => id).values()].map(
+      ([it]) => it,
+    );
+    const dealt = Object.groupBy(images, tierOf);
     keepingFocus(this.node, () => {
-      for (const [name, tiles] of Object.entries(dealt)) fill(this.#tiers[name], tiles);
-      // Once results turn weak, more are fetched only for those who unfold them.
-      (dealt.weak.length ? this.#folded : this.node).append(this.feed.end);
+      for (const [name, node] of Object.entries(this.#tiers))
+        redraw(node, dealt[name] ?? [], (image) => tile(image, this.route));
     });
+    // Once results turn weak, more are fetched only for those who unfold them.
+    (dealt.weak ? this.#folded : this.node).append(this.feed.end);
   }
 
   #judge() {

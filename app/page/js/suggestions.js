@@ -16,7 +16,7 @@ export const hasPicture = ({ params }) => Boolean(params.upload || params.sample
 
 /** The same view with other filters. One that is left with nothing to rank by becomes Browse. */
 export function narrowed(route, changes) {
-  const next = route.with(changes);
+  const next = route.with({ ...changes, at: null, spot: null }); // a map goes to what passes
   const lists = !["home", "search"].includes(next.name) || hasPicture(next) || next.params.text;
   if (lists) return next;
   return mayI("read") ? new Route("browse", filterParams(next)) : new Route("home");

@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { el, fill } from "./dom.js";
 import { distance } from "./format.js";
-import { way } from "./geography.js";
+import { positionOf, way } from "./geography.js";
 
 // Further out, the countries' names are enough.
 const FROM_ZOOM = 4;
@@ -38,7 +38,7 @@ export function showTowns(L, map) {
     const [taken, outside] = [[], []];
     names.clearLayers();
     for (const town of towns) {
-      const position = L.latLng(town.lat, town.lon + 360 * Math.round((lon - town.lon) / 360));
+      const position = positionOf(town, lon);
       const { x, y } = map.project(position);
       if (!bounds.contains(position)) outside.push(town);
       else if (taken.every((it) => Math.abs(it.x - x) > NAME_ROOM[0] || Math.abs(it.y - y) > NAME_ROOM[1])) {

@@ -11,6 +11,10 @@ from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=30_000)
 
+ELSEWHERE = re.compile(r"https?://(?!127\.0\.0\.1:)")
+# Firefox reports this of a user's file as if a script had failed.
+BAD_IMAGE = "Image corrupt or truncated"
+
 # The names that each browser may have on PATH, and how it is started. A stock Firefox speaks WebDriver BiDi.
 BROWSERS = {
     "chromium": (["chromium", "chromium-browser", "google-chrome"], {"args": ["--disable-gpu"]}),
@@ -19,7 +23,7 @@ BROWSERS = {
 
 
 # Not for the session: Playwright keeps an event loop running in this thread, which other tests must not meet.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def launched():
     """Gives a browser by name, started at most once."""
     with sync_playwright() as playwright, ExitStack() as running:
@@ -52,13 +56,10 @@ def visit(browser):
         page = contexts[-1].new_page()
         page.requests = []
         page.on("request", lambda request: page.requests.append(request))
-        page.on("pageerror", lambda error: faults.append(error.stack))
+        page.on("pageerror", lambda error: BAD_IMAGE in error.message or faults.append(error.stack))
         # What the server's policy blocks never becomes a request, but is reported here.
         page.on("console", lambda it: "Content Security Policy" in it.text and faults.append(it.text))
-        page.context.route(
-            re.compile(f"^https?://(?!{re.escape(origin.removeprefix('http://'))}/)"),
-            lambda route: (faults.append(route.request.url), route.abort()),
-        )
+        page.on("request", lambda it: ELSEWHERE.match(it.url) and faults.append(it.url))
         page.goto(f"/{address}")
         return page
 

@@ -6,7 +6,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from app.answers.geocode import UNLIKE
-from tests.app.page.looking import PALACE, PHONE, choose, in_firefox_too, point_in, swipe, tier
+from tests.app.page.looking import PALACE, PHONE, choose, point_in, swipe, tier
 from tests.photos import save, view
 from tests.running import wait_until
 
@@ -84,7 +84,6 @@ def test_alternatives_differ_by_distance_and_direction_and_the_coordinates_copy(
     assert page.evaluate("navigator.clipboard.readText()") == "39.9984, 116.2680"
 
 
-@in_firefox_too
 def test_only_results_in_this_area_means_the_area_shown(visit, demo, upload, tmp_path):
     page = visit(demo, PALACE)
     expect(page.locator(".estimate.spot")).to_be_visible()

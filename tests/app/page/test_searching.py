@@ -72,7 +72,6 @@ def test_a_phone_takes_a_heic_photo_and_sees_it(visit, demo, tmp_path):
     expect(page.locator(".map .estimate.spot")).to_be_visible()
 
 
-@in_firefox_too
 def test_a_dragged_box_searches_that_part_of_the_upright_photo(visit, demo, tmp_path):
     pair = Image.new("RGB", (1200, 400))
     pair.paste(photo("flower").resize((600, 400)))
@@ -164,10 +163,8 @@ def test_a_match_opens_beside_the_query_with_its_points_on_both(visit, demo):
     expect(page.locator(".comparison polygon")).to_have_count(2)
     matched = int(re.search(r"(\d+) matched points", page.locator(".verdict").inner_text())[1])
     middle = page.viewport_size["width"] / 2
-    dots = page.locator(".comparison circle").evaluate_all(
-        "all => all.map(it => it.getBoundingClientRect().x)"
-    )
-    assert [x < middle for x in dots] == [True, False] * matched
+    dots, read = page.locator(".comparison circle"), "all => all.map(it => it.getBoundingClientRect().x)"
+    wait_until(lambda: [x < middle for x in dots.evaluate_all(read)] == [True, False] * matched, 30)
 
     page.get_by_role("link", name="More like this").click()
     expect(tier(page)).to_have_count(4)

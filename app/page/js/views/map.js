@@ -2,88 +2,118 @@
 
 import { get } from "../api.js";
 import { el, failure, fill, notice } from "../dom.js";
-import { count, number } from "../format.js";
-import { areaOf, closestZoom, createMap, photoMarker } from "../maps.js";
-import { Route } from "../route.js";
+import { filterParams, filtersOf } from "../filters.js";
+import { count } from "../format.js";
+import { degreesOf, positionOf } from "../geography.js";
+import { areaOf, boundsOf, closestZoom, createMap, isOneSpot, photoMarker, showCollection } from "../maps.js";
+import { Route, queryString } from "../route.js";
+import { searchBox } from "../search_box.js";
 import { server } from "../server.js";
 import { Timeline } from "../timeline.js";
 
-const WORLD = [
-  [-55, -170],
-  [72, 170],
-];
-// Zoom levels that a click on a cluster goes in.
-const CLOSER = 3;
+// A pin's side, in pixels.
+const PIN = 52;
+
+const atOf = ({ lat, lng }, zoom) => `${lat.toFixed(6)},${lng.toFixed(6)},${zoom}`;
 
 export function mapView() {
-  if (!server.info.located) {
-    const advice = "Index photos with GPS tags, or give a manifest lat and lon columns.";
-    return { node: el("div", el("h1.unseen", "Map"), notice("No image has a location", advice)) };
+  const advice = "Index photos with GPS tags, or give a manifest lat and lon columns.";
+  const node = el("div", el("h1.unseen", "Map"), notice("No image has a location", advice));
+  let atlas = null;
+  function update(route) {
+    if (!atlas && server.info.located) fill(node, (atlas = new Atlas()).node);
+    return atlas?.update(route);
   }
-  const canvas = el("div.map", { role: "group", "aria-label": "Map of the collection" });
-  const [total, pictures] = [el("span.muted"), el("div")];
-  const node = el(
-    "div.atlas",
-    canvas,
-    el("div.found", el("header.heading", el("h1", "Around here"), total), pictures),
-  );
-  const timeline = new Timeline((images) => {
-    total.textContent = count(images, "image");
-    if (images === 0) fill(pictures, notice("Nothing here", "Zoom out, or move the map."));
-  });
-  let pins, placed, stopper;
-
-  const centreOf = (map) => {
-    const { lat, lng } = map.getCenter().wrap();
-    return `${lat.toFixed(5)},${lng.toFixed(5)},${map.getZoom()}`;
-  };
-  const made = createMap(canvas).then(({ L, map }) => {
-    pins = L.layerGroup().addTo(map);
-    map.on("moveend", () => {
-      placed = centreOf(map);
-      if (node.isConnected) Route.current().with({ at: placed }).replace();
-    });
-    return { L, map };
-  });
-
-  async function pin(L, map) {
-    stopper?.abort();
-    stopper = new AbortController();
-    const zoom = map.getZoom() - 1; // a coarser grid, which leaves some map between the pins
-    const { clusters } = await get("map", { bbox: map.getBounds().toBBoxString(), zoom }, stopper.signal);
-    pins.clearLayers();
-    for (const { lat, lon, count: size, image } of clusters) {
-      // On the copy of the world that is in view.
-      const position = [lat, lon + 360 * Math.round((map.getCenter().lng - lon) / 360)];
-      const choose = () =>
-        size === 1 ? Route.current().opening(image).go() : map.setView(position, map.getZoom() + CLOSER);
-      photoMarker(L, position, image, count(size, "image"), 52, size)
-        .on("click keypress", choose)
-        .addTo(pins);
-    }
-  }
-
-  async function look(route) {
-    const { L, map } = await made;
-    const at = route.params.at?.split(",").map(Number);
-    // A move of the map puts its place into the address, which calls this again.
-    if (at?.length !== 3 || !at.every(Number.isFinite)) {
-      return map.fitBounds(await extent(L), { maxZoom: closestZoom(), padding: [50, 50], animate: false });
-    }
-    if (route.params.at !== placed) map.setView(at.slice(0, 2), at[2], { animate: false });
-    if (route.params.at !== placed) return;
-    fill(pictures, timeline.node);
-    timeline.show(route, { area: areaOf(map) });
-    await pin(L, map);
-  }
-
-  const update = (route) =>
-    look(route).catch((error) => error.name === "AbortError" || fill(pictures, failure(error)));
-  return { node, update };
+  return { node, update, refresh: () => (atlas ? atlas.refresh() : update(Route.current().beneath)) };
 }
 
-/** What holds all the collection's places. */
-async function extent(L) {
-  const { clusters } = await get("map", { zoom: 3 });
-  return L.latLngBounds(clusters.length ? clusters.map(({ lat, lon }) => [lat, lon]) : WORLD);
+/** In the address, `at` is the map's middle and zoom, and `spot` the area of a cluster that is listed alone. */
+class Atlas {
+  #box = searchBox();
+  #title = el("h1", "Around here");
+  #total = el("span.muted");
+  #allInView = el("a", { hidden: true }, "All in view");
+  #remark = el("div");
+  #timeline = new Timeline((images) => {
+    this.#total.textContent = count(images, "image");
+    fill(this.#remark, images === 0 && notice("Nothing here", "Zoom out, or move the map."));
+  });
+  #stopper = new AbortController();
+  #route = null;
+  #pins;
+  /** The `at` that the map has. */
+  #placed;
+
+  constructor() {
+    const canvas = el("div.map", { role: "group", "aria-label": "Map of the collection" });
+    const heading = el("header.heading", this.#title, this.#total, this.#allInView);
+    const found = el("div.found", this.#box.node, heading, this.#remark, this.#timeline.node);
+    this.node = el("div.atlas", canvas, found);
+    this.made = createMap(canvas).then(({ L, map }) => {
+      this.#pins = L.layerGroup().addTo(map);
+      return map.on("moveend", () => this.#moved(map));
+    });
+  }
+
+  update(route) {
+    const filtersIn = (it) => it && queryString(filterParams(it));
+    if (filtersIn(route) !== filtersIn(this.#route)) this.#box.update(route); // a move leaves what is typed
+    this.#route = route;
+    const { at = "", spot } = route.params;
+    this.#title.textContent = spot ? "At this spot" : "Around here";
+    Object.assign(this.#allInView, { hidden: !spot, href: route.with({ spot: null }).href });
+
+    // A move of the map puts its place into the address, which calls this again.
+    return this.#withMap((map) => {
+      const [lat, lon, zoom] = degreesOf(at);
+      if (![lat, lon, zoom].every(Number.isFinite)) return showCollection(map, route);
+      if (at !== this.#placed) map.setView([lat, lon], zoom, { animate: false });
+      if (route !== this.#route) return;
+      const filters = { ...filtersOf(route), area: spot ?? areaOf(map) };
+      return Promise.all([this.#timeline.show(route, filters), this.#pin(map)]);
+    });
+  }
+
+  refresh() {
+    return this.#withMap((map) => this.#placed && Promise.all([this.#timeline.refresh(), this.#pin(map)]));
+  }
+
+  #withMap(work) {
+    return this.made
+      .then(work)
+      .catch((error) => error.name === "AbortError" || fill(this.#remark, failure(error)));
+  }
+
+  #moved(map) {
+    this.#placed = atOf(map.getCenter().wrap(), map.getZoom());
+    if (!this.node.isConnected) return;
+    const route = Route.current();
+    const spot = boundsOf(degreesOf(route.params.spot), map.getCenter().lng);
+    const isInView = spot && map.getBounds().intersects(spot);
+    // What the map shows is the area now.
+    route.with({ at: this.#placed, area: null, spot: isInView ? route.params.spot : null }).replace();
+  }
+
+  async #pin(map) {
+    this.#stopper.abort();
+    const { signal } = (this.#stopper = new AbortController());
+    const zoom = map.getZoom() - 1; // a coarser grid, which leaves some map between the pins
+    const { clusters } = await get("map", { ...filtersOf(this.#route), bbox: areaOf(map), zoom }, signal);
+    this.#pins.clearLayers();
+    for (const cluster of clusters) {
+      const position = positionOf(cluster, map.getCenter().lng);
+      photoMarker(position, cluster.image, count(cluster.count, "image"), PIN, cluster.count)
+        .on("click keypress", () => choose(map, cluster))
+        .addTo(this.#pins);
+    }
+  }
+}
+
+/** Fits the map to a cluster's photos, or opens them where no zoom would part them. */
+function choose(map, { count: photos, bbox, image }) {
+  const [route, bounds] = [Route.current(), boundsOf(bbox, map.getCenter().lng)];
+  if (photos === 1) return route.opening(image).go();
+  if (!isOneSpot(map, bounds)) return map.fitBounds(bounds, { padding: [PIN, PIN] });
+  const at = map.getZoom() < closestZoom() ? atOf(bounds.getCenter().wrap(), closestZoom()) : route.params.at;
+  route.with({ at, spot: bbox.join() }).opening(image).go();
 }

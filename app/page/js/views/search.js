@@ -8,6 +8,7 @@ import { number } from "../format.js";
 import { pickButton } from "../intake.js";
 import { placeCard } from "../place_card.js";
 import { queryAt } from "../query.js";
+import { redraw } from "../redraw.js";
 import { ResultList } from "../results.js";
 import { Route, refine } from "../route.js";
 import { searchBox } from "../search_box.js";
@@ -56,8 +57,6 @@ class Panels {
   #box = searchBox();
   #modes = el("div.modes", { role: "radiogroup", "aria-label": "Mode" }, MODES.map(modeButton));
   #insights = el("div.insights");
-  /** By what each card was made from. One that has not changed stays, with its map as it was left. */
-  #cards = new Map();
   #coverage = el("p.muted.coverage", { hidden: true });
   #results = el("div");
   #list = null;
@@ -115,21 +114,19 @@ class Panels {
 
   async #ask(params, signal) {
     if (params.region === this.#analysed) return this.#resultsOf(await this.query.search(params, signal));
-    const { search, classify, geocode } = await this.query.analyze(params, signal);
+    const analysis = await this.query.analyze(params, signal);
     this.#analysed = params.region;
-    this.#showCards([classCard, classify], [placeCard, geocode]);
-    return this.#resultsOf(search);
+    this.#showCards(analysis);
+    return this.#resultsOf(analysis.search);
   }
 
-  #showCards(...answers) {
-    const [before, own] = [this.#cards, this.query.image];
-    const card = ([make, answer]) => {
-      const key = JSON.stringify([make.name, answer, own]);
-      return [key, before.get(key) ?? make(answer, own)];
-    };
-    this.#cards = new Map(answers.filter(([, answer]) => answer).map(card));
-    if (String([...this.#cards.keys()]) !== String([...before.keys()]))
-      fill(this.#insights, ...this.#cards.values());
+  /** One that has not changed stays, with its map as it was left. */
+  #showCards({ classify, geocode }) {
+    const { image } = this.query;
+    const answers = [classify, geocode].filter(Boolean).map((answer) => ({ answer, image }));
+    redraw(this.#insights, answers, ({ answer }) =>
+      (answer === classify ? classCard : placeCard)(answer, image),
+    );
     this.#insights.classList.remove("stale");
   }
 
