@@ -9,8 +9,9 @@ import numpy as np
 from indexer.hashing import content_hash
 from indexer.media import MediaError, OverBudget, read_picture
 from indexer.media.formats import HEAD_BYTES, format_of
+from indexer.media.orientation import orientation_of
 from indexer.media.source import decoding
-from indexer.media.stills import open_image, orientation_of
+from indexer.media.stills import open_image
 from indexer.media.tiff import is_camera_raw
 from models.matching.copies import Original
 from models.matching.placement import Turn

@@ -77,7 +77,7 @@ def _deep_grey(part: Image.Image, levels: Levels, clear: int | None) -> Image.Im
 
 def _premultiplied(part: Image.Image) -> Image.Image:
     """Averaging then cannot bring out the colour hidden under transparent pixels."""
-    if part.mode == "LA":
+    if part.mode in ("LA", "La"):
         return part.convert("La")
     return (part if part.mode in ("RGBA", "RGBa") else part.convert("RGBA")).convert("RGBa")
 

@@ -13,6 +13,8 @@ from indexer.annotations.xmp import MOST_BYTES
 from indexer.media.errors import Damaged
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
+# By Pillow's name for a layout. Those with a palette, and deep grey, are left out.
+PIXEL_BYTES = {"L": 1, "LA": 2, "RGB": 3, "RGBA": 4, "RGB;16B": 6, "RGBA;16B": 8}
 
 _XMP_KEY = b"XML:com.adobe.xmp"
 # ImageMagick and exiftool keep other formats' blocks in hex, under these keys.

@@ -7,8 +7,9 @@ import rawpy
 from PIL import Image, UnidentifiedImageError
 
 from indexer.media.errors import Damaged, Unsupported
+from indexer.media.orientation import orientation_of
 from indexer.media.picture import Picture, View, check_size, scaled
-from indexer.media.stills import decode, open_image, orientation_of
+from indexer.media.stills import decode, open_image
 
 # A shorter preview is a mere thumbnail, so the sensor's data is developed instead: slower, but sharp.
 LEAST_PREVIEW_SIDE = 512

@@ -1,7 +1,8 @@
 """From decoded pixels to a Picture: crop and shrink first, so that the other steps have little to do."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import chain
 
 import numpy as np
 from PIL import Image
@@ -37,10 +38,12 @@ def render(
     orientation: int,
     view: View,
     extent: tuple[float, float] | None = None,
+    finely: bool = False,
 ) -> Picture:
     """The view of an original whose size, before it is turned upright, is `stored`.
 
     `image` may be a smaller copy. The original covers all of it, or `extent` where the rest is padding.
+    It is shrunk `finely` where the finer filter's few milliseconds are little beside those of decoding.
     """
     upright = turned(stored, orientation)
     left, top, right, bottom = _stored_box(view.box(upright), upright, orientation)
@@ -52,10 +55,21 @@ def render(
         bottom * down / stored[1],
     )
     size = scaled((right - left, bottom - top), min(view.scale(upright), max(across, down) / max(stored)))
-    small = to_srgb(_shrink(image, box, size), image.info.get("icc_profile"))
+    small = to_srgb(_shrink(image, box, size, finely), image.info.get("icc_profile"))
     if orientation in _TURNS:
         small = small.transpose(_TURNS[orientation])
     return Picture(np.array(small), *upright)
+
+
+def reduce_bands(bands: Iterator[Image.Image], size: Size, factor: int) -> Image.Image:
+    """From a picture's bands, top first. Each but the last is a multiple of `factor` rows high."""
+    first = next(bands).reduce(factor)
+    reduced = Image.new(first.mode, (first.width, -(-size[1] // factor)))
+    top = 0
+    for band in chain([first], (it.reduce(factor) for it in bands)):
+        reduced.paste(band, (0, top))
+        top += band.height
+    return reduced
 
 
 def to_jpeg(pixels: Bytes, side: int, quality: int = 80) -> bytes:
@@ -76,14 +90,14 @@ def _stored_box(box: Box, upright: Size, orientation: int) -> Box:
     return (top, left, bottom, right) if orientation >= 5 else (left, top, right, bottom)
 
 
-def _shrink(image: Image.Image, box: Box, size: Size) -> Image.Image:
+def _shrink(image: Image.Image, box: Box, size: Size, finely: bool = False) -> Image.Image:
     """The `box` of `image` at `size`, in 8-bit channels."""
     if convert := eight_bit_converter(image):
         image, box = _convert_in_bands(image, box, size, convert)
     is_whole = box[:2] == (0, 0) and box[2] > image.width - 1 and box[3] > image.height - 1
     if is_whole and size == image.size:
         return image
-    if is_whole and image.mode in ("RGB", "L") and max(image.size) <= 2 * max(size):
+    if is_whole and not finely and image.mode in ("RGB", "L") and max(image.size) <= 2 * max(size):
         import cv2
 
         # Down to half size, bilinear sampling still draws on every pixel, and is five times as fast.
@@ -97,9 +111,9 @@ def _convert_in_bands(
     """Convert `image`, reducing it by a whole factor on the way; also gives where `box` then lies."""
     factor = max(1, int(max(box[2] - box[0], box[3] - box[1]) / max(size) / 2))
     rows = factor * max(1, BAND_PIXELS // (image.width * factor))
-    mode = convert(image.crop((0, 0, 1, 1))).mode
-    reduced = Image.new(mode, (-(-image.width // factor), -(-image.height // factor)))
-    for top in range(0, image.height, rows):
-        band = image.crop((0, top, image.width, min(top + rows, image.height)))
-        reduced.paste(convert(band).reduce(factor), (0, top // factor))
+    bands = (
+        image.crop((0, top, image.width, min(top + rows, image.height)))
+        for top in range(0, image.height, rows)
+    )
+    reduced = reduce_bands(map(convert, bands), image.size, factor)
     return reduced, (box[0] / factor, box[1] / factor, box[2] / factor, box[3] / factor)

@@ -16,7 +16,8 @@ from indexer.media.picture import MOST_PIXELS
 # How libheif, Pillow and FFmpeg say so.
 _UNSUPPORTED = re.compile(r"^unsupported|no decoding plugin|not yet implemented", re.IGNORECASE)
 _OUT_OF_MEMORY = re.compile(
-    r"(out of|insufficient|allocate|not enough) memory|memory allocation|bad_alloc", re.IGNORECASE
+    r"(out of|insufficient|allocate|not enough) memory|memory allocation(?! error: security limit)|bad_alloc",
+    re.IGNORECASE,
 )
 # libjpeg and others report a failed allocation as broken data. With less than this to spare, that is suspected.
 SPARE_BYTES = 512 << 20

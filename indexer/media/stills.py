@@ -7,11 +7,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, BinaryIO
 
-from PIL import ExifTags, Image
+from PIL import Image
 
 from indexer.media import jpeg, png
-from indexer.media.boxes import check_whole, colour_codes, without_exif
 from indexer.media.gamut import coded_to_srgb
+from indexer.media.heif_items import Items, without_exif
+from indexer.media.large_stills import read_large
+from indexer.media.orientation import orientation_of
 from indexer.media.picture import MOST_PIXELS, Picture, Size, View, check_size
 from indexer.media.render import render, turned
 
@@ -27,12 +29,12 @@ warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 def read_still(file: BinaryIO, format_: str, view: View) -> tuple[Picture, Mapping[Any, Any]]:
     """The picture, and what Pillow found beside it."""
     if format_ in ("HEIF", "AVIF"):
-        check_whole(file)
+        Items(file).check_whole()
     try:
         image = open_image(file, format_)
         if image.info.get("progressive"):
             jpeg.check_scans(file)
-        picture = decode(image, view)
+        picture = decode(image, view, file=file)
     except (OSError, ValueError, SyntaxError, struct.error):
         if format_ not in ("JPEG", "PNG", "AVIF"):
             raise
@@ -53,7 +55,11 @@ def _mended(file: BinaryIO, format_: str, view: View) -> Image.Image:
 def _colour_codes(file: BinaryIO, image: Image.Image) -> tuple[int, int] | None:
     if codes := image.info.get("nclx_profile"):
         return codes["color_primaries"], codes["transfer_characteristics"]
-    return colour_codes(file) if image.format == "AVIF" else None  # Pillow does not pass them on
+    if image.format == "AVIF":  # Pillow does not pass them on. A gain map has codes of its own.
+        items = Items(file)
+        if own := items.colour_codes(items.primary):
+            return own.primaries, own.transfer
+    return None
 
 
 def open_image(file: BinaryIO, format_: str) -> Image.Image:
@@ -68,9 +74,16 @@ def open_image(file: BinaryIO, format_: str) -> Image.Image:
 
 
 def decode(
-    image: Image.Image, view: View, stored: Size | None = None, orientation: int | None = None
+    image: Image.Image,
+    view: View,
+    stored: Size | None = None,
+    orientation: int | None = None,
+    file: BinaryIO | None = None,
 ) -> Picture:
-    """Where `image` is only a preview, `stored` and `orientation` are those of its original."""
+    """Where `image` is only a preview, `stored` and `orientation` are those of its original.
+
+    Given its `file`, a large picture may be shrunk as it is decoded.
+    """
     full = image.size
     check_size(full)
     extent = None
@@ -83,21 +96,8 @@ def decode(
             stored, extent = original, draft[1][2:]
     # A progressive JPEG keeps every coefficient until its last scan, whatever the scale.
     view.claim(math.prod(full if image.info.get("progressive") else image.size))
+    if file and not extent and (picture := read_large(file, image, view)):
+        return picture
     image.load()
     # Only now is the orientation known: a PNG's may follow its pixels, and Pillow has applied a TIFF's.
     return render(image, stored or image.size, orientation or orientation_of(image), view, extent)
-
-
-def exif_of(image: Image.Image) -> Image.Exif:
-    try:
-        return image.getexif()
-    except Exception:  # bad metadata never costs the picture
-        return Image.Exif()
-
-
-def orientation_of(image: Image.Image) -> int:
-    try:
-        orientation = int(exif_of(image).get(ExifTags.Base.Orientation, 1))
-    except (TypeError, ValueError):
-        return 1
-    return orientation if 1 <= orientation <= 8 else 1

@@ -159,6 +159,13 @@ def test_a_corrupt_file_gives_a_picture_or_a_reason(format_, files, changes, tmp
             assert str(error).endswith(".")
 
 
+def test_a_heic_past_libheifs_own_limits_is_damaged_and_no_lack_of_memory(files):
+    content = bytearray(files["HEIF"])
+    content[content.index(b"iloc") + 20] = 1  # the high byte of its first item's count of extents
+    with pytest.raises(Damaged):
+        read_media(io.BytesIO(content), 64)
+
+
 class FailingDrive(io.BytesIO):
     def read(self, size=-1):
         content = super().read(size)
