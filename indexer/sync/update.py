@@ -146,6 +146,8 @@ def _encode(
     update: Update,
     progress: Progress,
 ) -> None:
+    from concurrent.futures import ThreadPoolExecutor
+
     from indexer.indexes.picture_index import SEGMENTS
 
     twins = defaultdict(list)
@@ -154,10 +156,10 @@ def _encode(
     if twins:
         progress("Encoding", 0, len(twins))
     batch: list[tuple[Arrival, Content | Failure]] = []
-    committed_at, unpublished = time.monotonic(), 0
+    committed_at, unpublished, commit = time.monotonic(), 0, None
     groups = list(twins.values())  # of copies, of which one is encoded
     jobs = [Job(collection.model, first.file, first.hash if others else None) for first, *others in groups]
-    with closing(workforce.encode_all(jobs, [copies[0].entry.size for copies in groups])) as outcomes:
+    with closing(workforce.encode_all(jobs, [copies[0].entry.size for copies in groups])) as outcomes, ThreadPoolExecutor(1) as writer:
         for done, (index, outcome) in enumerate(outcomes, start=1):
             copies = groups[index]
             batch += [(arrival, outcome) for arrival in copies]
@@ -170,7 +172,12 @@ def _encode(
             # By count, not by the clock: the codebook is trained on what is stored by then.
             publish = unpublished >= PUBLISH_EVERY and done < len(twins)
             if publish or time.monotonic() - committed_at > COMMIT_EVERY_S or done == len(twins):
-                ledger.record(batch)
+                if commit:
+                    commit.result()
+                # On a thread of its own, so that this one keeps the workers fed while the disk is written.
+                commit = writer.submit(ledger.record, batch)
+                if publish or done == len(twins):
+                    commit.result()
                 if publish:
                     rebuild(Builder(collection, workforce.workers, len(twins) - done), [SEGMENTS])
                     unpublished = 0
