@@ -101,7 +101,7 @@ def formats(installations, arguments, work):
         for name, file in files.items():
             data = file.read_bytes()
             tasks = [lambda search=search, data=data: search(fresh(data)) for search, *_ in servers]
-            yield f"{name}: the first query, ms", *in_turns(tasks, 1)
+            in_turns(tasks, 2)  # which load the libraries
             yield f"{name}: a query, ms", *in_turns(tasks, arguments.queries)
     spent = (it.run_python(DECODING, *files.values()).split() for it in installations)
     for name, *each in zip(files, *spent, strict=True):

@@ -61,6 +61,12 @@ def render(
     return Picture(np.array(small), *upright)
 
 
+def bands_of(image: Image.Image, multiple: int) -> Iterator[Image.Image]:
+    rows = multiple * max(1, BAND_PIXELS // (image.width * multiple))
+    for top in range(0, image.height, rows):
+        yield image.crop((0, top, image.width, min(top + rows, image.height)))
+
+
 def reduce_bands(bands: Iterator[Image.Image], size: Size, factor: int) -> Image.Image:
     """From a picture's bands, top first. Each but the last is a multiple of `factor` rows high."""
     first = next(bands).reduce(factor)
@@ -110,10 +116,5 @@ def _convert_in_bands(
 ) -> tuple[Image.Image, Box]:
     """Convert `image`, reducing it by a whole factor on the way; also gives where `box` then lies."""
     factor = max(1, int(max(box[2] - box[0], box[3] - box[1]) / max(size) / 2))
-    rows = factor * max(1, BAND_PIXELS // (image.width * factor))
-    bands = (
-        image.crop((0, top, image.width, min(top + rows, image.height)))
-        for top in range(0, image.height, rows)
-    )
-    reduced = reduce_bands(map(convert, bands), image.size, factor)
+    reduced = reduce_bands(map(convert, bands_of(image, factor)), image.size, factor)
     return reduced, (box[0] / factor, box[1] / factor, box[2] / factor, box[3] / factor)

@@ -159,7 +159,10 @@ def _encode(
     committed_at, unpublished, commit = time.monotonic(), 0, None
     groups = list(twins.values())  # of copies, of which one is encoded
     jobs = [Job(collection.model, first.file, first.hash if others else None) for first, *others in groups]
-    with closing(workforce.encode_all(jobs, [copies[0].entry.size for copies in groups])) as outcomes, ThreadPoolExecutor(1) as writer:
+    with (
+        closing(workforce.encode_all(jobs, [copies[0].entry.size for copies in groups])) as outcomes,
+        ThreadPoolExecutor(1) as writer,
+    ):
         for done, (index, outcome) in enumerate(outcomes, start=1):
             copies = groups[index]
             batch += [(arrival, outcome) for arrival in copies]

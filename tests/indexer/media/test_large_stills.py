@@ -3,6 +3,7 @@
 import io
 import struct
 import zlib
+from itertools import count
 
 import numpy as np
 import pillow_heif
@@ -16,6 +17,11 @@ from indexer.media.png_rows import bands
 
 SIDE = 100
 COLOUR_TYPES = {"L": 0, "RGB": 2, "LA": 4, "RGBA": 6}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def past_the_first_png():
+    next(large_stills._pngs_before)
 
 
 def both_ways(file, takes_short_cut=True, side=SIDE, **options):
@@ -86,6 +92,13 @@ def test_a_png_keeps_its_colours_transparency_and_turn(mode, region, scene, save
     picture = scene.copy()
     picture.putalpha(scene.getchannel("R"))
     assert_alike(both_ways(saved(picture.convert(mode), "PNG", exif=turn(6)), region=region))
+
+
+def test_the_first_png_of_a_process_is_read_as_the_next_is(monkeypatch):
+    monkeypatch.setattr(large_stills, "LEAST_PIXELS", 0)
+    monkeypatch.setattr(large_stills, "_pngs_before", count())
+    file = png_of(random_rows(701, 333, "RGBA"), 701, "RGBA")
+    assert np.array_equal(read_picture(file, SIDE).pixels, read_picture(file, SIDE).pixels)
 
 
 def test_a_png_is_turned_by_a_note_that_follows_its_pixels(scene):
