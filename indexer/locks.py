@@ -1,5 +1,6 @@
 """Locks between processes, which the system frees if their holder dies."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -7,6 +8,9 @@ from pathlib import Path
 from indexer.errors import Unavailable
 
 FOR_EVER = -1
+
+# Looking takes the lock for a moment, which another thread that looks must not mistake for a holder.
+_looking = threading.Lock()
 
 
 @contextmanager
@@ -29,7 +33,7 @@ def locked(
 
 def is_locked(file: Path) -> bool:
     try:
-        with locked(file, timeout_s=0):
+        with _looking, locked(file, timeout_s=0):
             return False
     except Unavailable:
         return True

@@ -36,7 +36,9 @@ LONGEST_TAIL = 300
 RESTS_A_SCAN = 20
 LEAST_SCAN_REST_S = 3
 SWEEP_EVERY_S = 3600
-LOG_EVERY_S = 1
+# The log looks at the status this often, unless that would take over a hundredth of one core.
+LOG_EVERY_S = 1.0
+RESTS_A_LOG = 100
 # The rest after a failure doubles from the first of these to the second.
 BACKOFF_S = (5, 600)
 # The text model's process waits so long for another upload, as it takes seconds to start.
@@ -136,11 +138,13 @@ class Caretaker:
             self.ready = True
 
     def _log_status(self, is_told: bool) -> None:
-        status_log = None
-        while not self._stopping.wait(LOG_EVERY_S):
+        status_log, rest_s = None, LOG_EVERY_S
+        while not self._stopping.wait(rest_s):
+            began = time.thread_time()
             if self.ready:  # the first run prints its own
                 status_log = status_log or StatusLog(self._collection, is_told)
                 status_log.catch_up()
+            rest_s = max(LOG_EVERY_S, RESTS_A_LOG * (time.thread_time() - began))
 
     def _sweep(self) -> None:
         from indexer.store.trash import sweep

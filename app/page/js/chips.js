@@ -5,7 +5,7 @@ import { el, failure, icon } from "./dom.js";
 import { chipsOf } from "./filters.js";
 import { ask, field } from "./forms.js";
 import { areaOf, createMap, showCollection } from "./maps.js";
-import { mayI, server } from "./server.js";
+import { mayI } from "./server.js";
 import { nameKinds, narrowed } from "./suggestions.js";
 
 /** `listAll(kind)` offers the labels, the tags or the folders to choose from. */
@@ -24,14 +24,13 @@ export function filterChips(route, listAll) {
     ),
   );
   const adder = (name, text, onclick) => el("button.adder", { onclick }, icon(name), text);
-  const hasPlaces = mayI("read") && server.info.located > 0 && route.name !== "map";
   return [
     ...inForce,
     mayI("read") && adder("calendar", "Date", () => askForDates(route)),
     ...nameKinds(route).map((kind) =>
       adder(kind, kind[0].toUpperCase() + kind.slice(1), () => listAll(kind)),
     ),
-    hasPlaces && adder("pin", "Area", () => askForArea(route)),
+    mayI("read") && route.name !== "map" && adder("pin", "Area", () => askForArea(route)),
   ];
 }
 

@@ -42,6 +42,7 @@ export class ResultList {
   #allNamed = el("a");
   #named = [];
   #results = [];
+  #hasMore = true;
   #stopper = new AbortController();
 
   constructor(route, source) {
@@ -82,6 +83,8 @@ export class ResultList {
     this.#results.splice(0, wanted, ...fresh);
     this.#draw();
     this.#judge();
+    // A list that had ended may go on now.
+    if (!this.#hasMore && fresh.length === wanted && wanted <= LAST_OFFSET) this.feed.start();
   }
 
   async #loadPage(signal) {
@@ -92,7 +95,7 @@ export class ResultList {
       this.#results.splice(offset, PAGE, ...results);
       this.#draw();
       if (offset === 0) this.#judge();
-      return results.length === PAGE && offset + PAGE <= LAST_OFFSET;
+      return (this.#hasMore = results.length === PAGE && offset + PAGE <= LAST_OFFSET);
     } catch (error) {
       if (isTransient(error)) throw error;
       fill(this.#verdict, failure(error, ...this.source.remedies()));

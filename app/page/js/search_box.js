@@ -129,5 +129,5 @@ class SearchBox {
 function promptFor(route) {
   if (server.info.text)
     return hasPicture(route) ? "Like this, but…" : `Describe a picture${mayI("read") ? ", or name it" : ""}`;
-  return mayI("read") ? "A name, tag, town or date" : "A label";
+  return mayI("read") ? "Name, tag, town, date" : "A label";
 }

@@ -24,8 +24,8 @@ export function narrowed(route, changes) {
 
 /** The kinds of name that can filter what `route` shows. */
 export function nameKinds(route) {
-  const hasLabels = server.info.labels > 0 && (mayI("read") || route.name === "search");
-  return [hasLabels && "label", ...(mayI("read") ? ["tag", "folder"] : [])].filter(Boolean);
+  if (mayI("read")) return Object.keys(KINDS);
+  return route.name === "search" ? ["label"] : [];
 }
 
 /** The first is what Enter does. */
