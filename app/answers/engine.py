@@ -4,6 +4,7 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from copy import copy
 from typing import BinaryIO
 
 import numpy as np
@@ -45,23 +46,28 @@ class Engine:
     ) -> None:
         if collection.catalogue.get("migrated"):  # which may have dropped pieces that the answers need
             refresh(collection, usable_cores())
-        self.collection, self._options = collection, (scheduler, model_threads)
-        searchers = None
+        self._searchers = None
         if scheduler:
             from indexer.cluster.segments import DaskSearchers
 
-            searchers = DaskSearchers(scheduler)
-        self.reader = Reader(collection, DERIVATIONS, searchers)
-        self.encoder = Encoder(
-            collection.model, model_threads or min(max(usable_cores() // 2, 1), MOST_MODEL_THREADS)
-        )
+            self._searchers = DaskSearchers(scheduler)
+        self._model_threads = model_threads or min(max(usable_cores() // 2, 1), MOST_MODEL_THREADS)
+        self._open(collection)
         self._helpers = ThreadPoolExecutor(usable_cores(), "appearance")
         self.text = TextSwitch(collection.catalogue)
         self._world = WorldPlaces(self.text)
 
     def successor(self) -> "Engine":
-        """For the model that a conversion has put in this one's place."""
-        return Engine(Collection(self.collection.root), *self._options)
+        """For the model that a conversion has put in this one's place. It shares the text model and cluster."""
+        engine = copy(self)
+        engine._open(Collection(self.collection.root))
+        return engine
+
+    def _open(self, collection: Collection) -> None:
+        """All that depends on the collection's features."""
+        self.collection = collection
+        self.reader = Reader(collection, DERIVATIONS, self._searchers)
+        self.encoder = Encoder(collection.model, self._model_threads)
 
     @timed("decode")
     def read(

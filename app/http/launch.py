@@ -66,10 +66,10 @@ def launch(
     background, stopping = ThreadPoolExecutor(1, "start"), Event()
     workload = Workload(settings)
     Thread(target=workload.sandbox.warm_up, daemon=True).start()
-    loading = background.submit(Engine, collection, settings.scheduler)
+    loading = background.submit(lambda: LiveEngine(Engine(collection, settings.scheduler)))
     if not settings.scheduler:
         background.submit(preload, collection, stopping)
-    background.submit(lambda: _warm_up(loading.result()))
+    background.submit(lambda: _warm_up(loading.result().engine))
     # The web framework is imported while the model loads.
     import uvicorn
 
@@ -79,9 +79,7 @@ def launch(
 
     caretaker = Caretaker(collection, following)
     app = create_app(
-        Service(
-            LiveEngine(loading.result()), settings, gate, workload, caretaker, Reviews(collection), samples
-        )
+        Service(loading.result(), settings, gate, workload, caretaker, Reviews(collection), samples)
     )
     stages.listeners.append(monitoring.observe_stage)
     config = uvicorn.Config(

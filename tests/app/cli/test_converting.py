@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
@@ -15,6 +16,7 @@ TOKEN = "a-token-that-is-long-enough"
 def test_a_server_answers_and_takes_uploads_through_a_killed_and_resumed_conversion(library):
     ids = library.fill("cats/a.jpg", "cats/b.jpg", "dogs/c.jpg", "dogs/d.jpg")
     index, query = ("index", "--collection", library.root, "--workers", "1"), library.put("../query.jpg", 12)
+    old_indexes = [path.name for path in library.collection.derived.iterdir()]
     line = [*COMMAND, *map(str, index), "--features", "large", "--json"]
     assert lookalike_json(*index, "--features", "large", "--dry-run")["conversion"]["frames"] == 4
 
@@ -53,6 +55,9 @@ def test_a_server_answers_and_takes_uploads_through_a_killed_and_resumed_convers
         for number, image_id in uploaded.items():
             assert ask(client, "search", library.put("../other.jpg", number))["results"][0]["id"] == image_id
         assert "failed" not in client.log()
+        if sys.platform == "linux":  # the old indexes' room on the disk is free only once they are unmapped
+            mapped = Path(f"/proc/{client.process.pid}/maps").read_text()
+            assert old_indexes and not [name for name in old_indexes if name in mapped]
     assert lookalike_json("check", "--collection", library.root)["problems"] == []
 
 

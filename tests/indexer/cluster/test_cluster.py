@@ -17,8 +17,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.answers.engine import Engine
+from app.answers.live_engine import LiveEngine
 from app.answers.search import SearchOptions
 from app.upkeep import indexing
+from app.upkeep.conversion import convert
 from indexer.cluster import connection
 from indexer.cluster.segments import DaskSearchers, PackedMask, spread
 from indexer.encoding.encoder import Content
@@ -29,10 +31,11 @@ from indexer.indexes import derived, picture_index
 from indexer.indexes.derived import Builder, rebuild
 from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.reader import Reader
-from indexer.store.collection import Collection
+from indexer.store.collection import Collection, ModelChoice
 from indexer.sync.update import Workforce
 from tests.app.http.calls import TOKEN, bearer, body, detail, jpeg, search, upload
 from tests.dask_cluster import dask_cluster, family
+from tests.library import picture
 from tests.poison import Crashing, Hanging
 from tests.running import free_port, lookalike, serving, wait_until
 
@@ -110,6 +113,20 @@ def test_a_cluster_makes_the_same_collection_as_one_machine(cluster, album, tmp_
     for name in ("files", "contents", "frames", "encodings", "thumbnails"):
         assert table(root, name) == table(album.collection, name)
     assert results(Engine(Collection(root))) == results(Engine(Collection(album.collection)))
+
+
+def test_a_cluster_converts_a_collection_and_then_searches_it(cluster, library):
+    ids = library.fill("a.jpg", "b.jpg", "c.jpg")
+    live = LiveEngine(Engine(library.collection, cluster.address))
+    workforce = Workforce(1, scheduler=cluster.address)
+
+    done = convert(indexing.IndexRequest(library.root, model=ModelChoice("large"), workforce=workforce))
+
+    assert (done.frames, done.from_thumbnails) == (3, 0)
+    engine = live.engine
+    assert engine.encoder.preset.name == "large" and engine.reader.snapshot().remote
+    found = engine.search(engine.read(io.BytesIO(picture(1))), SearchOptions())
+    assert found.results[0].id == ids["b.jpg"]
 
 
 def test_a_worker_killed_while_indexing_loses_no_image(cluster, library):
