@@ -3,6 +3,7 @@
 import time
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -30,6 +31,14 @@ class Unencoded:
     encoder: Encoder
     helpers: Executor
 
+    @cached_property
+    def begun(self) -> Future[Appearance]:
+        return self.helpers.submit(timed("embedding")(self.encoder.appearance), self.pixels)
+
+    @property
+    def appearance(self) -> Appearance:
+        return self.begun.result()
+
 
 @dataclass
 class Probe:
@@ -44,7 +53,6 @@ class Probe:
     """What has been measured of its pairs so far. So a probe is put to one collection only."""
     text_vector: Floats | None = field(default=None, init=False)
     """The picture as the text model sees it, once an answer has needed that."""
-    _appearance: Future[Appearance] | None = None
     _keypoints: Keypoints | None = None
 
     @classmethod
@@ -58,16 +66,11 @@ class Probe:
 
     def begin_appearance(self) -> None:
         """Let the model run while the caller finds keypoints."""
-        if isinstance(self.source, Unencoded) and self._appearance is None:
-            encode = timed("embedding")(self.source.encoder.appearance)
-            self._appearance = self.source.helpers.submit(encode, self.source.pixels)
+        if isinstance(self.source, Unencoded):
+            _ = self.source.begun
 
     def appearance(self) -> Appearance:
-        if isinstance(self.source, Encoding):
-            return self.source.appearance
-        self.begin_appearance()
-        assert self._appearance is not None
-        return self._appearance.result()
+        return self.source.appearance
 
     def keypoints(self) -> Keypoints:
         if isinstance(self.source, Encoding):
@@ -79,7 +82,8 @@ class Probe:
 
     def layout(self, with_keypoints: bool = True) -> Layout:
         keypoints = self.keypoints() if with_keypoints else NO_KEYPOINTS
-        return Layout(keypoints, self.extent, lambda: self.appearance().patches)
+        source = self.source  # a cycle through the probe would keep replaced indexes mapped
+        return Layout(keypoints, self.extent, lambda: source.appearance.patches)
 
     @property
     def extent(self) -> Floats:
