@@ -1,4 +1,7 @@
-"""The text model, SigLIP 2: converted once for each user, and shared by all of that user's collections."""
+"""The text model, SigLIP 2: converted once for each user, and shared by all of that user's collections.
+
+Every `index` asks whether it is ready, so NumPy is loaded only where it is used.
+"""
 
 import hashlib
 import json
@@ -9,7 +12,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 from platformdirs import user_cache_path
 
 from indexer.durable import is_intact, new_directory
@@ -17,9 +19,9 @@ from indexer.encoding.weights import SIGLIP_TOKENIZER, SIGLIP_WEIGHTS, find_weig
 from indexer.errors import Conflict, Unavailable
 from indexer.locks import locked
 from indexer.progress import Progress, no_progress
-from models.arrays import Bytes, Floats
 
 if TYPE_CHECKING:
+    from models.arrays import Bytes, Floats
     from models.features.siglip import PictureTower, SentenceTower
 
 # Raise it when the conversion changes. Vectors made before stay good: only their rounding differs.
@@ -84,23 +86,27 @@ class TextModel:
         self._threads = threads
         self._loading = threading.Lock()
 
-    def picture(self, pixels: Bytes) -> Floats:
+    def picture(self, pixels: "Bytes") -> "Floats":
         """Of (H, W, 3) pixels."""
         with self._loading:
             tower = self._picture_tower
         return tower(pixels)
 
-    def sentence(self, text: str) -> Floats:
+    def sentence(self, text: str) -> "Floats":
         with self._loading:
             tower = self._sentence_tower
         return tower(text)
 
-    def sentences(self, texts: Sequence[str]) -> Floats:
+    def sentences(self, texts: Sequence[str]) -> "Floats":
         """(N, 768), for one text or more."""
+        import numpy as np
+
         return np.stack([self.sentence(text) for text in texts])
 
-    def remembered(self, texts: Sequence[str]) -> Floats:
+    def remembered(self, texts: Sequence[str]) -> "Floats":
         """The same for a long, fixed list, whose vectors are then kept beside the converted weights."""
+        import numpy as np
+
         name = "sentences-" + hashlib.sha256(json.dumps(list(texts)).encode()).hexdigest()[:16]
         directory = _cached(name, lambda draft: np.save(draft / "vectors.npy", self.sentences(texts)))
         vectors: Floats = np.load(directory / "vectors.npy")
@@ -114,6 +120,8 @@ class TextModel:
 
     @cached_property
     def _sentence_tower(self) -> "SentenceTower":
+        import numpy as np
+
         from models.features.siglip import TOKEN_ROW, SentenceTower
 
         table = np.memmap(self._towers / TOKEN_TABLE, TOKEN_ROW, "r")

@@ -8,6 +8,7 @@ import heapq
 import marshal
 import os
 import stat
+import sys
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -40,7 +41,6 @@ _USUAL_ENDINGS = tuple(
     for suffix in dict.fromkeys((".jpg", ".heic", ".png", *SIDECAR_SUFFIXES, *sorted(SUFFIXES)))
     for ending in (suffix, suffix.upper())
 )
-_WINDOWS_JUNCTION = 0xA0000003  # a link to a folder, which Python does not count as one
 
 File = tuple[str, int, int]  # its name, its size and its time of change in nanoseconds
 
@@ -154,9 +154,9 @@ class Walk:
             self.passed_over[SYSTEM] += 1
         elif stub:
             self._note_placeholder(path)
-        elif not _is_link(item) and item.is_dir():
+        elif not (is_link := _is_link(item)) and item.is_dir():
             heapq.heappush(self._waiting, Directory(parent.links, path, full_path, [], []))
-        elif not (_is_link(item) and stat.S_ISDIR(item.stat().st_mode)):
+        elif not (is_link and stat.S_ISDIR(item.stat().st_mode)):
             self._consider_file(item, parent)
         elif self._skipped.holding(real := real_path(full_path)):
             self.passed_over[SYSTEM] += 1
@@ -226,9 +226,10 @@ def _listed(directory: str) -> Iterator[list[os.DirEntry[str]]]:
 
 
 def _is_link(item: os.DirEntry[str]) -> bool:
-    return item.is_symlink() or (
-        item.is_dir() and getattr(item.stat(follow_symlinks=False), "st_reparse_tag", 0) == _WINDOWS_JUNCTION
-    )
+    if sys.platform == "win32":  # where Python does not count a junction as a link
+        tag = item.stat(follow_symlinks=False).st_reparse_tag
+        return tag in (stat.IO_REPARSE_TAG_SYMLINK, stat.IO_REPARSE_TAG_MOUNT_POINT)
+    return item.is_symlink()
 
 
 def _begins_as_an_image(path: str) -> bool:
