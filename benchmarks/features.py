@@ -1,70 +1,140 @@
-"""The time of every feature, through HTTP and the command line, on copies of collections with labels and places."""
+"""The time of every feature, through HTTP, the client and the command line.
+
+It works on copies of collections that have labels, places, tags, dates and search by description.
+"""
 
 import argparse
 import itertools
 import shutil
 import statistics
 import tempfile
-import time
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
+from benchmarks.scale.gauges import timed
 from benchmarks.sets import print_table
-from tests.running import lookalike, lookalike_json, serving, wait_until
+from lookalike_client import Client
+from tests.running import lookalike, serving, wait_until
 
 TOKEN = "benchmark-token-0123456789"
+BATCH = 16
 
 
-def median_ms(call, repeats):
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        call()
-        times.append(1000 * (time.perf_counter() - start))
-    return round(statistics.median(times))
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    use: Callable[[], object]
+    repeats: int = 1
+
+    def median_ms(self):
+        return round(statistics.median(timed(self.use)[0] for _ in range(self.repeats)))
 
 
-def over_http(client, photos, video):
+def sentences():
+    """Each is new, so that none is answered from memory."""
+    return (f"a red bus in street number {number}" for number in itertools.count())
+
+
+def over_http(http, photos, video):
     def upload(route, file=None, **options):
         data = (file or next(photos)).read_bytes()
-        return client.post(f"/api/{route}", params=options, files={"file": data}).raise_for_status().json()
+        return http.post(f"/api/{route}", params=options, files={"file": data}).raise_for_status().json()
 
     def get(route, **options):
-        return client.get(f"/api/{route}", params=options).raise_for_status()
+        return http.get(f"/api/{route}", params=options).raise_for_status()
 
-    label, place = get("labels").json()["labels"][0]["label"], upload("geocode")["estimate"]
-    image, added = get("images").json()["images"][0]["id"], []
-    yield "search", lambda: upload("search")
-    yield "search a region", lambda: upload("search", region="20,20,200,150")
-    yield "search by label", lambda: upload("search", label=label)
-    yield "search near a place", lambda: upload("search", near=f"{place['lat']},{place['lon']}", radius_km=50)
-    yield "search, grouped by label", lambda: upload("search", group_by="label")
-    yield "search with a video", lambda: upload("search", video)
-    yield "more like this", lambda: get(f"images/{image}/similar")
-    yield "classify", lambda: upload("classify")
-    yield "geocode", lambda: upload("geocode")
-    yield "geocode a video", lambda: upload("geocode", video)
-    yield "analyze", lambda: upload("analyze")
-    yield "browse", lambda: get("images")
-    yield "thumbnail", lambda: get(f"images/{image}/thumbnail")
+    label, tag = get("labels").json()["labels"][0]["label"], get("tags").json()["tags"][0]["tag"]
+    place = get("images", has_location=True).json()["images"][0]["location"]
+    near, image = f"{place['lat']},{place['lon']}", get("images").json()["images"][0]["id"]
+    texts, new, added, trashed = sentences(), itertools.count(10), [], []
+
+    def trash():
+        trashed.append(added.pop())
+        http.delete(f"/api/images/{trashed[-1]}", params={"trash": True}).raise_for_status()
+
+    def restore():
+        added.append(trashed.pop())
+        http.post(f"/api/images/{added[-1]}/restore").raise_for_status()
+
+    uses = {
+        "search": lambda: upload("search"),
+        "search a region": lambda: upload("search", region="20,20,200,150"),
+        "search by label": lambda: upload("search", label=label),
+        "search by tag and date": lambda: upload("search", tag=tag, taken_after=2000 + next(new) % 20),
+        "search with a new `filter`": lambda: upload("search", filter=f'{{"sku": {{"$gt": {next(new)}}}}}'),
+        "search near a place": lambda: upload("search", near=near, radius_km=next(new)),
+        "search, grouped by label": lambda: upload("search", group_by="label"),
+        "more like this": lambda: get(f"images/{image}/similar"),
+        "search by text": lambda: get("search", text=next(texts)),
+        "search by picture and text": lambda: upload("search", text=next(texts)),
+        "classify": lambda: upload("classify"),
+        "classify among candidates": lambda: upload("classify", candidate=["a bus", "a church"]),
+        "geocode": lambda: upload("geocode"),
+        "analyze": lambda: upload("analyze"),
+        "embed": lambda: upload("embed"),
+        "browse": lambda: get("images"),
+        "browse by date": lambda: get("images", sort="-taken_at"),
+        "browse by keyword": lambda: get("images", q="jpg"),
+        "thumbnail": lambda: get(f"images/{image}/thumbnail"),
+        **{it: lambda it=it: get(it) for it in ("timeline", "tags", "labels", "map", "info", "status")},
+    }
+    yield from (Feature(name, use, 5) for name, use in uses.items())
+    yield Feature("search with a video", lambda: upload("search", video), 3)
     wait_until(lambda: get("duplicates").json()["complete"], 600)
-    yield "duplicates, once checked", lambda: get("duplicates")
-    yield "add", lambda: added.append(upload("images")["id"])
-    yield "delete", lambda: client.delete(f"/api/images/{added.pop()}").raise_for_status()
+    uses = {
+        "duplicates, once checked": lambda: get("duplicates"),
+        "add": lambda: added.append(upload("images")["id"]),
+        "move to the trash": trash,
+        "list the trash": lambda: get("trash"),
+        "restore": restore,
+        "delete": lambda: http.delete(f"/api/images/{added.pop()}").raise_for_status(),
+    }
+    yield from (Feature(name, use, 5) for name, use in uses.items())
 
 
-def reindexing(home, size, photos):
-    """In a folder of as many files. They are copies of one, which matters only to the first run."""
-    folder, photo = home / "photos", next(photos)
-    folder.mkdir()
-    for number in range(size):
-        shutil.copyfile(photo, folder / f"{number}.jpg")
+def through_client(client, photos):
+    def batch():
+        return list(itertools.islice(photos, BATCH))
 
-    def index():
-        lookalike("index", folder, "--collection", home / "reindexed")
+    texts, added = sentences(), []
+    yield Feature("client: `search`", lambda: client.search(next(photos)), 5)
+    yield Feature("client: `search` by text", lambda: client.search(text=next(texts)), 5)
+    yield Feature("client: 1,000 `images`", lambda: list(itertools.islice(client.images(), 1000)), 3)
+    for method in "search_each", "classify_each", "geocode_each", "embed":
+        yield Feature(f"client: `{method}` of {BATCH}", lambda it=method: list(getattr(client, it)(batch())))
+    yield Feature(f"client: `add_each` of {BATCH}", lambda: added.extend(client.add_each(batch())))
+    yield Feature(f"client: `delete` of {BATCH}", lambda: client.delete(*(it.id for it in added)))
 
-    index()
-    yield "`index`, nothing changed", median_ms(index, 3)
-    yield "`index`, one new photo", median_ms(lambda: (shutil.copy(next(photos), folder), index()), 3)
+
+def served(collection, photos, video):
+    with serving("--collection", collection, "--token", TOKEN) as http:
+        http.headers["Authorization"] = f"Bearer {TOKEN}"
+        yield from over_http(http, photos, video)
+        with Client(str(http.base_url), TOKEN) as client:
+            yield from through_client(client, photos)
+
+
+def on_the_command_line(collection, photos, home):
+    def command(name, *words):
+        return Feature(name, lambda: lookalike(*words, "--collection", collection))
+
+    (batch := home / "batch").mkdir()
+    for photo in itertools.islice(photos, BATCH):
+        shutil.copy(photo, batch)
+    yield Feature("`--help`", lambda: lookalike("--help"))
+    yield from (command(f"`{it}`", it) for it in ("info", "trash", "list"))
+    yield command("`list -q`", "list", "-q", "jpg")
+    yield from (command(f"`{it}`", it, next(photos)) for it in ("search", "classify", "geocode"))
+    yield command("`search --text`", "search", "--text", next(sentences()))
+    yield command(f"`search` of {BATCH} files", "search", batch, "--csv", home / "found.csv")
+    yield command("`duplicates`, the first time", "duplicates")
+    yield command("`duplicates`, again", "duplicates")
+    yield command("`audit`", "audit")
+    yield command("`classify --unlabelled`", "classify", "--unlabelled", "--csv", home / "labels.csv")
+    yield command("`geocode --unlocated`", "geocode", "--unlocated", "--csv", home / "places.csv")
+    yield command("`backup`, the first time", "backup", home / "backup")
+    yield command("`backup`, again", "backup", home / "backup")
 
 
 def measure(collection, folder, video):
@@ -73,32 +143,17 @@ def measure(collection, folder, video):
         copy = shutil.copytree(
             collection, Path(home, "collection"), ignore=shutil.ignore_patterns("duplicates")
         )
-
-        def command(*words, repeats=3):
-            return median_ms(lambda: lookalike(*words, "--collection", copy), repeats)
-
-        yield "`--help`", median_ms(lambda: lookalike("--help"), 3)
-        yield "`info`", command("info")
-        for question in "search", "classify", "geocode":
-            yield f"`{question}`", command(question, next(photos))
-        yield "`geocode` of a video", command("geocode", video)
-        yield from reindexing(Path(home), lookalike_json("info", "--collection", copy)["images"], photos)
-        yield "`duplicates`, the first time", command("duplicates", repeats=1)
-        with serving("--collection", copy, "--token", TOKEN) as client:
-            client.headers["Authorization"] = f"Bearer {TOKEN}"
-            for name, call in over_http(client, photos, video):
-                yield name, median_ms(call, 3 if "video" in name else 11)
+        features = itertools.chain(on_the_command_line(copy, photos, Path(home)), served(copy, photos, video))
+        return {feature.name: feature.median_ms() for feature in features}
 
 
 def main():
     options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument(
-        "photos", type=Path, help="a folder of queries, the first of which each collection can place"
-    )
+    options.add_argument("photos", type=Path, help="a folder of queries")
     options.add_argument("video", type=Path)
     options.add_argument("collections", type=Path, nargs="+")
     arguments = options.parse_args()
-    columns = [dict(measure(it, arguments.photos, arguments.video)) for it in arguments.collections]
+    columns = [measure(it, arguments.photos, arguments.video) for it in arguments.collections]
     headings = ["Median ms", *(it.name for it in arguments.collections)]
     print_table(headings, ([name, *(f"{column[name]:,}" for column in columns)] for name in columns[0]))
 

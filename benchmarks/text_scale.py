@@ -5,20 +5,16 @@ from statistics import fmean, median
 import numpy as np
 
 from app.answers.derivations import refresh
-from benchmarks.scale.distractors import FOLDER, insert
+from benchmarks.scale.distractors import FOLDER, insert, text_vectors_like
 from benchmarks.scale.gauges import own_memory_mb, timed
 from indexer.annotations import Annotations
 from indexer.encoding.encoder import Appearance, Content, Encoding, Frame
 from indexer.store import contents, records, text_state, text_vectors
 from indexer.store.collection import Collection, ModelChoice
 from indexer.store.folders import FolderOptions, remember
-from models.arrays import unit
 from models.features.keypoints import Keypoints
 from models.matching.sentence_match import distinctive
 from tests.running import serving
-
-# Of a generated vector's offset from the mean, the part that is a real picture's. The rest is drawn.
-INHERITED = 0.8
 
 
 def scale(engine, root, size, texts):
@@ -51,11 +47,9 @@ def scale(engine, root, size, texts):
 
 def _fill(collection, lender, size):
     """Only the text vectors matter, so each image borrows a real one's features, and has no keypoints."""
-    random, catalogue = np.random.default_rng(0), collection.catalogue
+    catalogue = collection.catalogue
     frame_ids, real = text_vectors.read(lender, contents.frame_ids(lender))
-    mean, parents = real.mean(axis=0), random.integers(len(real), size=size)
-    drawn = random.multivariate_normal(0 * mean, np.cov(real.T), size, method="eigh")
-    vectors = unit(mean + INHERITED * (real[parents] - mean) + (1 - INHERITED**2) ** 0.5 * drawn)
+    parents, vectors = text_vectors_like(real, size)
     features = contents.features(lender, frame_ids)[1]
     bare = Keypoints(np.zeros((0, 2)), np.zeros(0), np.zeros(0), np.zeros((0, 32), np.uint8))
     remember(catalogue, FOLDER, FolderOptions())

@@ -15,15 +15,16 @@ from app.answers.duplicates import duplicates as find_duplicates
 from app.answers.engine import Engine
 from benchmarks import sets
 from benchmarks.duplicates import cropped, scaled
-from benchmarks.scale.distractors import FOLDER, Distractors, hide, top_up
+from benchmarks.scale.distractors import FOLDER, Distractors, hide, text_vectors_like, top_up
 from benchmarks.scale.gauges import costs, files_in
 from benchmarks.scale.queries import TARGETS, in_quarters
 from indexer.description import Description
+from indexer.encoding.text_model import TextModel
 from indexer.indexes import derived
 from indexer.indexes.derived import Builder
 from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.vocabulary import Vocabulary
-from indexer.store import contents, edits, file_rows, records
+from indexer.store import contents, edits, file_rows, records, text_state, text_vectors
 from indexer.store.collection import Collection
 from indexer.store.copy_search import DIRECTORY
 from indexer.store.folders import FolderOptions
@@ -36,13 +37,17 @@ from indexer.threads import usable_cores
 BACKGROUND = ("world", "london", "caltech", "scene15")
 BYTES_AN_IMAGE = 42_000
 COPIED_A_SET = 10
+# A smaller collection has room for only the first of the real sets.
+ALL_SETS_FROM = 2000
+REAL_TEXT_VECTORS = 100
 
 
 def fill(arguments, root):
     def real(name):
         return sets.engine_for(arguments, name).collection
 
-    collection = hide({name: real(name) for name in TARGETS}, root)
+    targets = TARGETS if arguments.size >= ALL_SETS_FROM else TARGETS[:1]
+    collection = hide({name: real(name) for name in targets}, root)
     needed = BYTES_AN_IMAGE * (arguments.size - records.count(collection.catalogue))
     if shutil.disk_usage(root).free < needed:
         raise SystemExit(f"{root} needs {needed / 1e9:.0f} GB of free disk.")
@@ -72,6 +77,23 @@ def build(_, root):
     with costs("S3R and geocoder") as rest:
         refresh(collection, usable_cores())
     return segments | rest
+
+
+def text(arguments, root):
+    """Turns on search by description, with vectors that are generated from a few real ones."""
+    collection, model = Collection(root), TextModel()
+    catalogue, files = collection.catalogue, sorted((arguments.data / "holidays").rglob("*.jpg"))
+    photos = (Image.open(it).convert("RGB") for it in random.Random(0).sample(files, REAL_TEXT_VECTORS))
+    frame_ids = contents.frame_ids(catalogue).tolist()
+    _, vectors = text_vectors_like(np.stack([model.picture(np.asarray(it)) for it in photos]), len(frame_ids))
+    text_state.turn(catalogue, True)
+    with catalogue.writing():
+        for frame_id, vector in zip(frame_ids, vectors, strict=True):
+            text_vectors.store(catalogue, frame_id, vector)
+        text_state.advance(catalogue, frame_ids[-1])
+    with costs("its index") as figures:
+        refresh(collection)
+    return figures
 
 
 def duplicates(arguments, root):

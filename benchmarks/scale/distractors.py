@@ -22,7 +22,10 @@ from models.words.codebook import Codebook
 SHARES = unit(np.array([7, 5, 2, -2, 2, -2, 2, -2], np.float32))
 # Descriptors are crossed within one of so many visual words.
 KINDS = 4096
+# Of a text vector's offset from the mean, the part that is a real picture's. The rest is drawn.
+INHERITED = 0.8
 SHELVES = 50
+TAGS = 20
 FILES_A_SKU = 4
 FILES_A_FOLDER = 1000
 FOLDER = Path("/generated")
@@ -64,6 +67,8 @@ class Distractors:
         given = {
             "label": like.label,
             "metadata": {"sku": str(number // FILES_A_SKU), "shelf": str(number % SHELVES)},
+            "tags": [f"tag{number % TAGS}"],
+            "taken_at": f"{2000 + number % 25}-{1 + number % 12:02}-15T{number % 11:02}:30:00",
         }
         if like.location:
             north, east = random.normal(0, 0.05, 2)
@@ -85,6 +90,14 @@ class Distractors:
         cells = (_bytes(random, (len(words), 16)) & 1) * np.uint8(255)
         codes = _crossed(*self._codes.take(members, axis=0), np.hstack([cells, cells]))
         return Keypoints(layout.positions, layout.scales, layout.angles, codes)
+
+
+def text_vectors_like(real, size):
+    """So many, with the mean and covariance of the (N, D) real ones, and the row of each one's parent."""
+    random = np.random.default_rng(0)
+    mean, parents = real.mean(axis=0), random.integers(len(real), size=size)
+    drawn = random.multivariate_normal(0 * mean, np.cov(real.T), size, method="eigh")
+    return parents, unit(mean + INHERITED * (real[parents] - mean) + (1 - INHERITED**2) ** 0.5 * drawn)
 
 
 def hide(targets, root):
