@@ -19,5 +19,7 @@ def to_location(vector: Floats) -> Location:
 
 def kilometres(a: Floats, b: Floats) -> Floats:
     """Great-circle distances between (..., 3) unit vectors, which broadcast."""
-    distances: Floats = 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(np.linalg.norm(a - b, axis=-1) / 2, 1))
+    # An axis at a time, since numpy is slow along one that is three long.
+    chords = np.sqrt(sum(np.square(a[..., axis] - b[..., axis]) for axis in range(3)))
+    distances: Floats = 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chords / 2, 1))
     return distances

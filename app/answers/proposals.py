@@ -1,7 +1,6 @@
 """Labels and places for the collection's own images that have none, from their stored encodings."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -12,11 +11,10 @@ from pydantic import BaseModel, Field
 
 from app.answers.derivations import DERIVATIONS, refresh
 from app.answers.engine import Engine
-from app.answers.in_bulk import on_every_core
+from app.answers.own_queries import Asker, answer_each_own
 from app.retrieval.query import Query
 from app.schemas import Estimate, Image
 from indexer.description import Description
-from indexer.errors import NotFound
 from indexer.indexes.reader import Reader
 from indexer.indexes.snapshot import Snapshot
 from indexer.progress import Progress, no_progress
@@ -118,6 +116,14 @@ def place_proposals(engine: Engine, progress: Progress = no_progress) -> PlacePr
 
 
 def each_label_proposal(engine: Engine, progress: Progress) -> Iterator[LabelProposal]:
+    return _for_each_gap(engine, "label", _label_proposer, progress)
+
+
+def each_place_proposal(engine: Engine, progress: Progress) -> Iterator[PlaceProposal]:
+    return _for_each_gap(engine, "location", _place_proposer, progress)
+
+
+def _label_proposer(engine: Engine) -> Callable[[Record], LabelProposal | None]:
     engine = _without_proposals(engine, "label")
 
     def propose(record: Record) -> LabelProposal | None:
@@ -130,10 +136,10 @@ def each_label_proposal(engine: Engine, progress: Progress) -> Iterator[LabelPro
             return None
         return LabelProposal.of(record, suggested=label, confidence=round(chances[label], 4))
 
-    return _for_each_gap(engine, "label", propose, progress)
+    return propose
 
 
-def each_place_proposal(engine: Engine, progress: Progress) -> Iterator[PlaceProposal]:
+def _place_proposer(engine: Engine) -> Callable[[Record], PlaceProposal | None]:
     engine = _without_proposals(engine, "location")
     timeline = Timeline(
         [
@@ -147,7 +153,7 @@ def each_place_proposal(engine: Engine, progress: Progress) -> Iterator[PlacePro
         rivals = [_by_looks(engine, record, query) for query in _queries(engine, record)]
         return _likeliest([it for it in (_by_time(engine, timeline, record), *rivals) if it])
 
-    return _for_each_gap(engine, "location", propose, progress)
+    return propose
 
 
 def accept(
@@ -167,19 +173,13 @@ def _ranked(proposals: Iterable[Proposal], rejected: set[tuple[int, str]]) -> li
     return sorted(wanted, key=lambda it: (-it.confidence, it.id))
 
 
-def _for_each_gap(
-    engine: Engine, gap: Gap, propose: Callable[[Record], T | None], progress: Progress
-) -> Iterator[T]:
+def _for_each_gap(engine: Engine, gap: Gap, proposer: Asker[T], progress: Progress) -> Iterator[T]:
     """An image with a gap is outside the mask of those that vote, so it cannot vote for itself."""
-    catalogue = engine.collection.catalogue
-    image_ids = proposed.ids_without(catalogue, gap).tolist()
-
-    def ask(image_id: int) -> T | None:
-        with suppress(NotFound):  # deleted meanwhile
-            return propose(records.by_id(catalogue, image_id))
-        return None
-
-    return filter(None, on_every_core(ask, image_ids, "Proposing", progress))
+    image_ids = proposed.ids_without(engine.collection.catalogue, gap).tolist()
+    for done, proposal in enumerate(answer_each_own(engine, proposer, image_ids), 1):
+        progress("Proposing", done, len(image_ids))
+        if proposal:
+            yield proposal
 
 
 def _queries(engine: Engine, record: Record) -> list[Query]:

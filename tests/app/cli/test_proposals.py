@@ -2,6 +2,7 @@ import csv
 
 import pytest
 
+from app.answers import own_queries
 from app.schemas import Location
 from indexer.store import contents
 
@@ -42,6 +43,16 @@ def test_labels_are_proposed_without_the_files_and_not_for_a_stranger(library, p
     found = propose(LABELS)
     assert {path: it["suggested"] for path, it in found.items()} == {"-astronaut.jpg": "a", "china.jpg": "b"}
     assert library.images()["china.jpg"].label is None
+
+
+def test_workers_propose_the_same_and_pass_on_a_refusal(library, cli, propose, monkeypatch):
+    fill(library)
+    alone = propose(LABELS)
+    monkeypatch.setattr(own_queries, "IMAGES_A_WORKER", 1)
+    monkeypatch.setattr(own_queries, "usable_cores", lambda: 2)
+    monkeypatch.setattr("app.answers.engine.Engine.recall", None)  # so that only a worker can answer
+    assert propose(LABELS) == alone != {}
+    assert "No image has a location" in cli(*LOCATIONS, fails=True).err
 
 
 @pytest.mark.parametrize(
