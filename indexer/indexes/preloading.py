@@ -8,6 +8,7 @@ from threading import Event
 import numpy as np
 
 from indexer.indexes.derived import names_in_use
+from indexer.store import read_ahead
 from indexer.store.collection import Collection
 
 
@@ -19,6 +20,7 @@ def preload(collection: Collection, stopping: Event) -> None:
                 return
             with suppress(OSError, ValueError):  # just replaced, or damaged, which a search will report
                 _touch_every_page(file)
+    read_ahead.descriptions(collection.catalogue, stopping)
 
 
 def _touch_every_page(path: Path) -> None:

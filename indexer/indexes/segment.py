@@ -17,7 +17,7 @@ from indexer.store import contents
 from indexer.store.catalogue import Catalogue
 from models.arrays import Floats, Ints, Mask, largest
 from models.features.keypoints import Keypoints
-from models.words.codebook import LARGEST_IN_FLOATS, Codebook
+from models.words.codebook import LARGEST_FOR_FAISS, LARGEST_IN_FLOATS, Codebook
 from models.words.match_kernel import CodedWords, code_words
 
 # Building one holds about 22 KB a frame in memory. Each segment more costs a search 1,200 scattered reads.
@@ -112,7 +112,8 @@ class Segment:
         return Hits(frame_ids[best], scores[best])
 
     def by_embedding(self, embedding: Floats, allowed: Mask, count: int) -> Hits:
-        rows, cosines = self.vectors.search(embedding, allowed.take(self.frame_ids), count)
+        compiled = len(self.words.pictures_with) > LARGEST_FOR_FAISS  # as its words are scanned
+        rows, cosines = self.vectors.search(embedding, allowed.take(self.frame_ids), count, compiled)
         return Hits(self.frame_ids[rows], cosines)
 
     def embeddings(self, frame_ids: Ints) -> tuple[Mask, Floats]:

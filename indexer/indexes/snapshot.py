@@ -15,6 +15,7 @@ from indexer.indexes.masks import Masks
 from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.segment import Hits, Outline, Segment
 from indexer.indexes.vocabulary import Vocabulary
+from indexer.store import read_ahead
 from indexer.store.catalogue import Catalogue
 from indexer.store.filters import Filters
 from indexer.threads import usable_cores
@@ -26,6 +27,8 @@ T = TypeVar("T")
 
 # With more frames than this, searching segments on several threads repays handing them over.
 SHARED_FROM = 150_000
+# Its catalogue may not be in the cache either. So many of the best hits are read ahead, as most will be compared.
+AHEAD_BY_WORDS, AHEAD_BY_EMBEDDING = 15, 30
 _helpers = ThreadPoolExecutor(usable_cores(), "segments")
 
 
@@ -82,7 +85,7 @@ class Snapshot:
         query = code_words(keypoints, self.vocabulary.codebook, QUERY_WORDS)
         weights = self._word_weights(query)
         question = partial(Segment.by_words, query=query, weights=weights, pictures=self._size, count=count)
-        return Hits.merge(self._ask(question, allowed), count)
+        return self._reading_ahead(Hits.merge(self._ask(question, allowed), count), AHEAD_BY_WORDS)
 
     def words_between(self, a: Keypoints, b: Keypoints) -> float:
         """The score that `b` would get from `by_words(a)`, were it in the collection."""
@@ -95,7 +98,7 @@ class Snapshot:
 
     def by_embedding(self, embedding: Floats, allowed: Mask, count: int) -> Hits:
         question = partial(Segment.by_embedding, embedding=embedding, count=count)
-        return Hits.merge(self._ask(question, allowed), count)
+        return self._reading_ahead(Hits.merge(self._ask(question, allowed), count), AHEAD_BY_EMBEDDING)
 
     def by_class(self, features: Floats, allowed: Mask, count: int) -> Hits:
         assert self.classes is not None
@@ -116,6 +119,11 @@ class Snapshot:
             return [*far, *map(question, self.segments)]
         each = _helpers.map if self._size > SHARED_FROM else map
         return [*far, *each(partial(question, allowed=allowed), self.segments)]
+
+    def _reading_ahead(self, hits: Hits, count: int) -> Hits:
+        if self._size > SHARED_FROM:
+            read_ahead.begin_encodings(self.catalogue, hits.frame_ids[:count])
+        return hits
 
     def _word_weights(self, query: CodedWords) -> Floats:
         each = [it.pictures_with for it in self.remote] + [it.words.pictures_with for it in self.segments]

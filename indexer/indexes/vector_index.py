@@ -74,8 +74,10 @@ class VectorIndex:
     def batches(self, rows: Ints) -> Iterator[Floats]:
         return (self[rows[start : start + _BATCH]] for start in range(0, len(rows), _BATCH))
 
-    def search(self, vector: Floats, allowed: Mask, count: int) -> tuple[Ints, Floats]:
-        """The nearest rows among the allowed, and their cosines."""
+    def search(
+        self, vector: Floats, allowed: Mask, count: int, compiled: bool = False
+    ) -> tuple[Ints, Floats]:
+        """The nearest rows among the allowed, and their cosines. The `compiled` scan is quicker, and loads numba."""
         if self.vectors.ntotal <= EXACT_UP_TO:  # FAISS compares them where they lie
             selector = faiss.IDSelectorBitmap(np.packbits(allowed, bitorder="little"))
             (cosines,), (rows,) = self.vectors.search(
@@ -87,12 +89,21 @@ class VectorIndex:
         if np.count_nonzero(allowed) <= max(EXACT_UP_TO, refined):
             rows = np.flatnonzero(allowed)
         else:
-            bits = hamming.distances(_sketch(vector[None] - self.centre), self.sketches)[0]
+            bits = _distances(_sketch(vector[None] - self.centre), self.sketches, compiled)
             bits[~allowed] = SKETCH_BITS + 1
             rows = np.flatnonzero(bits <= np.partition(bits, refined)[refined])
         cosines = self[rows] @ vector
         best = largest(cosines, count)
         return rows[best], cosines[best]
+
+
+def _distances(sketch: Bytes, sketches: Bytes, compiled: bool) -> Ints:
+    """(N,), between a (1, 64) sketch and (N, 64) others."""
+    if not compiled:
+        return hamming.distances(sketch, sketches).ravel()
+    from models.words.binary_search import sketch_distances
+
+    return sketch_distances(sketch[0], sketches)
 
 
 def _sketch(vectors: Floats) -> Bytes:

@@ -1,4 +1,4 @@
-"""The nearest words of binary codes, as compiled loops. FAISS's search takes several times as long."""
+"""Comparing binary codes with compiled loops, for large collections. FAISS takes twice as long."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ class BinarySearch:
     """Among (K, 32) `words`, sorted by `cell_of`, in the nearest few of (C, 32) `cells`. Threads may share one."""
 
     def __init__(self, cells: Bytes, words: Bytes, cell_of: Ints, probed_cells: int) -> None:
-        self._cells, self._words = (_quarters(codes).T.copy() for codes in (cells, words))
+        self._cells, self._words = (_as_int64(codes).T.copy() for codes in (cells, words))
         self._starts = np.searchsorted(cell_of, np.arange(len(cells) + 1))
         self._probed_cells = min(probed_cells, len(cells))
 
@@ -23,10 +23,26 @@ class BinarySearch:
 
         Where those cells hold too few words, the nearest is repeated.
         """
-        return _nearest(_quarters(codes), self._cells, self._words, self._starts, self._probed_cells, count)
+        return _nearest(_as_int64(codes), self._cells, self._words, self._starts, self._probed_cells, count)
 
 
-def _quarters(codes: Bytes) -> Ints:
+def sketch_distances(sketch: Bytes, sketches: Bytes) -> Ints:
+    """(N,) differing bits between one (64,) sketch and (N, 64) others, as quickly as memory hands them over."""
+    return _sketch_distances(_as_int64(sketch), _as_int64(sketches))
+
+
+@compiled
+def _sketch_distances(sketch: Ints, sketches: Ints) -> Ints:
+    distances = np.empty(len(sketches), np.int16)
+    for row in range(len(sketches)):
+        bits = 0
+        for eighth in range(8):
+            bits += ones(sketches[row, eighth] ^ sketch[eighth])
+        distances[row] = bits
+    return distances
+
+
+def _as_int64(codes: Bytes) -> Ints:
     return np.ascontiguousarray(codes).view(np.int64)
 
 

@@ -47,5 +47,12 @@ def test_an_index_answers_alike_once_saved_and_mapped(many, tmp_path):
     assert np.array_equal(VectorIndex.load(tmp_path).search(*question), index.search(*question))
 
 
+def test_the_compiled_scan_gives_the_same_answer(many):
+    queries, vectors, index = many
+    for query in queries:
+        question = query, np.arange(len(vectors)) % 3 > 0, 200
+        assert np.array_equal(index.search(*question, compiled=True), index.search(*question))
+
+
 def test_no_vectors_make_no_index():
     assert VectorIndex.build([]) is None
