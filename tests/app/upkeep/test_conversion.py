@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from app.answers.duplicates import duplicates
 from app.answers.engine import Engine
@@ -26,6 +27,7 @@ from indexer.store import contents, edits, records, stand_ins, text_vectors, tra
 from indexer.store.catalogue import Catalogue
 from indexer.store.collection import Collection, ModelChoice, models_in
 from indexer.sync import converting
+from models.words.codebook import Codebook
 from tests.library import InThisProcess, picture
 
 OLD_PATCHES, NEW_PATCHES = 144, 36
@@ -223,6 +225,34 @@ def test_a_file_that_has_become_another_picture_is_not_taken_for_the_old(library
     library.put("a.jpg", picture(9)[:size].ljust(size, b"\0"))
     assert convert(library).from_thumbnails == 1
     assert library.search(0)[0].id == ids["a.jpg"]
+
+
+def test_each_page_gets_its_own_encoding_even_if_the_file_is_now_sampled_otherwise(library):
+    for name, numbers in {"a.tif": (0, 1), "b.tif": (2, 3)}.items():
+        first, second = (Image.open(io.BytesIO(picture(it))) for it in numbers)
+        first.save(library.folder / name, save_all=True, append_images=[second])
+    library.index(library.folder)
+    with library.collection.catalogue.writing():
+        library.collection.catalogue.execute("UPDATE frames SET time_s = 7 WHERE id = 4")
+
+    done = convert(library)
+
+    assert (done.frames, done.from_thumbnails) == (4, 0)
+    assert contents.frame_ids(library.collection.catalogue).tolist() == [1, 2, 5, 6]
+    found = [library.search(number, mode="similar")[0] for number in range(4)]
+    assert [(it.id, it.frame) for it in found] == [(1, 0), (1, 1), (2, 0), (2, 1)]
+
+
+def test_a_given_codebook_is_kept_by_the_next_conversion(library):
+    library.fill("a.jpg")
+    given, file = (
+        Codebook.kmeans(np.random.default_rng(0).random((200, 128), np.float32), 16),
+        library.home / "words",
+    )
+    model_files.write_codebooks(file, {"keypoint": given})
+    conversion.convert(replace(request(library), model=ModelChoice("large", file)))
+    convert(library, "hybrid")
+    assert np.array_equal(library.engine.reader.snapshot().vocabulary.codebook.words, given.words)
 
 
 def test_what_holds_the_old_model_can_neither_read_nor_write_and_a_live_engine_begins_again(library):
