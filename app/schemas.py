@@ -124,7 +124,7 @@ class Geocode(BaseModel):
         description="Why there is no `estimate`, in plain words; null if there is one."
     )
     alternatives: list[Estimate] = Field(
-        description="With the estimate's, their confidences sum to at most 1. Only the `world`'s circles may overlap."
+        description="With the estimate's, their confidences sum to at most 1, and no circles overlap."
     )
     evidence: list[Result] = Field(description="The geotagged pictures that voted for the estimate.")
     scenes: list[Scene] = Field(

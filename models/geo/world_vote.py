@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.special import expit, logit
+import scipy
 
 from models.arrays import Floats, largest
 from models.classification.classifier import softmax
 from models.classification.zero_shot import Everyday, SentenceEncoder
 from models.geo.gazetteer import Gazetteer, Town
+from models.geo.location_vote import FINEST_KM
 from models.sphere import kilometres
 
 # From a cosine to log odds, and how much of that cosine is the region's: the model knows it better than a small town.
@@ -81,7 +82,7 @@ class World:
     def locate(
         self, picture: Floats, collection: Floats | float = 0, look_alikes: Floats | float = 0, count: int = 4
     ) -> list[Guess]:
-        """The estimate for a (768,) picture, then alternatives outside its radius. Empty if it is placeless.
+        """The estimate for a (768,) picture, then alternatives. No circles overlap. Empty if it is placeless.
 
         `collection` and `look_alikes` come from `support`.
         """
@@ -96,12 +97,13 @@ class World:
         apart = kilometres(places[contenders, None], places)
         worth = sum(value * _within(apart, reach) for reach, value in WORTH_WITHIN.items())
         guesses: list[Guess] = []
-        left = votes
-        while left[contenders].any() and len(guesses) < count:
-            best = np.where(left[contenders] > 0, worth @ left, -1).argmax()
-            # An alternative is held to the votes that are left.
-            enough = (radius for radius in RADII_KM if left[apart[best] <= radius].sum() >= AIM * left.sum())
-            radius = next(enough, RADII_KM[-1])
+        # The votes outside every circle so far, and how far each contender is from the nearest one's edge.
+        left, clearance_km = votes, np.full(len(contenders), np.inf)
+        while (clear := (clearance_km > RADII_KM[0]) & (left[contenders] > 0)).any() and len(guesses) < count:
+            best = np.where(clear, worth @ left, -1).argmax()
+            fitting = [radius for radius in RADII_KM if radius < clearance_km[best]]
+            enough = (radius for radius in fitting if left[apart[best] <= radius].sum() >= AIM * left.sum())
+            radius = next(enough, fitting[-1])
             held, winner = apart[best] <= radius, contenders[best]
             confidence = min(_confidence(left[held].sum()), 1 - sum(it.confidence for it in guesses))
             guesses.append(
@@ -114,6 +116,7 @@ class World:
                 )
             )
             left = np.where(held, 0, left)
+            clearance_km = np.minimum(clearance_km, apart[:, winner] - radius - FINEST_KM)
         return guesses
 
 
@@ -124,4 +127,4 @@ def _within(apart: Floats, reach_km: float) -> Floats:
 
 
 def _confidence(share: float) -> float:
-    return float(expit(TRUST_SLOPE * logit(min(share, 0.999)) + TRUST_OFFSET))
+    return float(scipy.special.expit(TRUST_SLOPE * scipy.special.logit(min(share, 0.999)) + TRUST_OFFSET))

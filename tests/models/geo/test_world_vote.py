@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -34,8 +35,17 @@ def test_a_famous_place_is_found_with_no_collection(name, truth, world):
     estimate, *alternatives = world.locate(vector_of(name))
     assert kilometres(estimate.place, truth) <= estimate.radius_km <= 750
     assert estimate.confidence > 0.5
-    assert all(kilometres(it.place, estimate.place) > estimate.radius_km for it in alternatives)
     assert sum(it.confidence for it in (estimate, *alternatives)) <= 1
+
+
+@given(st.integers(0, 10**6), st.floats(0.001, 0.05))
+def test_no_two_circles_overlap(world, seed, spread):
+    picture = vector_of("china")
+    cosines = np.random.default_rng(seed).normal(0.1, spread, len(world.vectors))
+    guesses = replace(world, vectors=np.outer(cosines, picture).astype(np.float32)).locate(picture, count=8)
+    assert len(guesses) > 1
+    for a, b in combinations(guesses, 2):
+        assert kilometres(a.place, b.place) > a.radius_km + b.radius_km
 
 
 @pytest.mark.parametrize("name", ["page", "coffee", "coins"])
