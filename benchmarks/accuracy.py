@@ -1,4 +1,4 @@
-"""Accuracy on the real sets, with the default settings, and what each stage of the ranking is worth."""
+"""Accuracy on the real sets, with a preset's own settings, and what each stage of the ranking is worth."""
 
 import time
 from dataclasses import replace
@@ -9,24 +9,11 @@ from app.evaluate.asking import query_files
 from app.evaluate.classify import evaluate_classify
 from app.evaluate.geocode import evaluate_geocode
 from app.evaluate.search import evaluate_search
-from app.retrieval.ranking import Recipe
+from app.retrieval.recipes import BY_KEYPOINTS, BY_NEIGHBOURS, BY_PATCHES, SEARCH
 from benchmarks.encoded_queries import afresh, encoded
-from benchmarks.sets import engine_for, parser, print_table
-from models.matching.evidence import Weights
+from benchmarks.sets import engine_for, parser_with_features, print_table
 
 SEARCHED = ["covers", "holidays", "ukbench", "oxford", "caltech"]
-NO_PATCHES = {"resemblance": 0, "order": 0, "colour": 0}
-NO_GEOMETRY = {"geometry": 0, "confirmation": 0}
-ABLATIONS = {
-    "Everything": Recipe(),
-    "without visual words": Recipe(Weights(words=0)),
-    "without patches": Recipe(Weights(**NO_PATCHES)),
-    "without geometry": Recipe(Weights(**NO_GEOMETRY)),
-    "without colour": Recipe(Weights(colour=0, aligned_colour=0)),
-    "without query expansion": Recipe(Weights(expansion=0)),
-    "without second looks": Recipe(second_looks=False),
-    "The embedding alone": Recipe(Weights(words=0, expansion=0, **NO_PATCHES, **NO_GEOMETRY)),
-}
 
 
 class Sets(dict):
@@ -90,8 +77,21 @@ def strangers(sets):
         )
 
 
+def ablations(whole):
+    return {
+        "Everything": whole,
+        "without visual words": whole.without("words"),
+        "without patches": whole.without(*BY_PATCHES),
+        "without geometry": whole.without("geometry", "confirmation", "exactness"),
+        "without colour": whole.without("colour", "aligned_colour"),
+        "without the neighbourhood": whole.without(*BY_NEIGHBOURS),
+        "without second looks": replace(whole, second_looks=False),
+        "The embedding alone": whole.without(*BY_KEYPOINTS, *BY_PATCHES, *BY_NEIGHBOURS),
+    }
+
+
 def ablation(sets):
-    for stage, recipe in ABLATIONS.items():
+    for stage, recipe in ablations(SEARCH[sets.arguments.features]).items():
         options, start = replace(SearchOptions(), recipe=recipe), time.process_time()
         found = [evaluate_search(*sets[name], options).figures["all"] for name in SEARCHED]
         cost = 1000 * (time.process_time() - start) / sum(it["queries"] for it in found)
@@ -99,7 +99,7 @@ def ablation(sets):
 
 
 def main():
-    sets = Sets(parser(__doc__).parse_args())
+    sets = Sets(parser_with_features(__doc__).parse_args())
     print_table(["Set", "Measure", "Figure"], figures(sets))
     print_table(
         ["Strangers", "Median best score", "Best score over 0.5", "Class over 50%", "Verified results"],

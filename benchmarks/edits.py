@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 from app.answers.search import SearchOptions
-from benchmarks.sets import engine_for, parser, print_table
+from benchmarks.sets import engine_for, parser_with_features, print_table
 from indexer.store import records
 from indexer.store.filters import EVERYTHING
 
@@ -84,19 +84,22 @@ def finds_original(engine, record, edit, chance):
 
 
 def main():
-    options = parser(__doc__)
+    options = parser_with_features(__doc__)
     options.add_argument("--each", type=int, default=30, help="photos from each set")
     options.add_argument("--seed", type=int, default=0)
+    options.add_argument("--sets", nargs="+", default=SETS, metavar="SET")
+    options.add_argument("--only", default="", metavar="WORD", help="the edits with this in their names")
     arguments = options.parse_args()
     chance = random.Random(arguments.seed)
     originals = []
-    for name in SETS:
+    for name in arguments.sets:
         engine = engine_for(arguments, name)
         everything = sorted(records.page(engine.collection.catalogue, EVERYTHING, -1), key=lambda it: it.path)
         originals += [(engine, record) for record in chance.sample(everything, arguments.each)]
     shares = (
         (kind, 100 * float(np.mean([finds_original(*original, edit, chance) for original in originals])))
         for kind, edit in EDITS.items()
+        if arguments.only in kind
     )
     print_table(["Edit", f"Original first, % of {len(originals)}"], shares)
 

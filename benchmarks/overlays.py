@@ -6,15 +6,12 @@ from statistics import fmean
 
 from PIL import Image, ImageOps
 
-from app.answers.engine import Engine
 from app.answers.search import SearchOptions
 from app.evaluate.asking import query_files
 from app.evaluate.metrics import DEPTH, average_precision
-from app.upkeep.indexing import IndexRequest, index
 from benchmarks.edits import as_jpeg, photographed
 from benchmarks.marks import OVERLAYS, page
-from benchmarks.sets import parser, print_table
-from indexer.store.collection import Collection
+from benchmarks.sets import engine_of, kept_in, parser_with_features, print_table
 
 PHOTOS = 120
 STRANGERS_FROM = ["caltech", "covers", "london", "ukbench", "oxford"]
@@ -35,14 +32,14 @@ def part_of(folder, chance):
     return ([(it.label, opened(it)) for it in files] for files in (kept, asked))
 
 
-def trial(root, database, queries, strangers):
+def trial(root, features, database, queries, strangers):
     """A row of the table, from a collection that is made in `root` unless it is there."""
     if not root.exists():
         for number, (label, picture) in enumerate(database):
             (root / "photos" / label).mkdir(parents=True, exist_ok=True)
             picture.save(root / "photos" / label / f"{number}.jpg", quality=88)
-    index(IndexRequest(root / "collection", [root / "photos"]))
-    engine, labels = Engine(Collection(root / "collection")), [label for label, _ in database]
+    engine = engine_of(root / "collection", root / "photos", features)
+    labels = [label for label, _ in database]
 
     precisions = []
     for label, picture in queries:
@@ -69,7 +66,7 @@ def marked_photos(arguments, root):
             return overlay(picture.copy(), arguments.seed, chance)
 
         pairs = ([(label, marked(picture)) for label, picture in part] for part in (database, queries))
-        yield kind, *trial(root / kind, *pairs, map(marked, strangers))
+        yield kind, *trial(root / kind, arguments.features, *pairs, map(marked, strangers))
 
 
 def pages(arguments, root):
@@ -79,11 +76,11 @@ def pages(arguments, root):
         database = [(f"page {number}", page(chance, letterhead)) for number in range(PHOTOS // 2)]
         queries = [(label, photographed(sheet, chance, screen=False)) for label, sheet in database[::3]]
         strangers = (page(chance, letterhead) for _ in range(arguments.strangers))
-        yield kind, *trial(root / kind, database, queries, strangers)
+        yield kind, *trial(root / kind, arguments.features, database, queries, strangers)
 
 
 def main():
-    options = parser(__doc__)
+    options = parser_with_features(__doc__)
     options.add_argument("--set", default="holidays", help="the set whose photos are marked")
     options.add_argument(
         "--seed", type=int, default=2, help="of the overlays' designs, and the choice of photos"
@@ -91,7 +88,7 @@ def main():
     options.add_argument("--strangers", type=int, default=50)
     options.add_argument("--no-pages", action="store_true")
     arguments = options.parse_args()
-    root = arguments.collections / f"overlays-{arguments.set}-{arguments.seed}"
+    root = kept_in(arguments) / f"overlays-{arguments.set}-{arguments.seed}"
     rows = chain(marked_photos(arguments, root), [] if arguments.no_pages else pages(arguments, root))
     verified = f"Of {arguments.strangers} strangers: a verified result"
     print_table(["On both sides", "mAP", verified, "A score over 0.5", "A class over 50%"], rows)

@@ -5,14 +5,11 @@ from functools import cache
 
 import numpy as np
 
-from app.answers.engine import Engine
 from app.answers.locating import LOCATED, rank_scenes
 from app.evaluate.geocode import CONFIDENT, distance, figures, placing
-from app.upkeep.indexing import IndexRequest, index
 from benchmarks.encoded_queries import afresh, encoded
 from benchmarks.place_sets import marked, place_sets, strangers, write_folder
-from benchmarks.sets import parser, print_table
-from indexer.store.collection import Collection
+from benchmarks.sets import engine_of, kept_in, parser_with_features, print_table
 from models.geo.recognition import likeness
 from models.location import Location
 
@@ -24,19 +21,16 @@ class Asker:
     """Of each set's collection. A picture is encoded once, however many are asked about it."""
 
     def __init__(self, arguments):
-        self.sets, self._home = place_sets(arguments.data), arguments.collections / "places"
+        self.sets, self._home = place_sets(arguments.data), kept_in(arguments) / "places"
+        self._features = arguments.features
         self._strangers = strangers(arguments.data)
         self.engine = cache(self._engine)
         self._encoded = cache(self._encode)
 
     def _engine(self, name):
         home, chosen = self._home / name.replace(", ", "-"), self.sets[name]
-        index(
-            IndexRequest(
-                home / "collection", [write_folder(home / "photos", chosen.database, chosen.overlay)]
-            )
-        )
-        return Engine(Collection(home / "collection"))
+        photos = write_folder(home / "photos", chosen.database, chosen.overlay)
+        return engine_of(home / "collection", photos, self._features)
 
     def _encode(self, picture, overlay):
         return encoded(self.engine("london, 1").read, marked(picture, overlay))
@@ -95,7 +89,7 @@ def fit(asker):
 
 
 def main():
-    options = parser(__doc__)
+    options = parser_with_features(__doc__)
     options.add_argument("--fit", action="store_true", help="print the weights of `same_area` instead")
     options.add_argument("--only", nargs="+", metavar="SET", help="such as london or 'oxford, 9'")
     arguments = options.parse_args()

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from app.answers.engine import Engine
 from app.upkeep.indexing import IndexRequest, index
-from indexer.store.collection import Collection
+from indexer.encoding.presets import DEFAULT_PRESET, PRESETS
+from indexer.store.collection import Collection, ModelChoice
 
 
 def parser(description):
@@ -18,13 +19,28 @@ def parser(description):
         default=Path(tempfile.gettempdir()) / "lookalike-benchmarks",
         help="where the sets' collections are kept from run to run",
     )
+    options.set_defaults(features=DEFAULT_PRESET.name)
     return options
 
 
-def engine_for(arguments, name):
-    root = arguments.collections / name
-    index(IndexRequest(root, [arguments.data / name / "database"]))
+def parser_with_features(description):
+    options = parser(description)
+    options.add_argument("--features", choices=PRESETS, help="the preset to measure")
+    return options
+
+
+def kept_in(arguments):
+    """Each preset has collections of its own, since indexing one with other features would convert it."""
+    return arguments.collections / ("" if arguments.features == DEFAULT_PRESET.name else arguments.features)
+
+
+def engine_of(root, folder, features):
+    index(IndexRequest(root, [folder], model=ModelChoice(features)))
     return Engine(Collection(root))
+
+
+def engine_for(arguments, name):
+    return engine_of(kept_in(arguments) / name, arguments.data / name / "database", arguments.features)
 
 
 def print_table(headings, rows):

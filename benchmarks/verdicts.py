@@ -4,7 +4,7 @@ from statistics import fmean
 
 from app.answers.search import SearchOptions
 from benchmarks.accuracy import SEARCHED, Sets
-from benchmarks.sets import parser, print_table
+from benchmarks.sets import parser_with_features, print_table
 from indexer.store import records
 from indexer.store.filters import Filters
 
@@ -38,7 +38,7 @@ def verified_without_own(engine, files):
 
 
 def main():
-    sets = Sets(parser(__doc__).parse_args())
+    sets = Sets(parser_with_features(__doc__).parse_args())
     rows = ((name, *agreement(*sets[name])) for name in [*SEARCHED, "london"])
     print_table(["Set", "Results", "Same verdict, %", "Score within 0.02, %"], rows)
     engine, files = sets["covers"]

@@ -14,7 +14,8 @@ from app.answers.others import others
 from app.answers.search import NO_LABELS
 from app.answers.text_knowledge import TextSwitch
 from app.retrieval.query import Probe, Query
-from app.retrieval.ranking import RECIPES, rank
+from app.retrieval.ranking import rank
+from app.retrieval.recipes import search_recipe
 from app.schemas import Classification, Prediction
 from indexer.encoding.text_model import NOT_CONVERTED
 from indexer.errors import Conflict
@@ -53,7 +54,7 @@ def classify(snapshot: Snapshot, query: Query, k: int, text: TextSwitch) -> Clas
 
 
 def _chances(snapshot: Snapshot, query: Query, probe: Probe, text: TextSwitch) -> dict[str, float]:
-    ranking = rank(snapshot, probe, others(snapshot, query, LABELLED), RECIPES["auto"])
+    ranking = rank(snapshot, probe, others(snapshot, query, LABELLED), search_recipe(snapshot))
     voters = records.by_frame_ids(snapshot.catalogue, ranking.frame_ids[:VOTERS].tolist(), LABELLED)
     if not voters:
         return {}

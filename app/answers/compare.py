@@ -6,11 +6,11 @@ from app.retrieval.geometry import Verifier
 from app.retrieval.overlay import pairing_beyond_overlay
 from app.retrieval.pairing import Gallery, Pairing
 from app.retrieval.query import Probe
+from app.retrieval.recipes import search_recipe
 from app.retrieval.scorer import Candidates, Scorer
 from app.schemas import Comparison
 from indexer.indexes.snapshot import Snapshot
 from indexer.store.filters import EVERYTHING
-from models.matching.evidence import Weights
 
 
 def compare(snapshot: Snapshot, a: Probe, b: Probe) -> Comparison:
@@ -19,7 +19,7 @@ def compare(snapshot: Snapshot, a: Probe, b: Probe) -> Comparison:
     b.begin_appearance()
     searched = pairing_beyond_overlay(snapshot, a, snapshot.mask(EVERYTHING))
     gallery = Gallery.of_one(b.keypoints(), b.appearance().patches)
-    scorer = Scorer(Pairing(searched.whole, gallery, searched.own.hidden), Weights())
+    scorer = Scorer(Pairing(searched.whole, gallery, searched.own.hidden), search_recipe(snapshot).weights)
     cosine = snapshot.embed(a.appearance().features) @ snapshot.embed(b.appearance().features)
     words = snapshot.words_between(searched.own.keypoints, b.keypoints())
     pair = Candidates(np.array([0]), np.array([cosine]), np.array([words]))

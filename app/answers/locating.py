@@ -6,7 +6,8 @@ from itertools import compress
 import numpy as np
 
 from app.retrieval.query import Probe
-from app.retrieval.ranking import Ranking, Recipe, rank
+from app.retrieval.ranking import Ranking, rank
+from app.retrieval.recipes import place_recipe
 from indexer.indexes.snapshot import Snapshot
 from indexer.store import records
 from indexer.store.filters import Filters
@@ -16,26 +17,18 @@ from models.geo.bag_of_scenes import Assignment, Pooling, bag_of_scenes
 from models.geo.location_trust import WEAKEST_ESTIMATE, Clues
 from models.geo.location_vote import TOWN_KM, Vote, vote_for_region, vote_for_spot
 from models.geo.recognition import likeness, same_area, same_spot
-from models.matching.evidence import Weights
 from models.sphere import kilometres, to_vectors
 
 LOCATED = Filters(located=True)
 # Most lie within the estimate's radius, and so are no alternative to it.
 MODES = 8
 VOTERS = 100
-# Every street looks like every other, so detail counts for more here than in search, and expansion misleads.
-PLACE_RECIPE = Recipe(
-    Weights(words=0.1, resemblance=7, aligned_colour=0, geometry=0.9, confirmation=0, expansion=0),
-    shortlist=60,
-    to_verify=16,
-    second_looks=False,
-)
 # A frame with less evidence than this for any scene does not vote, unless all have so little.
 RECOGNISED_FROM = 1.75
 # With less chance than this of being from the collection's area, such a query can only vote for a region.
 ALIKE_FROM = 0.02
 # A scene with this much less evidence than a frame's best gets 1/e of its activation; likewise in cosine.
-SPOT_SOFTNESS = 0.15
+SPOT_SOFTNESS = 0.12
 REGION_SOFTNESS = 0.2
 
 
@@ -58,7 +51,7 @@ class Fix:
 
 
 def rank_scenes(snapshot: Snapshot, probes: list[Probe], dictionary: Mask) -> list[Ranking]:
-    return [rank(snapshot, probe, dictionary, PLACE_RECIPE) for probe in probes]
+    return [rank(snapshot, probe, dictionary, place_recipe(snapshot)) for probe in probes]
 
 
 def locate(snapshot: Snapshot, rankings: list[Ranking], bag: Bag = Bag()) -> Fix | None:

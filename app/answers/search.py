@@ -8,7 +8,8 @@ from itertools import islice
 import numpy as np
 
 from app.retrieval.query import Probe, Query
-from app.retrieval.ranking import RECIPES, Ranking, Recipe, as_compared, rank, rank_by_class
+from app.retrieval.ranking import Ranking, as_compared, rank, rank_by_class
+from app.retrieval.recipes import Recipe, search_recipe
 from app.schemas import Mode, Result
 from indexer.errors import Conflict
 from indexer.indexes.snapshot import Snapshot
@@ -23,7 +24,7 @@ NO_LABELS = (
 )
 # Results are settled and read so many at a time: a default page, and a few to spare.
 BATCH = 24
-# Query expansion may lift a result above one that scores this much more. At 0, scores would only fall.
+# Its neighbours may lift a result above one that scores this much more. At 0, scores would only fall.
 MOST_OVERTAKEN = 0.25
 
 
@@ -189,4 +190,4 @@ def _ranking(snapshot: Snapshot, probe: Probe, allowed: Mask, options: SearchOpt
     if options.mode == "category" and classes and classes.has_class_for(probe.appearance().features):
         return rank_by_class(snapshot, probe, allowed)
     # Without S3R, or among labels that pictures cannot tell apart, looks are the best guide to a picture's kind.
-    return rank(snapshot, probe, allowed, options.recipe or RECIPES.get(options.mode, RECIPES["similar"]))
+    return rank(snapshot, probe, allowed, options.recipe or search_recipe(snapshot, options.mode))

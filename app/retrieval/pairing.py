@@ -22,7 +22,7 @@ from models.matching.verification import verify, verify_mirrored
 RECURRING_FROM = 2
 # With so many inliers beside an overlay, or patches so alike, a pair repays a second check.
 PROMISING_INLIERS = 7
-COPY_RESEMBLANCE = 0.55
+COPY_RESEMBLANCE = 0.45
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,9 @@ class Pairing:
             theirs = self._gallery.patches(np.array([frame_id for frame_id, _ in new]))
             if new := [key for key in new if key[0] in theirs]:
                 visible = [~self._overlays[it] if marked else self.own.visible for it, marked in new]
-                found = patches.compare(self.whole.patches, [theirs[it] for it, _ in new], np.array(visible))
+                found = patches.compare(
+                    self.whole.patches, [theirs[it] for it, _ in new], self.own.salience * visible
+                )
                 rows = np.column_stack([found.resemblance, found.order, found.colour_gap])
                 self._agreements |= zip(new, rows, strict=True)
         return Agreement(*np.array([self._agreements.get(key, (0, 0, 0)) for key in keys]).T)
@@ -150,7 +152,7 @@ def _overlap(a: Layout, b: Layout) -> Overlap | None:
 def _could_be_copy(a: Layout, b: Layout) -> bool:
     if a.patches is None or b.patches is None:
         return True
-    return bool(patches.compare(a.patches, [b.patches]).resemblance[0] > COPY_RESEMBLANCE)
+    return bool(patches.compare(a.patches, [b.patches], a.salience).resemblance[0] > COPY_RESEMBLANCE)
 
 
 def _outweighs(overlap: Overlap, own: Layout) -> bool:

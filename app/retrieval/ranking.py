@@ -6,58 +6,38 @@ from functools import partial
 
 import numpy as np
 
-from app.retrieval.geometry import TO_VERIFY, Verifier
+from app.retrieval.geometry import Verifier
 from app.retrieval.overlay import by_words, pairing_beyond_overlay, pairing_by_looks
 from app.retrieval.pairing import Pairing
 from app.retrieval.query import Probe
+from app.retrieval.recipes import Recipe, search_recipe
 from app.retrieval.scorer import Candidates, Evidence, Scorer
-from app.schemas import Mode
 from app.stages import timed
 from indexer.indexes.segment import Hits
 from indexer.indexes.snapshot import Snapshot
 from indexer.store.filters import EVERYTHING
 from models.arrays import Floats, Ints, Mask, largest
-from models.matching.evidence import Weights, expansion
+from models.matching.evidence import Weights
+from models.matching.neighbourhood import Neighbourhood
 from models.matching.verification import Geometry
 
 # Candidates from the embeddings, and at most as many from the words.
 POOL = 100
-# The best of those are compared patch by patch, at a tenth of a millisecond each.
-SHORTLIST = 30
 
 # Its threads mostly wait for the model, and are started only as searches overlap.
 _beside = ThreadPoolExecutor(256, "neighbours")
 
 
 @dataclass(frozen=True)
-class Recipe:
-    weights: Weights = field(default_factory=Weights)
-    shortlist: int = SHORTLIST
-    to_verify: int = TO_VERIFY
-    second_looks: bool = True
-    """Whether to look for a faint match or a mirror image, where the first pass leaves doubt."""
-
-
-_GEOMETRY_ALONE = Weights(
-    embedding=0, resemblance=0, order=0, colour=0, aligned_colour=0, expansion=0, halfway=0.7
-)
-RECIPES: dict[Mode, Recipe] = {
-    "auto": Recipe(),
-    "similar": Recipe(Weights(words=0, geometry=0, confirmation=0)),
-    "instance": Recipe(_GEOMETRY_ALONE, to_verify=4 * TO_VERIFY),
-}
-
-
-@dataclass(frozen=True)
 class Pool:
-    """A ranking's (N,) candidates, what query expansion adds to each, and the scorer that has weighed them."""
+    """A ranking's (N,) candidates, what its neighbours add to each, and the scorer that has weighed them."""
 
     candidates: Candidates
-    expansions: Floats
+    company: Floats
     scorer: Scorer
 
     def ranked(self, evidence: Evidence) -> "Ranking":
-        totals = evidence.totals + self.expansions
+        totals = evidence.totals + self.company
         order, scores = largest(totals, len(totals)), self.scorer.scores(evidence)
         frame_ids, cosines = self.candidates.frame_ids[order], evidence.cosines[order]
         return Ranking(frame_ids, totals[order], scores[order], cosines, self.scorer.verified, self)
@@ -65,13 +45,13 @@ class Pool:
     def settled(self, frame_ids: Ints) -> "Ranking":
         """Of these frames alone, with everything measured that could change their scores."""
         rows = np.flatnonzero(np.isin(self.candidates.frame_ids, frame_ids))
-        part = Pool(self.candidates[rows], self.expansions[rows], self.scorer)
+        part = Pool(self.candidates[rows], self.company[rows], self.scorer)
         return part.ranked(self.scorer.settle(part.candidates))
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """(N,) frames by falling `totals`, which sum all their evidence, and query expansion's too.
+    """(N,) frames by falling `totals`, which sum all their evidence, and their neighbours' too.
 
     Each of the `scores` is the frame's own pair's, so they need not fall. Past the shortlist they are
     estimates, which the `pool` can settle.
@@ -107,12 +87,13 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
     _verify_by_looks(verifier, candidates, looks, recipe)
 
     evidence = scorer.weigh(candidates)
-    return Pool(candidates, _expand(embedding, embeddings, evidence, weights), scorer).ranked(evidence)
+    return Pool(candidates, _company(embeddings, evidence, weights), scorer).ranked(evidence)
 
 
 def as_compared(snapshot: Snapshot, probe: Probe, frame_ids: Ints) -> Ranking:
     """Frames that another recipe has found, with the scores and verdicts that a comparison gives them."""
-    scorer = Scorer(pairing_beyond_overlay(snapshot, probe, snapshot.mask(EVERYTHING)), Weights())
+    pairing = pairing_beyond_overlay(snapshot, probe, snapshot.mask(EVERYTHING))
+    scorer = Scorer(pairing, search_recipe(snapshot).weights)
     _, candidates = _gather(
         snapshot, probe, np.unique(frame_ids), snapshot.embed(probe.appearance().features)
     )
@@ -190,8 +171,8 @@ def _verify_by_looks(verifier: Verifier, candidates: Candidates, looks: Floats, 
         verifier.look_for_mirror_image(candidates.frame_ids, candidates.cosines)
 
 
-def _expand(embedding: Floats | None, embeddings: Floats, evidence: Evidence, weights: Weights) -> Floats:
+def _company(embeddings: Floats, evidence: Evidence, weights: Weights) -> Floats:
     """It depends on the rest of the collection, and a score must not. So it is kept apart from the evidence."""
-    if embedding is None or not weights.expansion:
+    if not weights.expansion:
         return np.zeros(len(embeddings))
-    return weights.expansion * expansion(embedding, embeddings, weights.score(evidence.totals))
+    return weights.of_neighbourhood(Neighbourhood.of(embeddings, evidence.totals))

@@ -101,7 +101,7 @@ class Scorer:
     def weigh(self, candidates: Candidates) -> Evidence:
         frame_ids, weights = candidates.frame_ids, self.weights
         covered, word_scores = np.full(len(frame_ids), self._pairing.covered), candidates.word_scores.copy()
-        verified, colours = np.zeros(len(frame_ids), bool), np.zeros(len(frame_ids))
+        verified, fit = np.zeros(len(frame_ids), bool), np.zeros(len(frame_ids))
         inliers = self.inliers(frame_ids)
         for row, frame_id in enumerate(frame_ids.tolist()):
             if (overlap := self._checked.get(frame_id)) is None:
@@ -110,11 +110,13 @@ class Scorer:
             if (overlay := self._pairing.overlay_of(frame_id)) is not None:
                 covered[row], word_scores[row] = overlay.mean(), 0
             if overlap.geometry.inliers >= VERIFIED_FROM and weights.aligned_colour:
-                colours[row] = weights.of_aligned_colours(overlap.colour_gap, overlap.geometry.inliers)
+                fit[row] = weights.of_aligned_colours(overlap.colour_gap, overlap.geometry.inliers)
+            if weights.exactness:
+                fit[row] += weights.exactness * overlap.exactness
 
         cosines = beyond_overlay(candidates.cosines, covered)
         looks = weights.embedding * cosines + weights.of_words(word_scores) + self._of_patches(frame_ids)
-        geometry = np.maximum(weights.of_inliers(inliers) + colours, 0)
+        geometry = np.maximum(weights.of_inliers(inliers) + fit, 0)
         proof, hints = geometry * verified, geometry * ~verified
         monotony = self._pairing.monotony if self._compared else 0
         limited, with_hints = within_monotony(looks, monotony), within_monotony(looks + hints, monotony)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from models import hamming
-from models.arrays import Bytes, Floats, Mask
+from models.arrays import Bytes, Floats, Ints
 
 # A picture whose colours all lie this near grey, in Lab units, says nothing about colour.
 GREY_WITHIN = 3
@@ -18,6 +18,8 @@ LIGHTNESS_SHARE = 0.15
 VIVID = 15
 # A mean is over at least this share of the patches, or the blank rest of two marked pictures would match in full.
 LEAST_COUNTED = 0.5
+# The subject tends to be in the middle. Salience falls off over this share of a side, to this share of its peak.
+CENTRE_SPREAD, EDGE_SALIENCE = 0.3, 0.2
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,9 @@ class Patches:
 class Agreement:
     """Each is (M,), a mean over the query's patches, each paired with its nearest in the other picture.
 
-    `resemblance` is their squared similarity, and `order` their similarity where neighbouring patches pair
-    with neighbours; both run from 0 to 1. `colour_gap` is how far their hues lie apart, in Lab units.
+    A pairing is worth the square of how much nearer it is than the other's average patch, so sky on sky is worth
+    little. `resemblance` is that worth, and `order` the same where neighbouring patches pair with neighbours; both
+    run from 0 to 1. `colour_gap` is how far their hues lie apart, in Lab units.
     """
 
     resemblance: Floats
@@ -56,30 +59,39 @@ def similarities(a: Patches, b: Patches) -> Floats:
     return found
 
 
-def compare(query: Patches, others: Sequence[Patches], visible: Mask | None = None) -> Agreement:
-    """`visible` is (M, N): which of the query's patches count against each of the others."""
+def salience(self_similarities: Floats, rows: int, columns: int) -> Floats:
+    """(N,) shares of a picture's say. Patches that repeat, as a wall's or a lawn's do, share one between them."""
+    alike = self_similarities.clip(0)
+    repeats = np.einsum("ij,ij->i", alike * alike, alike)
+    down, across = (
+        np.exp(-0.5 * ((np.arange(n) + 0.5 - n / 2) / (n * CENTRE_SPREAD)) ** 2) for n in (rows, columns)
+    )
+    say: Floats = (EDGE_SALIENCE + (1 - EDGE_SALIENCE) * np.outer(down, across).ravel()) / repeats
+    return say / float(say.sum())
+
+
+def compare(query: Patches, others: Sequence[Patches], shares: Floats) -> Agreement:
+    """`shares` is (M, N) or (N,): each patch's salience, or zero where it is not to count against that picture."""
     rows, columns = query.codes.shape[:2]
     codes, hues = _padded(query), _hues(query.colours)
     everyone = np.arange(len(codes))
-    nearest, bits = np.empty((2, len(others), len(codes)), np.intp)
+    nearest, least, summed = np.empty((3, len(others), len(codes)), np.int32)
     paired_hues = np.empty(nearest.shape, np.complex64)
     for index, other in enumerate(others):
         distances = hamming.distances(codes, _padded(other))
-        nearest[index] = distances.argmin(axis=1)
-        bits[index] = distances[everyone, nearest[index]]
-        paired_hues[index] = _hues(other.colours)[nearest[index]]
+        nearest[index] = paired = distances.argmin(axis=1)
+        least[index] = distances[everyone, paired]
+        summed[index] = np.einsum("ij->i", distances)
+        paired_hues[index] = _hues(other.colours)[paired]
 
-    visible = np.ones(bits.shape, bool) if visible is None else visible
-    counted = np.maximum(visible.mean(axis=1), LEAST_COUNTED)
-    similarity = ((1 - bits / (4 * query.codes.shape[2])) * visible).reshape(-1, rows, columns)
-    nearest = nearest.reshape(similarity.shape)
-    row_below = np.array([other.codes.shape[1] for other in others])[:, None, None]
-    across = (np.diff(nearest, axis=2) == 1) * similarity[:, :, 1:]
-    down = (np.diff(nearest, axis=1) == row_below) * similarity[:, 1:]
+    heights, widths = np.array([other.codes.shape[:2] for other in others]).T[..., None]
+    shares = shares / np.maximum(shares.sum(axis=-1, keepdims=True), LEAST_COUNTED)
+    worth = shares * np.square(1 - least * (heights * widths) / np.maximum(summed, 1))
+    landings = np.array(np.divmod(nearest, widths), np.int8).reshape(2, -1, rows, columns)
     return Agreement(
-        resemblance=np.square(similarity).mean(axis=(1, 2)) / counted,
-        order=(across.mean(axis=(1, 2)) + down.mean(axis=(1, 2))) / 2 / counted,
-        colour_gap=(np.abs(paired_hues - hues) * visible).mean(axis=1) / counted * _is_coloured(query),
+        resemblance=worth.sum(axis=1),
+        order=(worth * _neighbours_in_step(landings).reshape(worth.shape)).sum(axis=1) / 4,
+        colour_gap=(shares * np.abs(paired_hues - hues)).sum(axis=1) * _is_coloured(query),
     )
 
 
@@ -98,6 +110,17 @@ def aligned_colour_gap(query: Patches, other: Patches, transform: Floats) -> flo
     ours, theirs = laid[inside][:, :3], other.colours[inside]
     hue = np.abs(_muted(_hues(ours)) - _muted(_hues(theirs))) * _is_coloured(query)
     return float(np.hypot(hue, LIGHTNESS_SHARE * (ours[:, 0] - theirs[:, 0])).mean())
+
+
+def _neighbours_in_step(landings: Ints) -> Ints:
+    """(M, rows, columns): how many of each patch's four neighbours land beside it, given each one's row and column."""
+    counts = np.zeros(landings.shape[1:], np.int8)
+    down, across = (np.abs(np.diff(landings, axis=axis)).max(axis=0) <= 1 for axis in (2, 3))
+    counts[:, 1:] += down
+    counts[:, :-1] += down
+    counts[:, :, 1:] += across
+    counts[:, :, :-1] += across
+    return counts
 
 
 def _padded(patches: Patches) -> Bytes:

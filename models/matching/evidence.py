@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Floats, largest, unit
+from models.arrays import Floats
 from models.features.patches import Agreement
+from models.matching.neighbourhood import Neighbourhood
 
 # The match kernel's score between unrelated pictures. Only what rises well above it counts.
 WORDS_BY_CHANCE = 0.0002
@@ -18,10 +19,6 @@ EVEN_INLIERS = 14
 # In Lab units: what light and cameras make of one colour, and how much more makes it simply another.
 USUAL_COLOUR_GAP = 8
 WIDEST_COLOUR_GAP = 25
-# The best results, whose embeddings are added to the query's. More drifts towards look-alikes.
-EXPANDED_BY = 2
-# The query's own weight beside theirs.
-QUERY_SHARE = 0.5
 # Photos are seldom more monotonous than the first, and pages of text seldom less than the second.
 MONOTONOUS = 0.28, 0.38
 # The most that a monotonous picture's unverified pairs can total. It scores 0.2.
@@ -34,15 +31,18 @@ LEAST_OWN_SHARE = 0.4
 class Weights:
     """What each kind of evidence is worth; zero turns its stage off. `halfway` is the sum that scores 0.5."""
 
-    embedding: float = 1.0
-    words: float = 0.2
-    resemblance: float = 5.0
-    order: float = 4.0
+    embedding: float = 0.65
+    words: float = 0.13
+    resemblance: float = 3.5
+    order: float = 14.0
     colour: float = 0.004
     aligned_colour: float = 0.04
-    geometry: float = 0.4
-    confirmation: float = 1.5
-    expansion: float = 3.0
+    geometry: float = 0.8
+    confirmation: float = 1.15
+    exactness: float = 3.0
+    expansion: float = 1.5
+    diffusion: float = 1.7
+    rivalry: float = 0.5
     halfway: float = 1.4
 
     def of_words(self, scores: Floats) -> Floats:
@@ -67,6 +67,10 @@ class Weights:
             * float(confidence(np.array(inliers)))
         )
 
+    def of_neighbourhood(self, found: Neighbourhood) -> Floats:
+        worth: Floats = self.expansion * found.expansion + self.diffusion * found.diffusion
+        return worth - self.rivalry * found.rivalry
+
     def score(self, total: Floats) -> Floats:
         """From 0 to 1, by one curve for every collection."""
         return _s_curve(np.maximum(total, 0) / self.halfway)
@@ -90,16 +94,6 @@ def within_monotony(totals: Floats, monotony: float) -> Floats:
     squeeze = np.interp(monotony, MONOTONOUS, [0, 1 / MONOTONOUS_TOTAL])
     limited: Floats = totals / np.sqrt(1 + np.square(squeeze * totals))
     return limited
-
-
-def expansion(query: Floats, embeddings: Floats, scores: Floats) -> Floats:
-    """Query expansion: how near each of (N, D) embeddings is to the query joined by its best results.
-
-    A result joins as strongly as it scores, so unrelated ones change little.
-    """
-    best = largest(scores, EXPANDED_BY)
-    cosines: Floats = embeddings @ unit(QUERY_SHARE * query + np.sqrt(scores[best]) @ embeddings[best])
-    return cosines
 
 
 def _s_curve(ratio: Floats) -> Floats:

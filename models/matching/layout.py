@@ -9,7 +9,7 @@ import numpy as np
 from models.arrays import Floats, Ints, Mask
 from models.cached import cached
 from models.features.keypoints import Keypoints
-from models.features.patches import Patches, similarities
+from models.features.patches import Patches, salience, similarities
 
 # Distances are in steps, of which a square picture is this many across. Without patches, a cell is one step.
 STEPS_A_SIDE = 12
@@ -103,6 +103,11 @@ class Layout:
             return 0
         shares = self.keypoints_in / len(self.keypoints)
         return float(shares @ self._self_similarities @ shares)
+
+    @cached
+    def salience(self) -> Floats:
+        """Each patch's share of the picture's say in a comparison."""
+        return salience(self._self_similarities, *self.size[::-1])
 
     @cached
     def _self_similarities(self) -> Floats:

@@ -27,6 +27,8 @@ BEYOND_STRAYS_IN_TEXT = 60
 FEWEST_PASTED = 6
 PASTED_SHARE = 0.7
 PASTED_RADIANS = 0.05
+# Shared pixels put most inliers much nearer than this to an upright enlargement, and a second shot seldom does.
+SAME_PIXELS_WITHIN = 0.0012
 # A picture that lies within another, and is less than this share of it, is a cut-out: a box round a logo, say.
 CUT_OUT_SHARE = 0.35
 # Mean similarities of patches laid over each other. Lower bounds verify more true pairs, and more look-alikes.
@@ -99,6 +101,19 @@ class Overlap:
             margin = max(margin, np.interp(self._agreement, [SAME_THING_FROM, SAME_PICTURE_FROM], [0, 1]))
         return float(VERIFIED_FROM * (self.geometry.inliers / VERIFIED_FROM) ** margin)
 
+    @cached
+    def exactness(self) -> float:
+        """From 0 to 1: how surely one picture is cut from the other, and is not a second shot of the scene.
+
+        A few inliers show that only for a small cut-out: at about one scale, they may be a watermark's.
+        """
+        if self.shared is not Shared.THING and not (self.inliers and self._is_cut_out):
+            return 0
+        if self._upright_misfits is None:
+            return 0
+        misfit = np.sort(self._upright_misfits)[int(PASTED_SHARE * self.geometry.inliers)]
+        return float(1 / (1 + (misfit / max(self._zoom, 1) / SAME_PIXELS_WITHIN) ** 4))
+
     @property
     def is_copy(self) -> bool:
         """Whether the pictures agree throughout, and not just where the inliers are."""
@@ -130,15 +145,23 @@ class Overlap:
         return max(_hull_share(source[core], self.a), _hull_share(target[core], self.b))
 
     @cached
-    def _is_pasted(self) -> bool:
-        if self.geometry.inliers < FEWEST_PASTED:
-            return False
-        found, exact = cv2.estimateAffinePartial2D(
-            self.geometry.source, self.geometry.target, ransacReprojThreshold=EXACT_WITHIN, maxIters=20
+    def _upright_misfits(self) -> Floats | None:
+        """How far each inlier lies from the enlargement that fits most of them exactly, if that is upright."""
+        source, target = self.geometry.source, self.geometry.target
+        found, _ = cv2.estimateAffinePartial2D(
+            source, target, ransacReprojThreshold=EXACT_WITHIN, maxIters=20
         )
         if found is None or abs(np.arctan2(found[1, 0], found[0, 0])) > PASTED_RADIANS:
+            return None
+        misfits: Floats = np.hypot(*(source @ found[:, :2].T + found[:, 2] - target).T)
+        return misfits
+
+    @property
+    def _is_pasted(self) -> bool:
+        if self.geometry.inliers < FEWEST_PASTED or self._upright_misfits is None:
             return False
-        return bool(exact.sum() >= max(FEWEST_PASTED, PASTED_SHARE * len(exact)))
+        exact = int((self._upright_misfits < EXACT_WITHIN).sum())
+        return exact >= max(FEWEST_PASTED, PASTED_SHARE * self.geometry.inliers)
 
     @property
     def _agrees_as_pasted(self) -> bool:
@@ -154,10 +177,15 @@ class Overlap:
         misfit = target / np.linalg.norm(target) - source / np.linalg.norm(source)
         return bool(np.linalg.norm(misfit) < UPRIGHT_WITHIN)
 
+    @cached
+    def _zoom(self) -> float:
+        """From `a` to `b`."""
+        source, target = (it @ [1, 1j] for it in (self.geometry.source, self.geometry.target))
+        return float(np.linalg.norm(target - target.mean()) / np.linalg.norm(source - source.mean()))
+
     @property
     def _is_cut_out(self) -> bool:
-        zoom = np.square(self.geometry.target.std(axis=0)).sum() / self.geometry.source.var(axis=0).sum()
-        share = zoom * self.a.extent.prod() / self.b.extent.prod()
+        share = self._zoom**2 * self.a.extent.prod() / self.b.extent.prod()
         return bool(min(share, 1 / share) < CUT_OUT_SHARE)
 
     @cached

@@ -7,14 +7,18 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image, ImageOps
 
 from app.answers import search
 from app.answers.search import MOST_OVERTAKEN, best_matches, rescored
-from app.retrieval.ranking import Ranking, Recipe, rank
+from app.retrieval.ranking import Ranking, rank
+from app.retrieval.recipes import Recipe
+from benchmarks.edits import as_jpeg
 from indexer.store import records
 from indexer.store.filters import EVERYTHING
 from models.matching.evidence import Weights
 from tests.library import picture
+from tests.photos import view
 
 
 @given(st.lists(st.tuples(st.floats(0, 1), st.floats(0, 9)), min_size=1, max_size=40))
@@ -48,3 +52,16 @@ def test_matches_of_another_recipe_are_rescored_as_a_comparison_scores_them(libr
         comparison = engine.compare(query, engine.recall(record.id))
         assert match.score == pytest.approx(comparison.score, abs=0.02)
         assert bool(match.geometry) == comparison.verified
+
+
+def test_a_crop_finds_its_original_before_a_closer_shot_of_the_same_thing(library):
+    def middle(shot, share):
+        return ImageOps.fit(shot, (480, 480), bleed=(1 - share) / 2)
+
+    scene = middle(view("astronaut", 0), 1)
+    library.put("original.jpg", as_jpeg(scene).getvalue())
+    library.put("closer.jpg", as_jpeg(middle(scene.rotate(15, Image.Resampling.BICUBIC), 0.65)).getvalue())
+    library.index(library.folder)
+    engine = library.engine
+    found = engine.search(engine.read(as_jpeg(middle(scene, 0.33))), search.SearchOptions()).results
+    assert [(it.path, it.verified) for it in found] == [("original.jpg", True), ("closer.jpg", True)]

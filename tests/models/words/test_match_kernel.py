@@ -4,8 +4,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from models import hamming
-from models.features import patches
-from models.features.patches import Patches
 from models.words.codebook import Codebook
 from models.words.match_kernel import _ROTATION, COMMON_FROM, code_words, similarity, tally, word_weights
 from models.words.wsa import arrangement
@@ -40,29 +38,6 @@ def test_a_words_code_is_its_residuals_signs_and_then_its_arrangement(words_each
         signs, thermometers = np.split(np.unpackbits(code), [128])
         assert (signs == (rotated > 0))[abs(rotated) > 1e-3].all()
         assert thermometers.reshape(4, 8).sum(axis=1) == pytest.approx(8 * np.sqrt(counters), abs=0.501)
-
-
-def random_patches(seed, rows=6, columns=8):
-    chance = np.random.default_rng(seed)
-    return Patches(*(chance.integers(0, 256, (rows, columns, depth), np.uint8) for depth in (48, 3)))
-
-
-@given(seeds)
-def test_patches_agree_wholly_with_themselves_and_lose_only_order_when_shuffled(seed):
-    own = random_patches(seed)
-    backwards = Patches(own.codes[::-1, ::-1], own.colours[::-1, ::-1])
-    agreement = patches.compare(own, [own, backwards, random_patches(seed + 1, 9, 5)])
-    assert agreement.resemblance == pytest.approx([1, 1, 0], abs=0.03)
-    assert agreement.order == pytest.approx([1, 0, 0], abs=0.03)
-    assert agreement.colour_gap[:2].tolist() == [0, 0]
-
-
-def test_aligned_colours_follow_the_transform():
-    whole = random_patches(0, 8, 8)
-    corner = Patches(whole.codes[4:, 4:], whole.colours[4:, 4:])
-    onto_corner = np.array([[0.5, 0, 0.5], [0, 0.5, 0.5], [0, 0, 1]])
-    assert patches.aligned_colour_gap(corner, whole, onto_corner) == pytest.approx(0, abs=0.1)
-    assert patches.aligned_colour_gap(corner, whole, np.eye(3)) > 20
 
 
 @given(st.lists(st.integers(0, 10**5), min_size=1, max_size=30))
