@@ -19,6 +19,8 @@ from tests.running import lookalike, serving, wait_until
 
 TOKEN = "benchmark-token-0123456789"
 BATCH = 16
+# Searches that are not timed, while a server that has just started reads its indexes in.
+RUNNING_IN = 20
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,9 @@ def over_http(http, photos, video):
     def get(route, **options):
         return http.get(f"/api/{route}", params=options).raise_for_status()
 
+    wait_until(lambda: get("duplicates").json()["complete"], 600)
+    for _ in range(RUNNING_IN):
+        upload("search")
     label, tag = get("labels").json()["labels"][0]["label"], get("tags").json()["tags"][0]["tag"]
     place = get("images", has_location=True).json()["images"][0]["location"]
     near, image = f"{place['lat']},{place['lon']}", get("images").json()["images"][0]["id"]
@@ -81,7 +86,6 @@ def over_http(http, photos, video):
     }
     yield from (Feature(name, use, 5) for name, use in uses.items())
     yield Feature("search with a video", lambda: upload("search", video), 3)
-    wait_until(lambda: get("duplicates").json()["complete"], 600)
     uses = {
         "duplicates, once checked": lambda: get("duplicates"),
         "add": lambda: added.append(upload("images")["id"]),
@@ -133,6 +137,9 @@ def on_the_command_line(collection, photos, home):
     yield command("`audit`", "audit")
     yield command("`classify --unlabelled`", "classify", "--unlabelled", "--csv", home / "labels.csv")
     yield command("`geocode --unlocated`", "geocode", "--unlocated", "--csv", home / "places.csv")
+    (new := home / "new").mkdir()
+    shutil.copy(next(photos), new)
+    yield command("`index` of one new photo", "index", new)
     yield command("`backup`, the first time", "backup", home / "backup")
     yield command("`backup`, again", "backup", home / "backup")
 

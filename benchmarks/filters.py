@@ -32,6 +32,7 @@ FILTERS = [
     {"kind": "image"},
     {"folder": "/photos"},
     {"folder": "2018"},
+    {"path_prefix": "201"},
     {"tag": ["tag0"]},
     {"q": "tag7"},
     {"q": "acme"},

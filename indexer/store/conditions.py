@@ -39,17 +39,19 @@ class Lookup:
     table: Literal["files", "facts", "tags", "keywords"]
     sql: str
     parameters: tuple[Any, ...] = ()
+    indexes_every_state: bool = False
+    """Whether its index of `files` has those that are not present. Telling them apart would cost a read each."""
 
     @property
     def ids_sql(self) -> str:
-        """A query for the `id` of each file that passes, which needs only an index."""
-        if self.table == "files":
+        """A query for the `id` of each file that passes, which needs only an index. Some may not be present."""
+        if self.table == "files" and not self.indexes_every_state:
             return f"SELECT id FROM files WHERE state = 'present' AND {self.sql}"
         return f"SELECT {self.file_column} AS id FROM {self.table} WHERE {self.sql}"
 
     @property
     def file_column(self) -> str:
-        return "rowid" if self.table == "keywords" else "file"
+        return {"files": "id", "keywords": "rowid"}.get(self.table, "file")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,6 +6,7 @@ import os
 import re
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -109,7 +110,8 @@ def _in_group(key: str, values: list[str]) -> Condition:
 
 def _path_begins(prefix: str) -> Condition:
     starts = sorted({os.fsencode(form) for form in spelling.forms(prefix)})
-    return AnyOf(tuple(Lookup("files", "files.path BETWEEN ? AND ?", (it, it + b"\xff")) for it in starts))
+    begins = partial(Lookup, "files", "files.path BETWEEN ? AND ?", indexes_every_state=True)
+    return AnyOf(tuple(begins((it, it + b"\xff")) for it in starts))
 
 
 def _in_folder(catalogue: Catalogue, wanted: Path) -> Condition:

@@ -16,7 +16,8 @@ from indexer.store.records import Record
 
 KEPT_FOR_S = 30 * 24 * 3600
 
-_IN_TRASH = "state = 'deleted' AND files.path IS NOT NULL"
+# The plus keeps SQLite from walking the index of all paths, in place of the trash's own.
+_IN_TRASH = "state = 'deleted' AND +files.path IS NOT NULL"
 _RESTORED = "state = 'present', deleted_at = NULL"
 
 
