@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from heapq import heappop, heappush
 from itertools import islice
+from operator import itemgetter
 
 import numpy as np
 
@@ -72,8 +73,8 @@ def search(snapshot: Snapshot, query: Query, options: SearchOptions) -> list[Res
 
     def pool(allowed: Mask) -> Pool:
         rankings = [_ranking(snapshot, probe, allowed, options) for probe in query.probes]
-        matches = best_matches(query.probes, rankings)
-        return [match.frame_id for match in matches], _settled_batches(query.probes, rankings, matches)
+        frame_ids = [frame_id for ranking in rankings for frame_id in ranking.frame_ids.tolist()]
+        return frame_ids, _settled_batches(query.probes, rankings)
 
     return page_of(snapshot, query, options, pool)
 
@@ -97,17 +98,7 @@ def page_of(
 
 def best_matches(probes: list[Probe], rankings: list[Ranking]) -> list[Match]:
     """Each frame once, with the probe that gave it the best score, in the order that results take."""
-    matches = [
-        Match(frame_id, score, probe, ranking.verified.get(frame_id), total)
-        for probe, ranking in zip(probes, rankings, strict=True)
-        for frame_id, score, total in zip(
-            ranking.frame_ids.tolist(), ranking.scores.tolist(), ranking.totals.tolist(), strict=True
-        )
-    ]
-    best: dict[int, Match] = {}
-    for match in sorted(matches, key=lambda match: -match.score):
-        best.setdefault(match.frame_id, match)
-    return _nearly_by_score(list(best.values()))
+    return list(_best_first(probes, rankings))
 
 
 def rescored(snapshot: Snapshot, matches: list[Match]) -> list[Match]:
@@ -118,30 +109,39 @@ def rescored(snapshot: Snapshot, matches: list[Match]) -> list[Match]:
     )
 
 
-def _nearly_by_score(by_score: list[Match]) -> list[Match]:
-    """Next is always the one with the best total, of those that score nearly as much as any that is left."""
-    ordered: list[Match] = []
+def _best_first(probes: list[Probe], rankings: list[Ranking]) -> Iterator[Match]:
+    """A page needs few of a pool's matches, so each is made only once it is wanted."""
+    best: dict[int, tuple[float, float, int, Probe, Ranking]] = {}
+    for probe, ranking in zip(probes, rankings, strict=True):
+        each = zip(ranking.frame_ids.tolist(), ranking.scores.tolist(), ranking.totals.tolist(), strict=True)
+        for frame_id, score, total in each:
+            if frame_id not in best or score > best[frame_id][0]:
+                best[frame_id] = score, total, frame_id, probe, ranking
+    by_score = sorted(best.values(), key=itemgetter(0), reverse=True)
+    scores, totals = [it[0] for it in by_score], [it[1] for it in by_score]
+    for position in _nearly_by_score(scores, totals):
+        score, total, frame_id, probe, ranking = by_score[position]
+        yield Match(frame_id, score, probe, ranking.verified.get(frame_id), total)
+
+
+def _nearly_by_score(scores: list[float], totals: list[float]) -> Iterator[int]:
+    """Positions among falling scores: always the best total of those that score nearly as much as any left."""
     eligible: list[tuple[float, int]] = []
     taken, best_left, admitted = set[int](), 0, 0
-    while best_left < len(by_score):
-        least = by_score[best_left].score - MOST_OVERTAKEN
-        while admitted < len(by_score) and by_score[admitted].score >= least:
-            heappush(eligible, (-by_score[admitted].total, admitted))
+    while best_left < len(scores):
+        while admitted < len(scores) and scores[admitted] >= scores[best_left] - MOST_OVERTAKEN:
+            heappush(eligible, (-totals[admitted], admitted))
             admitted += 1
         _, position = heappop(eligible)
-        ordered.append(by_score[position])
+        yield position
         taken.add(position)
         while best_left in taken:
             best_left += 1
-    return ordered
 
 
-def _settled_batches(
-    probes: list[Probe], rankings: list[Ranking], matches: list[Match]
-) -> Iterator[list[Match]]:
-    pools = [ranking.pool for ranking in rankings if ranking.pool]
-    for start in range(0, len(matches), BATCH):
-        batch = matches[start : start + BATCH]
+def _settled_batches(probes: list[Probe], rankings: list[Ranking]) -> Iterator[list[Match]]:
+    pools, matches = [ranking.pool for ranking in rankings if ranking.pool], _best_first(probes, rankings)
+    while batch := list(islice(matches, BATCH)):
         if pools:
             each = zip(probes, pools, strict=True)
             batch = best_matches(probes, [pool.settled(_frames_of(probe, batch)) for probe, pool in each])

@@ -16,7 +16,7 @@ from app.stages import timed
 from indexer.indexes.segment import Hits
 from indexer.indexes.snapshot import Snapshot
 from indexer.store.filters import EVERYTHING
-from models.arrays import Floats, Ints, Mask, largest
+from models.arrays import Floats, Ints, Mask, among, largest
 from models.matching.evidence import Weights
 from models.matching.neighbourhood import Neighbourhood
 from models.matching.verification import Geometry
@@ -44,7 +44,7 @@ class Pool:
 
     def settled(self, frame_ids: Ints) -> "Ranking":
         """Of these frames alone, with everything measured that could change their scores."""
-        rows = np.flatnonzero(np.isin(self.candidates.frame_ids, frame_ids))
+        rows = np.flatnonzero(among(self.candidates.frame_ids, frame_ids))
         part = Pool(self.candidates[rows], self.company[rows], self.scorer)
         return part.ranked(self.scorer.settle(part.candidates))
 

@@ -102,11 +102,11 @@ class Scorer:
         frame_ids, weights = candidates.frame_ids, self.weights
         covered, word_scores = np.full(len(frame_ids), self._pairing.covered), candidates.word_scores.copy()
         verified, fit = np.zeros(len(frame_ids), bool), np.zeros(len(frame_ids))
-        inliers = self.inliers(frame_ids)
+        inliers = np.zeros(len(frame_ids))
         for row, frame_id in enumerate(frame_ids.tolist()):
             if (overlap := self._checked.get(frame_id)) is None:
                 continue
-            verified[row] = overlap.shared is Shared.THING
+            inliers[row], verified[row] = overlap.inliers, overlap.shared is Shared.THING
             if (overlay := self._pairing.overlay_of(frame_id)) is not None:
                 covered[row], word_scores[row] = overlay.mean(), 0
             if overlap.geometry.inliers >= VERIFIED_FROM and weights.aligned_colour:

@@ -91,6 +91,8 @@ def beyond_overlay(cosines: Floats, covered: Floats) -> Floats:
 
 def within_monotony(totals: Floats, monotony: float) -> Floats:
     """Every page of text looks like every other, so looks alone say little of one. The order is kept."""
+    if monotony <= MONOTONOUS[0]:
+        return totals
     squeeze = np.interp(monotony, MONOTONOUS, [0, 1 / MONOTONOUS_TOTAL])
     limited: Floats = totals / np.sqrt(1 + np.square(squeeze * totals))
     return limited
