@@ -1,6 +1,7 @@
 """Findings for people to accept or reject. They are looked for in a child process, which cannot stall a search."""
 
 import threading
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 from multiprocessing import Pipe
@@ -89,9 +90,22 @@ class Reviews:
 
 
 def _take(look: _Look, root: Path, source: Source) -> None:
-    ours, theirs = Pipe(duplex=False)
-    child = Child()
     try:
+        look.fault = _listen(look, root, source)
+    except ChildDied as death:
+        look.fault = "The server ran out of memory." if death.was_killed else str(death)
+    except OSError as error:
+        look.fault = f"No process could be started for it: {error.strerror}."
+    finally:
+        look.work = None
+
+
+def _listen(look: _Look, root: Path, source: Source) -> str | None:
+    """Fills the look with what a child reports. Returns why the child failed, if it did."""
+    ours, theirs = Pipe(duplex=False)
+    with ours, theirs, ExitStack() as stack:
+        child = Child()
+        stack.callback(child.stop)
         child.send(partial(fault_in, partial(_report, root, source, theirs)))
         while ours in wait([ours, child.pipe]) or ours.poll():
             match ours.recv():
@@ -101,15 +115,8 @@ def _take(look: _Look, root: Path, source: Source) -> None:
                     look.leads.append(lead)
                 case note:
                     look.notes.append(note)
-        if fault := child.receive():
-            look.fault = readable(fault)
-    except ChildDied as death:
-        look.fault = "The server ran out of memory." if death.was_killed else str(death)
-    finally:
-        look.work = None
-        child.stop()
-        ours.close()
-        theirs.close()
+        fault: str | None = child.receive()
+        return fault and readable(fault)
 
 
 def _report(root: Path, source: Source, pipe: Connection) -> None:

@@ -24,16 +24,22 @@ function common(images, valueOf) {
   return values.size === 1 ? [...values][0] : null;
 }
 
-export function editLabel(images) {
+async function save(images, onSaved, change) {
+  const undo = await correct(images, change);
+  onSaved?.();
+  return undo;
+}
+
+export function editLabel(images, onSaved) {
   const input = labelInput({ name: "label", value: common(images, ({ label }) => label) });
   ask(`Label ${these(images)}`, field("Label (empty for none)", input), "Save", async (values) => {
     const label = values.label.trim() || null;
-    const undo = await correct(images, { label });
+    const undo = await save(images, onSaved, { label });
     offerUndo(label ? `Labelled ${named(images)} “${label}”.` : `Took the label off ${named(images)}.`, undo);
   });
 }
 
-export function editTags(images) {
+export function editTags(images, onSaved) {
   const counts = new Map();
   for (const tag of images.flatMap(({ tags }) => tags)) counts.set(tag, (counts.get(tag) ?? 0) + 1);
   const boxes = [...counts.keys()].map((value) => el("input", { type: "checkbox", value, checked: true }));
@@ -49,7 +55,10 @@ export function editTags(images) {
     const add_tags = tags.split(",").filter((tag) => tag.trim());
     const remove_tags = boxes.filter(({ checked }) => !checked).map(({ value }) => value);
     if (add_tags.length || remove_tags.length)
-      offerUndo(`Changed the tags of ${named(images)}.`, await correct(images, { add_tags, remove_tags }));
+      offerUndo(
+        `Changed the tags of ${named(images)}.`,
+        await save(images, onSaved, { add_tags, remove_tags }),
+      );
   });
 }
 
@@ -65,13 +74,13 @@ function tagInput() {
   return [el("input", { name: "tags", list: list.id, autocomplete: "off", oninput }), list];
 }
 
-export function editPlace(images) {
+export function editPlace(images, onSaved) {
   const before = common(images, ({ location }) => location && degrees(location)) ?? "";
   const picker = placePicker(before);
   ask(`Place ${these(images)}`, picker.fields, "Save", async ({ place }) => {
     if (before && place === before) return; // or it would be rounded
     const location = await picker.location();
-    const undo = await correct(images, { location });
+    const undo = await save(images, onSaved, { location });
     const where = location && (images[0].place ?? degrees(location));
     offerUndo(where ? `Placed ${named(images)}: ${where}.` : `Took the place off ${named(images)}.`, undo);
   });

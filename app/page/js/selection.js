@@ -18,8 +18,9 @@ const selected = new Map();
 let anchor = null;
 
 const tally = el("strong", { role: "status" });
+// An edit ends the selection: its images may leave the view, and would then be part of the next edit unseen.
 const action = (symbol, name, run) =>
-  el("button.quiet", { onclick: () => run([...selected.values()]) }, icon(symbol), el("span", name));
+  el("button.quiet", { onclick: () => run([...selected.values()], clear) }, icon(symbol), el("span", name));
 const bar = el(
   "section.selection",
   { "aria-label": "Selection", hidden: true },
@@ -41,7 +42,8 @@ function mark() {
     link.classList.toggle("anchor", id === anchor);
   }
   bar.hidden = !isOn;
-  tally.textContent = `${number(selected.size)} selected`;
+  const text = `${number(selected.size)} selected`;
+  if (tally.textContent !== text) tally.textContent = text; // or it would be read out again
 }
 
 function clear() {
@@ -129,6 +131,9 @@ export function allowSelection(main) {
   onTilesChange(mark);
   // Nothing may stay selected that cannot be seen or changed.
   let view = Route.current().beneath.href;
-  addEventListener("hashchange", () => view === (view = Route.current().beneath.href) || clear());
+  addEventListener("hashchange", () => {
+    if (view !== Route.current().beneath.href) clear();
+    view = Route.current().beneath.href;
+  });
   onChange(() => mayI("write") || clear());
 }

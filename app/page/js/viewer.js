@@ -21,21 +21,17 @@ const [facts, actions] = [el("div"), el("div.row")];
 const previous = iconButton("left", "Previous", () => step(-1));
 const next = iconButton("right", "Next", () => step(1));
 const closer = iconButton("cross", "Close", () => dialog.close());
+const header = el("header", title, previous, next, closer);
 const dialog = el(
   "dialog.viewer",
   { "aria-labelledby": title.id, onclose, onclick: ({ target }) => target === dialog && dialog.close() },
-  el(
-    "div.sheet",
-    el("header", title, previous, next, closer),
-    el("div.shown", stage, caveat, verdict),
-    el("div.details", actions, facts),
-  ),
+  el("div.sheet", header, el("div.shown", stage, caveat, verdict), el("div.details", actions, facts)),
 );
 closer.autofocus = true;
 document.body.append(dialog);
 
 let stopper = new AbortController();
-/** What is open: its `id` and `frame`, the `image` once known, and by -1 and 1 its `neighbours` in the view. */
+/** What is open: its `id`, the `image` once known, by -1 and 1 its `neighbours` in the view, and a `step` to take. */
 let open = null;
 
 onKeys(dialog, { ArrowLeft: () => step(-1), ArrowRight: () => step(1), Delete: remove });
@@ -46,7 +42,7 @@ onChange(refresh);
 export async function syncViewer(route, query) {
   stopper.abort();
   const { signal } = (stopper = new AbortController());
-  if (dialog.open && !dialog.firstChild.firstChild.contains(document.activeElement)) closer.focus();
+  if (dialog.open && !header.contains(document.activeElement)) closer.focus();
   for (const part of [title, stage, caveat, verdict, facts, actions]) fill(part);
   if (!route.params.open) {
     dialog.close();
@@ -55,18 +51,18 @@ export async function syncViewer(route, query) {
     return;
   }
 
-  open = { id: Number(route.params.open), frame: route.params.frame, neighbours: null, step: 0 };
+  const { frame, region } = route.params;
+  open = { id: Number(route.params.open), frame, region, query, neighbours: null, step: 0 };
   if (!dialog.open) dialog.showModal();
   orient();
   try {
-    const image =
-      imageOf.get(tileOf(open.id)) ?? (await get(`images/${open.id}`, { frame: open.frame }, signal));
-    describe(image);
-    await show(image, await query, route.params.region, signal);
+    await show(imageOf.get(tileOf(open.id)) ?? (await fetchImage(signal)), signal);
   } catch (error) {
     if (!signal.aborted) showFault(error);
   }
 }
+
+const fetchImage = (signal) => get(`images/${open.id}`, { frame: open.frame }, signal);
 
 function onclose() {
   if (dialog.open || !Route.current().params.open) return; // the address closed it
@@ -111,7 +107,9 @@ async function refresh() {
   if (!open) return;
   const { signal } = stopper;
   try {
-    describe(await get(`images/${open.id}`, { frame: open.frame }, signal));
+    const image = await fetchImage(signal);
+    const isOnShow = image.thumbnail_url === open.image?.thumbnail_url; // the address has the file's hash
+    await (isOnShow ? describe(image) : show(image, signal));
   } catch (error) {
     if (error.status === 404 && !signal.aborted) showFault(error);
   }
@@ -129,7 +127,9 @@ function showFault(error) {
   );
 }
 
-async function show(image, query, region, signal) {
+async function show(image, signal) {
+  describe(image);
+  const [{ region }, query] = [open, await open.query];
   const asked = query && el("img", { src: (await query.picture).url, alt: "Your query" });
   if (signal.aborted) return;
   const found = mediaOf(image, signal, (text, isOutOfReach) => {

@@ -25,20 +25,25 @@ def test_the_mouse_selects_a_range_to_tag_and_then_to_place(visit, shoebox):
     save_form(page, "Add tags", "pet, indoors")
     assert paths(shoebox, tag="pet") == ["cat/1.jpg", "cat/2.jpg", "cat/4.jpg"]
 
-    tile(page, "cat/0.jpg").click()
+    expect(page.get_by_role("region", name="Selection")).to_be_hidden()
+    select_all = page.get_by_role("button", name="Select all").first
+    select_all.click()
     act(page, "Tag")
     page.get_by_role("checkbox", name="indoors on 3").uncheck()
     expect_accessible(page)
     save_form(page, "Add tags", "")
     assert (paths(shoebox, tag="indoors"), len(paths(shoebox, tag="pet"))) == ([], 3)
 
+    select_all.click()
     act(page, "Place")
     save_form(page, "Town, or latitude", "48.8566, 2.3522")
-    expect(page.locator(".toast")).to_contain_text("Placed 4 images: Paris, France")
-    assert len(paths(shoebox, q="paris")) == 4
+    expect(page.locator(".toast")).to_contain_text("Placed 6 images: Paris, France")
+    assert len(paths(shoebox, q="paris")) == 6
     undo(page)
     wait_until(lambda: not paths(shoebox, q="paris"))
 
+    select_all.click()
+    expect(page.get_by_text("6 selected")).to_be_visible()
     page.get_by_role("link", name="Duplicates").click()
     expect(page.get_by_role("region", name="Selection")).to_be_hidden()
 

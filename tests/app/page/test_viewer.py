@@ -112,6 +112,16 @@ def test_deleting_steps_on_and_says_what_becomes_of_the_file(visit, shoebox):
     expect(tile(page, "cat/4.jpg")).to_be_attached()
 
 
+def test_an_open_image_that_is_deleted_elsewhere_says_so_until_it_is_restored(visit, shoebox):
+    image_id = image_at(shoebox, "coffee/1")["id"]
+    page = visit(shoebox, f"#/browse?open={image_id}")
+    expect_open(page, "1.jpg")
+    shoebox.delete(f"/api/images/{image_id}", headers=bearer()).raise_for_status()
+    expect(viewer(page)).to_contain_text("This image is not in the collection")
+    shoebox.post(f"/api/images/{image_id}/restore", headers=bearer()).raise_for_status()
+    expect(viewer(page).locator(".media img")).to_be_visible()
+
+
 def test_a_file_that_has_moved_away_says_so(visit, shoebox, tmp_path, request):
     file = shoebox.folder / "coffee/2.jpg"
     moved = file.rename(tmp_path / "2.jpg")

@@ -13,7 +13,7 @@ import { toast } from "../toast.js";
 
 const PAGE = 60;
 const MEANING =
-  "These are left out of every search and list. Lookalike never changes or removes a file in your folders. " +
+  "These are left out of every search and list. Deleting does not touch a file in your folders. " +
   "An upload is erased 30 days after it was deleted.";
 
 export function trashView() {
