@@ -71,7 +71,7 @@ def test_search_by_pictures_and_by_text():
         save(view(name, 1), Path(f"問 {name}.jpg"))
     answers = map(json.loads, lookalike("search", "*.jpg", "--json").stdout.splitlines())
     assert [it["results"][0]["path"] for it in answers] == [CAT, "déjà vu/coffee.jpg"]
-    assert lookalike_json("search", "--text", "a cat")["results"][0]["path"] == CAT
+    assert "猫" in lookalike("search", "--text", "a cat", "-k", 1).stdout
 
 
 def test_a_running_server_takes_an_update_and_an_upload():

@@ -12,8 +12,12 @@ INTERRUPTED = 130
 
 def main() -> None:
     limit_library_threads()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a name may hold what the locale cannot show
+    # A name may hold what the locale cannot show. Windows would write files and pipes in an old code page.
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(
+                encoding="utf-8" if sys.platform == "win32" else None, errors="backslashreplace"
+            )
     try:
         gc.disable()  # what is imported is never garbage, and so need never be searched for it
         from app.cli.commands import run

@@ -1,5 +1,6 @@
 """No file can stall the server."""
 
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
@@ -58,8 +59,14 @@ def test_searches_pass_a_slow_file_whose_decoder_ends_when_its_caller_goes(album
     [
         (poison.hang, TooLarge),
         (poison.crash, Damaged),
-        (poison.be_killed, MemoryError),
-        (poison.hoard, MemoryError),
+        pytest.param(
+            poison.be_killed,
+            MemoryError,
+            marks=pytest.mark.skipif(sys.platform == "win32", reason="no signals"),
+        ),
+        pytest.param(
+            poison.hoard, MemoryError, marks=pytest.mark.skipif(sys.platform != "linux", reason="no limit")
+        ),
     ],
 )
 def test_a_decoder_that_hangs_crashes_or_hoards_memory_costs_one_request(read, fault, tmp_path, monkeypatch):
