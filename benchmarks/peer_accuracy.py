@@ -71,7 +71,10 @@ def within_25_m(database, queries):
 
 
 MEASURES = [
-    *((name, "mAP", mean_average_precision) for name in ("covers", "holidays", "ukbench", "oxford", "caltech")),
+    *(
+        (name, "mAP", mean_average_precision)
+        for name in ("covers", "holidays", "ukbench", "oxford", "caltech")
+    ),
     *((name, "mean per-class accuracy", class_accuracy) for name in ("caltech", "scene15")),
     ("london", "within 25 m", within_25_m),
 ]

@@ -24,7 +24,9 @@ def write_vectors(name, folder, destination):
     tower = getattr(model, "vision_model", model)
     files, vectors = sorted(Path(folder).rglob("*.jpg")), []
     for first in range(0, len(files), BATCH):
-        pictures = [ImageOps.exif_transpose(Image.open(file)).convert("RGB") for file in files[first : first + BATCH]]
+        pictures = [
+            ImageOps.exif_transpose(Image.open(file)).convert("RGB") for file in files[first : first + BATCH]
+        ]
         pixels = processor(pictures, return_tensors="pt").pixel_values.to(model.dtype)
         vectors.append(tower(pixel_values=pixels).pooler_output.float())
     paths = [file.relative_to(folder).as_posix() for file in files]

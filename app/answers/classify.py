@@ -13,10 +13,11 @@ from app.answers.naming import name
 from app.answers.others import others
 from app.answers.search import NO_LABELS
 from app.answers.text_knowledge import TextSwitch
-from app.retrieval.query import Probe, Query
+from app.retrieval.query import Probe, Query, Unencoded
 from app.retrieval.ranking import rank
 from app.retrieval.recipes import search_recipe
 from app.schemas import Classification, Prediction
+from app.stages import timed
 from indexer.encoding.text_model import NOT_CONVERTED
 from indexer.errors import Conflict
 from indexer.indexes.classes import Classes, has_usable_label
@@ -24,12 +25,15 @@ from indexer.indexes.joint_classes import JOINT_CLASSES
 from indexer.indexes.snapshot import Snapshot
 from indexer.store import records
 from indexer.store.filters import Filters
+from models.arrays import Floats
 from models.classification.label_vote import VOTERS, vote
 from models.matching.evidence import confidence
 
 LABELLED = Filters(labelled=True)
 # With fewer examples a label may well name one thing, which geometry tells better than any classifier.
 BROAD_FROM = 30
+# The share that a closer look cuts from each side. More enlarges a small object, and loses more of a large one.
+BORDER = 0.15
 UNTRAINED = "With --text, everyday things can be named without any."
 
 
@@ -81,12 +85,27 @@ def _chances(snapshot: Snapshot, query: Query, probe: Probe, text: TextSwitch) -
         # Two views of one building may be of two broad classes, and this classifier has heard that match already.
         if _is_example_of_broad_class(classes, voters[0].frame_id):
             same_thing *= 1 - float(by_s3r.max())
+    elif not query.is_video and classes.classifier.margins(features[None]).max() < 0:
+        # No class claims it. A closer look may change their order, and makes a stranger no more familiar.
+        by_s3r = by_s3r.sum() * classes.classifier.by_best_look(_looks(probe))
     # A match whose label says nothing of the picture leaves the answer to S3R.
     left = 1 - same_thing * sum(by_vote.values())
     # The runners-up are no likelier for the favourite's being a poor label.
     trusts = np.minimum([trust[label] for label in classes.labels], trust[classes.labels[by_s3r.argmax()]])
     chances = dict(zip(classes.labels, (left * trusts * by_s3r).tolist(), strict=True))
     return chances | {label: chances.get(label, 0) + same_thing * share for label, share in by_vote.items()}
+
+
+def _looks(probe: Probe) -> Floats:
+    """The (n, D) features of the whole picture and, unless it is a stored one, of its middle in a mirror."""
+    looks = [probe.appearance()]
+    if isinstance(probe.source, Unencoded):
+        pixels = probe.source.pixels
+        top, left = (int(BORDER * side) for side in pixels.shape[:2])
+        middle = pixels[top : pixels.shape[0] - top, left : pixels.shape[1] - left]
+        with timed("embedding"):
+            looks.append(probe.source.encoder.appearance(np.fliplr(middle).copy()))
+    return np.array([look.features for look in looks])
 
 
 def _is_example_of_broad_class(classes: Classes, frame_id: int) -> bool:

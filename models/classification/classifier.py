@@ -9,6 +9,7 @@ import numpy as np
 from models.arrays import Floats, Ints, unit
 from models.classification.predictability import Examples, HeldOut
 from models.classification.s3r import S3R, Settings
+from models.classification.scaling import scaling_for
 from models.projection import Projection
 
 # Training is quadratic in images, and the sub-spaces grow with the classes.
@@ -39,7 +40,7 @@ class Classifier:
     @classmethod
     def fit(cls, features: Floats, labels: Ints, sharpness: float = USUAL_SHARPNESS) -> Self:
         """On (N, D) features with (N,) labels from 0 to K − 1."""
-        centre, spread = scaling(features)
+        centre, spread = scaling_for(labels, features)
         model = cls(S3R.fit(unit((features - centre) / spread), labels, SETTINGS), centre, spread, sharpness)
         vectors = model.vectors(features)
         if vectors.shape[1] <= VECTOR_SIZE:
@@ -53,6 +54,10 @@ class Classifier:
     def probabilities(self, features: Floats) -> Floats:
         """(N, K), supposing that each picture shows one of the classes."""
         return softmax(self.sharpness * self.margins(features))
+
+    def by_best_look(self, looks: Floats) -> Floats:
+        """(K,) probabilities, from the (n, D) features of one picture. Each class keeps its widest margin."""
+        return softmax(self.sharpness * self.margins(looks).max(axis=0))
 
     def vectors(self, features: Floats) -> Floats:
         """(N, at most 256) unit vectors: near each other for one class, and nearer for one sub-space."""
@@ -81,7 +86,7 @@ def place_in_class(labels: Ints) -> Ints:
 
 def cross_validate(features: Floats, examples: Examples) -> HeldOut:
     """S3R's scores for groups that it had not seen."""
-    centre, spread = scaling(features)
+    centre, spread = scaling_for(examples.labels, features)
     standard = unit((features - centre) / spread)
 
     def decide(kept: Ints, held: Ints) -> Floats:
@@ -119,13 +124,3 @@ def fit_sharpness(scores: Floats, labels: Ints) -> float:
         for step in steps
     ]
     return float(FINAL_SHARPNESS * USUAL_SHARPNESS * np.exp(steps[np.argmin(losses)]))
-
-
-def scaling(features: Floats) -> tuple[Floats, Floats]:
-    """Each feature's centre and spread.
-
-    Mean patches vary far less than the class token, and unscaled would hardly count. Few images give poor
-    variances, so those are drawn towards their mean.
-    """
-    variances = features.var(axis=0)
-    return features.mean(axis=0), np.sqrt(variances + variances.mean() * 20 / len(features) + 1e-12)

@@ -10,10 +10,11 @@ from typing import Any, Self
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask, unit
-from models.classification.classifier import SETTINGS, cross_validate, held_out_scores, scaling, softmax
+from models.classification.classifier import SETTINGS, cross_validate, held_out_scores, softmax
 from models.classification.label_model import LabelModel, class_sharpness, unsorted
 from models.classification.predictability import Examples, HeldOut
 from models.classification.s3r import S3R
+from models.classification.scaling import scaling
 
 # How fast the kernel falls with the cosine. Zero would be linear, and much more a nearest-neighbour rule.
 NARROWNESS = 1.5

@@ -31,3 +31,13 @@ def test_lone_images_and_hundreds_of_classes_are_learnt_and_get_short_vectors(la
     known, asked = classifier.vectors(blobs(labels, 0.3, 1)), classifier.vectors(unseen)
     assert known.shape[1] <= VECTOR_SIZE
     assert (labels[(asked @ known.T).argmax(axis=1)] == labels).all()
+
+
+def test_an_object_keeps_its_class_before_the_background_that_is_usual_for_another():
+    labels = np.arange(120) % 8
+
+    def pictures(backgrounds, seed):
+        return np.hstack([blobs(labels, 0.7, seed), *(blobs(backgrounds, 1.2, seed + it) for it in (1, 2))])
+
+    classifier = Classifier.fit(pictures(labels, 1), labels)
+    assert (classifier.probabilities(pictures((labels + 1) % 8, 5)).argmax(axis=1) == labels).mean() > 0.95
