@@ -3,10 +3,14 @@
 import { shiftDay } from "./dates.js";
 import { el, failure, icon } from "./dom.js";
 import { chipsOf } from "./filters.js";
+import { count } from "./format.js";
 import { ask, field } from "./forms.js";
-import { areaOf, createMap, showCollection } from "./maps.js";
+import { areaOf, clusterLayer, createMap, photoMarker, showCollection } from "./maps.js";
 import { mayI } from "./server.js";
 import { nameKinds, narrowed } from "./suggestions.js";
+
+// A pin's side, in pixels.
+const PIN = 34;
 
 /** `listAll(kind)` offers the labels, the tags or the folders to choose from. */
 export function filterChips(route, listAll) {
@@ -56,6 +60,12 @@ function askForArea(route) {
   const canvas = el("div.map", { role: "group", "aria-label": "Map of the area" });
   const fields = [el("p.muted", "Move the map until it shows the area."), canvas];
   ask("Where it was taken", fields, "Filter", async () => narrowed(route, { area: areaOf(await made) }).go());
-  const made = createMap(canvas).then(({ map }) => showCollection(map, route));
+  const made = createMap(canvas).then(({ map }) => {
+    const mark = clusterLayer(map, ({ image, count: photos }, position) =>
+      photoMarker(position, image, count(photos, "image"), PIN, photos),
+    );
+    map.on("moveend", () => mark(route.with({ area: null })).catch(() => {})); // the pins are only a guide
+    return showCollection(map, route);
+  });
   made.catch((error) => canvas.replaceWith(failure(error)));
 }

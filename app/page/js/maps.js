@@ -63,6 +63,20 @@ export function photoMarker(position, image, title, side, photos) {
   return L.marker(position, { title, icon, riseOnHover: true });
 }
 
+/** Gives a function that marks the clusters in view, of the images that pass a route's filters. */
+export function clusterLayer(map, markerOf) {
+  const markers = L.layerGroup().addTo(map);
+  let stopper;
+  return async (route) => {
+    stopper?.abort();
+    stopper = new AbortController();
+    const zoom = map.getZoom() - 1; // a coarser grid, which leaves some map between the markers
+    const { clusters } = await get("map", { ...filtersOf(route), bbox: areaOf(map), zoom }, stopper.signal);
+    markers.clearLayers();
+    for (const it of clusters) markerOf(it, positionOf(it, map.getCenter().lng)).addTo(markers);
+  };
+}
+
 /** The `area` filter for just what the map shows. */
 export const areaOf = (map) =>
   degreesOf(map.getBounds().toBBoxString())

@@ -68,7 +68,7 @@ def test_chips_for_dates_tags_and_area_add_up(visit, demo, upload, tmp_path):
     type_in_box(page, "ann", "Tag, 2 images")
     type_in_box(page, "sea", "Tag, 1 image")
     page.get_by_role("button", name="Area").click()
-    expect(page.locator("dialog .signposts li").first).to_be_visible()
+    expect(page.locator("dialog .pin")).to_have_count(1)
     page.get_by_role("button", name="Filter", exact=True).click()
     expect(chips(page)).to_contain_text([re.compile(r"June 30\W+July 31, 2019"), "Anna", "Sea", "Area"])
     expect(names).to_have_text(["july.jpg"])

@@ -1,11 +1,19 @@
 // The collection on a map, beside the photos in view.
 
-import { get } from "../api.js";
 import { el, failure, fill, notice } from "../dom.js";
-import { filterParams, filtersOf } from "../filters.js";
+import { chipsOf, filterParams, filtersOf } from "../filters.js";
 import { count } from "../format.js";
-import { degreesOf, positionOf } from "../geography.js";
-import { areaOf, boundsOf, closestZoom, createMap, isOneSpot, photoMarker, showCollection } from "../maps.js";
+import { degreesOf } from "../geography.js";
+import {
+  areaOf,
+  boundsOf,
+  closestZoom,
+  clusterLayer,
+  createMap,
+  isOneSpot,
+  photoMarker,
+  showCollection,
+} from "../maps.js";
 import { Route, queryString } from "../route.js";
 import { searchBox } from "../search_box.js";
 import { server } from "../server.js";
@@ -36,11 +44,13 @@ class Atlas {
   #remark = el("div");
   #timeline = new Timeline((images) => {
     this.#total.textContent = count(images, "image");
-    fill(this.#remark, images === 0 && notice("Nothing here", "Zoom out, or move the map."));
+    const advice = chipsOf(this.#route).length
+      ? "Zoom out, or take away a filter."
+      : "Zoom out, or move the map.";
+    fill(this.#remark, images === 0 && notice("Nothing here", advice));
   });
-  #stopper = new AbortController();
   #route = null;
-  #pins;
+  #pin;
   /** The `at` that the map has. */
   #placed;
 
@@ -49,8 +59,13 @@ class Atlas {
     const heading = el("header.heading", this.#title, this.#total, this.#allInView);
     const found = el("div.found", this.#box.node, heading, this.#remark, this.#timeline.node);
     this.node = el("div.atlas", canvas, found);
-    this.made = createMap(canvas).then(({ L, map }) => {
-      this.#pins = L.layerGroup().addTo(map);
+    this.made = createMap(canvas).then(({ map }) => {
+      this.#pin = clusterLayer(map, (cluster, position) =>
+        photoMarker(position, cluster.image, count(cluster.count, "image"), PIN, cluster.count).on(
+          "click keypress",
+          () => choose(map, cluster),
+        ),
+      );
       return map.on("moveend", () => this.#moved(map));
     });
   }
@@ -70,12 +85,14 @@ class Atlas {
       if (at !== this.#placed) map.setView([lat, lon], zoom, { animate: false });
       if (route !== this.#route) return;
       const filters = { ...filtersOf(route), area: spot ?? areaOf(map) };
-      return Promise.all([this.#timeline.show(route, filters), this.#pin(map)]);
+      return Promise.all([this.#timeline.show(route, filters), this.#pin(route)]);
     });
   }
 
   refresh() {
-    return this.#withMap((map) => this.#placed && Promise.all([this.#timeline.refresh(), this.#pin(map)]));
+    return this.#withMap(
+      () => this.#placed && Promise.all([this.#timeline.refresh(), this.#pin(this.#route)]),
+    );
   }
 
   #withMap(work) {
@@ -92,20 +109,6 @@ class Atlas {
     const isInView = spot && map.getBounds().intersects(spot);
     // What the map shows is the area now.
     route.with({ at: this.#placed, area: null, spot: isInView ? route.params.spot : null }).replace();
-  }
-
-  async #pin(map) {
-    this.#stopper.abort();
-    const { signal } = (this.#stopper = new AbortController());
-    const zoom = map.getZoom() - 1; // a coarser grid, which leaves some map between the pins
-    const { clusters } = await get("map", { ...filtersOf(this.#route), bbox: areaOf(map), zoom }, signal);
-    this.#pins.clearLayers();
-    for (const cluster of clusters) {
-      const position = positionOf(cluster, map.getCenter().lng);
-      photoMarker(position, cluster.image, count(cluster.count, "image"), PIN, cluster.count)
-        .on("click keypress", () => choose(map, cluster))
-        .addTo(this.#pins);
-    }
   }
 }
 
