@@ -9,7 +9,7 @@ import { toast } from "./toast.js";
 export const ACCEPT =
   "image/*,video/*,.heic,.heif,.avif,.jxl,.jp2,.psd,.avi,.mts,.m2ts,.dng,.cr2,.cr3,.nef,.arw,.raf,.orf,.rw2";
 
-export const searchWith = (file) => new Route("search", { upload: remember(file) }).go();
+const searchWith = (file) => new Route("search", { upload: remember(file) }).go();
 export const pickPhoto = () => pick({ accept: ACCEPT });
 export const takePhoto = () => pick({ accept: "image/*", capture: "environment" });
 export const pickButton = (text) => el("button.primary", { onclick: pickPhoto }, text);

@@ -11,7 +11,7 @@ const PAGE = 40;
 const MOST = 500;
 const LAST_OFFSET = 5000;
 // Unrelated pictures score under this.
-export const WEAK = 0.2;
+const WEAK = 0.2;
 
 const ALIKE = ["Look-alikes", "similar, but not confirmed"];
 const FITTING = ["Matches", "what fits the description"];
