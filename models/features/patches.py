@@ -16,6 +16,10 @@ GREY_WITHIN = 3
 LIGHTNESS_SHARE = 0.15
 # Colours further than this from grey count as vivid.
 VIVID = 15
+# A print or a screen may weaken or strengthen all colours by these factors, and by more makes them others.
+FADING = 0.4, 1.5
+# Colours that vary by less than this, in Lab units, are too plain for their variation to disagree.
+PLAIN_WITHIN = 8
 # A mean is over at least this share of the patches, or the blank rest of two marked pictures would match in full.
 LEAST_COUNTED = 0.5
 # The subject tends to be in the middle. Salience falls off over this share of a side, to this share of its peak.
@@ -100,16 +104,33 @@ def aligned_colour_gap(query: Patches, other: Patches, transform: Floats) -> flo
 
     Nearest patches forgive a wrong colour if the background has it. Laid over each other, pictures cannot.
     """
+    ours, theirs = _laid_over(query, other, transform)
+    if not len(ours):
+        return 0
+    hue = np.abs(_muted(_hues(ours)) - _muted(_hues(theirs))) * _is_coloured(query)
+    return float(np.hypot(hue, LIGHTNESS_SHARE * (ours[:, 0] - theirs[:, 0])).mean())
+
+
+def recolouring(query: Patches, other: Patches, transform: Floats) -> float:
+    """How far the colours disagree where the pictures overlap, beyond a cast or fading: about 1 if unrelated."""
+    laid, beneath = _laid_over(query, other, transform)
+    ours, theirs = _hues(laid), _hues(beneath)
+    if not len(ours) or not _is_coloured(query):
+        return 0
+    ours, theirs = ours - ours.mean(), theirs - theirs.mean()
+    theirs *= np.clip(np.vdot(theirs, ours).real / (np.vdot(theirs, theirs).real + 1e-6), *FADING)
+    differing, *varying = (np.square(np.abs(it)).mean() for it in (ours - theirs, ours, theirs))
+    return float(differing / (sum(varying) + PLAIN_WITHIN**2))
+
+
+def _laid_over(query: Patches, other: Patches, transform: Floats) -> tuple[Floats, Bytes]:
+    """Each picture's (N, 3) colours, in the other's cells that the query covers."""
     (rows, columns), own = other.colours.shape[:2], query.colours
     to_other, from_query = _to_cells(rows, columns), np.linalg.inv(_to_cells(*own.shape[:2]))
     covered = np.dstack([own, np.ones(own.shape[:2])]).astype(np.float32)
     laid = np.asarray(cv2.warpPerspective(covered, to_other @ transform @ from_query, (columns, rows)), float)
     inside = laid[..., 3] > 0.99
-    if not inside.any():
-        return 0
-    ours, theirs = laid[inside][:, :3], other.colours[inside]
-    hue = np.abs(_muted(_hues(ours)) - _muted(_hues(theirs))) * _is_coloured(query)
-    return float(np.hypot(hue, LIGHTNESS_SHARE * (ours[:, 0] - theirs[:, 0])).mean())
+    return laid[inside][:, :3], other.colours[inside]
 
 
 def _neighbours_in_step(landings: Ints) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 
 from models.arrays import Floats, Mask, largest
 from models.cached import cached
-from models.features.patches import aligned_colour_gap, similarities
+from models.features.patches import aligned_colour_gap, recolouring, similarities
 from models.matching.evidence import MONOTONOUS, VERIFIED_FROM
 from models.matching.layout import Layout, within
 from models.matching.verification import Geometry, project
@@ -45,6 +45,8 @@ UPRIGHT_WITHIN = 0.05
 COPY_DIFFERING = 0.05
 # What inliers that span too little count as, from where nothing else agrees to where nearly enough does.
 HINTED_INLIERS = 8, VERIFIED_FROM - 0.1
+# Colours that disagree so much make a shared design another product. Lower doubts more dim snapshots.
+RECOLOURED_FROM = 0.55
 # Fewer cells than this say nothing.
 FEWEST_CELLS = 12
 
@@ -82,7 +84,7 @@ class Overlap:
         nothing_alike = self._agreement < NOTHING_ALIKE_UNDER and self._share_of(self._differing) > 0.5
         if nothing_alike and self._is_upright and not self._is_cut_out:
             return Shared.OVERLAY
-        return Shared.THING if self._span >= WIDER_THAN_DETAIL else Shared.HINT
+        return Shared.THING if self._span >= WIDER_THAN_DETAIL and not self._is_recoloured else Shared.HINT
 
     @cached
     def inliers(self) -> float:
@@ -169,6 +171,12 @@ class Overlap:
         least = np.interp(self._span, [0, WIDER_THAN_BANNER], [SAME_PICTURE_FROM, EDITED_COPY_FROM])
         agrees = self._span >= WIDER_THAN_BANNER or self._agreement >= least
         return bool(agrees) and self._share_of(self._differing) <= MOST_DIFFERING
+
+    @property
+    def _is_recoloured(self) -> bool:
+        if self.a.patches is None or self.b.patches is None:
+            return False
+        return recolouring(self.a.patches, self.b.patches, self.geometry.transform) >= RECOLOURED_FROM
 
     @property
     def _is_upright(self) -> bool:

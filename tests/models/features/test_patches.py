@@ -50,6 +50,14 @@ def test_repeated_patches_share_one_say_and_the_middle_has_most(seed):
     assert shares[:3].sum() == pytest.approx(shares[3:].mean(), rel=0.1)
 
 
+@given(seeds, st.floats(0.5, 1), st.integers(-20, 20))
+def test_a_cast_or_fading_is_no_recolouring_but_other_hues_are(seed, strength, cast):
+    own = random_patches(seed)
+    faded = Patches(own.codes, (128 + cast + 0.8 * strength * (own.colours - 128.0)).astype(np.uint8))
+    assert patches.recolouring(faded, own, np.eye(3)) < 0.01
+    assert patches.recolouring(random_patches(seed + 1), own, np.eye(3)) > 0.6
+
+
 def test_aligned_colours_follow_the_transform():
     whole = random_patches(0, 8, 8)
     corner = Patches(whole.codes[4:, 4:], whole.colours[4:, 4:])
