@@ -3,11 +3,24 @@
 import gc
 import io
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from indexer.threads import limit_library_threads
 
 # The shells' status for Ctrl-C, which typer gives too.
 INTERRUPTED = 130
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """What is imported is never garbage, and so need never be searched for it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def main() -> None:
@@ -19,11 +32,8 @@ def main() -> None:
                 encoding="utf-8" if sys.platform == "win32" else None, errors="backslashreplace"
             )
     try:
-        gc.disable()  # what is imported is never garbage, and so need never be searched for it
-        from app.cli.commands import run
-
-        gc.freeze()
-        gc.enable()
+        with importing():
+            from app.cli.commands import run
         run()
     except KeyboardInterrupt:  # during the imports
         sys.exit(INTERRUPTED)

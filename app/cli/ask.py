@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from app.cli import importing
 from app.cli.filters import with_filters
 from app.cli.options import CollectionOption, JsonOption, open_collection
 from app.cli.proposals import propose_labels, propose_places
@@ -64,9 +65,10 @@ def search(
         raise typer.BadParameter(
             "--region needs a picture." if region else "Name a PATH, or give --text a sentence."
         )
-    from app.answers.engine import Engine
-    from app.answers.search import SearchOptions
-    from app.cli import answers, bulk
+    with importing():
+        from app.answers.engine import Engine
+        from app.answers.search import SearchOptions
+        from app.cli import answers, bulk
 
     options = SearchOptions(
         k, offset, mode, min_score, group_by or None, filters, fold_copies, text.strip() or None
@@ -96,8 +98,9 @@ def classify(
     if _fills_gaps("--unlabelled", unlabelled, paths, accept, region or candidate):
         propose_labels(collection, csv, accept, as_json)
         return
-    from app.answers.engine import Engine
-    from app.cli import answers, bulk
+    with importing():
+        from app.answers.engine import Engine
+        from app.cli import answers, bulk
 
     ask = partial(Engine.classify, k=k, candidates=candidate or ())
     bulk.ask(
@@ -121,8 +124,9 @@ def geocode(
     if _fills_gaps("--unlocated", unlocated, paths, accept, region):
         propose_places(collection, csv, accept, as_json)
         return
-    from app.answers.engine import Engine
-    from app.cli import answers, bulk
+    with importing():
+        from app.answers.engine import Engine
+        from app.cli import answers, bulk
 
     question = bulk.question(open_collection(collection), Engine.geocode, region)
     bulk.ask(question, paths or [], answers.PLACE, csv, as_json)
