@@ -1,9 +1,11 @@
 """No file can stall the server."""
 
+import io
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from tempfile import SpooledTemporaryFile
 
 import httpx
 import psutil
@@ -16,6 +18,7 @@ from indexer.media import Damaged, TooLarge, read_media
 from indexer.media.jpeg import MOST_SCANS
 from tests import poison
 from tests.app.http.calls import detail, encoded, jpeg, search, upload
+from tests.photos import photo
 from tests.running import serving, wait_until
 
 
@@ -89,3 +92,17 @@ def test_a_sound_picture_that_finds_no_memory_is_not_called_damaged(tmp_path, mo
     box = Sandbox(1)
     with box.turns, (tmp_path / "photo").open("rb") as file, pytest.raises(MemoryError):
         box.decode(partial(read_media, side=64), file, 0, threading.Event())
+
+
+def test_an_upload_decodes_alike_from_memory_and_from_a_file(monkeypatch):
+    box, read = Sandbox(1), partial(read_media, side=64)
+    # libtiff reads by descriptor where there is one.
+    tiff = encoded(photo("china").resize((90, 60)), "TIFF", compression="tiff_lzw")
+    for most_bytes in len(tiff), len(tiff) - 1:
+        monkeypatch.setattr(sandbox, "SMALL_UPLOAD_BYTES", most_bytes)
+        with box.turns, SpooledTemporaryFile(10**6) as file:
+            file.write(tiff)
+            file.seek(3)
+            [picture] = box.decode(read, file, 10**6, threading.Event()).pictures
+            assert (picture.pixels == read(io.BytesIO(tiff)).pictures[0].pixels).all()
+            assert file.read() == tiff[3:]
