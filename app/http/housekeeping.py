@@ -17,9 +17,9 @@ from app.http.parameters import Whole
 from app.parsing import Text
 from app.schemas import Health, PageSetup, Sample, Status, root_path
 from app.upkeep.caretaker import TEXT_CHORE
-from indexer.errors import Unavailable
+from indexer.errors import Conflict, Unavailable
 from indexer.store import records
-from indexer.sync.standing import MOST_FAULTS
+from indexer.sync.standing import MOST_FAULTS, Standing
 
 router = APIRouter(route_class=GuardedRoute, tags=["Housekeeping"])
 
@@ -89,6 +89,8 @@ def what_is_going_on(
 @router.post("/api/removals", status_code=204, tags=["Editing"], **needs(Access.WRITE, 409))
 def confirm_removals(call: Call, folder: Text, images: Whole) -> None:
     """Remove the `images` that are held for a `folder` in /api/status. If more are gone by now, none is removed."""
+    if folder not in Standing.read(call.collection.root).held_removals:
+        raise Conflict(f"No removals are held for {folder!r}.")
     call.service.caretaker.remove_held(folder, images)
 
 

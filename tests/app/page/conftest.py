@@ -52,7 +52,8 @@ def visit(browser):
 
     def open_page(server, address="", **options):
         origin = str(server.base_url).rstrip("/")
-        contexts.append(browser.new_context(base_url=origin, **options))
+        # Without a GPU, a spinner takes the core that the server needs.
+        contexts.append(browser.new_context(base_url=origin, reduced_motion="reduce", **options))
         page = contexts[-1].new_page()
         page.requests = []
         page.on("request", lambda request: page.requests.append(request))

@@ -50,6 +50,8 @@ def test_the_page_and_the_log_follow_a_folder(visit, tmp_path):
         page.get_by_role("button", name="Remove", exact=True).click()
         expect(page.get_by_text("1 image can be searched")).to_be_visible(**INDEXED)
         expect(page.get_by_text("can no longer be found")).to_be_hidden()
+        again = server.post("/api/removals", params={"folder": str(folder), "images": 60})
+        assert "No removals are held" in detail(again, 409)
         wait_until(lambda: "Images in the collection: 1 (-60)." in server.log())
 
         (folder / "manifest.csv").write_text("colour,size\nred,3\n")

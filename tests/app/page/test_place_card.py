@@ -57,7 +57,7 @@ def test_the_gps_tag_comes_before_any_guess(visit, demo, tmp_path, name, guesses
 
 @pytest.mark.parametrize("radius_km", [0.045, 750])
 def test_the_map_fits_the_circle_and_zooms_in_on_its_middle(visit, demo, radius_km):
-    page = visit(demo, reduced_motion="reduce")
+    page = visit(demo)
     palace_with(page, radius_km)
     circle, frame = page.locator(".estimate:not(.spot)").bounding_box(), page.locator(".map").bounding_box()
     assert 0.4 < circle["height"] / frame["height"] < 1

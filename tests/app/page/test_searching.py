@@ -138,7 +138,7 @@ def test_the_keyboard_picks_a_region_and_walks_through_results(visit, demo):
     expect(page.get_by_role("dialog")).to_be_visible()
     page.keyboard.press("ArrowRight")
     expect(page.get_by_role("dialog").get_by_role("heading")).to_have_text(
-        second.locator(".name").inner_text()
+        second.locator(".name").text_content()
     )
     page.keyboard.press("Escape")
     expect(second).to_be_focused()
@@ -162,9 +162,9 @@ def test_a_match_opens_beside_the_query_with_its_points_on_both(visit, demo):
     tier(page).filter(has_text="palace.jpg").click()
     expect(page.locator(".comparison polygon")).to_have_count(2)
     matched = int(re.search(r"(\d+) matched points", page.locator(".verdict").inner_text())[1])
-    middle = page.viewport_size["width"] / 2
+    middle, _ = point_in(page.locator(".stage"))
     dots, read = page.locator(".comparison circle"), "all => all.map(it => it.getBoundingClientRect().x)"
-    wait_until(lambda: [x < middle for x in dots.evaluate_all(read)] == [True, False] * matched, 30)
+    assert [x < middle for x in dots.evaluate_all(read)] == [True, False] * matched
 
     page.get_by_role("link", name="More like this").click()
     expect(tier(page)).to_have_count(4)
