@@ -1,11 +1,9 @@
 """A file mapped into memory, whose scattered parts can be asked of the disk all at once."""
 
-import ctypes
 import mmap
 import time
-from collections.abc import Callable
-from functools import cache
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -21,7 +19,9 @@ class MappedFile:
     """It stays mapped for as long as anything holds its `bytes`. Until then, Windows cannot delete it."""
 
     def __init__(self, path: Path) -> None:
-        self.bytes: Bytes = np.asarray(np.memmap(path, np.uint8, "r"))
+        mapped = np.memmap(path, np.uint8, "r")
+        self.bytes: Bytes = np.asarray(mapped)
+        self._mapping = cast(mmap.mmap, mapped.base)
 
     def fetch(self, starts: Ints, lengths: Ints | int) -> None:
         """Begin reading these parts, unless they seem to be in memory.
@@ -30,22 +30,13 @@ class MappedFile:
         """
         if hasattr(mmap, "MADV_WILLNEED") and not self._seems_cached(starts):  # Windows has no such advice
             spare = starts % mmap.PAGESIZE
-            addresses, advise = self.bytes.ctypes.data + starts - spare, _madvise()
-            for address, length in zip(addresses.tolist(), (lengths + spare).tolist(), strict=True):
-                advise(address, length, mmap.MADV_WILLNEED)
+            for start, length in zip((starts - spare).tolist(), (lengths + spare).tolist(), strict=True):
+                self._mapping.madvise(mmap.MADV_WILLNEED, start, length)
 
     def _seems_cached(self, starts: Ints) -> bool:
         for start in starts[:: len(starts) // SAMPLED + 1].tolist():
             began = time.perf_counter()
-            self.bytes[start]
+            self._mapping[start]
             if time.perf_counter() - began > FROM_DISK_S:
                 return False
         return True
-
-
-@cache
-def _madvise() -> Callable[[int, int, int], int]:
-    """The C library's. Python's own keeps the GIL, so that only one segment at a time could be fetched."""
-    return ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int)(
-        ("madvise", ctypes.CDLL(None))
-    )
