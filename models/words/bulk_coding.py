@@ -1,7 +1,7 @@
 """`code_words` as compiled loops, for indexing many pictures with a codebook that compares binary codes.
 
-They take a third of the time: 0.43 against 1.30 ms a picture with 262,144 words, and 0.24 against 0.81 on two
-threads, which is ten minutes in a million pictures. `python -m benchmarks.word_coding` measures it.
+They take a third of the time of FAISS and numpy, which is ten minutes in a million pictures.
+`python -m benchmarks.word_coding` measures it.
 """
 
 import numpy as np
