@@ -8,6 +8,8 @@ import { degrees, distance, percent } from "./format.js";
 const EXAMPLES = 4;
 const HOW_TO_LABEL =
   "Select a few images of each kind in Browse and label them, or sort the files into named folders.";
+const WITH_TEXT = "With search by description on, everyday things are named without any.";
+const HOW_TO_PLACE = "Select some photos in Browse and place them, or index photos with GPS tags.";
 
 const sure = ({ confidence }) => `${percent(confidence)} sure`;
 const relabel = ({ image, label }) => correct([{ ...image }], { label });
@@ -22,16 +24,14 @@ const examplesOf = (label, image) => [
 ];
 
 /**
- * `none(info)` says why there is nothing to review. `put(finding)` gives a finding's words and examples.
- * `accept(finding)` resolves to a function that takes that back.
+ * Where nothing is found, `lack(info)` may say that the collection has nothing to go by; otherwise `none` is said.
+ * `put(finding)` gives a finding's words and examples. `accept(finding)` resolves to a function that undoes it.
  */
 export const TOPICS = {
   mislabelled: {
     name: "Wrong labels",
-    none: ({ labels }) =>
-      labels
-        ? ["No label looks wrong", "Each image was compared with the others of its label."]
-        : ["There are no labels to check", HOW_TO_LABEL],
+    lack: ({ labels }) => !labels && ["There are no labels to check", HOW_TO_LABEL],
+    none: ["No label looks wrong", "An image is listed here when the others speak against its label."],
     put: (it) => ({
       question: `Is this “${it.label}” rather than “${it.image.label}”?`,
       grounds: `${sure(it)} that its label is wrong.`,
@@ -43,7 +43,7 @@ export const TOPICS = {
   },
   outliers: {
     name: "Outliers",
-    none: () => ["No outlier was found", "An outlier is unlike the images that share its label."],
+    none: ["No outlier was found", "An outlier is unlike the images that share its label."],
     put: ({ image }) => ({
       question: image.label ? `Is this out of place among “${image.label}”?` : "Is this out of place here?",
       grounds: image.label
@@ -57,13 +57,12 @@ export const TOPICS = {
   },
   labels: {
     name: "Proposed labels",
-    none: ({ labels, text }) =>
-      labels || text
-        ? [
-            "No label to propose",
-            "One is proposed for an unlabelled image when it is more likely right than wrong.",
-          ]
-        : ["There are no labels to learn from", HOW_TO_LABEL],
+    lack: ({ labels, text }) =>
+      !labels && !text && ["There are no labels to learn from", `${HOW_TO_LABEL} ${WITH_TEXT}`],
+    none: [
+      "No label to propose",
+      "One is proposed for an unlabelled image when it is more likely right than wrong.",
+    ],
     put: (it) => ({
       question: `Is this “${it.label}”?`,
       grounds: `It has no label yet. ${sure(it)}.`,
@@ -75,16 +74,11 @@ export const TOPICS = {
   },
   places: {
     name: "Proposed places",
-    none: ({ located }) =>
-      located
-        ? [
-            "No place to propose",
-            "One is proposed for a photo that shows the same spot as a geotagged one, or was taken minutes from it.",
-          ]
-        : [
-            "There are no places to learn from",
-            "Select some photos in Browse and place them, or index photos with GPS tags.",
-          ],
+    lack: ({ located }) => !located && ["There are no places to learn from", HOW_TO_PLACE],
+    none: [
+      "No place to propose",
+      "One is proposed for a photo that shows the same spot as a geotagged one, or was taken minutes from it.",
+    ],
     put: ({ estimate, evidence, witness_id }) => ({
       question: `Was this taken ${estimate.place?.replace(/^(?!near )/, "in ") ?? "here"}?`,
       grounds: `${sure(estimate)} that it is within ${distance(estimate.radius_km)} of ${degrees(estimate)}: ${evidence}.`,

@@ -116,8 +116,10 @@ class Desk {
     redraw(this.#finding, current ? [current] : [], (finding) => this.#card(finding));
     this.#drawStrip();
     const notes = review.notes.map((note) => el("p.muted", note));
+    const lack = this.topic.lack?.(server.info);
     if (review.fault) fill(this.#notes, failure(new Error(review.fault)));
-    else fill(this.#notes, !current && !review.work && this.#nothing(), notes);
+    else if (current || review.work) fill(this.#notes, notes);
+    else fill(this.#notes, lack ? notice(...lack) : [this.#nothing(), ...notes]);
   }
 
   #drawState() {
@@ -157,7 +159,7 @@ class Desk {
     const { decided, ofRejected, review } = this.queue;
     if (ofRejected) return notice("Nothing is rejected", "What you reject is listed here.");
     if (decided.length || review.rejected) return notice("All reviewed", "Nothing more waits for you here.");
-    return notice(...this.topic.none(server.info));
+    return notice(...this.topic.none);
   }
 
   #words(finding) {
