@@ -74,7 +74,7 @@ export const TOPICS = {
   },
   places: {
     name: "Proposed places",
-    lack: ({ located }) => !located && ["There are no places to learn from", HOW_TO_PLACE],
+    lack: ({ located, text }) => !located && !text && ["There are no places to learn from", HOW_TO_PLACE],
     none: [
       "No place to propose",
       "One is proposed for a photo that shows the same spot as a geotagged one, or was taken minutes from it.",

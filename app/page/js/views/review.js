@@ -118,8 +118,8 @@ class Desk {
     const notes = review.notes.map((note) => el("p.muted", note));
     const lack = this.topic.lack?.(server.info);
     if (review.fault) fill(this.#notes, failure(new Error(review.fault)));
-    else if (current || review.work) fill(this.#notes, notes);
-    else fill(this.#notes, lack ? notice(...lack) : [this.#nothing(), ...notes]);
+    else if (lack && !current) fill(this.#notes, notice(...lack));
+    else fill(this.#notes, !current && !review.work && this.#nothing(), notes);
   }
 
   #drawState() {
