@@ -85,8 +85,8 @@ def _chances(snapshot: Snapshot, query: Query, probe: Probe, text: TextSwitch) -
         # Two views of one building may be of two broad classes, and this classifier has heard that match already.
         if _is_example_of_broad_class(classes, voters[0].frame_id):
             same_thing *= 1 - float(by_s3r.max())
-    elif not query.is_video and classes.classifier.margins(features[None]).max() < 0:
-        # No class claims it. A closer look may change their order, and makes a stranger no more familiar.
+    elif not query.is_video and classes.classifier.is_in_doubt(features):
+        # A closer look may change the classes' order, and makes a stranger no more familiar.
         by_s3r = by_s3r.sum() * classes.classifier.by_best_look(_looks(probe))
     # A match whose label says nothing of the picture leaves the answer to S3R.
     left = 1 - same_thing * sum(by_vote.values())

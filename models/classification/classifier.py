@@ -27,6 +27,8 @@ USUAL_SHARPNESS = 3.0
 FINAL_SHARPNESS = 0.87
 # In the short vector, the sub-semantic part beside the class's: more tells a class's members apart better.
 SUBSPACE_SHARE = 0.5
+# Two classes whose margins are nearer than this nearly tie. Wider gives more pictures a second look.
+CLOSE_CALL = 0.6
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,11 @@ class Classifier:
     def probabilities(self, features: Floats) -> Floats:
         """(N, K), supposing that each picture shows one of the classes."""
         return softmax(self.sharpness * self.margins(features))
+
+    def is_in_doubt(self, features: Floats) -> bool:
+        """Whether no class claims a picture with these (D,) features, or two nearly tie."""
+        second, first = np.sort(self.margins(features[None])[0])[-2:]
+        return bool(first < 0 or first - second < CLOSE_CALL)
 
     def by_best_look(self, looks: Floats) -> Floats:
         """(K,) probabilities, from the (n, D) features of one picture. Each class keeps its widest margin."""

@@ -11,7 +11,7 @@ from models.arrays import Floats
 TOLERANCE = 0.069
 STEEPNESS = 40
 # A broad class would admit anything, and a tight one few of its own kind, so its coherence is kept within these.
-COHERENCE = 0.25, 0.67
+COHERENCE = 0.4, 0.67
 # What the class's margin adds to its pictures' say. A wide one proves little, so it is capped.
 MARGIN_WEIGHT = 0.21
 WIDEST_MARGIN = 0.6
