@@ -66,6 +66,23 @@ def test_index_leaves_out_a_pattern_that_the_current_folder_matches_too():
     assert paths(lookalike_json("list")["images"]) == ["déjà vu/astronaut.jpg", "déjà vu/coffee.jpg", CAT]
 
 
+def test_a_server_outlasts_600_connections_and_the_deletion_of_what_it_is_sending():
+    long_file = jpeg("camera") + bytes(30_000_000)
+    with serving("--token", TOKEN) as server:
+        server.headers.update(bearer())
+        with ExitStack() as crowd:
+            for _ in range(600):
+                last = crowd.enter_context(socket.create_connection(("127.0.0.1", server.base_url.port), 60))
+            assert last.recv(1) == b""
+
+        first = body(server.post("/api/images", files=upload(long_file)), 201)
+        with server.stream("GET", f"/api/images/{first['id']}/file") as download:
+            second = body(server.post("/api/images", params={"label": "b"}, files=upload(long_file)), 201)
+            for image in first, second:
+                server.delete(f"/api/images/{image['id']}").raise_for_status()
+            assert download.read() == long_file
+
+
 def test_search_by_pictures_and_by_text():
     for name in "chelsea", "coffee":
         save(view(name, 1), Path(f"問 {name}.jpg"))
@@ -94,31 +111,10 @@ def test_a_running_server_takes_an_update_and_an_upload():
 
         added = body(server.post("/api/images", files=upload(jpeg("china"), "頤和園.jpg")), 201)
         assert search(server, jpeg("china", 1))[0]["id"] == added["id"]
-        wait_until(
-            lambda: (
-                body(server.get("/api/search", params={"text": "a pagoda"}))["results"][0]["id"]
-                == added["id"]
-            ),
-            240,
-        )
-        assert "Traceback" not in server.log() and "failed" not in server.log()
-
-
-def test_a_server_outlasts_600_connections_and_the_deletion_of_what_it_is_sending():
-    long_file = jpeg("camera") + bytes(30_000_000)
-    with serving("--token", TOKEN) as server:
-        server.headers.update(bearer())
-        with ExitStack() as crowd:
-            for _ in range(600):
-                last = crowd.enter_context(socket.create_connection(("127.0.0.1", server.base_url.port), 60))
-            assert last.recv(1) == b""
-
-        first = body(server.post("/api/images", files=upload(long_file)), 201)
-        with server.stream("GET", f"/api/images/{first['id']}/file") as download:
-            second = body(server.post("/api/images", params={"label": "b"}, files=upload(long_file)), 201)
-            for image in first, second:
-                server.delete(f"/api/images/{image['id']}").raise_for_status()
-            assert download.read() == long_file
+        wait_until(lambda: body(server.get("/api/status"))["text"]["done"] == 5, 240)
+        found = body(server.get("/api/search", params={"text": "a pagoda"}))["results"]
+        assert found[0]["id"] == added["id"]
+        assert "Traceback" not in server.log() and "will be tried again" not in server.log()
 
 
 def test_a_read_only_copy_moves_to_another_drive_and_back(at_home):
