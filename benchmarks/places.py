@@ -10,11 +10,11 @@ from app.evaluate.geocode import CONFIDENT, distance, figures, placing
 from benchmarks.encoded_queries import afresh, encoded
 from benchmarks.place_sets import marked, place_sets, strangers, write_folder
 from benchmarks.sets import engine_of, kept_in, parser_with_features, print_table
-from models.geo.recognition import likeness
+from models.geo.recognition import AreaOdds, likeness
 from models.location import Location
 
 # The share of queries supposed to come from a surveyed area. More places more of them, and more strangers.
-FROM_THE_AREA = 0.3
+FROM_THE_AREA = 0.5
 
 
 class Asker:
@@ -85,7 +85,7 @@ def fit(asker):
     balance = {True: FROM_THE_AREA / len(members), False: (1 - FROM_THE_AREA) / len(others)}
     model = LogisticRegression(C=1e5, class_weight=balance, tol=1e-8, max_iter=1000)
     model.fit(measures, [True] * len(members) + [False] * len(others))
-    print(f"LIKENESS_WEIGHTS = {model.coef_[0].round(1).tolist()}\nLIKENESS_BIAS = {model.intercept_[0]:.1f}")
+    print(AreaOdds(*np.append(model.coef_, model.intercept_).round(1).tolist()))
 
 
 def main():

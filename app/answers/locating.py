@@ -8,6 +8,7 @@ import numpy as np
 from app.retrieval.query import Probe
 from app.retrieval.ranking import Ranking, rank
 from app.retrieval.recipes import place_recipe
+from indexer.encoding.presets import Features
 from indexer.indexes.snapshot import Snapshot
 from indexer.store import records
 from indexer.store.filters import Filters
@@ -16,7 +17,7 @@ from models.arrays import Floats, Mask, largest
 from models.geo.bag_of_scenes import Assignment, Pooling, bag_of_scenes
 from models.geo.location_trust import WEAKEST_ESTIMATE, Clues
 from models.geo.location_vote import TOWN_KM, Vote, vote_for_region, vote_for_spot
-from models.geo.recognition import likeness, same_area, same_spot
+from models.geo.recognition import AreaOdds, likeness, same_area, same_spot
 from models.sphere import kilometres, to_vectors
 
 LOCATED = Filters(located=True)
@@ -25,6 +26,12 @@ MODES = 8
 VOTERS = 100
 # A frame with less evidence than this for any scene does not vote, unless all have so little.
 RECOGNISED_FROM = 1.75
+# `python -m benchmarks.places DATA --fit --features NAME` prints each.
+AREA_ODDS: dict[Features, AreaOdds] = {
+    "hybrid": AreaOdds(22.4, 8.9, -15.0),
+    "large": AreaOdds(21.6, 3.4, -12.1),
+    "sift": AreaOdds(20.0, 5.6, -12.5),
+}
 # With less chance than this of being from the collection's area, such a query can only vote for a region.
 ALIKE_FROM = 0.02
 # A scene with this much less evidence than a frame's best gets 1/e of its activation; likewise in cosine.
@@ -60,7 +67,8 @@ def locate(snapshot: Snapshot, rankings: list[Ranking], bag: Bag = Bag()) -> Fix
     if not rankings:
         return None
     recognised = [ranking for ranking in rankings if ranking.totals[0] >= RECOGNISED_FROM or ranking.verified]
-    area = same_area(np.array([likeness(ranking.totals, ranking.cosines) for ranking in rankings]))
+    likenesses = np.array([likeness(ranking.totals, ranking.cosines) for ranking in rankings])
+    area = same_area(likenesses, AREA_ODDS[snapshot.catalogue.preset.name])
     for_spot = bool(recognised) or area >= ALIKE_FROM
     activations = _activations(recognised or rankings, for_spot, bag)
     found = records.by_frame_ids(snapshot.catalogue, list(activations), LOCATED)

@@ -3,6 +3,8 @@
 These curves are the same for every collection, since none can show what the rest of the world looks like.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from models.arrays import Floats
@@ -14,9 +16,15 @@ EVEN_INLIERS, AT_COSINES = (24, 7), (0.35, 0.7)
 COPY_STRENGTH = 5.0
 # How many of the nearest pictures must look like the query, and how many the best must stand out from.
 NEAREST, RIVALS = 5, 30
-# A logistic regression on `likeness`, which `python -m benchmarks.places DATA --fit` prints.
-LIKENESS_WEIGHTS = np.array([20.0, 5.6])
-LIKENESS_BIAS = -12.5
+
+
+@dataclass(frozen=True)
+class AreaOdds:
+    """A logistic regression on `likeness`. Each model's cosines have a scale of their own."""
+
+    nearness: float
+    lead: float
+    bias: float
 
 
 def same_spot(inliers: Floats, cosines: Floats, totals: Floats) -> Floats:
@@ -35,10 +43,10 @@ def likeness(totals: Floats, cosines: Floats) -> Floats:
     return np.array([np.sort(cosines)[-NEAREST:].mean(), totals[0] - totals[:RIVALS].mean()])
 
 
-def same_area(frames: Floats) -> float:
+def same_area(frames: Floats, odds: AreaOdds) -> float:
     """The chance that frames with this (F, 2) `likeness` are from the streets that the pictures cover.
 
     The likelier half decide: one lucky frame places no video, and a few dull ones lose none.
     """
-    logits = np.sort(frames @ LIKENESS_WEIGHTS + LIKENESS_BIAS)[len(frames) // 2 :]
+    logits = np.sort(frames @ [odds.nearness, odds.lead] + odds.bias)[len(frames) // 2 :]
     return float((1 + np.tanh(logits / 2)).mean() / 2)

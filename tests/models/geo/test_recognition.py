@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from app.answers.locating import AREA_ODDS
 from models.geo.recognition import same_area, same_spot
 
 STREET, ROOM = [0.7, 0.7], [0.2, 0.2]
@@ -22,6 +23,7 @@ def test_the_same_spot_needs_geometry_or_a_near_copy(inliers, cosine, total, bel
     assert chance > 0.9 if believed else chance < 0.1
 
 
-def test_one_lucky_frame_places_no_video_and_a_few_dull_ones_lose_none():
-    assert same_area(np.array([STREET] + [ROOM] * 11)) < 0.2
-    assert same_area(np.array([STREET] * 8 + [ROOM] * 4)) > 0.95
+@pytest.mark.parametrize("odds", AREA_ODDS.values(), ids=AREA_ODDS)
+def test_one_lucky_frame_places_no_video_and_a_few_dull_ones_lose_none(odds):
+    assert same_area(np.array([STREET] + [ROOM] * 11), odds) < 0.2
+    assert same_area(np.array([STREET] * 8 + [ROOM] * 4), odds) > 0.95
