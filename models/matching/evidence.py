@@ -35,7 +35,7 @@ class Weights:
     words: float = 0.13
     resemblance: float = 3.5
     order: float = 14.0
-    colour: float = 0.008
+    colour: float = 0.006
     aligned_colour: float = 0.04
     geometry: float = 0.8
     confirmation: float = 1.15
