@@ -39,6 +39,8 @@ EDITED_COPY_FROM = 0.45
 SAME_PICTURE_FROM = 0.55
 # The share of an overlap that may differ. Higher keeps more heavily captioned copies, and more screenshots.
 MOST_DIFFERING = 0.3
+# The same, where wide inliers must make up for patches that agree little. A screenshot's frame is wide too.
+MOST_DIFFERING_IF_UNALIKE = 0.21
 # A transform this near to a plain enlargement leaves the picture upright.
 UPRIGHT_WITHIN = 0.05
 # A copy differs in less than this share.
@@ -169,8 +171,10 @@ class Overlap:
     def _agrees_as_pasted(self) -> bool:
         """Exact inliers mean shared pixels, so the rest must agree as a copy's does."""
         least = np.interp(self._span, [0, WIDER_THAN_BANNER], [SAME_PICTURE_FROM, EDITED_COPY_FROM])
-        agrees = self._span >= WIDER_THAN_BANNER or self._agreement >= least
-        return bool(agrees) and self._share_of(self._differing) <= MOST_DIFFERING
+        differing = self._share_of(self._differing)
+        if self._agreement >= least:
+            return differing <= MOST_DIFFERING
+        return self._span >= WIDER_THAN_BANNER and differing <= MOST_DIFFERING_IF_UNALIKE
 
     @property
     def _is_recoloured(self) -> bool:

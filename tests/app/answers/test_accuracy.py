@@ -53,7 +53,7 @@ def searches(client, data, name, step):
 
 
 @pytest.mark.parametrize(
-    ("name", "step", "floor"), [("holidays", 1, 96), ("ukbench", 2, 99), ("oxford", 1, 77)]
+    ("name", "step", "floor"), [("holidays", 1, 96), ("ukbench", 2, 99), ("oxford", 1, 80)]
 )
 def test_the_same_scene_or_object_is_found(served, data, name, step, floor):
     with served(name) as client:
