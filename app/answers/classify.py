@@ -27,13 +27,15 @@ from indexer.store import records
 from indexer.store.filters import Filters
 from models.arrays import Floats
 from models.classification.label_vote import VOTERS, vote
-from models.matching.evidence import confidence
+from models.matching.evidence import beyond_overlay, confidence
 
 LABELLED = Filters(labelled=True)
 # With fewer examples a label may well name one thing, which geometry tells better than any classifier.
 BROAD_FROM = 30
 # The share that a closer look cuts from each side. More enlarges a small object, and loses more of a large one.
 BORDER = 0.15
+# So much of a shared frame or banner is taken from a likeness to a class. All of it would shut out members too.
+OVERLAY_DISCOUNT = 0.5
 UNTRAINED = "With --text, everyday things can be named without any."
 
 
@@ -75,7 +77,8 @@ def _chances(snapshot: Snapshot, query: Query, probe: Probe, text: TextSwitch) -
     best = ranking.verified.get(voters[0].frame_id)
     same_thing = float(confidence(np.array(best.inliers if best else 0.0)))
     cosines = snapshot.embeddings(classes.likeliest_examples(features)) @ embedding
-    by_s3r = classes.model.chances(features, cosines)
+    covered = probe.pairing.covered if probe.pairing else 0
+    by_s3r = classes.model.chances(features, beyond_overlay(cosines, np.array(OVERLAY_DISCOUNT * covered)))
     joint = snapshot.piece(JOINT_CLASSES)
     if joint and joint.classifier and joint.sample == classes.sample and text.is_ready:
         [shares] = joint.classifier.probabilities(

@@ -5,8 +5,10 @@ import random
 import pytest
 from PIL import Image
 
+from app.evaluate.asking import query_files
 from benchmarks.edits import crop
 from benchmarks.marks import OVERLAYS, logo_box, page
+from benchmarks.overlays import opened, part_of, trial
 from tests.photos import photo, save, view
 from tests.running import ask, lookalike, serving
 
@@ -123,3 +125,13 @@ def test_min_score_keeps_just_the_results_that_score_so_much(server, tmp_path):
     for least in (everything[3]["score"], everything[12]["score"], 1):
         kept = ask(server, "search", query, k=99, min_score=least)["results"]
         assert kept == [it for it in everything if it["score"] >= least]
+
+
+def test_real_strangers_in_the_same_window_get_no_match_and_no_class(data, tmp_path):
+    chance = random.Random(3)
+    database, _ = part_of(data / "oxford", chance)
+    strangers = [opened(it) for it in query_files(data / "caltech" / "query")[::20]]
+    strangers += [opened(it) for it in query_files(data / "london" / "query")[::50]]
+    framed = [(label, OVERLAYS["screenshot"](picture, 3, chance)) for label, picture in database]
+    asked = (OVERLAYS["screenshot"](picture, 3, chance) for picture in strangers)
+    assert trial(tmp_path / "framed", "hybrid", framed, framed[:1], asked)[1:] == (0, 0, 0)
