@@ -12,7 +12,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#0
 
 @dataclass(frozen=True)
 class Panel:
-    """One plot: named curves over the same x. Numbers on x are joined by lines, and names are not."""
+    """One plot: named curves over the same x. Numbers on x are joined by lines, and names are not. NaN is no point."""
 
     title: str
     x_label: str
@@ -74,7 +74,7 @@ def _plot(panel: Panel) -> str:
             {"value": place, "label": _legible(x)} for place, x in zip(places.tolist(), panel.x, strict=True)
         ]
     for label, values in panel.curves.items():
-        chart.add(label, list(zip(places.tolist(), values, strict=True)))
+        chart.add(label, [(x, y) for x, y in zip(places.tolist(), values, strict=True) if not math.isnan(y)])
     svg = etree.fromstring(chart.render())
     etree.strip_elements(svg, "{*}script", etree.Comment)  # which fetch from its site, and hold the date
     return str(etree.tostring(svg, encoding="unicode"))

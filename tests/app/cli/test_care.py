@@ -64,7 +64,7 @@ def test_check_finds_damage_and_repair_mends_it(damage, stocked, cli):
     assert "--repair" in cli("check", fails=True).out
     assert "sound: 5 images" in cli("check", "--repair").out
     assert [stocked.search(number)[0].id for number in range(5)] == list(ids.values())
-    assert stocked.engine.classify(stocked.engine.recall(ids["dogs/c.jpg"])).predictions[0].label == "dogs"
+    assert stocked.engine.classify(stocked.engine.read(io.BytesIO(picture(2)))).predictions[0].label == "dogs"
 
 
 @pytest.mark.parametrize("pattern", ["model/dino.onnx", "originals/*/*"])

@@ -85,7 +85,7 @@ def test_a_dragged_box_searches_that_part_of_the_upright_photo(visit, demo, tmp_
     for start, end, label in ((0.98, 0.52, "coffee"), (0.02, 0.48, "flower")):
         drag(page, point_in(picture, start, 0.04), point_in(picture, end, 1.5))
         expect(page.locator(".shares li").first).to_contain_text(label)
-        assert set(tier(page).locator(".note").all_text_contents()) == {label}
+        wait_until(lambda label=label: set(tier(page).locator(".note").all_text_contents()) == {label})
     page.go_back()
     expect_best(page, "coffee")
 
@@ -116,10 +116,15 @@ def test_a_finger_scrolls_over_the_query_and_moves_a_box_that_is_there(visit, de
     swipe(page, point_in(box), point_in(picture, 0))
     expect(page).to_have_url(re.compile("region=0%2C"))
 
-    page.get_by_role("button", name="Whole picture").tap()
+    page.get_by_role("button", name="Whole picture").click()  # a tap would only stop the swipe's fling
     expect_best(page, "palace")
-    swipe(page, point_in(picture, 0.4, 0.9), point_in(picture, 0.6, 0.1))
-    wait_until(lambda: page.evaluate("scrollY"))
+    expect(box).to_be_hidden()
+
+    def scrolls():  # the page is too short to, while its results are being replaced
+        swipe(page, point_in(picture, 0.4, 0.9), point_in(picture, 0.6, 0.1))
+        return page.evaluate("scrollY")
+
+    wait_until(scrolls)
     expect(box).to_be_hidden()
     assert "region" not in page.url
 

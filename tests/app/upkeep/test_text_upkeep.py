@@ -70,9 +70,9 @@ def test_with_no_labels_and_no_places_everyday_things_and_the_world_answer(libra
 
 
 def test_the_text_vectors_join_the_classes_where_they_help_and_leave_with_no_text(library, data):
-    """Three scenes that are easily confused, from the set whose figure is in the manual."""
-    for label in ("Bedroom", "LivingRoom", "Kitchen"):
-        for file in sorted((data / "scene15" / "database" / label).iterdir())[:30]:
+    """Scenes that are easily confused, from the set whose figure is in the manual."""
+    for label in ("Bedroom", "LivingRoom", "Kitchen", "Industrial", "InsideCity", "Store"):
+        for file in sorted((data / "scene15" / "database" / label).iterdir())[:25]:
             library.put(f"{label}/{file.name}", file.read_bytes())
     library.index(library.folder)
     engine, file = library.engine, min((data / "scene15" / "query" / "Kitchen").iterdir())
@@ -149,4 +149,4 @@ def test_index_remembers_text_and_an_unchanged_run_loads_no_model(library):
     lookalike("index", "--collection", library.root)
     assert find(library, "a cat").results[0].path == "cat.jpg"
     imports = lookalike("index", "--collection", library.root, env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "numpy" in imports and "onnxruntime" not in imports and "faiss" not in imports
+    assert "sqlite3" in imports and "onnxruntime" not in imports and "faiss" not in imports
