@@ -4,6 +4,7 @@ import shutil
 
 from playwright.sync_api import expect
 
+from indexer.store.collection import Collection
 from tests.app.http.calls import TOKEN, bearer, body, detail
 from tests.app.page.looking import PALACE, expect_accessible, expect_best, tier
 from tests.photos import save, view
@@ -29,8 +30,10 @@ def test_the_page_and_the_log_follow_a_folder(visit, tmp_path):
             shutil.copy(card / "0.jpg", card / f"{number}.jpg")
         (card / "cut.jpg").write_bytes((card / "0.jpg").read_bytes()[:3000])
         (folder / "manifest.csv").write_text("path,label\nnowhere.jpg,lost\n")
-        card.rename(folder / "card")
-        expect(page.locator("#activity .busy")).to_be_visible(**INDEXED)
+        # The work could be over between two of the page's looks, but it cannot end without this lock.
+        with Collection(tmp_path / "collection").lock("publish"):
+            card.rename(folder / "card")
+            expect(page.locator("#activity .busy")).to_be_visible(**INDEXED)
         expect(page.locator("main").get_by_text("61 images").first).to_be_visible(**INDEXED)
 
         page.get_by_role("link", name="2 problems").click(**INDEXED)
