@@ -25,7 +25,7 @@ from indexer.indexes.joint_classes import JOINT_CLASSES
 from indexer.indexes.snapshot import Snapshot
 from indexer.store import records
 from indexer.store.filters import Filters
-from models.arrays import Floats
+from models.arrays import Floats, largest
 from models.classification.label_vote import VOTERS, vote
 from models.matching.evidence import beyond_overlay, confidence
 
@@ -36,6 +36,10 @@ BROAD_FROM = 30
 BORDER = 0.15
 # So much of a shared frame or banner is taken from a likeness to a class. All of it would shut out members too.
 OVERLAY_DISCOUNT = 0.5
+# So many of the likeliest class's nearest pictures are compared patch by patch,
+COMPARED_EXAMPLES = 5
+# and with each model's patches this mean resemblance speaks neither for the class nor against it.
+DOUBTFUL_RESEMBLANCE = {"hybrid": 0.07, "large": 0.085}
 UNTRAINED = "With --text, everyday things can be named without any."
 
 
@@ -76,9 +80,7 @@ def _chances(snapshot: Snapshot, query: Query, probe: Probe, text: TextSwitch) -
 
     best = ranking.verified.get(voters[0].frame_id)
     same_thing = float(confidence(np.array(best.inliers if best else 0.0)))
-    cosines = snapshot.embeddings(classes.likeliest_examples(features)) @ embedding
-    covered = probe.pairing.covered if probe.pairing else 0
-    by_s3r = classes.model.chances(features, beyond_overlay(cosines, np.array(OVERLAY_DISCOUNT * covered)))
+    by_s3r = _by_s3r(snapshot, classes, probe, embedding)
     joint = snapshot.piece(JOINT_CLASSES)
     if joint and joint.classifier and joint.sample == classes.sample and text.is_ready:
         [shares] = joint.classifier.probabilities(
@@ -97,6 +99,19 @@ def _chances(snapshot: Snapshot, query: Query, probe: Probe, text: TextSwitch) -
     trusts = np.minimum([trust[label] for label in classes.labels], trust[classes.labels[by_s3r.argmax()]])
     chances = dict(zip(classes.labels, (left * trusts * by_s3r).tolist(), strict=True))
     return chances | {label: chances.get(label, 0) + same_thing * share for label, share in by_vote.items()}
+
+
+def _by_s3r(snapshot: Snapshot, classes: Classes, probe: Probe, embedding: Floats) -> Floats:
+    """(K,) chances, which sum to how familiar the picture is. It must have been ranked."""
+    features, pairing = probe.appearance().features, probe.pairing
+    assert pairing
+    examples = classes.likeliest_examples(features)
+    cosines, detail = snapshot.embeddings(examples) @ embedding, 0.0
+    if pairing.has_patches:
+        resemblance = pairing.agreement(examples[largest(cosines, COMPARED_EXAMPLES)], ()).resemblance
+        detail = resemblance.mean() / DOUBTFUL_RESEMBLANCE[snapshot.catalogue.preset.name] - 1
+    discounted = beyond_overlay(cosines, np.array(OVERLAY_DISCOUNT * pairing.covered))
+    return classes.model.chances(features, discounted, detail)
 
 
 def _looks(probe: Probe) -> Floats:

@@ -15,13 +15,19 @@ COHERENCE = 0.4, 0.67
 # What the class's margin adds to its pictures' say. A wide one proves little, so it is capped.
 MARGIN_WEIGHT = 0.21
 WIDEST_MARGIN = 0.6
+# A book's cover is as flat and printed as a banknote, but lacks its parts. More shuts out blurred members too.
+DETAIL_WEIGHT = 0.35
 # The nearest fifth of a class's pictures are heard apart, up to so many: one alone may share just a backdrop.
 NEAREST = 3
 
 
-def familiarity(closeness: float, coherence: float, margin: float) -> float:
-    """From a picture's closeness to a class and the class's own coherence, both over the usual cosine."""
+def familiarity(closeness: float, coherence: float, margin: float, detail: float) -> float:
+    """From a picture's closeness to a class and the class's own coherence, both over the usual cosine.
+
+    `detail` is how far its patches resemble the class's beyond the point of doubt, as a share of that point.
+    """
     evidence = closeness - np.clip(coherence, *COHERENCE) + MARGIN_WEIGHT * min(margin, WIDEST_MARGIN)
+    evidence += DETAIL_WEIGHT * detail
     return float((1 + np.tanh(STEEPNESS * (evidence + TOLERANCE) / 2)) / 2)
 
 

@@ -77,11 +77,11 @@ class LabelModel:
         likeliest = self.classifier.margins(features[None]).argmax()
         return np.flatnonzero(self.example_labels == likeliest)[:MOST_COMPARED]
 
-    def chances(self, features: Floats, cosines: Floats) -> Floats:
+    def chances(self, features: Floats, cosines: Floats, detail: float = 0) -> Floats:
         """(K,), given its cosines with the `likeliest_examples`. What they leave of 1 is: none of the labels."""
         [margins], usual = self.classifier.margins(features[None]), self.usual_cosine
         known = familiarity(
-            float(closeness(cosines)) / usual, self.coherence[margins.argmax()] / usual, margins.max()
+            float(closeness(cosines)) / usual, self.coherence[margins.argmax()] / usual, margins.max(), detail
         )
         chances: Floats = max(known, LEAST_KNOWN) * self.classifier.probabilities(features[None])[0]
         return chances
