@@ -10,11 +10,16 @@ from app.evaluate.geocode import CONFIDENT, distance, figures, placing
 from benchmarks.encoded_queries import afresh, encoded
 from benchmarks.place_sets import marked, place_sets, strangers, write_folder
 from benchmarks.sets import engine_of, kept_in, parser_with_features, print_table
-from models.geo.recognition import AreaOdds, likeness
+from indexer.store.filters import Filters
+from models.geo.recognition import Odds, likeness
 from models.location import Location
 
 # The share of queries supposed to come from a surveyed area. More places more of them, and more strangers.
-FROM_THE_AREA = 0.5
+FROM_THE_AREA = 0.35
+# The share of those supposed to come from its surveyed streets. More draws more small circles.
+FROM_ITS_STREETS = 0.9
+# With the pictures so near it left out, a query is from a street that the collection lacks.
+OWN_STREETS_KM = 0.3
 
 
 class Asker:
@@ -74,28 +79,42 @@ def stranger_rows(asker, name):
         yield from ((name, kind, *refusals(estimates)) for kind, estimates in by_kind.items())
 
 
-def fit(asker):
-    """The weights of `same_area`, from london's even-numbered queries and strangers."""
+def odds_between(members, others, share):
+    """From two lists of rankings, where that share of the queries is supposed to be members."""
     from sklearn.linear_model import LogisticRegression
 
-    snapshot = asker.engine("london").reader.snapshot()
-    members, others = asker.members("london")[::2], asker.strangers("london")[::2]
-    rankings = (rank_scenes(snapshot, it.probes, snapshot.mask(LOCATED))[0] for _, it in members + others)
-    measures = [likeness(it.totals, it.cosines) for it in rankings]
-    balance = {True: FROM_THE_AREA / len(members), False: (1 - FROM_THE_AREA) / len(others)}
+    balance = {True: share / len(members), False: (1 - share) / len(others)}
     model = LogisticRegression(C=1e5, class_weight=balance, tol=1e-8, max_iter=1000)
+    measures = [likeness(it.totals, it.cosines) for it in members + others]
     model.fit(measures, [True] * len(members) + [False] * len(others))
-    print(AreaOdds(*np.append(model.coef_, model.intercept_).round(1).tolist()))
+    return Odds(*np.append(model.coef_, model.intercept_).round(1).tolist())
+
+
+def fit(asker):
+    """A preset's `ODDS`, from london's even-numbered queries and strangers."""
+    snapshot = asker.engine("london").reader.snapshot()
+    located, own = snapshot.mask(LOCATED), asker.members("london")[::2]
+
+    def ranking(query, allowed=located):
+        return rank_scenes(snapshot, afresh(query).probes, allowed)[0]
+
+    def elsewhere(photo):
+        return located & ~snapshot.mask(Filters(near=(Location(*photo.location), OWN_STREETS_KM)))
+
+    members = [ranking(query) for _, query in own]
+    foreign = [ranking(query) for _, query in asker.strangers("london")[::2]]
+    unsurveyed = [ranking(query, elsewhere(photo)) for photo, query in own]
+    return odds_between(members, foreign, FROM_THE_AREA), odds_between(members, unsurveyed, FROM_ITS_STREETS)
 
 
 def main():
     options = parser_with_features(__doc__)
-    options.add_argument("--fit", action="store_true", help="print the weights of `same_area` instead")
+    options.add_argument("--fit", action="store_true", help="print the preset's `ODDS` instead")
     options.add_argument("--only", nargs="+", metavar="SET", help="such as london or 'oxford, 9'")
     arguments = options.parse_args()
     asker = Asker(arguments)
     if arguments.fit:
-        fit(asker)
+        print(fit(asker))
         return
     names = arguments.only or list(asker.sets)
     print_table(

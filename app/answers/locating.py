@@ -17,7 +17,7 @@ from models.arrays import Floats, Mask, largest
 from models.geo.bag_of_scenes import Assignment, Pooling, bag_of_scenes
 from models.geo.location_trust import WEAKEST_ESTIMATE, Clues
 from models.geo.location_vote import TOWN_KM, Vote, vote_for_region, vote_for_spot
-from models.geo.recognition import AreaOdds, likeness, same_area, same_spot
+from models.geo.recognition import Odds, likeness, same_spot
 from models.sphere import kilometres, to_vectors
 
 LOCATED = Filters(located=True)
@@ -26,11 +26,12 @@ MODES = 8
 VOTERS = 100
 # A frame with less evidence than this for any scene does not vote, unless all have so little.
 RECOGNISED_FROM = 1.75
-# `python -m benchmarks.places DATA --fit --features NAME` prints each.
-AREA_ODDS: dict[Features, AreaOdds] = {
-    "hybrid": AreaOdds(22.4, 8.9, -15.0),
-    "large": AreaOdds(21.6, 3.4, -12.1),
-    "sift": AreaOdds(20.0, 5.6, -12.5),
+# That a query is from a town of the collection's and, if so, from one of its streets.
+# `python -m benchmarks.places DATA --fit --features NAME` prints each pair.
+ODDS: dict[Features, tuple[Odds, Odds]] = {
+    "hybrid": (Odds(19.5, 4.9, -12.1), Odds(0.5, 2.3, 0.2)),
+    "large": (Odds(21.6, 3.4, -12.1), Odds(0, 3.8, -1.3)),
+    "sift": (Odds(20.0, 5.6, -12.5), Odds(0, 3.8, -1.3)),
 }
 # With less chance than this of being from the collection's area, such a query can only vote for a region.
 ALIKE_FROM = 0.02
@@ -68,7 +69,7 @@ def locate(snapshot: Snapshot, rankings: list[Ranking], bag: Bag = Bag()) -> Fix
         return None
     recognised = [ranking for ranking in rankings if ranking.totals[0] >= RECOGNISED_FROM or ranking.verified]
     likenesses = np.array([likeness(ranking.totals, ranking.cosines) for ranking in rankings])
-    area = same_area(likenesses, AREA_ODDS[snapshot.catalogue.preset.name])
+    area, street = (odds.chance(likenesses) for odds in ODDS[snapshot.catalogue.preset.name])
     for_spot = bool(recognised) or area >= ALIKE_FROM
     activations = _activations(recognised or rankings, for_spot, bag)
     found = records.by_frame_ids(snapshot.catalogue, list(activations), LOCATED)
@@ -83,7 +84,7 @@ def locate(snapshot: Snapshot, rankings: list[Ranking], bag: Bag = Bag()) -> Fix
     places, weights = places_of(scenes), np.array([activations[scene.frame_id] for scene in scenes])
     modes = (vote_for_spot if for_spot else vote_for_region)(places, weights, MODES)
     strength = max(float(ranking.totals[0]) for ranking in rankings)
-    clues = Clues(strength, float(spots.max()), area)
+    clues = Clues(strength, float(spots.max()), area, street)
     return Fix(scenes, Vote(places, weights, modes), clues)
 
 

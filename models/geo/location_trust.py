@@ -31,6 +31,9 @@ WEAKEST, STRONGEST = 1.0, 4.0
 WITHIN_SIGHT_KM, WITHIN_SIGHT_TRIALS = 1.0, 3
 # And any answer may be wholly wrong, which counts as so many.
 DOUBTING_TRIALS = 0.25
+# A town's streets look alike, and no trial comes from one that the collection lacks. Where a query does so with
+# more than this chance, its circle takes in the town. Higher keeps more circles small, and less sure.
+MOST_UNSURVEYED, ACROSS_TOWN_KM = 0.125, 10.0
 
 # A trial is sharp if its error is among this share of the shortest distances within its town, as by luck.
 SHARP_BY_CHANCE = 0.25
@@ -44,11 +47,13 @@ OTHER_TOWNS_TRIALS = 10
 
 @dataclass(frozen=True)
 class Clues:
-    """The best picture's summed evidence, and the two chances that `recognition` gives."""
+    """The best picture's summed evidence, and the chances that `recognition` gives."""
 
     strength: float
     same_spot: float
     same_area: float
+    same_street: float
+    """Supposing that the query is from the area."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +129,11 @@ class Calibration:
         """The estimate and its alternatives, likeliest first, or none. They are disjoint and sum to at most 1."""
         best, *others = (mode.place for mode in vote.modes)
         seen = self.chance_seen(best, clues)
-        radius, held = self._radius(clues)
+        unsurveyed = (seen - clues.same_spot) * (1 - clues.same_street)
+        least_km = ACROSS_TOWN_KM if unsurveyed > MOST_UNSURVEYED * seen else FINEST_KM
+        radius, held = self._radius(clues, least_km)
+        if radius < ACROSS_TOWN_KM:
+            seen -= unsurveyed
         # Trials seldom show one thing photographed in two places, but the vote does. Only a survey has tried
         # enough rivals within its own town.
         reach = max(radius, TOWN_KM * self.belief_in_looks(best))
@@ -144,7 +153,7 @@ class Calibration:
                 circles.append(_circle(place, radius, chance))
         return circles
 
-    def _radius(self, clues: Clues) -> tuple[float, float]:
+    def _radius(self, clues: Clues, least_km: float) -> tuple[float, float]:
         """In whole metres, with the share that it holds of the trials whose evidence was as strong."""
         gaps = self.strengths.clip(WEAKEST, STRONGEST) - np.clip(clues.strength, WEAKEST, STRONGEST)
         alike = self.seen * np.exp(-0.5 * np.square(gaps / BANDWIDTH))
@@ -155,7 +164,7 @@ class Calibration:
         order = np.argsort(errors)[: np.count_nonzero(errors <= WIDEST_KM)]
         held = weights[order].cumsum()
         enough = np.searchsorted(held, min(AIM * (held[-1] + DOUBTING_TRIALS), 0.97 * held[-1]))
-        radius = math.ceil(1000 * max(errors[order][enough], FINEST_KM)) / 1000
+        radius = math.ceil(1000 * max(errors[order][enough], least_km)) / 1000
         return radius, float(weights[errors <= radius].sum() / total)
 
 

@@ -19,12 +19,20 @@ NEAREST, RIVALS = 5, 30
 
 
 @dataclass(frozen=True)
-class AreaOdds:
+class Odds:
     """A logistic regression on `likeness`. Each model's cosines have a scale of their own."""
 
     nearness: float
     lead: float
     bias: float
+
+    def chance(self, frames: Floats) -> float:
+        """For frames with this (F, 2) `likeness`.
+
+        The likelier half decide: one lucky frame places no video, and a few dull ones lose none.
+        """
+        logits = np.sort(frames @ [self.nearness, self.lead] + self.bias)[len(frames) // 2 :]
+        return float((1 + np.tanh(logits / 2)).mean() / 2)
 
 
 def same_spot(inliers: Floats, cosines: Floats, totals: Floats) -> Floats:
@@ -41,12 +49,3 @@ def likeness(totals: Floats, cosines: Floats) -> Floats:
     The ranking is given as (N,) summed evidence, best first, and (N,) cosines.
     """
     return np.array([np.sort(cosines)[-NEAREST:].mean(), totals[0] - totals[:RIVALS].mean()])
-
-
-def same_area(frames: Floats, odds: AreaOdds) -> float:
-    """The chance that frames with this (F, 2) `likeness` are from the streets that the pictures cover.
-
-    The likelier half decide: one lucky frame places no video, and a few dull ones lose none.
-    """
-    logits = np.sort(frames @ [odds.nearness, odds.lead] + odds.bias)[len(frames) // 2 :]
-    return float((1 + np.tanh(logits / 2)).mean() / 2)

@@ -164,6 +164,14 @@ def test_street_photos_are_placed_as_surely_as_claimed(london):
     assert Counter(it["place"] for it, _ in estimates).most_common(1)[0][0] == "London, United Kingdom"
 
 
+def test_a_street_that_the_collection_lacks_lies_within_the_circle(london, data):
+    streets = np.array([place(row) for row in manifest_rows(data / "london" / "database")[:330]])
+    elsewhere = [it for it in queries(data, "london") if kilometres(streets, place(it[1])).min() > 0.3]
+    estimates = [(ask(london[0], "geocode", file)["estimate"], row) for file, row in elsewhere[::3]]
+    missed = [bool(it) and kilometres(place(it), place(row)) > it["radius_km"] for it, row in estimates]
+    assert len(missed) > 50 and fmean(missed) < 0.15
+
+
 def test_strangers_are_not_put_in_london(london, data):
     answers = (
         london[0].post("/api/geocode", files={"file": it.picture}) for it in strangers(data, share=0.1)

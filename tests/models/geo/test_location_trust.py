@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -5,13 +6,13 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from models.geo.location_trust import AIM, WIDEST_KM, Calibration, Clues, Trial
+from models.geo.location_trust import ACROSS_TOWN_KM, AIM, WIDEST_KM, Calibration, Clues, Trial
 from models.geo.location_vote import Vote, vote_for_region, vote_for_spot
 from models.sphere import kilometres, to_vectors
 
 KM_A_DEGREE = 111.195
 UNTRIED = Calibration.of([])
-VERIFIED, LOOK_ALIKE, STRANGER = Clues(4, 0.99, 0.5), Clues(2, 0, 0.99), Clues(1, 0, 0.01)
+VERIFIED, LOOK_ALIKE, STRANGER = Clues(4, 0.99, 0.5, 0.5), Clues(2, 0, 0.99, 0.99), Clues(1, 0, 0.01, 0.5)
 
 
 def east(km):
@@ -32,7 +33,7 @@ def test_the_radius_holds_new_truths_as_often_as_it_claims():
     chance = np.random.default_rng(0)
     strengths = chance.uniform(1, 4, 1240)
     errors = 10 ** (2.5 - strengths + chance.normal(0, 0.7, 1240))  # strong evidence errs by metres
-    trials = [Trial(*east([0, km]), Clues(it, 1, 0)) for it, km in zip(strengths, errors, strict=True)]
+    trials = [Trial(*east([0, km]), Clues(it, 1, 0, 0)) for it, km in zip(strengths, errors, strict=True)]
     calibration = Calibration.of(trials[:240])
     circles = [calibration.circles(vote_of([0]), it.clues)[0] for it in trials[240:]]
     radii, claimed = np.array([it.radius_km for it in circles]), np.mean([it.confidence for it in circles])
@@ -52,6 +53,17 @@ def test_trials_that_never_missed_do_not_vouch_for_a_stranger():
     calibration = Calibration.of(tried(streets, streets + 0.05, LOOK_ALIKE))
     assert calibration.circles(vote_of([2]), LOOK_ALIKE)[0].confidence > 0.9
     assert calibration.circles(vote_of([2]), STRANGER) == []
+
+
+def test_a_street_that_the_collection_may_lack_gets_the_whole_town_or_less_confidence():
+    streets = np.linspace(0, 5, 200)
+    calibration = Calibration.of(tried(streets, streets + 0.05, LOOK_ALIKE))
+    [sure], [likely], [doubtful] = (
+        calibration.circles(vote_of([2]), replace(LOOK_ALIKE, same_street=it)) for it in (1, 0.9, 0.6)
+    )
+    assert sure.radius_km == likely.radius_km < 0.1
+    assert likely.confidence == pytest.approx(0.9 * sure.confidence, abs=0.002)
+    assert (doubtful.radius_km, doubtful.confidence) == (ACROSS_TOWN_KM, sure.confidence)
 
 
 @pytest.mark.parametrize(
@@ -86,7 +98,7 @@ def test_matches_that_were_wrong_by_a_continent_give_no_circle_that_wide():
 
 
 kms = st.floats(0, 0.2) | st.floats(0, 5) | st.floats(0, 300) | st.floats(0, 40_000)
-clues = st.builds(Clues, st.floats(0, 12), st.floats(0, 1) | st.just(0.99), st.floats(0, 1))
+clues = st.builds(Clues, st.floats(0, 12), st.floats(0, 1) | st.just(0.99), st.floats(0, 1), st.floats(0, 1))
 
 
 @settings(max_examples=300)

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from app.answers.locating import AREA_ODDS
-from models.geo.recognition import same_area, same_spot
+from app.answers.locating import ODDS
+from models.geo.recognition import same_spot
 
 STREET, ROOM = [0.7, 0.7], [0.2, 0.2]
 
@@ -23,7 +23,7 @@ def test_the_same_spot_needs_geometry_or_a_near_copy(inliers, cosine, total, bel
     assert chance > 0.9 if believed else chance < 0.1
 
 
-@pytest.mark.parametrize("odds", AREA_ODDS.values(), ids=AREA_ODDS)
+@pytest.mark.parametrize("odds", [area for area, _ in ODDS.values()], ids=ODDS)
 def test_one_lucky_frame_places_no_video_and_a_few_dull_ones_lose_none(odds):
-    assert same_area(np.array([STREET] + [ROOM] * 11), odds) < 0.2
-    assert same_area(np.array([STREET] * 8 + [ROOM] * 4), odds) > 0.95
+    assert odds.chance(np.array([STREET] + [ROOM] * 11)) < 0.2
+    assert odds.chance(np.array([STREET] * 8 + [ROOM] * 4)) > 0.95
