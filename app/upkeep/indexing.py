@@ -19,7 +19,7 @@ from indexer.indexes.derived import is_whole
 from indexer.media import MediaError, OverBudget
 from indexer.names import Paths, is_within, readable, true_path
 from indexer.progress import Progress, no_progress
-from indexer.store.collection import Collection, ModelChoice, is_served
+from indexer.store.collection import Collection, ModelChoice, is_served, job_lock
 from indexer.store.folders import FolderOptions, forget_folder, known_folders, stacks
 from indexer.store.merging import merge_second_names
 from indexer.store.settled import rows_digest, settled_folders
@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 
 # Pictures that train the papers' dense codebook: a small, diverse sample is as good as all of them.
 DENSE_PICTURES = 200
+# A confirmed removal waits so long for an indexer: the server's own may be at the very change that held it.
+REMOVAL_TIMEOUT_S = 60
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,15 @@ def index(request: IndexRequest, progress: Progress = no_progress, wait: bool = 
     """Without `wait`, raises Unavailable if another indexer is at work."""
     collection, sources = _opened(request, progress)
     collection.catalogue.require_writable()
-    with collection.lock("index", wait), reporting(collection.root, progress) as report:
+    with collection.lock("index", wait):
+        return _run(collection, request, sources, progress)
+
+
+def _run(
+    collection: Collection, request: IndexRequest, sources: list[Source], progress: Progress
+) -> tuple[Plan, Update]:
+    """The caller holds the index lock."""
+    with reporting(collection.root, progress) as report:
         collection = collection.current()
         merge_second_names(collection.catalogue)
         sources = sources or _read_sources(request, collection)
@@ -114,16 +124,18 @@ def forget(collection: Collection, folder: Path, progress: Progress = no_progres
 
 def remove_held(served: IndexRequest, folder: str, images: int) -> None:
     """Index a folder with leave to remove so many images. `folder` is its readable name."""
-    named = [it for it in known_folders(Collection(served.root).catalogue) if readable(it) == folder]
-    request = IndexRequest(served.root, named, workforce=served.workforce)
-    held = preview(request).held_back.total() if named else 0
-    if held > images:
-        raise CollectionError(
-            f"By now {held:,} are gone from {folder}, and not {images:,}. None was removed."
-        )
-    if not held:
-        raise CollectionError(f"No removals are held for {folder}.")
-    index(replace(request, allow_removal=True))
+    collection = Collection(served.root)
+    with job_lock(served.root, "index", REMOVAL_TIMEOUT_S):
+        named = [it for it in known_folders(collection.catalogue) if readable(it) == folder]
+        request = IndexRequest(served.root, named, workforce=served.workforce)
+        held = preview(request).held_back.total() if named else 0
+        if held > images:
+            raise CollectionError(
+                f"By now {held:,} are gone from {folder}, and not {images:,}. None was removed."
+            )
+        if not held:
+            raise CollectionError(f"No removals are held for {folder}.")
+        _run(collection, replace(request, allow_removal=True), [], no_progress)
 
 
 def mend(collection: Collection, progress: Progress = no_progress) -> None:

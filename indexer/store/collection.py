@@ -121,7 +121,9 @@ class Collection:
 
     def lock(self, job: LockedJob, wait: bool = True) -> AbstractContextManager[None]:
         """Held by one process at a time, and freed if it dies. Without `wait`, raises Unavailable."""
-        return nullcontext() if self.catalogue.is_read_only else job_lock(self.root, job, wait)
+        if self.catalogue.is_read_only:
+            return nullcontext()
+        return job_lock(self.root, job, FOR_EVER) if wait else job_lock(self.root, job)
 
     def _check_choice(self, choice: ModelChoice) -> None:
         preset = self.model.preset
@@ -141,10 +143,11 @@ class Collection:
                     )
 
 
-def job_lock(root: Path, job: LockedJob, wait: bool) -> AbstractContextManager[None]:
+def job_lock(root: Path, job: LockedJob, timeout_s: float = 0.5) -> AbstractContextManager[None]:
+    """Even the default wait outlasts a look by `being_indexed`."""
     rival = "A conversion" if job == "conversion" else "Another indexer"
     refusal = f"{rival} is at work on the collection in {root}. Try again when it has finished."
-    return locked(root / f".{job}.lock", FOR_EVER if wait else 0.5, refusal)  # which outlasts `being_indexed`
+    return locked(root / f".{job}.lock", timeout_s, refusal)
 
 
 def models_in(root: Path) -> list[Path]:

@@ -19,6 +19,7 @@ def test_the_page_and_the_log_follow_a_folder(visit, tmp_path):
     folder.mkdir()
     with serving(folder, "--collection", tmp_path / "collection", "--token", TOKEN, "--workers", 1) as server:
         server.headers.update(bearer())
+        collection = Collection(tmp_path / "collection")
         page = visit(server, f"#token={TOKEN}")
         page.get_by_role("link", name="Browse").click()
         expect(page.get_by_text("No images yet")).to_be_visible()
@@ -31,7 +32,7 @@ def test_the_page_and_the_log_follow_a_folder(visit, tmp_path):
         (card / "cut.jpg").write_bytes((card / "0.jpg").read_bytes()[:3000])
         (folder / "manifest.csv").write_text("path,label\nnowhere.jpg,lost\n")
         # The work could be over between two of the page's looks, but it cannot end without this lock.
-        with Collection(tmp_path / "collection").lock("publish"):
+        with collection.lock("publish"):
             card.rename(folder / "card")
             expect(page.locator("#activity .busy")).to_be_visible(**INDEXED)
         expect(page.locator("main").get_by_text("61 images").first).to_be_visible(**INDEXED)
@@ -50,7 +51,9 @@ def test_the_page_and_the_log_follow_a_folder(visit, tmp_path):
         fewer = server.post("/api/removals", params={"folder": str(folder), "images": 59})
         assert "None was removed" in detail(fewer, 409)
         page.get_by_role("button", name="Remove…").click()
-        page.get_by_role("button", name="Remove", exact=True).click()
+        with collection.lock("index"):  # as when the server is indexing something else
+            page.get_by_role("button", name="Remove", exact=True).click()
+            page.wait_for_timeout(3000)
         expect(page.get_by_text("1 image can be searched")).to_be_visible(**INDEXED)
         expect(page.get_by_text("can no longer be found")).to_be_hidden()
         again = server.post("/api/removals", params={"folder": str(folder), "images": 60})
