@@ -10,7 +10,7 @@ from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from models.arrays import Floats
 
-# Weights keep 7 bits, so that int8 sums cannot saturate and every CPU gives the same vectors.
+# Weights keep 7 bits, so that int8 sums cannot saturate, and two CPUs' vectors keep a cosine of 0.999.
 LARGEST_WEIGHT = 63
 # GELU never falls below this. So many of a byte's levels are kept for its negative values.
 LOWEST_GELU, NEGATIVE_LEVELS = -0.17, 16
