@@ -1,5 +1,8 @@
 """Findings and proposals are listed, and then corrected or rejected."""
 
+from contextlib import suppress
+
+import psutil
 import pytest
 
 from tests.app.http.calls import bearer, body, detail, image_at
@@ -32,6 +35,21 @@ def test_a_finding_leaves_the_list_once_its_image_is_corrected(shoebox):
     correct(shoebox, *undo)
     assert list(findings(shoebox, "mislabelled")) == [MISLABELLED]
     assert not review(shoebox, "mislabelled", afresh=True)["outdated"]
+
+
+def test_a_look_that_is_killed_says_so_and_can_be_taken_again(shoebox):
+    review(shoebox, "mislabelled")
+    undo = correct(shoebox, {"id": image_at(shoebox, "cat/0")["id"], "add_tags": ["pet"]})["undo"]
+    correct(shoebox, *undo)
+    server = psutil.Process(shoebox.process.pid)
+    before = set(server.children())
+    assert body(shoebox.get("/api/review/mislabelled", params={"afresh": True}))["work"]
+    while body(shoebox.get("/api/review/mislabelled"))["work"]:
+        for child in set(server.children()) - before:
+            with suppress(psutil.NoSuchProcess):
+                child.kill()
+    assert review(shoebox, "mislabelled")["fault"]
+    assert list(findings(shoebox, "mislabelled", afresh=True)) == [MISLABELLED]
 
 
 @pytest.mark.parametrize(
