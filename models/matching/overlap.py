@@ -27,7 +27,7 @@ BEYOND_STRAYS_IN_TEXT = 60
 FEWEST_PASTED = 6
 PASTED_SHARE = 0.7
 PASTED_RADIANS = 0.05
-# Shared pixels put most inliers much nearer than this to an upright enlargement, and a second shot seldom does.
+# Shared pixels put half the inliers much nearer than this to an upright enlargement, and a second shot seldom does.
 SAME_PIXELS_WITHIN = 0.0012
 # A picture that lies within another, and is less than this share of it, is a cut-out: a box round a logo, say.
 CUT_OUT_SHARE = 0.35
@@ -115,7 +115,7 @@ class Overlap:
             return 0
         if self._upright_misfits is None:
             return 0
-        misfit = np.sort(self._upright_misfits)[int(PASTED_SHARE * self.geometry.inliers)]
+        misfit = np.median(self._upright_misfits)
         return float(1 / (1 + (misfit / max(self._zoom, 1) / SAME_PIXELS_WITHIN) ** 4))
 
     @property

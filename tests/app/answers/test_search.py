@@ -54,11 +54,12 @@ def test_matches_of_another_recipe_are_rescored_as_a_comparison_scores_them(libr
         assert bool(match.geometry) == comparison.verified
 
 
-def test_a_crop_finds_its_original_before_a_closer_shot_of_the_same_thing(library):
+@pytest.mark.parametrize("name", ["astronaut", "camera", "china", "flower"])
+def test_a_crop_finds_its_original_before_a_closer_shot_of_the_same_thing(library, name):
     def middle(shot, share):
         return ImageOps.fit(shot, (480, 480), bleed=(1 - share) / 2)
 
-    scene = middle(view("astronaut", 0), 1)
+    scene = middle(view(name), 1)
     library.put("original.jpg", as_jpeg(scene).getvalue())
     library.put("closer.jpg", as_jpeg(middle(scene.rotate(15, Image.Resampling.BICUBIC), 0.65)).getvalue())
     library.index(library.folder)
