@@ -4,14 +4,19 @@ import csv
 import io
 import random
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageDraw
 
 from benchmarks.marks import OVERLAYS
+from models.sphere import kilometres, to_vectors
 
 TOWN_SCENES = {"Highway", "InsideCity", "Street", "Suburb", "TallBuilding"}
 OXFORD = 51.7534, -1.2540
+# With no picture so near it, a query is from a street that the collection lacks.
+OWN_STREETS_KM = 0.3
 
 
 @dataclass(frozen=True)
@@ -105,6 +110,7 @@ def place_sets(data):
     return {
         "london": london,
         **{f"london, {count}": cut(london, count) for count in (100, 9, 1)},
+        "london, other streets": _other_streets(london),
         "oxford": oxford,
         **{f"oxford, {count}": cut(oxford, count) for count in (9, 1)},
         "world": world,
@@ -114,6 +120,14 @@ def place_sets(data):
         "oxford, 9, marked": replace(cut(oxford, 9), overlay="watermark"),
         "holidays, marked": replace(holidays, overlay="watermark"),
     }
+
+
+def _other_streets(full):
+    """The last third of the database, and the queries that were taken away from it."""
+    database = full.database[2 * len(full.database) // 3 :]
+    ours, asked = (to_vectors(np.array([it.location for it in part])) for part in (database, full.queries))
+    is_away = kilometres(asked[:, None], ours).min(axis=1) > OWN_STREETS_KM
+    return PlaceSet(full.source, database, list(compress(full.queries, is_away)))
 
 
 def _on_holiday(photo):

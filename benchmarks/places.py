@@ -8,7 +8,7 @@ import numpy as np
 from app.answers.locating import LOCATED, rank_scenes
 from app.evaluate.geocode import CONFIDENT, distance, figures, placing
 from benchmarks.encoded_queries import afresh, encoded
-from benchmarks.place_sets import marked, place_sets, strangers, write_folder
+from benchmarks.place_sets import OWN_STREETS_KM, marked, place_sets, strangers, write_folder
 from benchmarks.sets import engine_of, kept_in, parser_with_features, print_table
 from indexer.store.filters import Filters
 from models.geo.recognition import Odds, likeness
@@ -18,8 +18,6 @@ from models.location import Location
 FROM_THE_AREA = 0.35
 # The share of those supposed to come from its surveyed streets. More draws more small circles.
 FROM_ITS_STREETS = 0.9
-# With the pictures so near it left out, a query is from a street that the collection lacks.
-OWN_STREETS_KM = 0.3
 
 
 class Asker:
@@ -38,7 +36,7 @@ class Asker:
         return engine_of(home / "collection", photos, self._features)
 
     def _encode(self, picture, overlay):
-        return encoded(self.engine("london, 1").read, marked(picture, overlay))
+        return encoded(self.engine("london").read, marked(picture, overlay))
 
     def members(self, name):
         chosen = self.sets[name]

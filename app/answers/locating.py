@@ -30,8 +30,9 @@ RECOGNISED_FROM = 1.75
 # `python -m benchmarks.places DATA --fit --features NAME` prints each pair.
 ODDS: dict[Features, tuple[Odds, Odds]] = {
     "hybrid": (Odds(19.5, 4.9, -12.1), Odds(0.5, 2.3, 0.2)),
-    "large": (Odds(21.6, 3.4, -12.1), Odds(0, 3.8, -1.3)),
-    "sift": (Odds(20.0, 5.6, -12.5), Odds(0, 3.8, -1.3)),
+    "large": (Odds(27.0, 2.1, -13.7), Odds(0.2, 2.4, 0.2)),
+    # On the collection's own axes a stranger is as near as any picture, so the first of these is set by hand.
+    "sift": (Odds(0, 9.0, -4.5), Odds(1.4, 3.0, 0.6)),
 }
 # With less chance than this of being from the collection's area, such a query can only vote for a region.
 ALIKE_FROM = 0.02

@@ -4,7 +4,7 @@ import pytest
 from app.answers.locating import ODDS
 from models.geo.recognition import same_spot
 
-STREET, ROOM = [0.7, 0.7], [0.2, 0.2]
+STREET, ROOM = [0.7, 1.0], [0.2, 0.1]
 
 
 @pytest.mark.parametrize(
