@@ -74,6 +74,8 @@ def build(_, root):
                 builder = Builder(collection, usable_cores(), len(frames[stored:]))
                 piece = SEGMENTS.build(builder, piece)
                 builder.publish(SEGMENTS.kind, piece)
+            for merged in derived.leftovers(collection):
+                shutil.rmtree(merged)
     with costs("S3R and geocoder") as rest:
         refresh(collection, usable_cores())
     return segments | rest
