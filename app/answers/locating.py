@@ -30,7 +30,7 @@ RECOGNISED_FROM = 1.75
 # `python -m benchmarks.places DATA --fit --features NAME` prints each pair.
 ODDS: dict[Features, tuple[Odds, Odds]] = {
     "hybrid": (Odds(19.5, 4.9, -12.1), Odds(0.5, 2.3, 0.2)),
-    "large": (Odds(27.0, 2.1, -13.7), Odds(0.2, 2.4, 0.2)),
+    "large": (Odds(29.1, 0.8, -14.0), Odds(0.2, 2.6, 0.1)),
     # On the collection's own axes a stranger is as near as any picture, so the first of these is set by hand.
     "sift": (Odds(0, 9.0, -4.5), Odds(1.4, 3.0, 0.6)),
 }

@@ -40,7 +40,7 @@ PRESETS: dict[Features, Preset] = {
         "large",
         "facebook/dinov2-base",
         embedding_size=768,
-        patches=256,
+        patches=400,
         keypoint_area=480 * 360,
         most_keypoints=900,
     ),
