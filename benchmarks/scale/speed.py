@@ -14,9 +14,9 @@ from benchmarks.scale.queries import in_quarters
 from indexer.description import Description
 from indexer.indexes.preloading import preload
 from indexer.indexes.reader import Reader
-from indexer.store import edits, map_cells, records
+from indexer.store import edits, map_cells
 from indexer.store.collection import Collection
-from indexer.store.filters import EVERYTHING, Filters
+from indexer.store.filters import Filters
 from indexer.store.metadata_filter import parse_where
 from models.location import Location
 from tests.running import ask, serving
@@ -93,9 +93,6 @@ def _tasks(engine, query, file):
     def searching(**options):
         return lambda: engine.search(afresh(query), SearchOptions(**options))
 
-    def browsing(filters):
-        return lambda: (records.page(catalogue, filters, 100), records.count(catalogue, filters))
-
     def then_searching(edit, *details):
         return lambda: (edit(collection, *details), searching()())
 
@@ -112,12 +109,8 @@ def _tasks(engine, query, file):
         "geocoding, first": lambda: engine.geocode(afresh(query)),
         "geocoding": lambda: engine.geocode(afresh(query)),
         "search, class and place": lambda: engine.analyze(afresh(query), SearchOptions()),
-        "browsing": browsing(EVERYTHING),
-        "browsing, where": browsing(shelf),
         "info": lambda: info(collection),
-        "map of the world": lambda: map_cells.cells(
-            catalogue, EVERYTHING, map_cells.Bounds(-180, -90, 180, 90), 2
-        ),
+        "map of the world": lambda: map_cells.cells(catalogue, map_cells.Bounds(-180, -90, 180, 90), 2),
         "adding, then a search": then_searching(edits.add, *upload),
         "deleting, then a search": then_searching(edits.delete, "new"),
     }
