@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from PIL.TiffImagePlugin import ImageFileDirectory_v2
+from PIL.TiffTags import UNDEFINED
 
 from indexer.media.errors import NotMedia
 
@@ -16,7 +17,11 @@ from indexer.media.errors import NotMedia
 class Directory(ImageFileDirectory_v2):
     def raw(self, tag: int) -> bytes:
         """A tag's bytes whatever type it states, since Photoshop calls IPTC a list of 32-bit numbers."""
-        return bytes(self._tagdata.get(tag, b""))
+        if tag not in self:
+            return b""
+        self.tagtype[tag] = UNDEFINED
+        value = self[tag]
+        return b"".join(value) if isinstance(value, tuple) else bytes(value)
 
 
 def directories(file: BinaryIO) -> Iterator[Directory]:

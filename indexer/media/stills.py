@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, BinaryIO
 
 from PIL import Image
+from PIL.TiffImagePlugin import TiffImageFile
 
 from indexer.media import jpeg, png
 from indexer.media.gamut import coded_to_srgb
@@ -70,7 +71,15 @@ def open_image(file: BinaryIO, format_: str) -> Image.Image:
 
         # libheif turns it upright, and the plugin resets the EXIF orientation.
         return HeifImageFile(file)  # type: ignore[no-untyped-call]
-    return Image.open(file, formats=[format_])
+    return _Tiff(file) if format_ == "TIFF" else Image.open(file, formats=[format_])
+
+
+class _Tiff(TiffImageFile):
+    def getexif(self) -> Image.Exif:
+        """Pillow searches the XMP for an orientation, and fails if its tag has the wrong type."""
+        if not isinstance(self.info.get("xmp", b""), bytes):
+            self.info["xmp"] = b""
+        return super().getexif()
 
 
 def decode(

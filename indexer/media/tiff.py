@@ -96,8 +96,6 @@ def _pictures(file: BinaryIO, pages: list[_Page], view: View) -> Iterator[Pictur
         if image.tell() != page.directory:
             image.info.pop("icc_profile", None)  # Pillow would carry it over to a page that has none
             image.seek(page.directory)
-        if not isinstance(image.info.get("xmp", b""), bytes):
-            del image.info["xmp"]  # Pillow would fail as it searched that for an orientation
         picture = decode(image, view)
         if is_colour and 16 in _values(page.tags, Tag.BitsPerSample) and _top_bits_unused(image):
             picture = _deep_colour(file, page, view)
