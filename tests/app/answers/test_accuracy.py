@@ -160,7 +160,8 @@ def test_street_photos_are_placed_as_surely_as_claimed(london):
     errors = np.array([kilometres(place(it), place(row)) for it, row in estimates])
     assert (errors < 0.025).mean() >= 0.45
     within = (errors <= [it["radius_km"] for it, _ in estimates]).mean()
-    assert within == pytest.approx(fmean(it["confidence"] for it, _ in estimates), abs=0.15)
+    # A confidence allows for streets that the collection lacks, and these queries are of none.
+    assert 0.75 < fmean(it["confidence"] for it, _ in estimates) < within + 0.05
     assert Counter(it["place"] for it, _ in estimates).most_common(1)[0][0] == "London, United Kingdom"
 
 

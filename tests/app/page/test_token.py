@@ -71,6 +71,7 @@ def test_a_public_search_hides_the_rest_and_the_token_brings_street_tiles(visit,
 
         page.route(f"{tiles}/**", lambda route: route.fulfill(path=album.folder / "china" / "0.jpg"))
         page.keyboard.press("Escape")
+        page.wait_for_url(lambda url: "open=" not in url)  # closing goes back, which would undo the next step
         page.goto("#token=open-sesame")
         page.get_by_role("link", name="Map").click()
         expect(page.locator("img.leaflet-tile-loaded").first).to_be_attached()
