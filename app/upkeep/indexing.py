@@ -125,6 +125,7 @@ def forget(collection: Collection, folder: Path, progress: Progress = no_progres
 def remove_held(served: IndexRequest, folder: str, images: int) -> None:
     """Index a folder with leave to remove so many images. `folder` is its readable name."""
     collection = Collection(served.root)
+    collection.catalogue.require_writable()
     with job_lock(served.root, "index", REMOVAL_TIMEOUT_S):
         named = [it for it in known_folders(collection.catalogue) if readable(it) == folder]
         request = IndexRequest(served.root, named, workforce=served.workforce)
