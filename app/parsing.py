@@ -10,10 +10,10 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from indexer.annotations import tidy_tags
 from indexer.annotations.dates import parse_taken_at
+from indexer.filters.bounds import Bounds
+from indexer.filters.filters import Filters
+from indexer.filters.metadata import parse_filter, parse_where
 from indexer.media import Region
-from indexer.store.bounds import Bounds
-from indexer.store.filters import Filters
-from indexer.store.metadata_filter import parse_filter, parse_where
 from models.location import Location
 
 T = TypeVar("T")

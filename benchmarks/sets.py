@@ -6,8 +6,8 @@ from pathlib import Path
 
 from app.answers.engine import Engine
 from app.upkeep.indexing import IndexRequest, index
-from indexer.encoding.presets import DEFAULT_PRESET, PRESETS
-from indexer.store.collection import Collection, ModelChoice
+from indexer.catalogue.collection import Collection, ModelChoice
+from models.presets.preset import DEFAULT_PRESET, PRESETS
 
 
 def parser(description):

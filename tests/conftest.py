@@ -19,6 +19,13 @@ settings.load_profile("seeded")
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
 
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "data" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def data():
     if not DATA.is_dir():
@@ -49,7 +56,7 @@ def album_collection(album, tmp_path):
 
 @pytest.fixture(scope="session")
 def blank_collection(tmp_path_factory):
-    from indexer.store.collection import Collection, ModelChoice
+    from indexer.catalogue.collection import Collection, ModelChoice
 
     return Collection.create(tmp_path_factory.mktemp("blank"), ModelChoice()).root
 

@@ -9,16 +9,17 @@ from itertools import count
 from pathlib import Path
 
 from app.answers.engine import Engine
-from app.answers.search import SearchOptions
 from app.cli.summary import Summary
+from app.retrieval.search import SearchOptions
 from app.upkeep import indexing
+from indexer.catalogue import edits, trash
+from indexer.catalogue.collection import Collection
 from indexer.description import Description
 from indexer.encoding.encoder import Content
 from indexer.encoding.jobs import encode_file
+from indexer.filters import store as filtered
+from indexer.filters.filters import EVERYTHING
 from indexer.maintenance.check import check
-from indexer.store import edits, records, trash
-from indexer.store.collection import Collection
-from indexer.store.filters import EVERYTHING
 from indexer.sync import annotating
 from indexer.sync.update import Workforce
 from tests.photos import NAMES, view
@@ -101,7 +102,7 @@ class Library:
         return Summary.of(*indexing.index(request))
 
     def images(self):
-        return {it.path: it for it in records.page(self.collection.catalogue, EVERYTHING, -1)}
+        return {it.path: it for it in filtered.page(self.collection.catalogue, EVERYTHING, -1)}
 
     def ids(self):
         return {path: record.id for path, record in self.images().items()}
@@ -122,7 +123,7 @@ class Library:
         found = check(self.collection)
         assert (found.problems, found.leftovers) == ([], 0)
         stored = {row[0] for row in self.collection.catalogue.execute("SELECT hash FROM contents")}
-        shown = records.page(self.collection.catalogue, EVERYTHING, -1)
+        shown = filtered.page(self.collection.catalogue, EVERYTHING, -1)
         trashed = [it for it in trash.page(self.collection.catalogue, -1) if it.frame_id]
         assert stored == {it.content for it in shown + trashed}
 

@@ -6,8 +6,8 @@ from PIL import Image
 from skimage import data
 from sklearn.datasets import load_sample_image
 
-from indexer.encoding.presets import DEFAULT_PRESET
 from models.features import keypoints
+from models.presets.preset import DEFAULT_PRESET
 
 NAMES = ["astronaut", "camera", "chelsea", "china", "coffee", "coins", "flower", "rocket", "brick", "page"]
 

@@ -57,8 +57,8 @@ def test_examples_name_only_commands_options_and_benchmarks_that_exist(page):
             command = command.commands[words.pop(0)]
         options = {name for parameter in command.params for name in parameter.opts + parameter.secondary_opts}
         assert {word for word in words if word.startswith("--")} <= options
-    for name in re.findall(r"benchmarks[./](\w+)", page.read_text(encoding="utf-8")):
-        assert importlib.util.find_spec(f"benchmarks.{name}")
+    for name in re.findall(r"benchmarks[./](\w+(?:[./](?!py\b)\w+)?)", page.read_text(encoding="utf-8")):
+        assert importlib.util.find_spec(f"benchmarks.{name}".replace("/", "."))
 
 
 def test_getting_started_runs_as_written(album, tmp_path):

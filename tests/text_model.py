@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from indexer.encoding.text_model import TextModel
+from indexer.passes.siglip.model import TextModel
 from models.classification.zero_shot import Everyday
 from tests.photos import photo
 

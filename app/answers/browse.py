@@ -4,12 +4,13 @@ from pydantic import BaseModel, Field
 
 from app.parsing import BadOption
 from app.schemas import Image, ImagePage, MonthCount, Timeline
+from indexer.catalogue import records
+from indexer.catalogue.catalogue import Catalogue
 from indexer.errors import NotFound
-from indexer.indexes.masks import Masks
-from indexer.indexes.selection import Order
-from indexer.store import records
-from indexer.store.catalogue import Catalogue
-from indexer.store.filters import EVERYTHING, Filters
+from indexer.filters import store as filtered
+from indexer.filters.filters import EVERYTHING, Filters
+from indexer.filters.masks import Masks
+from indexer.filters.selection import Order
 
 
 class Position(BaseModel):
@@ -28,8 +29,8 @@ def browse(
     with catalogue.reading():
         if (filters, order) == (EVERYTHING, "id"):  # the catalogue's own order, which needs nothing loaded
             found, total = (
-                records.page(catalogue, filters, limit + 1, offset, after),
-                records.count(catalogue),
+                filtered.page(catalogue, filters, limit + 1, offset, after),
+                filtered.count(catalogue),
             )
         else:
             selection = masks.selection(filters)

@@ -9,8 +9,8 @@ from app.retrieval.query import Probe
 from app.retrieval.recipes import search_recipe
 from app.retrieval.scorer import Candidates, Scorer
 from app.schemas import Comparison
+from indexer.filters.filters import EVERYTHING
 from indexer.indexes.snapshot import Snapshot
-from indexer.store.filters import EVERYTHING
 
 
 def compare(snapshot: Snapshot, a: Probe, b: Probe) -> Comparison:

@@ -1,11 +1,11 @@
 """All that the answers need derived from the catalogue."""
 
-from app.answers.calibrating import CALIBRATION
-from indexer.indexes.derived import Builder, rebuild
-from indexer.indexes.joint_classes import JOINT_CLASSES
+from app.geo.calibrating import CALIBRATION
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.derived import Builder, rebuild
 from indexer.indexes.reader import INDEXES
-from indexer.indexes.text_index import TEXT
-from indexer.store.collection import Collection
+from indexer.passes.siglip.index import TEXT
+from indexer.passes.siglip.joint_classes import JOINT_CLASSES
 
 # In the order of building: each may use those before it.
 DERIVATIONS = (*INDEXES, TEXT, JOINT_CLASSES, CALIBRATION)

@@ -9,27 +9,28 @@ from typing import BinaryIO
 
 import numpy as np
 
-from app.answers.classify import classify
 from app.answers.compare import compare
 from app.answers.derivations import DERIVATIONS, refresh
-from app.answers.geocode import geocode
-from app.answers.naming import name
-from app.answers.search import SearchOptions, search
-from app.answers.text_knowledge import TextSwitch
-from app.answers.text_search import search_by_text
-from app.answers.world_places import WorldPlaces
+from app.classification.classify import classify
+from app.classification.naming import name
+from app.geo.geocode import geocode
+from app.geo.world_places import WorldPlaces
 from app.parsing import BadOption
 from app.retrieval.query import Probe, Query
+from app.retrieval.search import SearchOptions, search
 from app.schemas import Analysis, Classification, Comparison, Embedding, Geocode, Search
+from app.siglip.knowledge import TextSwitch
+from app.siglip.search import search_by_text
 from app.stages import timed
+from indexer.catalogue import contents, records
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.records import Record
 from indexer.encoding.encoder import Encoder
 from indexer.errors import Conflict, NotFound
+from indexer.filters import store as filtered
 from indexer.indexes.reader import Reader
 from indexer.media import Region, read_media, read_picture
 from indexer.media.decoder import IN_PROCESS, Decoder
-from indexer.store import contents, records
-from indexer.store.collection import Collection
-from indexer.store.records import Record
 from indexer.threads import usable_cores
 
 # The frames or pages of a query that are looked at. Each costs as much as a photo.
@@ -110,7 +111,7 @@ class Engine:
 
     @timed("search")
     def search(self, query: Query, options: SearchOptions) -> Search:
-        if options.group_by and not records.any_group(self.collection.catalogue, options.group_by):
+        if options.group_by and not filtered.any_group(self.collection.catalogue, options.group_by):
             raise BadOption(f"`group_by` names {options.group_by!r}, which no image has.")
         if options.text:
             results, coverage = search_by_text(self.reader.snapshot(), query, options, self.text)

@@ -11,11 +11,11 @@ from app.answers.engine import Engine
 from app.answers.live_engine import LiveEngine
 from app.parsing import BadOption
 from app.retrieval.query import Query
+from indexer.catalogue.collection import Collection
 from indexer.encoding.workers import Lost, Pool
 from indexer.errors import CollectionError
 from indexer.media import MediaError, Region
-from indexer.store.collection import Collection
-from indexer.sync.scan import scan
+from indexer.scanning.scan import scan
 from indexer.threads import usable_cores
 
 Answer = TypeVar("Answer")

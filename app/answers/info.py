@@ -3,12 +3,13 @@
 from importlib.metadata import version
 
 from app.schemas import Info
+from indexer.catalogue import file_rows, records, text_state
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.folders import known_folders
+from indexer.catalogue.migrations import FORMAT_VERSION
+from indexer.filters import store as filtered
+from indexer.filters.filters import Filters
 from indexer.names import readable
-from indexer.store import file_rows, records, text_state
-from indexer.store.collection import Collection
-from indexer.store.filters import Filters
-from indexer.store.folders import known_folders
-from indexer.store.migrations import FORMAT_VERSION
 
 
 def info(collection: Collection) -> Info:
@@ -17,9 +18,9 @@ def info(collection: Collection) -> Info:
         version=version("lookalike"),
         format_version=FORMAT_VERSION,
         features=collection.model.preset.name,
-        images=records.count(catalogue),
+        images=filtered.count(catalogue),
         labels=records.label_count(catalogue),
-        located=records.count(catalogue, Filters(located=True)),
+        located=filtered.count(catalogue, Filters(located=True)),
         failed=file_rows.count_failed(catalogue),
         folders=[readable(folder) for folder in known_folders(catalogue)],
         text=text_state.is_on(catalogue),

@@ -8,11 +8,11 @@ from typing import TypeVar
 
 from app.answers.engine import Engine
 from app.answers.file_queries import TIMEOUT_S
+from indexer.catalogue import records
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.records import Record
 from indexer.encoding.workers import Lost, Pool
 from indexer.errors import CollectionError, NotFound, Unavailable
-from indexer.store import records
-from indexer.store.collection import Collection
-from indexer.store.records import Record
 from indexer.threads import usable_cores
 
 Answer = TypeVar("Answer")

@@ -6,11 +6,11 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from app.schemas import Image
+from indexer.catalogue import contents, records
+from indexer.catalogue.catalogue import Catalogue
 from indexer.encoding.encoder import THUMBNAIL_SIDE
 from indexer.errors import NotFound
 from indexer.media import MediaError, read_media, to_jpeg
-from indexer.store import contents, records
-from indexer.store.catalogue import Catalogue
 
 
 def render_page(template: Path, **values: object) -> str:

@@ -6,13 +6,13 @@ import zlib
 from itertools import islice
 
 from app.schemas import Status, TextStatus, Trouble, Work
-from indexer.encoding import text_model
-from indexer.indexes.text_index import last_covered
+from indexer.catalogue import conversion, file_rows, text_state
+from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.collection import Collection
 from indexer.names import readable
-from indexer.store import conversion, file_rows, text_state
-from indexer.store.catalogue import Catalogue
-from indexer.store.collection import Collection
-from indexer.sync.standing import MOST_FAULTS, Standing
+from indexer.passes.siglip import model
+from indexer.passes.siglip.index import last_covered
+from indexer.sync.index_status import MOST_FAULTS, Standing
 from indexer.threads import usable_cores
 
 # The unreadable files that are listed on request, and logged.
@@ -43,13 +43,13 @@ def text_status(catalogue: Catalogue, fault: str | None = None) -> TextStatus:
     done, total = text_state.counts(
         catalogue, last_covered(catalogue) if on else text_state.passed(catalogue)
     )
-    seconds = (total - done) * text_model.SECONDS_A_PICTURE / usable_cores()
+    seconds = (total - done) * model.SECONDS_A_PICTURE / usable_cores()
     return TextStatus(
         on=on,
         done=done,
         total=total,
-        download_bytes=0 if text_model.is_converted() else text_model.DOWNLOAD_BYTES,
-        seconds_left=math.ceil(seconds + (0 if text_model.is_prepared() else text_model.SECONDS_FOR_LISTS)),
+        download_bytes=0 if model.is_converted() else model.DOWNLOAD_BYTES,
+        seconds_left=math.ceil(seconds + (0 if model.is_prepared() else model.SECONDS_FOR_LISTS)),
         fault=fault if on else None,
     )
 
@@ -71,7 +71,7 @@ def _text_work(text: TextStatus) -> Work | None:
     if not text.on or text.fault:
         return None
     if text.download_bytes:
-        return Work(stage=text_model.GETTING, done=0, total=0)
+        return Work(stage=model.GETTING, done=0, total=0)
     if text.done < text.total:
         return Work(stage=text_state.ENCODING, done=text.done, total=text.total)
-    return None if text_model.is_prepared() else Work(stage=text_state.LISTING, done=0, total=0)
+    return None if model.is_prepared() else Work(stage=text_state.LISTING, done=0, total=0)

@@ -5,13 +5,13 @@ from datetime import UTC, datetime, timedelta
 from typing import BinaryIO
 
 from app.schemas import DeletedImage, Image, Trash
+from indexer.catalogue import trash
+from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.trash import KEPT_FOR_S, Trashed
 from indexer.encoding.encoder import Content
 from indexer.errors import NotFound
 from indexer.names import readable
-from indexer.store import trash
-from indexer.store.catalogue import Catalogue
-from indexer.store.collection import Collection
-from indexer.store.trash import KEPT_FOR_S, Trashed
 
 
 def list_trash(catalogue: Catalogue, limit: int = -1, offset: int = 0) -> Trash:

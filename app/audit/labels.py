@@ -8,13 +8,16 @@ import numpy as np
 from app.answers.in_bulk import on_every_core
 from app.audit.findings import Confused, LabelAudit, Mislabelled, Outlier
 from app.schemas import Image
+from indexer.audit import rejection_store
+from indexer.audit import store as audit_rows
+from indexer.catalogue import contents
+from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.records import Record
+from indexer.filters import store as filtered
 from indexer.indexes.snapshot import Snapshot
 from indexer.progress import Progress, no_progress
-from indexer.store import audit_rows, contents, records, rejections
-from indexer.store.catalogue import Catalogue
-from indexer.store.records import Record
 from models.arrays import Floats, Ints, Mask
-from models.classification.jury import Jury, Kinds
+from models.classification.label_cross_validation import Jury, Kinds
 from models.classification.label_findings import Findings
 
 # The images that illustrate a pair of confused labels, and the labels that a note names.
@@ -40,7 +43,7 @@ def audit_labels(snapshot: Snapshot, progress: Progress = no_progress) -> LabelA
 
 
 def without_rejected(catalogue: Catalogue, found: LabelAudit) -> LabelAudit:
-    right, fitting = rejections.of(catalogue, "mislabelled"), rejections.of(catalogue, "outliers")
+    right, fitting = rejection_store.of(catalogue, "mislabelled"), rejection_store.of(catalogue, "outliers")
     mislabelled = [it for it in found.mislabelled if (it.id, it.claim) not in right]
     outliers = [it for it in found.outliers if (it.id, it.claim) not in fitting]
     left_out = len(found.mislabelled) + len(found.outliers) - len(mislabelled) - len(outliers)
@@ -112,7 +115,7 @@ class _Inquiry:
 
     def _files(self, row: int) -> list[Record]:
         frame_id, label = self._rows[row]
-        return [it for it in records.by_frame_ids(self._snapshot.catalogue, [frame_id]) if it.label == label]
+        return [it for it in filtered.by_frame_ids(self._snapshot.catalogue, [frame_id]) if it.label == label]
 
     def _note(self, reason: str, labels: Mask) -> list[str]:
         names = list(compress(self._names, labels))

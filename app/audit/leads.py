@@ -7,16 +7,17 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from app.answers.engine import Engine
-from app.answers.proposals import each_label_proposal, each_place_proposal
 from app.audit.labels import audit_labels
+from app.audit.proposals import each_label_proposal, each_place_proposal
 from app.schemas import Estimate
+from indexer.audit.rejection_store import Topic
+from indexer.catalogue import proposed
+from indexer.catalogue.collection import Collection
 from indexer.errors import Conflict
+from indexer.filters import store as filtered
+from indexer.filters.filters import Filters
 from indexer.indexes.reader import Reader
 from indexer.progress import Progress
-from indexer.store import proposed, records
-from indexer.store.collection import Collection
-from indexer.store.filters import Filters
-from indexer.store.rejections import Topic
 
 # One audit serves two topics.
 Source = Literal["audit", "labels", "places"]
@@ -84,7 +85,7 @@ def _places(collection: Collection, progress: Progress) -> Iterator[Lead | str]:
         yield "Every image has a place."
         return
     engine = Engine(collection)
-    if not (engine.text.knows_the_world or records.any_match(collection.catalogue, Filters(located=True))):
+    if not (engine.text.knows_the_world or filtered.any_match(collection.catalogue, Filters(located=True))):
         raise Conflict(NO_PLACES)
     for it in each_place_proposal(engine, progress):
         suggestion = Suggestion(

@@ -10,21 +10,22 @@ from app.audit.findings import Leak, LeakAudit
 from app.retrieval.geometry import strongest
 from app.retrieval.query import Probe, Query, Unencoded
 from app.schemas import Image, Trouble
+from indexer.catalogue import records
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.records import Record
 from indexer.duplicates.checking import read_thumbnail
 from indexer.encoding.encoder import THUMBNAIL_SIDE
 from indexer.errors import CollectionError
+from indexer.filters import store as filtered
+from indexer.filters.filters import EVERYTHING
 from indexer.hashing import file_hash
 from indexer.indexes.snapshot import Snapshot
 from indexer.media import to_jpeg
 from indexer.names import is_same, readable
 from indexer.progress import Progress, no_progress
-from indexer.store import records
-from indexer.store.collection import Collection
-from indexer.store.filters import EVERYTHING
-from indexer.store.records import Record
 from models.arrays import Ints
-from models.matching.same_picture import same_picture
-from models.matching.thumbnails import Thumbnail
+from models.duplicates.same_picture import same_picture
+from models.duplicates.thumbnails import Thumbnail
 
 # Each search gives so many candidates, which are tried in order until so many have failed, at 10 ms each.
 CANDIDATES, MOST_MISSES = 50, 3
@@ -91,7 +92,7 @@ def _matches(snapshot: Snapshot, probe: Probe) -> Iterator[Match]:
             if (misses := misses + (scores[frame_id] is None)) == MOST_MISSES:
                 break
     found = {frame_id: score for frame_id, score in scores.items() if score}
-    return ((it, found[it.frame_id]) for it in records.by_frame_ids(snapshot.catalogue, list(found)))
+    return ((it, found[it.frame_id]) for it in filtered.by_frame_ids(snapshot.catalogue, list(found)))
 
 
 def _candidates(snapshot: Snapshot, probe: Probe) -> Iterator[Ints]:

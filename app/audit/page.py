@@ -5,7 +5,7 @@ from pathlib import Path
 
 from app.answers.reports import file_picture, image_picture, render_page
 from app.audit.findings import Audit
-from indexer.store.catalogue import Catalogue
+from indexer.catalogue.catalogue import Catalogue
 
 # The findings of each kind that are shown. Each picture adds about 20 KB.
 SHOWN = 200

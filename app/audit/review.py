@@ -12,11 +12,13 @@ from pydantic import BaseModel, Field
 
 from app.audit.leads import SOURCES, Lead, Source, Suggestion, leads
 from app.schemas import Image, Work
+from indexer.audit import rejection_store
+from indexer.audit import store as audit_rows
+from indexer.audit.rejection_store import Topic
+from indexer.catalogue import records
+from indexer.catalogue.collection import Collection
 from indexer.children import Child, ChildDied, fault_in, yield_to_searches
 from indexer.names import readable
-from indexer.store import audit_rows, records, rejections
-from indexer.store.collection import Collection
-from indexer.store.rejections import Topic
 
 
 class Finding(Suggestion):
@@ -58,7 +60,7 @@ class Reviews:
         found = [it for it in look.leads if it.topic == topic]
         with catalogue.reading():
             has = audit_rows.values(catalogue, [it.image_id for it in found], of_places=topic == "places")
-            refused = rejections.of(catalogue, topic)
+            refused = rejection_store.of(catalogue, topic)
             waiting, rejected = list[Lead](), list[Lead]()
             for it in sorted(found, key=lambda it: (-it.suggestion.confidence, it.image_id)):
                 if it.image_id in has and has[it.image_id] == it.has:

@@ -10,7 +10,7 @@ from app.cli import importing
 from app.cli.filters import with_filters
 from app.cli.options import CollectionOption, JsonOption, open_collection
 from app.cli.proposals import propose_labels, propose_places
-from indexer.store.filters import EVERYTHING, Filters
+from indexer.filters.filters import EVERYTHING, Filters
 
 Paths = Annotated[
     list[Path] | None, typer.Argument(metavar="PATH...", help="Photos, videos, or folders of them.")
@@ -67,8 +67,8 @@ def search(
         )
     with importing():
         from app.answers.engine import Engine
-        from app.answers.search import SearchOptions
         from app.cli import answers, bulk
+        from app.retrieval.search import SearchOptions
 
     options = SearchOptions(
         k, offset, mode, min_score, group_by or None, filters, fold_copies, text.strip() or None

@@ -32,8 +32,8 @@ def audit(
     from app.audit.labels import audit_labels, without_rejected
     from app.audit.leaks import find_leaks
     from app.audit.page import render
+    from indexer.filters import store as filtered
     from indexer.indexes.reader import Reader
-    from indexer.store import records
 
     if html and not html.parent.is_dir():
         raise typer.BadParameter(f"{html.parent} is not a folder.", param_hint="--html")
@@ -42,7 +42,7 @@ def audit(
     with showing_progress() as progress:
         leaks = find_leaks(opened, against, progress) if against else LeakAudit()
         labels = without_rejected(catalogue, audit_labels(Reader(opened).snapshot(), progress))
-    found = Audit(images=records.count(catalogue), **vars(labels), **vars(leaks))
+    found = Audit(images=filtered.count(catalogue), **vars(labels), **vars(leaks))
     if as_json:
         say_json(found.model_dump_json())
     else:

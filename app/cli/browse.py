@@ -7,7 +7,7 @@ import typer
 from app.cli.filters import with_filters
 from app.cli.options import CollectionOption, JsonOption, open_collection
 from app.cli.terminal import counted, file_of, note, say_json, say_table
-from indexer.store.filters import EVERYTHING, Filters
+from indexer.filters.filters import EVERYTHING, Filters
 
 
 @with_filters
@@ -23,7 +23,7 @@ def list_images(
 ) -> None:
     """List the images with some words, date, tag, place or metadata."""
     from app.answers.browse import browse
-    from indexer.indexes.pairs import PAIRS
+    from indexer.filters.pairs import PAIRS
     from indexer.indexes.reader import Reader
 
     opened = open_collection(collection)

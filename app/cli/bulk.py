@@ -16,11 +16,11 @@ from app.cli.progress import showing_progress
 from app.cli.terminal import counted, note, say, say_json
 from app.parsing import parse_region
 from app.retrieval.query import Query
+from indexer.catalogue.collection import Collection
 from indexer.errors import CollectionError
 from indexer.media import MediaError
 from indexer.names import readable
 from indexer.spreadsheet import writing_rows
-from indexer.store.collection import Collection
 
 Answer = TypeVar("Answer", bound=BaseModel)
 

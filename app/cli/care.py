@@ -10,7 +10,7 @@ import typer
 from app.cli.options import CollectionOption, JsonOption, open_collection
 from app.cli.progress import showing_progress
 from app.cli.terminal import counted, note, say, say_json
-from indexer.store import folders
+from indexer.catalogue import folders
 
 
 def info(collection: CollectionOption = None, as_json: JsonOption = False) -> None:

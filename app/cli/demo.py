@@ -7,10 +7,10 @@ import typer
 
 from app.cli.options import ModelFolderOption, TextOption
 from app.cli.serve import read_settings, run_server
-from app.homes import demo_directory
-from indexer.encoding.presets import Features
+from app.default_collection import demo_directory
+from indexer.catalogue.collection import ModelChoice
 from indexer.errors import CollectionError
-from indexer.store.collection import ModelChoice
+from models.presets.preset import Features
 
 NO_PHOTOS = (
     "The demo's photos come with scikit-image and scikit-learn. In Lookalike's source folder, install it "

@@ -10,8 +10,8 @@ from app.cli.progress import showing_progress
 from app.cli.terminal import counted, file_of, note, say, say_json, say_table
 
 if TYPE_CHECKING:
-    from app.answers.duplicates import Duplicates
-    from app.upkeep.clearing import Moves
+    from app.duplicates.clearing import Moves
+    from app.duplicates.groups import Duplicates
 
 
 def duplicates(
@@ -40,7 +40,7 @@ def duplicates(
         )
     if dry_run and not (move_to or put_back):
         raise typer.BadParameter("--dry-run goes with --move-to or --put-back.")
-    from app.answers import duplicates as listing
+    from app.duplicates import groups as listing
 
     opened, steering = open_collection(collection), listing.Steering(only is not None, prefer or ())
     if not (directory := move_to or put_back):
@@ -52,7 +52,7 @@ def duplicates(
             _say_groups(found)
         return
 
-    from app.upkeep import clearing
+    from app.duplicates import clearing
 
     with showing_progress() as progress:
         if move_to:

@@ -14,9 +14,9 @@ from app.cli.terminal import note, say, say_json, say_table
 from app.experiments.commands import experiments, present
 from app.experiments.options import Out, Repeats, Seed
 from app.experiments.report import Report
-from indexer.encoding.presets import Features
+from indexer.catalogue.collection import Collection, ModelChoice
 from indexer.errors import CollectionError
-from indexer.store.collection import Collection, ModelChoice
+from models.presets.preset import Features
 
 if TYPE_CHECKING:
     from app.evaluate.evaluation import Evaluation
@@ -75,10 +75,10 @@ def search(
 
     Where QUERY's manifest has a `text` column and no `path`, its sentences are the queries. That implies --text.
     """
-    from app.answers.search import SearchOptions
     from app.evaluate.asking import query_files
     from app.evaluate.search import evaluate_search, evaluate_sentences
     from app.evaluate.sentences import query_sentences
+    from app.retrieval.search import SearchOptions
 
     options, sentences = SearchOptions(mode=mode), query_sentences(query)
     if sentences and text is False:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from indexer.store.filters import Filters
+from indexer.filters.filters import Filters
 
 
 def _flag(kind: Any, text: str, *names: str, metavar: str | None = None) -> Any:

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app import homes
+from app import default_collection
 from app.cli.options import CollectionOption, JsonOption, ModelFolderOption, TextOption
 from app.cli.progress import showing_progress
 from app.cli.terminal import counted, note, say, say_json
-from indexer.encoding.presets import Features
+from indexer.catalogue.collection import Collection, ModelChoice
+from indexer.catalogue.conversion import stage
 from indexer.errors import CollectionError
-from indexer.store.collection import Collection, ModelChoice
-from indexer.store.conversion import stage
+from models.presets.preset import Features
 
 if TYPE_CHECKING:
     from app.cli.summary import Summary
@@ -106,7 +106,7 @@ def index(
 
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     request = IndexRequest(
-        homes.named(collection) if collection else homes.to_index(folders or ()),
+        default_collection.named(collection) if collection else default_collection.to_index(folders or ()),
         folders or (),
         folder_options(manifest, labels, exclude),
         ModelChoice(features, codebook, model_folder, text),

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from app import homes
+from app import default_collection
 from app.cli.terminal import note
+from indexer.catalogue.collection import Collection
 from indexer.names import readable
-from indexer.store.collection import Collection
 
 CollectionOption = Annotated[
     Path | None,
@@ -40,10 +40,10 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of 
 
 def open_collection(named: Path | None) -> Collection:
     if named:
-        return Collection(homes.named(named))
-    root = homes.current()
-    if homes.lenders(root):
-        folders = ", ".join(map(readable, homes.folders_in(root))) or "uploads"
+        return Collection(default_collection.named(named))
+    root = default_collection.current()
+    if default_collection.lenders(root):
+        folders = ", ".join(map(readable, default_collection.folders_in(root))) or "uploads"
         note(
             f"This is the collection of {folders}. For a folder that you served apart, say --collection FOLDER."
         )

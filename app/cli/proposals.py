@@ -11,12 +11,12 @@ from app.cli.terminal import counted, file_of, note, say_json, say_table
 
 if TYPE_CHECKING:
     from app.answers.engine import Engine
-    from app.answers.proposals import LabelProposal, PlaceProposal
-    from indexer.store.proposed import Gap
+    from app.audit.proposals import LabelProposal, PlaceProposal
+    from indexer.catalogue.proposed import Gap
 
 
 def propose_labels(collection: Path | None, csv: Path | None, accept: float | None, as_json: bool) -> None:
-    from app.answers.proposals import label_proposals
+    from app.audit.proposals import label_proposals
 
     engine = _open(collection, csv, accept)
     with showing_progress() as progress:
@@ -32,7 +32,7 @@ def propose_labels(collection: Path | None, csv: Path | None, accept: float | No
 
 
 def propose_places(collection: Path | None, csv: Path | None, accept: float | None, as_json: bool) -> None:
-    from app.answers.proposals import place_proposals
+    from app.audit.proposals import place_proposals
 
     engine = _open(collection, csv, accept)
     with showing_progress() as progress:
@@ -60,7 +60,7 @@ def propose_places(collection: Path | None, csv: Path | None, accept: float | No
 def _open(collection: Path | None, csv: Path | None, accept: float | None) -> "Engine":
     """What would spoil the result is refused before the work."""
     from app.answers.engine import Engine
-    from indexer.maintenance.proposal_manifest import check_target
+    from indexer.audit.proposal_manifest import check_target
 
     opened = open_collection(collection)
     if csv:
@@ -78,8 +78,8 @@ def _deliver(
     csv: Path | None,
     confidence: float | None,
 ) -> None:
-    from app.answers.proposals import accept
-    from indexer.maintenance.proposal_manifest import write_manifest
+    from app.audit.proposals import accept
+    from indexer.audit.proposal_manifest import write_manifest
 
     note(f"{counted(len(proposals), 'proposal')} for {counted(asked, 'image')} without a {gap}.")
     if csv:

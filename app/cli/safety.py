@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app import homes
+from app import default_collection
 from app.cli.options import CollectionOption, JsonOption, open_collection
 from app.cli.progress import showing_progress
 from app.cli.terminal import counted, file_of, note, say, say_json, say_table
+from indexer.catalogue.collection import Collection
 from indexer.errors import CollectionError
-from indexer.store.collection import Collection
 
 if TYPE_CHECKING:
     from indexer.maintenance.backup import Copied
@@ -60,7 +60,7 @@ def backup(
     opened = open_collection(collection)
     with showing_progress() as progress:
         copied = back_up(opened, directory, progress)
-    homes.note_backup(opened.root, directory)
+    default_collection.note_backup(opened.root, directory)
     say(f"Backed up to {directory}: the catalogue, and {counted(copied.files, 'new file')}.")
     _report_losses(copied)
 
@@ -70,10 +70,10 @@ def restore(
     collection: CollectionOption = None,
 ) -> None:
     """Make the collection what it was at that backup. Nothing is deleted."""
+    from indexer.catalogue import originals
     from indexer.maintenance.backup import restore
-    from indexer.store import originals
 
-    root = homes.named(collection) if collection else homes.to_restore(directory)
+    root = default_collection.named(collection) if collection else default_collection.to_restore(directory)
     with showing_progress() as progress:
         copied = restore(directory, root, progress)
     say(f"Restored the collection in {root}.")

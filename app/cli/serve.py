@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from app import homes
+from app import default_collection
 from app.cli import index
 from app.cli.options import CollectionOption, ModelFolderOption, TextOption
 from app.cli.progress import showing_progress
 from app.cli.terminal import note
+from indexer.catalogue.collection import Collection, ModelChoice
 from indexer.errors import CollectionError
 from indexer.names import readable
-from indexer.store.collection import Collection, ModelChoice
 from indexer.threads import usable_cores
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def serve(
     if (options or allow_removal) and not folder:
         raise CollectionError("--manifest, --labels, --exclude and --allow-removal go with a FOLDER.")
     request = IndexRequest(
-        homes.named(collection) if collection else _home(folder, settings),
+        default_collection.named(collection) if collection else _home(folder, settings),
         [folder] if folder else [],
         options,
         ModelChoice(features, codebook, model_folder, text),
@@ -102,12 +102,12 @@ def serve(
 def _home(folder: Path | None, settings: "ServerSettings") -> Path:
     """Which photos to show is never guessed."""
     if folder:
-        return homes.to_serve(folder)
-    served = homes.own_collections()
-    if Collection.exists(homes.default_collection()) or not served:
-        return homes.default_collection()
+        return default_collection.to_serve(folder)
+    served = default_collection.own_collections()
+    if Collection.exists(default_collection.default_collection()) or not served:
+        return default_collection.default_collection()
     if len(served) > 1 or settings.public != "none":
-        known = ", ".join(readable(it) for root in served for it in homes.folders_in(root))
+        known = ", ".join(readable(it) for root in served for it in default_collection.folders_in(root))
         raise CollectionError(f"Name the FOLDER to serve ({known}), or a new collection with --collection.")
     return served[0]
 
@@ -141,8 +141,8 @@ def run_server(
     """
     from app.http.access import Gate
     from app.http.launch import bind, launch
-    from app.upkeep.caretaker import Following
     from app.upkeep.indexing import prepare
+    from app.upkeep.scheduler import Following
 
     with bind(settings) as listener:
         with showing_progress() as progress:
@@ -154,7 +154,7 @@ def run_server(
         if samples:
             index.index_with_progress(request)
         following = Following(request, index.index_with_progress if request.folders and not samples else None)
-        homes.note_serving(request.root)
+        default_collection.note_serving(request.root)
         gate = Gate(settings, *listener.getsockname()[:2])
         logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)
         logging.getLogger("lookalike").setLevel(logging.INFO)

@@ -9,12 +9,12 @@ from typing import Generic, TypeVar
 from app.answers.engine import Engine
 from app.evaluate.sentences import Sentence
 from app.retrieval.query import Query
+from indexer.catalogue import edits, records
 from indexer.errors import CollectionError
 from indexer.hashing import content_hash
 from indexer.media import MediaError
 from indexer.names import readable
 from indexer.progress import Progress
-from indexer.store import edits, records
 from indexer.sync.sources import SourceFile, labelled_files
 from indexer.threads import usable_cores
 

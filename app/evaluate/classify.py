@@ -7,7 +7,6 @@ from statistics import fmean
 from typing import Any
 
 from app.answers.engine import Engine
-from app.answers.search import SearchOptions
 from app.evaluate import metrics
 from app.evaluate.asking import CannotJudge, ask_all
 from app.evaluate.evaluation import (
@@ -22,6 +21,7 @@ from app.evaluate.evaluation import (
 )
 from app.evaluate.search import shown_by_label
 from app.retrieval.query import Query
+from app.retrieval.search import SearchOptions
 from indexer.progress import Progress, no_progress
 from indexer.sync.sources import SourceFile
 

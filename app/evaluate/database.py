@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from app.homes import default_collection
+from app.default_collection import default_collection
+from indexer.catalogue import originals
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.folders import known_folders
 from indexer.errors import CollectionError
 from indexer.names import is_same, is_within, readable
-from indexer.store import originals
-from indexer.store.collection import Collection
-from indexer.store.folders import known_folders
 
 
 @contextmanager

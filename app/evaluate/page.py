@@ -7,7 +7,7 @@ from app.answers.reports import data_url, file_picture, image_picture, render_pa
 from app.evaluate.evaluation import Evaluation
 from app.evaluate.sentences import Sentence
 from app.experiments.figure import draw
-from indexer.store.catalogue import Catalogue
+from indexer.catalogue.catalogue import Catalogue
 
 # Of the even-numbered queries, and as many of the odd. Each adds about 100 KB.
 WORST = 12

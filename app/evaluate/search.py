@@ -8,16 +8,16 @@ from statistics import fmean
 from typing import Any, Self
 
 from app.answers.engine import Engine
-from app.answers.search import SearchOptions
 from app.evaluate.asking import CannotJudge, ask_all, judge_all
 from app.evaluate.evaluation import SHOWN, Evaluation, Measure, Shown, by_part, percent
 from app.evaluate.metrics import DEPTH, average_precision, precision_at
 from app.evaluate.sentences import Sentence
 from app.retrieval.query import Query
+from app.retrieval.search import SearchOptions
 from app.schemas import Result
+from indexer.catalogue import records
 from indexer.names import readable
 from indexer.progress import Progress, no_progress
-from indexer.store import records
 from indexer.sync.sources import SourceFile
 
 MEASURES = {

@@ -10,19 +10,19 @@ from typing import get_args
 import numpy as np
 
 from app.answers.engine import Engine
-from app.answers.geocode import NO_LOCATIONS, circles_of
-from app.answers.locating import LOCATED, Bag, locate, places_of, rank_scenes
 from app.evaluate.geocode import distance
 from app.experiments.figure import Panel
 from app.experiments.report import Report, Row, Score
+from app.geo.geocode import NO_LOCATIONS, circles_of
+from app.geo.locating import LOCATED, Bag, locate, places_of, rank_scenes
 from app.retrieval.query import Probe
 from app.retrieval.ranking import Ranking
 from indexer.errors import CollectionError, Conflict
+from indexer.filters import store as filtered
 from indexer.indexes.snapshot import Snapshot
 from indexer.media import MediaError
 from indexer.names import readable
 from indexer.progress import Progress
-from indexer.store import records
 from indexer.sync.sources import SourceFile
 from indexer.threads import usable_cores
 from models.arrays import Floats, Ints
@@ -49,7 +49,7 @@ def evaluate_video(
     frame_ids = np.flatnonzero(snapshot.mask(LOCATED))
     scenes = list(
         {
-            it.frame_id: it for it in records.by_frame_ids(snapshot.catalogue, frame_ids.tolist(), LOCATED)
+            it.frame_id: it for it in filtered.by_frame_ids(snapshot.catalogue, frame_ids.tolist(), LOCATED)
         }.values()
     )
     if not scenes:

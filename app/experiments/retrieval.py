@@ -13,10 +13,10 @@ from app.experiments.features import POOLINGS, SAMPLE, train_codebook
 from app.experiments.figure import Panel
 from app.experiments.protocol import CodingName, Protocol, Unsuitable
 from app.experiments.report import Report, Row, Score, progress
-from indexer.encoding.presets import DEFAULT_PRESET
 from indexer.sync.sources import labelled_files
 from models.arrays import Floats, Mask, unit
 from models.features.keypoints import Keypoints, detect
+from models.presets.preset import DEFAULT_PRESET
 from models.words import pooling, wsa
 from models.words.coding import CODINGS, Codes
 

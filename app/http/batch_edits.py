@@ -10,8 +10,8 @@ from app.http.descriptions import Name, Remarks, TagList
 from app.http.guard import Call, GuardedRoute, needs
 from app.http.parameters import LARGEST_ID
 from app.schemas import Deletions, Image
-from indexer.store import edits, trash
-from indexer.store.amendments import Amendable, Amendment, amend_each
+from indexer.catalogue import edits, trash
+from indexer.catalogue.amendments import Amendable, Amendment, amend_each
 
 MOST_IMAGES = 1000
 

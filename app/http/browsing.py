@@ -24,9 +24,9 @@ from app.schemas import (
     Timeline,
     Trash,
 )
+from indexer.catalogue import records
+from indexer.filters.subfolders import subfolder_counts
 from indexer.names import readable
-from indexer.store import records
-from indexer.store.subfolders import subfolder_counts
 
 MOST_LABELS = 10_000
 

@@ -5,11 +5,11 @@ from typing import Annotated, Self
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from app.answers.duplicates import Duplicates, Steering, duplicates
+from app.duplicates.groups import Duplicates, Steering, duplicates
 from app.http.access import Access
 from app.http.guard import Call, GuardedRoute, needs
 from app.http.parameters import LARGEST_ID, MOST_RESULTS, Whole
-from indexer.store import copy_choices
+from indexer.duplicates import choice_store
 
 # How long one request may spend looking for duplicates.
 BUDGET_S = 2.0
@@ -51,6 +51,6 @@ async def duplicate_groups(
 async def choose_among_duplicates(call: Call, choice: Choice) -> None:
     """Steer `lookalike duplicates --move-to` for one group."""
     if choice.keep is None and not choice.not_copies:
-        await call.workload.edit(lambda: copy_choices.withdraw(call.catalogue, choice.images))
+        await call.workload.edit(lambda: choice_store.withdraw(call.catalogue, choice.images))
     else:
-        await call.workload.edit(lambda: copy_choices.choose(call.catalogue, choice.images, choice.keep))
+        await call.workload.edit(lambda: choice_store.choose(call.catalogue, choice.images, choice.keep))

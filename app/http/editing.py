@@ -14,10 +14,10 @@ from app.http.guard import Call, GuardedRoute, needs
 from app.http.parameters import ImageId
 from app.http.uploads import name_of, size_of
 from app.schemas import Image
+from indexer.catalogue import edits
+from indexer.catalogue.trash import erase_upload
 from indexer.description import Description
 from indexer.errors import Outdated
-from indexer.store import edits
-from indexer.store.trash import erase_upload
 
 router = APIRouter(route_class=GuardedRoute, tags=["Editing"])
 

@@ -20,11 +20,11 @@ from app.http.errors import documented
 from app.http.settings import ServerSettings
 from app.http.workload import Workload
 from app.schemas import Image
-from app.upkeep.caretaker import Caretaker
-from indexer.indexes.masks import Masks
+from app.upkeep.scheduler import Caretaker
+from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.collection import Collection
+from indexer.filters.masks import Masks
 from indexer.media.decoder import Decoder
-from indexer.store.catalogue import Catalogue
-from indexer.store.collection import Collection
 
 T = TypeVar("T")
 

@@ -16,10 +16,10 @@ from app.http.guard import Call, GuardedRoute, needs
 from app.http.parameters import Whole
 from app.parsing import Text
 from app.schemas import Health, PageSetup, Sample, Status, root_path
-from app.upkeep.caretaker import TEXT_CHORE
+from app.upkeep.scheduler import TEXT_CHORE
 from indexer.errors import Conflict, Unavailable
-from indexer.store import records
-from indexer.sync.standing import MOST_FAULTS, Standing
+from indexer.filters import store as filtered
+from indexer.sync.index_status import MOST_FAULTS, Standing
 
 router = APIRouter(route_class=GuardedRoute, tags=["Housekeeping"])
 
@@ -97,7 +97,7 @@ def confirm_removals(call: Call, folder: Text, images: Whole) -> None:
 @router.get("/metrics", response_class=PlainTextResponse, **needs(Access.READ))
 def metrics(call: Call) -> Response:
     """For Prometheus: requests, the time of each stage, and the process's memory."""
-    monitoring.IMAGES.set(records.count(call.catalogue))
+    monitoring.IMAGES.set(filtered.count(call.catalogue))
     monitoring.ADMITTED.set(call.workload.requests)
     return Response(generate_latest(), media_type=CONTENT_TYPE_LATEST)
 

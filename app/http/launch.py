@@ -17,17 +17,17 @@ import numpy as np
 from app import stages
 from app.answers.engine import Engine
 from app.answers.live_engine import LiveEngine
-from app.answers.search import SearchOptions
 from app.audit.review import Reviews
 from app.http.access import Gate
 from app.http.settings import ServerSettings
 from app.http.workload import Workload
 from app.retrieval.query import Query
-from app.upkeep.caretaker import Caretaker, Following
+from app.retrieval.search import SearchOptions
+from app.upkeep.scheduler import Caretaker, Following
+from indexer.catalogue.collection import Collection
 from indexer.errors import CollectionError
 from indexer.indexes.preloading import preload
 from indexer.media import to_jpeg
-from indexer.store.collection import Collection
 
 # After Ctrl-C, how long requests that are under way may take to finish.
 PARTING_S = 5

@@ -5,14 +5,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from app.answers.towns import towns_around
+from app.geo.towns import towns_around
 from app.http.access import Access
 from app.http.guard import Call, GuardedRoute, needs
 from app.http.parameters import Filtering
 from app.parsing import Text, parse_bounds
 from app.schemas import Cluster, Image, Map, Towns
-from indexer.store import map_cells, records
-from indexer.store.filters import EVERYTHING
+from indexer.catalogue import records
+from indexer.filters import map_cells
+from indexer.filters.filters import EVERYTHING
 
 router = APIRouter(route_class=GuardedRoute, tags=["Browsing"])
 

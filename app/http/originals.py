@@ -9,13 +9,13 @@ from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse
 from starlette.types import Message, Receive, Scope, Send
 
+from indexer.catalogue import edits
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.records import Record
 from indexer.errors import NotFound
 from indexer.hashing import content_hash
 from indexer.media.formats import HEAD_BYTES, media_type_of
 from indexer.names import readable
-from indexer.store import edits
-from indexer.store.collection import Collection
-from indexer.store.records import Record
 
 # A player asks for a video in many ranges, and only the first need wait for its hash.
 MOST_REMEMBERED = 4096

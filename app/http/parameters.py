@@ -5,14 +5,14 @@ from typing import Annotated
 from fastapi import Form, Path, Query
 from pydantic import Field
 
-from app.answers.search import SearchOptions
 from app.http.access import Access, Caller
 from app.parsing import FilterOptions, Text
+from app.retrieval.search import SearchOptions
 from app.schemas import Mode
-from indexer.indexes.selection import Order
-from indexer.store.conditions import AllOf
-from indexer.store.filters import Filters
-from indexer.store.metadata_filter import keys_of
+from indexer.filters.conditions import AllOf
+from indexer.filters.filters import Filters
+from indexer.filters.metadata import keys_of
+from indexer.filters.selection import Order
 
 MOST_RESULTS = 500
 MOST_OFFSET = 5000

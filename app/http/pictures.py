@@ -9,11 +9,11 @@ from app.http.guard import Call, GuardedRoute, needs
 from app.http.originals import OriginalResponse, OutOfReach, open_original
 from app.http.parameters import Frame, ImageId
 from app.http.uploads import size_of
+from indexer.catalogue import contents, records, trash
+from indexer.catalogue.records import Record
 from indexer.errors import NotFound
 from indexer.media import MediaError, read_media, read_picture, to_jpeg
 from indexer.media.decoder import Decoder
-from indexer.store import contents, records, trash
-from indexer.store.records import Record
 
 PREVIEW_SIDE = 1600
 PREVIEW_QUALITY = 85

@@ -25,8 +25,8 @@ from app.http.uploads import size_of
 from app.parsing import parse_region
 from app.retrieval.query import Query
 from app.schemas import Analysis, Classification, Comparison, Embedding, Geocode, Search
+from indexer.catalogue import records
 from indexer.media.decoder import Decoder
-from indexer.store import records
 
 router = APIRouter(route_class=GuardedRoute, tags=["Questions"])
 

@@ -9,8 +9,8 @@ from app.http.access import Access
 from app.http.guard import Call, GuardedRoute, needs
 from app.http.parameters import MOST_RESULTS, ImageId, Whole
 from app.parsing import Text
-from indexer.store import rejections
-from indexer.store.rejections import Topic
+from indexer.audit import rejection_store
+from indexer.audit.rejection_store import Topic
 
 router = APIRouter(route_class=GuardedRoute, prefix="/api/review", tags=["Review"])
 
@@ -34,9 +34,9 @@ def findings(
 @router.put("/{topic}/rejected/{image_id}", status_code=204, **_DECIDING)
 async def reject(call: Call, topic: Topic, image_id: ImageId, claim: Claim = "") -> None:
     """The finding is listed no more, here or on the command line, while the file stays as it is."""
-    await call.workload.edit(lambda: rejections.add(call.catalogue, topic, image_id, claim))
+    await call.workload.edit(lambda: rejection_store.add(call.catalogue, topic, image_id, claim))
 
 
 @router.delete("/{topic}/rejected/{image_id}", status_code=204, **_DECIDING)
 async def withdraw_rejection(call: Call, topic: Topic, image_id: ImageId, claim: Claim = "") -> None:
-    await call.workload.edit(lambda: rejections.withdraw(call.catalogue, topic, image_id, claim))
+    await call.workload.edit(lambda: rejection_store.withdraw(call.catalogue, topic, image_id, claim))

@@ -26,7 +26,7 @@ from app.http import (
 from app.http.errors import answer_faults
 from app.http.guard import Service
 from app.http.monitoring import monitored
-from app.http.strays import refuse_strays
+from app.http.unknown_parameters import refuse_strays
 from app.schemas import root_path
 
 PAGE = Path(__file__).parents[1] / "page"

@@ -9,7 +9,7 @@ from app.http.guard import Call, GuardedRoute, needs
 from app.http.parameters import Searching
 from app.retrieval.query import Query
 from app.schemas import Search, TextStatus
-from indexer.store import text_state
+from indexer.catalogue import text_state
 
 router = APIRouter(route_class=GuardedRoute)
 

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from indexer.store import contents
-from indexer.store.catalogue import Catalogue
+from indexer.catalogue import contents
+from indexer.catalogue.catalogue import Catalogue
 from models.arrays import Floats, Ints, Mask
 from models.features import patches
 from models.features.keypoints import Keypoints

@@ -13,9 +13,9 @@ from app.retrieval.query import Probe
 from app.retrieval.recipes import Recipe, search_recipe
 from app.retrieval.scorer import Candidates, Evidence, Scorer
 from app.stages import timed
+from indexer.filters.filters import EVERYTHING
 from indexer.indexes.segment import Hits
 from indexer.indexes.snapshot import Snapshot
-from indexer.store.filters import EVERYTHING
 from models.arrays import Floats, Ints, Mask, among, largest
 from models.matching.evidence import Weights
 from models.matching.neighbourhood import Neighbourhood

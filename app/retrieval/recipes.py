@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 from app.retrieval.geometry import TO_VERIFY
 from app.schemas import Mode
-from indexer.encoding.presets import Features
 from indexer.indexes.snapshot import Snapshot
 from models.matching.evidence import Weights
+from models.presets.preset import Features
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from app.upkeep.indexing import DENSE_PICTURES, IndexRequest, finish
+from indexer.catalogue import conversion, thumbnail_fallbacks
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.derived import Builder, rebuild
 from indexer.durable import is_intact
-from indexer.encoding.presets import PRESETS, Features
 from indexer.errors import CollectionError
-from indexer.indexes.derived import Builder, rebuild
+from indexer.passes.conversion.finishing import drop_retired_model
 from indexer.progress import Progress, no_progress
-from indexer.store import conversion, stand_ins
-from indexer.store.collection import Collection
-from indexer.sync.after_conversion import drop_retired_model
-from indexer.sync.standing import reporting
+from indexer.sync.index_status import reporting
 from indexer.sync.update import Workforce
+from models.presets.preset import PRESETS, Features
 
 if TYPE_CHECKING:
     from models.arrays import Bytes
@@ -66,12 +66,14 @@ def convert(request: IndexRequest, progress: Progress = no_progress) -> Conversi
             progress("Preparing the model")
             collection.begin_conversion(PRESETS[features], request.model, _sample(collection))
         _carry_out(Collection(request.root, upcoming=True), request.workforce, progress)
-    return replace(planned, from_thumbnails=len(stand_ins.marked(Collection(request.root).catalogue)))
+    return replace(
+        planned, from_thumbnails=len(thumbnail_fallbacks.marked(Collection(request.root).catalogue))
+    )
 
 
 def _carry_out(upcoming: Collection, workforce: Workforce, progress: Progress) -> None:
     from app.answers.derivations import DERIVATIONS
-    from indexer.sync.converting import Converter
+    from indexer.passes.conversion.encoding import Converter
 
     converter = Converter(upcoming, workforce)
     converter.catch_up(progress)  # which may take hours, so folders can be indexed meanwhile
@@ -99,8 +101,8 @@ def _require_room(collection: Collection, planned: Conversion) -> None:
 
 
 def _sample(collection: Collection) -> "Iterator[Bytes]":
-    from indexer.store import contents
-    from indexer.sync.converting import thumbnail_pixels
+    from indexer.catalogue import contents
+    from indexer.passes.conversion.encoding import thumbnail_pixels
 
     frame_ids = contents.frame_ids(collection.catalogue).tolist()
     for frame_id in random.Random(0).sample(frame_ids, min(len(frame_ids), DENSE_PICTURES)):

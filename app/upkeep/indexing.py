@@ -11,25 +11,25 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from app.homes import is_in_data_directory, lenders
+from app.default_collection import is_in_data_directory, lenders
+from indexer.catalogue.collection import Collection, ModelChoice, is_served, job_lock
+from indexer.catalogue.derived import is_whole
+from indexer.catalogue.folders import FolderOptions, forget_folder, known_folders, stacks
+from indexer.catalogue.merging import merge_second_names
 from indexer.encoding.jobs import ORDINARY_PIXELS
-from indexer.encoding.presets import PRESETS
 from indexer.errors import CollectionError
-from indexer.indexes.derived import is_whole
 from indexer.media import MediaError, OverBudget
 from indexer.names import Paths, is_within, readable, true_path
+from indexer.passes.conversion.finishing import drop_retired_model, replace_stand_ins
 from indexer.progress import Progress, no_progress
-from indexer.store.collection import Collection, ModelChoice, is_served, job_lock
-from indexer.store.folders import FolderOptions, forget_folder, known_folders, stacks
-from indexer.store.merging import merge_second_names
-from indexer.store.settled import rows_digest, settled_folders
-from indexer.sync.after_conversion import drop_retired_model, replace_stand_ins
+from indexer.sync.index_status import Standing, reporting
 from indexer.sync.plan import Plan, make_plan
-from indexer.sync.settling import settle
+from indexer.sync.scan_cache import settle
+from indexer.sync.scan_cache_store import rows_digest, settled_folders
 from indexer.sync.sources import Source, read_source
-from indexer.sync.standing import Standing, reporting
 from indexer.sync.update import Update, Workforce, carry_out
 from indexer.threads import usable_cores
+from models.presets.preset import PRESETS
 
 if TYPE_CHECKING:
     from models.arrays import Bytes
@@ -167,7 +167,7 @@ def _catch_up(collection: Collection, threads: int, progress: Progress, afresh: 
     if is_caught_up and is_whole(collection) and not afresh:
         return
     from app.answers.derivations import refresh
-    from indexer.store import contents
+    from indexer.catalogue import contents
 
     progress("Building the indexes")
     contents.release_unused(catalogue)

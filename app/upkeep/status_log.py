@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from app.answers.status import MOST_FAILED, status
 from app.schemas import Status
-from indexer.store import records
-from indexer.store.collection import Collection
+from indexer.catalogue.collection import Collection
+from indexer.filters import store as filtered
 
 # Seconds between two lines about one stage.
 PROGRESS_EVERY_S = 10
@@ -20,7 +20,7 @@ class StatusLog:
     def __init__(self, collection: Collection, is_told: bool) -> None:
         """`is_told`: a run of the indexer has just printed how things stand."""
         self._collection = collection
-        self._images = records.count(collection.catalogue)
+        self._images = filtered.count(collection.catalogue)
         self._troubles = set(_troubles(self._status())) if is_told else set()
         self._stage, self._stage_at = "", -math.inf
 
@@ -36,7 +36,7 @@ class StatusLog:
             if work.stage != self._stage or time.monotonic() - self._stage_at >= PROGRESS_EVERY_S:
                 log.info("%s%s", work.stage, f": {work.done:,} of {work.total:,}" if work.total else "")
                 self._stage, self._stage_at = work.stage, time.monotonic()
-        elif (images := records.count(self._collection.catalogue)) != self._images:
+        elif (images := filtered.count(self._collection.catalogue)) != self._images:
             log.info("Images in the collection: %s (%s).", f"{images:,}", f"{images - self._images:+,}")
             self._images = images
 

@@ -3,21 +3,21 @@
 from typing import TYPE_CHECKING
 
 from app.upkeep.indexing import IndexRequest, catch_up_with_text
-from indexer.encoding import text_model
+from indexer.catalogue import text_state
+from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.collection import Collection
 from indexer.errors import CollectionError
+from indexer.passes.siglip import model
 from indexer.progress import Progress, no_progress
-from indexer.store import text_state
-from indexer.store.catalogue import Catalogue
-from indexer.store.collection import Collection
 
 if TYPE_CHECKING:
-    from app.answers.text_knowledge import TextKnowledge
+    from app.siglip.knowledge import TextKnowledge
 
 MEANWHILE = "Search by picture works meanwhile, and --no-text does without the text model."
 
 
 def has_text_work(catalogue: Catalogue) -> bool:
-    return text_state.is_on(catalogue) and (text_state.is_behind(catalogue) or not text_model.is_prepared())
+    return text_state.is_on(catalogue) and (text_state.is_behind(catalogue) or not model.is_prepared())
 
 
 class TextUpkeep:
@@ -32,7 +32,7 @@ class TextUpkeep:
         """It takes no index lock, so new files can be indexed meanwhile. If another pass is at work, it waits."""
         if not has_text_work(self._collection.catalogue):
             return
-        from indexer.sync.text_pass import fill_in
+        from indexer.passes.siglip.encoding import fill_in
 
         collection, workforce, knowledge = self._collection, self._request.workforce, self._knowledge()
         self._progress(text_state.ENCODING)
@@ -43,18 +43,18 @@ class TextUpkeep:
         if not collection.being_indexed:  # an indexer rebuilds everything when it ends
             self._progress("Building the indexes")
             catch_up_with_text(collection.current(), workforce.workers)
-        if not text_model.is_prepared():
+        if not model.is_prepared():
             self._progress(text_state.LISTING)
             _ = knowledge.world
-            text_model.note_prepared()
+            model.note_prepared()
 
     def _knowledge(self) -> "TextKnowledge":
-        from app.answers.text_knowledge import TextKnowledge
+        from app.siglip.knowledge import TextKnowledge
 
-        if self._kept is None or not text_model.is_converted():  # a cache may be cleared at any time
+        if self._kept is None or not model.is_converted():  # a cache may be cleared at any time
             try:
-                model = text_model.TextModel(self._request.model.weights_folder, progress=self._progress)
+                loaded = model.TextModel(self._request.model.weights_folder, progress=self._progress)
             except CollectionError as error:
                 raise CollectionError(f"{error} {MEANWHILE}") from error
-            self._kept = TextKnowledge(model)
+            self._kept = TextKnowledge(loaded)
         return self._kept

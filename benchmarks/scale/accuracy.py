@@ -7,16 +7,16 @@ from unittest.mock import patch
 import numpy as np
 
 from app.answers.engine import Engine
-from app.answers.search import SearchOptions
 from app.evaluate.metrics import DEPTH, average_precision
+from app.retrieval.search import SearchOptions
 from benchmarks.encoded_queries import afresh, encoded
 from benchmarks.scale.queries import TARGETS, sources
+from indexer.catalogue.collection import Collection
+from indexer.filters import store as filtered
+from indexer.filters.filters import EVERYTHING, Filters
+from indexer.filters.metadata import has_value
 from indexer.indexes.segment import MOST_FRAMES, Hits
 from indexer.indexes.snapshot import Snapshot
-from indexer.store import records
-from indexer.store.collection import Collection
-from indexer.store.filters import EVERYTHING, Filters
-from indexer.store.metadata_filter import has_value
 from models.arrays import largest
 from models.words import match_kernel
 
@@ -30,7 +30,7 @@ def accuracy(arguments, root):
             queries.append(encoded(engine.read, source.file.read_bytes()))
             shows = f"{name}/{source.label}"
             results = engine.search(queries[-1], SearchOptions(k=DEPTH)).results
-            relevant = records.count(snapshot.catalogue, Filters(metadata=(has_value("shows", [shows]),)))
+            relevant = filtered.count(snapshot.catalogue, Filters(metadata=(has_value("shows", [shows]),)))
             precisions.append(
                 average_precision([it.metadata.get("shows") == shows for it in results], relevant)
             )

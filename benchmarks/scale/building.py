@@ -11,24 +11,25 @@ import numpy as np
 from PIL import Image
 
 from app.answers.derivations import refresh
-from app.answers.duplicates import duplicates as find_duplicates
 from app.answers.engine import Engine
+from app.duplicates.groups import duplicates as find_duplicates
 from benchmarks import sets
-from benchmarks.duplicates import cropped, scaled
+from benchmarks.accuracy.duplicates import cropped, scaled
 from benchmarks.scale.distractors import FOLDER, Distractors, hide, text_vectors_like, top_up
 from benchmarks.scale.gauges import costs, files_in
 from benchmarks.scale.queries import TARGETS, in_quarters
+from indexer.catalogue import contents, derived, edits, file_rows, text_state
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.derived import Builder
+from indexer.catalogue.folders import FolderOptions
 from indexer.description import Description
-from indexer.encoding.text_model import TextModel
-from indexer.indexes import derived
-from indexer.indexes.derived import Builder
+from indexer.duplicates.pair_store import DIRECTORY
+from indexer.filters import store as filtered
 from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.vocabulary import Vocabulary
-from indexer.store import contents, edits, file_rows, records, text_state, text_vectors
-from indexer.store.collection import Collection
-from indexer.store.copy_search import DIRECTORY
-from indexer.store.folders import FolderOptions
-from indexer.sync.listing import Entry, Listing
+from indexer.passes.siglip import store as text_vectors
+from indexer.passes.siglip.model import TextModel
+from indexer.scanning.listing import Entry, Listing
 from indexer.sync.plan import make_plan
 from indexer.sync.sources import Source
 from indexer.sync.update import PUBLISH_EVERY
@@ -48,11 +49,11 @@ def fill(arguments, root):
 
     targets = TARGETS if arguments.size >= ALL_SETS_FROM else TARGETS[:1]
     collection = hide({name: real(name) for name in targets}, root)
-    needed = BYTES_AN_IMAGE * (arguments.size - records.count(collection.catalogue))
+    needed = BYTES_AN_IMAGE * (arguments.size - filtered.count(collection.catalogue))
     if shutil.disk_usage(root).free < needed:
         raise SystemExit(f"{root} needs {needed / 1e9:.0f} GB of free disk.")
     top_up(collection, Distractors([real(name) for name in BACKGROUND]), arguments.size)
-    return {"images": records.count(collection.catalogue)}
+    return {"images": filtered.count(collection.catalogue)}
 
 
 def build(_, root):
@@ -121,7 +122,7 @@ def disk(_, root):
     thumbnails = collection.catalogue.value("SELECT sum(length(jpeg)) FROM thumbnails")
     return {
         "KB an image, thumbnails and model aside": (size - thumbnails)
-        / records.count(collection.catalogue)
+        / filtered.count(collection.catalogue)
         / 1000
     }
 

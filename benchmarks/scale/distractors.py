@@ -9,10 +9,11 @@ import cv2
 import numpy as np
 
 from indexer.annotations import Annotations
+from indexer.catalogue import contents
+from indexer.catalogue.collection import Collection, ModelChoice
+from indexer.catalogue.folders import FolderOptions, remember
 from indexer.encoding.encoder import Appearance, Content, Encoding, Frame
-from indexer.store import contents, records
-from indexer.store.collection import Collection, ModelChoice
-from indexer.store.folders import FolderOptions, remember
+from indexer.filters import store as filtered
 from models.arrays import unit
 from models.features.keypoints import Keypoints
 from models.features.patches import Patches
@@ -105,7 +106,7 @@ def hide(targets, root):
     collection = Collection.create(root, ModelChoice())
     catalogue = collection.catalogue
     remember(catalogue, FOLDER, FolderOptions())
-    if not records.count(catalogue):
+    if not filtered.count(catalogue):
         with catalogue.writing():
             for name, target in targets.items():
                 for it, encoding in _images(target):
@@ -124,7 +125,7 @@ def hide(targets, root):
 def top_up(collection, distractors, size):
     """Add distractors until the collection has so many images. It may be stopped, and run again."""
     catalogue = collection.catalogue
-    for start in range(records.count(catalogue), size, _BATCH):
+    for start in range(filtered.count(catalogue), size, _BATCH):
         with catalogue.writing():
             for number in range(start, min(start + _BATCH, size)):
                 insert(catalogue, f"{number // FILES_A_FOLDER:04}/{number}.jpg", *distractors.make(number))
@@ -141,7 +142,7 @@ def insert(catalogue, path, content, given):
 def _images(collection):
     catalogue = collection.catalogue
     encodings = dict(contents.encodings(catalogue, contents.frame_ids(catalogue)))
-    return [(it, encodings[it.frame_id]) for it in records.by_frame_ids(catalogue, list(encodings))]
+    return [(it, encodings[it.frame_id]) for it in filtered.by_frame_ids(catalogue, list(encodings))]
 
 
 def _bytes(random, shape):

@@ -7,17 +7,18 @@ from threading import Event
 
 from app.answers.engine import Engine
 from app.answers.info import info
-from app.answers.search import SearchOptions
+from app.retrieval.search import SearchOptions
 from benchmarks.encoded_queries import afresh, encoded
 from benchmarks.scale.gauges import forget_cached, own_memory_mb, timed
 from benchmarks.scale.queries import in_quarters
+from indexer.catalogue import edits
+from indexer.catalogue.collection import Collection
 from indexer.description import Description
+from indexer.filters import map_cells
+from indexer.filters.filters import Filters
+from indexer.filters.metadata import parse_where
 from indexer.indexes.preloading import preload
 from indexer.indexes.reader import Reader
-from indexer.store import edits, map_cells
-from indexer.store.collection import Collection
-from indexer.store.filters import Filters
-from indexer.store.metadata_filter import parse_where
 from models.location import Location
 from tests.running import ask, serving
 

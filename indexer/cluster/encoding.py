@@ -21,11 +21,11 @@ from indexer.cluster.connection import DaskConnection, patiently
 from indexer.cluster.kept import kept
 from indexer.durable import CHECKSUMS
 from indexer.encoding.jobs import Job, Outcome, encode_file, load_encoder
-from indexer.encoding.presets import Model
 from indexer.encoding.workers import AHEAD, Lost, Pool
 from indexer.errors import CollectionError, Unavailable
 from indexer.names import readable
 from indexer.threads import limit_library_threads
+from models.presets.preset import Model
 
 # Files in one Dask task: more spreads its few milliseconds thinner, and leaves workers idle at the end.
 MOST_IN_A_BATCH = 8

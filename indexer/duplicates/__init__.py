@@ -1,1 +1,1 @@
-"""Finding the copies among a collection's pictures."""
+"""Duplicates: finding copies, choosing the ones to keep, and clearing out the rest."""

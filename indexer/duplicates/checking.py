@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from indexer.catalogue import contents
+from indexer.catalogue.catalogue import Catalogue
+from indexer.duplicates import store as stills
 from indexer.duplicates.key_file import KeyFile
+from indexer.duplicates.pair_store import CopySearch
 from indexer.progress import Progress
-from indexer.store import contents, stills
-from indexer.store.catalogue import Catalogue
-from indexer.store.copy_search import CopySearch
-from models.matching.copy_keys import FILED_POINTS, layout_keys, point_keys
-from models.matching.thumbnails import Thumbnail, place
+from models.duplicates.copy_keys import FILED_POINTS, layout_keys, point_keys
+from models.duplicates.thumbnails import Thumbnail, place
 
 # The frames sharing most keys that are compared. More finds a copy among more of its look-alikes.
 CANDIDATES = 6

@@ -3,17 +3,17 @@
 import time
 from functools import lru_cache
 
+from indexer.catalogue.collection import Collection
+from indexer.duplicates import store as stills
 from indexer.duplicates.checking import COMMIT_EVERY_S, Still, read_still
 from indexer.duplicates.originals import OutOfReach, open_original
+from indexer.duplicates.pair_store import CopySearch
 from indexer.duplicates.presence import location, on_disk
 from indexer.progress import Progress
-from indexer.store import stills
-from indexer.store.collection import Collection
-from indexer.store.copy_search import CopySearch
-from models.matching.copies import Original, compare
-from models.matching.likeness import Likeness
-from models.matching.placement import Placement
-from models.matching.thumbnails import place
+from models.duplicates.copies import Original, compare
+from models.duplicates.likeness import Likeness
+from models.duplicates.placement import Placement
+from models.duplicates.thumbnails import place
 
 # The pairs that one picture may be in through its copies' copies. One with more may get several groups.
 MOST_COMPARED = 32

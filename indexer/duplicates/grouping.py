@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from indexer.duplicates.choice_store import Choices
 from indexer.duplicates.worth import Member, losses
 from indexer.names import readable
-from indexer.store.copy_choices import Choices
-from models.matching.likeness import Change
+from models.duplicates.likeness import Change
 
 Relation = Literal["original", "identical", "uncropped"] | Change
 

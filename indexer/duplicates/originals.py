@@ -13,9 +13,9 @@ from indexer.media.orientation import orientation_of
 from indexer.media.source import decoding
 from indexer.media.stills import open_image
 from indexer.media.tiff import is_camera_raw
-from models.matching.copies import Original
-from models.matching.placement import Turn
-from models.matching.provenance import Quantisation
+from models.duplicates.copies import Original
+from models.duplicates.placement import Turn
+from models.duplicates.provenance import Quantisation
 
 # A larger picture is compared at this many pixels: an A4 page at 400 dots an inch. More costs time and memory.
 MOST_COMPARED_PIXELS = 16_000_000

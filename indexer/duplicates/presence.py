@@ -8,10 +8,10 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from indexer.catalogue.collection import Collection
+from indexer.duplicates.store import Suspect
 from indexer.hashing import file_hash
 from indexer.names import ByIdentity, Identity, real_path, true_path
-from indexer.store.collection import Collection
-from indexer.store.stills import Suspect
 
 
 def location(collection: Collection, file: Suspect) -> Path:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Any
 
-from indexer.store.stills import Suspect
-from models.matching.likeness import Likeness
+from indexer.duplicates.store import Suspect
+from models.duplicates.likeness import Likeness
 
 # Places this close, in degrees, are one: programs round coordinates differently.
 SAME_PLACE = 1e-3

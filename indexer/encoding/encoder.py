@@ -8,13 +8,13 @@ import numpy as np
 
 from indexer.annotations import Annotations
 from indexer.encoding.model_files import load_dense_codebook, load_dino
-from indexer.encoding.presets import Model
 from indexer.hashing import content_hash
 from indexer.media import Picture, read_media, to_jpeg
 from indexer.media.decoder import IN_PROCESS, Decoder
 from models.arrays import Bytes, Floats
 from models.features.keypoints import Keypoints, detect
 from models.features.patches import Patches
+from models.presets.preset import Model
 
 THUMBNAIL_SIDE = 320
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeAlias
 
-from indexer.encoding.presets import Model
 from indexer.hashing import content_hash
 from indexer.media import MediaError, OverBudget
+from models.presets.preset import Model
 
 if TYPE_CHECKING:
     from indexer.encoding.encoder import Content, Encoder

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from indexer.durable import is_intact
-from indexer.encoding.presets import Model
 from indexer.encoding.weights import BACKBONES, find_weights
 from indexer.errors import CollectionError
 from models.arrays import Bytes
+from models.presets.preset import Model
 from models.words.codebook import Codebook
 
 if TYPE_CHECKING:

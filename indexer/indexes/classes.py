@@ -8,14 +8,14 @@ from typing import Self
 
 import numpy as np
 
+from indexer.catalogue import contents, records
+from indexer.catalogue.catalogue import Catalogue, Counter
+from indexer.catalogue.derived import Builder, Derivation, Loader, Piece, published
 from indexer.durable import is_intact
-from indexer.indexes.derived import Builder, Derivation, Loader, Piece, published
 from indexer.indexes.labelled_sample import LabelledSample
 from indexer.indexes.picture_index import published_vocabulary
 from indexer.indexes.segment import Hits
 from indexer.indexes.vector_index import VectorIndex
-from indexer.store import contents, records
-from indexer.store.catalogue import Catalogue, Counter
 from models.arrays import Floats, Ints, Mask
 from models.classification.classifier import MOST_CLASSES, Classifier
 from models.classification.label_model import LabelModel

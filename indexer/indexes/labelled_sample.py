@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from indexer.catalogue import contents
+from indexer.catalogue.catalogue import Catalogue
 from indexer.indexes.vocabulary import Vocabulary
-from indexer.store import contents
-from indexer.store.catalogue import Catalogue
 from models.arrays import Floats, Ints
 from models.classification.classifier import MOST_CLASSES, MOST_IMAGES, place_in_class
 from models.classification.predictability import Examples

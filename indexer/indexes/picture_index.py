@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from indexer.indexes.derived import Builder, Derivation, Loader, Piece, published
+from indexer.catalogue import contents
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.derived import Builder, Derivation, Loader, Piece, published
 from indexer.indexes.segment import MOST_FRAMES, Outline, Segment, merge_runs, rows_of
 from indexer.indexes.vocabulary import Vocabulary, outgrown
-from indexer.store import contents
-from indexer.store.collection import Collection
 from models.arrays import Ints
 
 # A segment is rewritten once this share of it is deleted frames, which searches have to mask.

@@ -7,9 +7,15 @@ from threading import Event
 
 import numpy as np
 
-from indexer.indexes.derived import names_in_use
-from indexer.store import read_ahead
-from indexer.store.collection import Collection
+from indexer.catalogue import contents
+from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.derived import names_in_use
+from indexer.filters import store as filtered
+
+# A page of a table or an index holds more rows than this, so reading one row in so many meets nearly every page.
+ROWS_APART = 16
+_BATCH = 256
 
 
 def preload(collection: Collection, stopping: Event) -> None:
@@ -20,7 +26,7 @@ def preload(collection: Collection, stopping: Event) -> None:
                 return
             with suppress(OSError, ValueError):  # just replaced, or damaged, which a search will report
                 _touch_every_page(file)
-    read_ahead.descriptions(collection.catalogue, stopping)
+    _read_descriptions(collection.catalogue, stopping)
 
 
 def _touch_every_page(path: Path) -> None:
@@ -29,3 +35,12 @@ def _touch_every_page(path: Path) -> None:
         with suppress(AttributeError, OSError):
             mapped.madvise(mmap.MADV_HUGEPAGE)
         np.frombuffer(mapped, np.uint8)[:: mmap.PAGESIZE].max()
+
+
+def _read_descriptions(catalogue: Catalogue, stopping: Event) -> None:
+    """What results say of their images."""
+    frame_ids = range(1, contents.last_frame_id(catalogue) + 1, ROWS_APART)
+    for start in range(0, len(frame_ids), _BATCH):
+        if stopping.is_set():
+            return
+        filtered.by_frame_ids(catalogue, frame_ids[start : start + _BATCH])

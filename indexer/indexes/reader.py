@@ -5,16 +5,15 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 from zipfile import BadZipFile
 
+from indexer.catalogue import contents, derived
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.derived import Derivation, Loader, Piece
 from indexer.errors import CollectionError, Outdated
-from indexer.indexes import derived
+from indexer.filters.masks import Masks
+from indexer.filters.pairs import PAIRS
 from indexer.indexes.classes import CLASSES
-from indexer.indexes.derived import Derivation, Loader, Piece
-from indexer.indexes.masks import Masks
-from indexer.indexes.pairs import PAIRS
 from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.snapshot import Searchers, Snapshot
-from indexer.store import contents
-from indexer.store.collection import Collection
 
 T = TypeVar("T")
 

@@ -10,11 +10,11 @@ from typing import Self
 
 import numpy as np
 
+from indexer.catalogue import contents
+from indexer.catalogue.catalogue import Catalogue
 from indexer.indexes.inverted_file import InvertedFile, Postings
 from indexer.indexes.vector_index import VectorIndex
 from indexer.indexes.vocabulary import Vocabulary
-from indexer.store import contents
-from indexer.store.catalogue import Catalogue
 from models.arrays import Floats, Ints, Mask, largest
 from models.features.keypoints import Keypoints
 from models.words.codebook import LARGEST_FOR_FAISS, LARGEST_IN_FLOATS, Codebook

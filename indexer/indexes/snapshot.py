@@ -8,16 +8,16 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from indexer.catalogue import read_ahead
+from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.derived import Derivation
+from indexer.filters.filters import Filters
+from indexer.filters.masks import Masks
 from indexer.indexes.classes import CLASSES, Classes
-from indexer.indexes.derived import Derivation
 from indexer.indexes.inverted_file import InvertedFile, Postings
-from indexer.indexes.masks import Masks
 from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.segment import Hits, Outline, Segment
 from indexer.indexes.vocabulary import Vocabulary
-from indexer.store import read_ahead
-from indexer.store.catalogue import Catalogue
-from indexer.store.filters import Filters
 from indexer.threads import usable_cores
 from models.arrays import Floats, Ints, Mask, unit
 from models.features.keypoints import Keypoints

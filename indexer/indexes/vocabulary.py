@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 
+from indexer.catalogue import contents
+from indexer.catalogue.collection import Collection
 from indexer.encoding.model_files import load_codebook
-from indexer.store import contents
-from indexer.store.collection import Collection
 from models.arrays import Floats, Ints, unit
 from models.projection import Projection
 from models.words.codebook import LARGEST_IN_FLOATS, BinaryWords, Codebook

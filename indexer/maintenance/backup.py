@@ -7,15 +7,17 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 
+from indexer.catalogue import originals
+from indexer.catalogue.collection import CATALOGUE, Collection, is_served, job_lock, models_in
+from indexer.catalogue.folders import known_folders
+from indexer.duplicates import pair_store
 from indexer.durable import CHECKSUMS, entries, flush, is_intact, move_into_place
 from indexer.errors import CollectionError
 from indexer.hashing import file_hash
 from indexer.locks import FOR_EVER
+from indexer.maintenance import backup_store
 from indexer.names import is_within, readable
 from indexer.progress import Progress, no_progress
-from indexer.store import copy_search, mirror, originals
-from indexer.store.collection import CATALOGUE, Collection, is_served, job_lock, models_in
-from indexer.store.folders import known_folders
 
 # All that a collection's directory holds, but for hidden files.
 _OWN_NAMES = ("model", "originals", "derived", "duplicates", "lookalike.", "replaced-")
@@ -41,9 +43,9 @@ def back_up(collection: Collection, target: Path, progress: Progress = no_progre
         progress("Copying the catalogue")
         draft = catalogue if catalogue.exists() else target / f".draft-{uuid.uuid4().hex}"
         if draft != catalogue:
-            mirror.copy_whole(source, draft)
+            backup_store.copy_whole(source, draft)
         lost = []
-        with mirror.mirroring(source, draft) as copy:
+        with backup_store.mirroring(source, draft) as copy:
             for content in copy.uploads():  # some may have come since the files were copied, and some gone
                 try:
                     files += _copy_original(collection.original(content), target)
@@ -67,7 +69,7 @@ def restore(backup: Path, root: Path, progress: Progress = no_progress) -> Copie
         raise CollectionError(f"The collection in {readable(root)} is being served. Stop the server first.")
     progress("Checking the backup")
     models = models_in(backup)
-    if not (mirror.is_sound(backup / CATALOGUE) and models and all(map(is_intact, models))):
+    if not (backup_store.is_sound(backup / CATALOGUE) and models and all(map(is_intact, models))):
         raise CollectionError(f"The backup in {readable(backup)} is damaged. Nothing was changed.")
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (
@@ -78,7 +80,7 @@ def restore(backup: Path, root: Path, progress: Progress = no_progress) -> Copie
         _clear_drafts(root)
         progress("Copying the catalogue")
         draft = root / f".draft-{uuid.uuid4().hex}"
-        mirror.copy_whole(backup / CATALOGUE, draft)
+        backup_store.copy_whole(backup / CATALOGUE, draft)
         aside = root / f"replaced-{time.strftime('%Y%m%d-%H%M%S')}-{uuid.uuid4().hex[:4]}"
         # The catalogue before its log: opened without that, it would silently lack its last writes.
         outdated = [root / f"{CATALOGUE}{ending}" for ending in ("", "-wal", "-shm")]
@@ -88,7 +90,7 @@ def restore(backup: Path, root: Path, progress: Progress = no_progress) -> Copie
             if path.exists():
                 move_into_place(path, aside / path.name)
         files += _copy_models(backup, root)
-        shutil.rmtree(root / copy_search.DIRECTORY, ignore_errors=True)
+        shutil.rmtree(root / pair_store.DIRECTORY, ignore_errors=True)
         move_into_place(draft, root / CATALOGUE)
         _prune(root, like=backup)
     collection = Collection(root)

@@ -7,16 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
+from indexer.catalogue import contents, derived, file_rows, originals
+from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.collection import Collection
 from indexer.durable import is_intact
 from indexer.hashing import file_hash
-from indexer.indexes import derived
 from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.segment import Outline
+from indexer.maintenance.store import count_images, damaged_contents, page_damage
 from indexer.names import readable
-from indexer.store import contents, file_rows, originals
-from indexer.store.catalogue import Catalogue
-from indexer.store.collection import Collection
-from indexer.store.integrity import count_images, damaged_contents, page_damage
 
 _REPAIR = "`lookalike check --repair` mends that."
 _RESTORE = "Restore it from a backup."

@@ -11,18 +11,19 @@ import numpy as np
 
 from indexer.annotations import Annotations
 from indexer.annotations.xmp import to_xmp
+from indexer.catalogue import contents, records
+from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.folders import known_folders
+from indexer.catalogue.records import Record
 from indexer.durable import rename
 from indexer.encoding.model_files import CodebookKind, load_codebook, write_codebooks
 from indexer.errors import CollectionError
+from indexer.filters import store as filtered
 from indexer.indexes.reader import Reader
 from indexer.indexes.vocabulary import Vocabulary
 from indexer.names import Paths, readable
 from indexer.spreadsheet import writing_rows
-from indexer.store import contents, records
-from indexer.store.catalogue import Catalogue
-from indexer.store.collection import Collection
-from indexer.store.folders import known_folders
-from indexer.store.records import Record
 from models.words.codebook import Codebook
 
 TABLE, VECTORS = "images.csv", "vectors.npy"
@@ -72,7 +73,7 @@ def export_sidecars(collection: Collection, directory: Path) -> int:
     }
     sidecars = {}
     with catalogue.reading():
-        for it in records.every_frame(catalogue):
+        for it in filtered.every_frame(catalogue):
             said = Annotations(it.taken_at, tuple(it.tags), it.metadata.get("caption"), None, it.location)
             if not it.frame and said != Annotations():
                 photo = trees[it.folder] / it.path if it.folder else directory / "uploads" / f"{it.id}"
@@ -103,7 +104,7 @@ def export_codebook(collection: Collection, file: Path) -> None:
 
 def _vocabulary(collection: Collection) -> Vocabulary:
     vocabulary = Reader(collection).snapshot().vocabulary
-    if vocabulary is None or not records.count(collection.catalogue):
+    if vocabulary is None or not filtered.count(collection.catalogue):
         raise CollectionError("The collection has no images, so there is nothing to export.")
     return vocabulary
 
@@ -124,7 +125,7 @@ def _new_file(target: Path) -> Iterator[Path]:
 
 
 def _batches(catalogue: Catalogue) -> Iterator[list[Record]]:
-    frames = records.every_frame(catalogue)
+    frames = filtered.every_frame(catalogue)
     while batch := list(islice(frames, _BATCH)):
         yield batch
 

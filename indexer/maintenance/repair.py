@@ -3,17 +3,18 @@
 import shutil
 from pathlib import Path
 
+from indexer.catalogue import contents, edits, originals
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.file_lookup import files_with
+from indexer.catalogue.trash import sweep
 from indexer.description import Description
 from indexer.durable import is_intact
 from indexer.encoding.encoder import Content
 from indexer.encoding.jobs import Failure, Job, encode_file
 from indexer.errors import CollectionError
+from indexer.maintenance import store as integrity
 from indexer.maintenance.check import catalogue_damage, leftovers
 from indexer.media.picture import MOST_PIXELS
-from indexer.store import contents, edits, integrity, originals
-from indexer.store.collection import Collection
-from indexer.store.trash import sweep
-from indexer.store.whereabouts import files_with
 
 
 def repair(collection: Collection) -> None:

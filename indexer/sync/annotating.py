@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from indexer.annotations import Annotations
-from indexer.store import file_rows
-from indexer.store.collection import Collection
+from indexer.catalogue import file_rows
+from indexer.catalogue.collection import Collection
 from indexer.sync.sources import Source
 
 

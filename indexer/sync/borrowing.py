@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from indexer.catalogue import contents, file_rows
+from indexer.catalogue.collection import Collection
 from indexer.durable import CHECKSUMS
 from indexer.progress import Progress
-from indexer.store import contents, file_rows
-from indexer.store.collection import Collection
 from indexer.sync.identity import Arrival
 from indexer.sync.plan import hash_arrivals
 

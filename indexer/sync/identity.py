@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from indexer.store.file_rows import Known
-from indexer.sync.listing import Entry
+from indexer.catalogue.file_rows import Known
+from indexer.scanning.listing import Entry
 from indexer.sync.sources import Source
 
 

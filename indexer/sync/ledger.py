@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from indexer.catalogue import contents
+from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.file_rows import Known, id_at
+from indexer.catalogue.file_writes import FileWriter, Sighting, key_in
+from indexer.catalogue.folders import known_folders, retire
 from indexer.encoding.encoder import Content
 from indexer.encoding.jobs import Failure
-from indexer.store import contents
-from indexer.store.catalogue import Catalogue
-from indexer.store.file_rows import Known, id_at
-from indexer.store.file_writes import FileWriter, Sighting, key_in
-from indexer.store.folders import known_folders, retire
 from indexer.sync.annotating import Reading, Unread
 from indexer.sync.identity import Arrival
 from indexer.sync.plan import Plan

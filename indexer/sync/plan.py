@@ -7,12 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from indexer.catalogue import file_rows
+from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.file_rows import Known
+from indexer.catalogue.folders import known_folders, stacks
 from indexer.hashing import content_hash
 from indexer.progress import Progress, no_progress
-from indexer.store import file_rows
-from indexer.store.catalogue import Catalogue
-from indexer.store.file_rows import Known
-from indexer.store.folders import known_folders, stacks
 from indexer.sync.identity import Arrival, identify
 from indexer.sync.sources import Source
 

@@ -5,14 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
+from indexer.catalogue import contents, file_rows
+from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.file_rows import Known
+from indexer.duplicates import store as stills
 from indexer.duplicates.checking import read_thumbnail
 from indexer.encoding.encoder import Content
-from indexer.store import contents, file_rows, stills
-from indexer.store.catalogue import Catalogue
-from indexer.store.file_rows import Known
 from models.arrays import Floats
-from models.matching.differences import is_print
-from models.matching.thumbnails import Thumbnail, place
+from models.duplicates.differences import is_print
+from models.duplicates.thumbnails import Thumbnail, place
 
 # The nearest departures whose thumbnails are laid over a new picture's.
 CANDIDATES = 3

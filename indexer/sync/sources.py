@@ -9,16 +9,16 @@ from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 
+from indexer.catalogue.folders import FolderOptions
 from indexer.description import Description
 from indexer.errors import CollectionError
 from indexer.hashing import file_hash
 from indexer.manifest import Manifest, Row, RowFault, read_manifest
 from indexer.names import readable
-from indexer.store.folders import FolderOptions
-from indexer.store.settled import Settled
-from indexer.sync.listing import Listing
-from indexer.sync.scan import listing_of
-from indexer.sync.walk import DEFAULT_MANIFESTS, Walk
+from indexer.scanning.listing import Listing
+from indexer.scanning.scan import listing_of
+from indexer.scanning.walk import DEFAULT_MANIFESTS, Walk
+from indexer.sync.scan_cache_store import Settled
 from models.location import Location
 
 

@@ -9,13 +9,13 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.derived import Builder, rebuild
+from indexer.catalogue.folders import remember, remember_stacks
 from indexer.encoding.jobs import Failure, Job, Outcome, encode_file, load_encoder
 from indexer.encoding.workers import Lost, map_in_workers
-from indexer.indexes.derived import Builder, rebuild
 from indexer.media import OverBudget
 from indexer.progress import Progress, no_progress
-from indexer.store.collection import Collection
-from indexer.store.folders import remember, remember_stacks
 from indexer.sync.annotating import Reading, Unread, find_unread, read
 from indexer.sync.identity import Arrival
 from indexer.sync.plan import Plan
@@ -112,7 +112,7 @@ def carry_out(
     recognised = {it.row.id for it in plan.arrivals if it.row}
     plan.departures = [row for row in plan.departures if row.id not in recognised]
     if plan.departures:
-        from indexer.sync.heirs import find_heirs
+        from indexer.duplicates.successors import find_heirs
 
         ledger.bequeath(find_heirs(collection, plan.departures) | plan.heirs)
     _annotate(ledger, find_unread(collection, plan.sources), workforce, update, progress)

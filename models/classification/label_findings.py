@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask
-from models.classification.jury import Kinds
-from models.classification.second_opinion import Opinion
+from models.classification.held_out_ridge import Opinion
+from models.classification.label_cross_validation import Kinds
 
 # At this support a label is as likely of a wrong picture as of a right one, and the odds change so steeply.
 EVEN_SUPPORT, STEEPNESS = 0.5, 11

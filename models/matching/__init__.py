@@ -1,1 +1,1 @@
-"""One pair of pictures: whether they show the same thing, and whether one is a copy."""
+"""One pair of pictures: whether they show the same thing, and how surely."""

@@ -1,7 +1,7 @@
 """`code_words` as compiled loops, for indexing many pictures with a codebook that compares binary codes.
 
 They take a third of the time of FAISS and numpy, which is ten minutes in a million pictures.
-`python -m benchmarks.word_coding` measures it.
+`python -m benchmarks.speed.word_coding` measures it.
 """
 
 import numpy as np

@@ -5,18 +5,19 @@ import unicodedata
 
 import pytest
 
-from app import homes
-from app.answers.duplicates import Steering, duplicates
+from app import default_collection
+from app.duplicates.clearing import move_copies
+from app.duplicates.groups import Steering, duplicates
 from app.upkeep import indexing
-from app.upkeep.clearing import move_copies
+from indexer.catalogue import edits
+from indexer.catalogue.folders import known_folders, relink
 from indexer.errors import CollectionError
+from indexer.filters import store as filtered
+from indexer.filters.filters import Filters
 from indexer.maintenance.backup import back_up
 from indexer.names import is_same, true_path
-from indexer.store import edits, records
-from indexer.store.filters import Filters
-from indexer.store.folders import known_folders, relink
-from indexer.sync.passing_over import SECOND_PATHS
-from indexer.sync.scan import scan
+from indexer.scanning.scan import scan
+from indexer.scanning.skipping import SECOND_PATHS
 from tests.drives import NUMBERINGS, Drive
 from tests.library import counts
 
@@ -31,7 +32,7 @@ def drive(request, library, monkeypatch):
 
 
 def shown(library, **filters):
-    return [it.path for it in records.page(library.collection.catalogue, Filters(**filters), -1)]
+    return [it.path for it in filtered.page(library.collection.catalogue, Filters(**filters), -1)]
 
 
 def index_as_another_folder(library, folder):
@@ -47,12 +48,14 @@ def index_as_another_folder(library, folder):
                WHERE substr(path, 1, ?) = ?""",
             [row.lastrowid, len(prefix) + 1, len(prefix), prefix],
         )
-    return max(it.id for it in records.page(catalogue, Filters(), -1) if it.path.endswith("b.jpg"))
+    return max(it.id for it in filtered.page(catalogue, Filters(), -1) if it.path.endswith("b.jpg"))
 
 
 def test_another_spelling_is_the_same_folder(library, drive):
     assert counts(library.index(drive.root / "pictures", drive.root / "PICTURES")) == {"unchanged": 2}
-    assert homes.own_collection(drive.root / "pictures") == homes.own_collection(library.folder)
+    assert default_collection.own_collection(drive.root / "pictures") == default_collection.own_collection(
+        library.folder
+    )
     with pytest.raises(CollectionError, match="is part of"):
         library.index(drive.root / "pictures" / "café")
     with pytest.raises(CollectionError, match="lies inside"):
@@ -97,7 +100,7 @@ def test_a_collection_that_holds_two_spellings_is_mended(second, library, drive)
     assert duplicates(library.collection, steering=Steering(only_identical=True)).total == 0
     summary = library.index()
     assert (summary.added, summary.removed, summary.encoded, summary.held_back) == (0, 0, 0, {})
-    images = records.page(library.collection.catalogue, Filters(), -1)
+    images = filtered.page(library.collection.catalogue, Filters(), -1)
     assert sorted(it.id for it in images) == sorted(library.ids_at_first.values())
     assert [it.path[-5:] for it in images if (it.label, it.external_id) == ("lynx", "7")] == ["b.jpg"]
     library.assert_sound()

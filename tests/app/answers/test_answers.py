@@ -6,8 +6,8 @@ import pytest
 
 from app.retrieval.ranking import POOL
 from indexer.errors import Conflict
+from indexer.filters.filters import Filters
 from indexer.indexes import classes
-from indexer.store.filters import Filters
 from tests.library import picture
 
 

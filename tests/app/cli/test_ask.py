@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 
 from app.cli.terminal import printable
+from indexer.catalogue.collection import Collection
 from indexer.encoding.model_files import read_codebooks
 from indexer.indexes.reader import Reader
-from indexer.store.collection import Collection
 from tests.library import picture
 from tests.photos import photo, save, view
 from tests.running import ask, environment, serving

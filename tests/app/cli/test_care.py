@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from indexer.catalogue import edits
+from indexer.catalogue.collection import CATALOGUE
 from indexer.description import Description
 from indexer.encoding.jobs import load_encoder
 from indexer.maintenance import export
-from indexer.store import edits
-from indexer.store.collection import CATALOGUE
 from tests.library import picture
 
 

@@ -62,7 +62,7 @@ def test_a_server_answers_and_takes_uploads_through_a_killed_and_resumed_convers
 
 
 def test_a_sift_collection_of_format_1_is_converted_without_its_photos_and_back(tmp_path):
-    with tarfile.open(Path(__file__).parents[2] / "indexer/store/format_1/sift.tar.xz") as archive:
+    with tarfile.open(Path(__file__).parents[2] / "indexer/catalogue/format_1/sift.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     collection = "--collection", tmp_path / "collection"
     images = lookalike_json("list", *collection)

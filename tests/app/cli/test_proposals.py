@@ -4,7 +4,7 @@ import pytest
 
 from app.answers import own_queries
 from app.schemas import Location
-from indexer.store import contents
+from indexer.catalogue import contents
 
 LABELS, LOCATIONS = ("classify", "--unlabelled"), ("geocode", "--unlocated")
 # `picture` numbers that end alike are views of one photo.

@@ -1,5 +1,5 @@
-from app.answers.duplicates import Steering
-from app.upkeep.clearing import move_copies
+from app.duplicates.clearing import move_copies
+from app.duplicates.groups import Steering
 from tests.running import serving
 
 TOKEN = "a-token-that-writes"

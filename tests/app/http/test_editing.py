@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from indexer.indexes import derived
+from indexer.catalogue import derived
+from indexer.catalogue.collection import Collection
 from indexer.indexes.classes import CLASSES
-from indexer.store.collection import Collection
 from tests.app.http.calls import body, detail, encoded, jpeg, search, upload
 from tests.running import wait_until
 

@@ -10,10 +10,10 @@ import httpx
 import psutil
 from PIL import Image
 
-from app.upkeep.caretaker import LONGEST_TAIL, LONGEST_WAIT_S, QUIET_S, Backlog, Caretaker
+from app.upkeep.scheduler import LONGEST_TAIL, LONGEST_WAIT_S, QUIET_S, Backlog, Caretaker
+from indexer.catalogue import edits
+from indexer.catalogue.collection import Collection
 from indexer.description import Description
-from indexer.store import edits
-from indexer.store.collection import Collection
 from tests.app.http.calls import TOKEN, bearer, body, detail, encoded, jpeg, search, upload
 from tests.running import serving, wait_until
 

@@ -7,7 +7,7 @@ import shutil
 import pytest
 from PIL import Image
 
-from indexer.store.collection import Collection
+from indexer.catalogue.collection import Collection
 from tests.app.http.calls import TOKEN, bearer, body, detail, image_at, jpeg, search, upload
 from tests.indexer.media.test_video import film
 from tests.photos import photo, save, view

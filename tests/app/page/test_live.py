@@ -4,7 +4,7 @@ import shutil
 
 from playwright.sync_api import expect
 
-from indexer.store.collection import Collection
+from indexer.catalogue.collection import Collection
 from tests.app.http.calls import TOKEN, bearer, body, detail
 from tests.app.page.looking import PALACE, expect_accessible, expect_best, tier
 from tests.photos import save, view

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from app.answers.geocode import UNLIKE
+from app.geo.geocode import UNLIKE
 from tests.app.page.looking import PALACE, PHONE, choose, point_in, swipe, tier
 from tests.photos import save, view
 from tests.running import wait_until

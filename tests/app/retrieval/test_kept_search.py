@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from app.retrieval.kept_search import KeptSearch
+from indexer.catalogue import contents
+from indexer.catalogue.collection import Collection
+from indexer.filters.filters import EVERYTHING
 from indexer.indexes.reader import Reader
-from indexer.store import contents
-from indexer.store.collection import Collection
-from indexer.store.filters import EVERYTHING
 
 
 @pytest.fixture(scope="module")

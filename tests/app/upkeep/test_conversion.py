@@ -10,23 +10,24 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.answers.duplicates import duplicates
 from app.answers.engine import Engine
 from app.answers.live_engine import LiveEngine
-from app.answers.search import SearchOptions
 from app.answers.status import status
+from app.duplicates.groups import duplicates
+from app.retrieval.search import SearchOptions
 from app.upkeep import conversion, indexing
+from indexer.catalogue import contents, edits, records, thumbnail_fallbacks, trash
+from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.collection import Collection, ModelChoice, models_in
 from indexer.description import Description
 from indexer.encoding import model_files
 from indexer.encoding.jobs import encode_file
-from indexer.encoding.presets import PRESETS
 from indexer.errors import CollectionError, Outdated, Unavailable
 from indexer.maintenance.backup import back_up, restore
 from indexer.maintenance.check import check
-from indexer.store import contents, edits, records, stand_ins, text_vectors, trash
-from indexer.store.catalogue import Catalogue
-from indexer.store.collection import Collection, ModelChoice, models_in
-from indexer.sync import converting
+from indexer.passes.conversion import encoding
+from indexer.passes.siglip import store as text_vectors
+from models.presets.preset import PRESETS
 from models.words.codebook import Codebook
 from tests.library import InThisProcess, picture
 
@@ -134,7 +135,7 @@ def test_ids_corrections_uploads_the_trash_and_text_vectors_are_kept(library):
 
 def test_killed_after_any_transaction_it_answers_and_goes_on(library, monkeypatch):
     ids = library.fill("a/0.jpg", "a/1.jpg", "b/2.jpg", "b/3.jpg")
-    monkeypatch.setattr(converting, "COMMIT_EVERY_S", 0)
+    monkeypatch.setattr(encoding, "COMMIT_EVERY_S", 0)
     writing, allowed, encoded, seen = Catalogue.writing, 0, [], set()
 
     @contextmanager
@@ -168,7 +169,7 @@ def test_killed_after_any_transaction_it_answers_and_goes_on(library, monkeypatc
 @pytest.mark.parametrize("most_late", [0, 20])
 def test_changes_made_meanwhile_are_converted_too(library, monkeypatch, most_late):
     ids = library.fill("a.jpg", "b.jpg", "c.jpg", "d.jpg")
-    monkeypatch.setattr(converting, "MOST_LATE_FRAMES", most_late)
+    monkeypatch.setattr(encoding, "MOST_LATE_FRAMES", most_late)
     old = library.engine
 
     def change_the_folder():
@@ -211,7 +212,7 @@ def test_thumbnails_stand_in_until_an_offline_folder_returns(library):
     away.rename(library.folder)
     indexing.index(request(library))
     catalogue = library.collection.catalogue
-    assert library.ids() == ids and not stand_ins.marked(catalogue)
+    assert library.ids() == ids and not thumbnail_fallbacks.marked(catalogue)
     frame_id = records.by_id(catalogue, ids["a.jpg"]).frame_id
     fresh = library.engine.encoder.content(io.BytesIO(picture(0))).frames[0].encoding.appearance.features
     assert contents.features(catalogue, np.array([frame_id]))[1][0] == pytest.approx(fresh, abs=1e-3)

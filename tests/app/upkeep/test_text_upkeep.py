@@ -4,16 +4,16 @@ import json
 import numpy as np
 import pytest
 
-from app.answers.search import SearchOptions
 from app.retrieval.query import Query
+from app.retrieval.search import SearchOptions
 from app.upkeep.indexing import IndexRequest
 from app.upkeep.text_upkeep import TextUpkeep
-from indexer.encoding import text_model
+from indexer.catalogue import contents, text_state
+from indexer.catalogue.collection import Collection, ModelChoice
 from indexer.errors import Conflict
-from indexer.indexes.joint_classes import JOINT_CLASSES
-from indexer.store import contents, text_state, text_vectors
-from indexer.store.collection import Collection, ModelChoice
-from indexer.sync import text_pass
+from indexer.passes.siglip import encoding, model
+from indexer.passes.siglip import store as text_vectors
+from indexer.passes.siglip.joint_classes import JOINT_CLASSES
 from indexer.sync.update import Workforce
 from models.sphere import kilometres, to_vectors
 from tests.app.http.calls import jpeg
@@ -37,7 +37,7 @@ def vectors(catalogue):
 def test_a_stopped_pass_answers_from_what_is_done_and_resumes_without_originals(library, monkeypatch):
     library.fill(*(f"{number}.jpg" for number in range(10)))
     library.folder.rename(library.home / "unplugged")
-    monkeypatch.setattr(text_pass, "PUBLISH_EVERY_S", 0)
+    monkeypatch.setattr(encoding, "PUBLISH_EVERY_S", 0)
     counted = []
 
     def stop_at_eight(stage, done=0, total=0):
@@ -112,12 +112,12 @@ def test_a_borrowed_content_brings_its_vector(library, tmp_path):
 def test_a_question_never_starts_the_download(library, tmp_path, monkeypatch):
     library.fill("a.jpg")
     update(library)
-    monkeypatch.setattr(text_model, "user_cache_path", lambda *_, **__: tmp_path / "cache")
+    monkeypatch.setattr(model, "user_cache_path", lambda *_, **__: tmp_path / "cache")
     for _ in ("missing", "damaged"):
         with pytest.raises(Conflict, match="not on this machine"):
             find(library, "a cat")
-        assert not text_model.is_converted()
-        (text_model.cache_directory() / "towers").mkdir(parents=True)
+        assert not model.is_converted()
+        (model.cache_directory() / "towers").mkdir(parents=True)
 
 
 def test_without_the_model_pictures_are_indexed_and_the_way_out_is_named(library, tmp_path):

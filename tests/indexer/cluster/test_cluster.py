@@ -18,20 +18,21 @@ from hypothesis import strategies as st
 
 from app.answers.engine import Engine
 from app.answers.live_engine import LiveEngine
-from app.answers.search import SearchOptions
+from app.retrieval.search import SearchOptions
 from app.upkeep import indexing
 from app.upkeep.conversion import convert
+from indexer.catalogue import derived
+from indexer.catalogue.collection import Collection, ModelChoice
+from indexer.catalogue.derived import Builder, rebuild
 from indexer.cluster import connection
 from indexer.cluster.segments import DaskSearchers, PackedMask, spread
 from indexer.encoding.encoder import Content
 from indexer.encoding.jobs import Job
 from indexer.encoding.workers import Lost
 from indexer.errors import CollectionError, Unavailable
-from indexer.indexes import derived, picture_index
-from indexer.indexes.derived import Builder, rebuild
+from indexer.indexes import picture_index
 from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.reader import Reader
-from indexer.store.collection import Collection, ModelChoice
 from indexer.sync.update import Workforce
 from tests.app.http.calls import TOKEN, bearer, body, detail, jpeg, search, upload
 from tests.dask_cluster import dask_cluster, family

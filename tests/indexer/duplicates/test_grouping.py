@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from indexer.duplicates.grouping import gather, judge
+from indexer.duplicates.store import Suspect
 from indexer.duplicates.worth import Member
-from indexer.store.stills import Suspect
-from models.matching.likeness import Likeness
+from models.duplicates.likeness import Likeness
 
 _ids = count(1)
 

@@ -4,21 +4,22 @@ import numpy as np
 
 from app.answers.derivations import refresh
 from app.answers.engine import Engine
-from app.answers.search import SearchOptions
+from app.retrieval.search import SearchOptions
+from indexer.catalogue import contents, derived, edits
+from indexer.catalogue.collection import Collection
 from indexer.description import Description
-from indexer.indexes import classes, derived
+from indexer.filters import store as filtered
+from indexer.filters.filters import EVERYTHING
+from indexer.indexes import classes
 from indexer.indexes.classes import ClassIndex
 from indexer.indexes.reader import Reader
-from indexer.store import contents, edits, records
-from indexer.store.collection import Collection
-from indexer.store.filters import EVERYTHING
 from tests.photos import photo
 
 
 def test_only_a_change_to_the_examples_trains_again(album_collection, monkeypatch):
     collection, fit, trainings = Collection(album_collection), classes.Classifier.fit, []
     catalogue = collection.catalogue
-    first, second, *_ = records.page(catalogue, EVERYTHING, 5)
+    first, second, *_ = filtered.page(catalogue, EVERYTHING, 5)
     monkeypatch.setattr(classes.Classifier, "fit", lambda *given: trainings.append(1) or fit(*given))
 
     edits.correct(collection, first.id, Description(), ("label",))
@@ -58,4 +59,4 @@ def test_a_few_new_frames_are_searched_without_writing_the_index_again(album_col
         assert (derived.published(collection.catalogue)["classes"].names == before) == (count < 3)
         found = engine.search(engine.read(file), SearchOptions(mode="category", k=50)).results
         assert found[0].id == added.id
-        assert len(found) == records.count(collection.catalogue)
+        assert len(found) == filtered.count(collection.catalogue)

@@ -2,8 +2,8 @@ from threading import Event
 
 import pytest
 
+from indexer.catalogue.collection import Collection
 from indexer.indexes import preloading
-from indexer.store.collection import Collection
 
 
 @pytest.mark.parametrize("stopped", [False, True])

@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexer.indexes import derived, picture_index
-from indexer.indexes.derived import Builder, rebuild
+from indexer.catalogue import contents, derived
+from indexer.catalogue.collection import Collection
+from indexer.catalogue.derived import Builder, rebuild
+from indexer.indexes import picture_index
 from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.reader import Reader
 from indexer.indexes.segment import MERGE_SHARE, MOST_FRAMES, Hits, Segment, merge_runs
-from indexer.store import contents
-from indexer.store.collection import Collection
 from models.words.match_kernel import code_words
 
 

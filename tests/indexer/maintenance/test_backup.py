@@ -10,15 +10,16 @@ from threading import Event
 
 import pytest
 
+from indexer.catalogue import edits
+from indexer.catalogue.collection import CATALOGUE, Collection
 from indexer.errors import CollectionError, Unavailable
+from indexer.filters import store as filtered
+from indexer.filters.filters import EVERYTHING, Filters
 from indexer.locks import locked
 from indexer.maintenance.backup import back_up, restore
 from indexer.maintenance.check import check
-from indexer.store import edits, records
-from indexer.store.collection import CATALOGUE, Collection
-from indexer.store.filters import EVERYTHING, Filters
 from tests.app.http.calls import TOKEN, bearer, body, upload
-from tests.indexer.store.test_edits import upload as add
+from tests.indexer.catalogue.test_edits import upload as add
 from tests.library import picture
 from tests.running import lookalike, lookalike_json, serving
 
@@ -30,7 +31,7 @@ def rows(root):
 
 
 def images(root):
-    return records.page(Collection(root).catalogue, EVERYTHING, -1)
+    return filtered.page(Collection(root).catalogue, EVERYTHING, -1)
 
 
 def test_a_second_backup_copies_only_what_is_new_and_equals_the_collection(library):
@@ -50,7 +51,7 @@ def test_a_second_backup_copies_only_what_is_new_and_equals_the_collection(libra
     assert rows(backup) == rows(library.root)
     assert {it: it.stat().st_ino for it in untouched} == untouched
     assert check(Collection(backup)).problems == []
-    assert records.count(Collection(backup).catalogue, Filters(keywords="new")) == 1
+    assert filtered.count(Collection(backup).catalogue, Filters(keywords="new")) == 1
 
 
 def test_backups_made_while_a_server_writes_are_whole_and_a_clean_stop_leaves_no_log(

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from benchmarks.shots import RATE, edited, share_found
+from benchmarks.accuracy.shots import RATE, edited, share_found
 from indexer.media import Damaged, read_annotations, read_media, read_picture, video
 from indexer.media.shots import GLANCE_EVERY_S, glance_times
 from tests.photos import NAMES, photo

@@ -7,9 +7,9 @@ import shutil
 import pytest
 from PIL import Image, ImageEnhance, ImageOps
 
+from indexer.catalogue import catalogue, edits, trash
+from indexer.catalogue.folders import known_folders
 from indexer.errors import CollectionError
-from indexer.store import catalogue, edits, trash
-from indexer.store.folders import known_folders
 from indexer.sync.ledger import Ledger
 from models.location import Location
 from tests.library import counts, picture

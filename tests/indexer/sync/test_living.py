@@ -19,12 +19,11 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from app.answers.search import SearchOptions
-from indexer.indexes import derived
+from app.retrieval.search import SearchOptions
+from indexer.catalogue import derived, edits
+from indexer.catalogue.collection import Collection
+from indexer.filters.filters import EVERYTHING
 from indexer.indexes.reader import Reader
-from indexer.store import edits
-from indexer.store.collection import Collection
-from indexer.store.filters import EVERYTHING
 from indexer.sync import update
 from tests.library import Library, picture
 

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from indexer.catalogue import catalogue
+from indexer.catalogue.collection import CATALOGUE, Collection
 from indexer.encoding import encoder as encoding
 from indexer.errors import CollectionError, Unavailable
 from indexer.manifest import ManifestError
-from indexer.store import catalogue
-from indexer.store.collection import CATALOGUE, Collection
 from tests.library import counts, picture
 
 MANIFEST = "path,label,external_id,by\na.jpg,cat,A,x\n"

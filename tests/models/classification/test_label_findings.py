@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from models.arrays import unit
-from models.classification import jury
-from models.classification.jury import Jury, Kinds
+from models.classification import label_cross_validation
+from models.classification.label_cross_validation import Jury, Kinds
 from models.classification.label_findings import Findings
 
 
@@ -25,7 +25,7 @@ def audit(features, labels):
 
 @pytest.mark.parametrize(("classes", "block"), [(2, 1000), (12, 1000), (12, 70)])
 def test_swapped_labels_are_found_and_put_right(classes, block, monkeypatch):
-    monkeypatch.setattr(jury, "BLOCK", block)
+    monkeypatch.setattr(label_cross_validation, "BLOCK", block)
     truths = np.arange(360) % classes
     labels, swapped = truths.copy(), np.arange(0, 360, 19)
     labels[swapped] = (labels[swapped] + 1) % classes

@@ -3,9 +3,9 @@ import pytest
 from safetensors.numpy import load_file
 from scipy.special import erf, softmax
 
+from indexer.catalogue.collection import Collection, ModelChoice
 from indexer.encoding.model_files import load_dino
 from indexer.encoding.weights import BACKBONES, find_weights
-from indexer.store.collection import Collection, ModelChoice
 from models.arrays import unit
 from tests.photos import photo
 

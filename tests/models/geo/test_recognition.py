@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.answers.locating import ODDS
+from app.geo.locating import ODDS
 from models.geo.recognition import same_spot
 
 STREET, ROOM = [0.7, 0.7], [0.2, 0.2]

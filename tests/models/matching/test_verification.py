@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexer.encoding.presets import DEFAULT_PRESET
 from models.matching.evidence import VERIFIED_FROM
 from models.matching.verification import project, verify, verify_mirrored
+from models.presets.preset import DEFAULT_PRESET
 from tests.photos import NAMES, detect, photo
 
 ASTRONAUT = np.asarray(photo("astronaut"))

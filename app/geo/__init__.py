@@ -1,0 +1,1 @@
+"""Geocoding: the place of a query."""

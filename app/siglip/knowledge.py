@@ -1,0 +1,112 @@
+"""The text model as answers use it, with its vectors for everyday things and for the world's places."""
+
+import threading
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from app.retrieval.query import Probe, Query, Unencoded
+from app.stages import timed
+from indexer.catalogue import contents, text_state
+from indexer.catalogue.catalogue import Catalogue
+from indexer.errors import Conflict
+from indexer.passes.siglip import model
+from indexer.passes.siglip import store as text_vectors
+from indexer.passes.siglip.jobs import encode_thumbnail
+from indexer.passes.siglip.model import DOWNLOAD_BYTES, NOT_CONVERTED, TextModel
+from indexer.threads import usable_cores
+from models.arrays import Floats
+from models.classification.zero_shot import Everyday, class_sentences
+from models.geo.gazetteer import chief_towns
+from models.geo.world_vote import World
+
+TEXT_IS_OFF = (
+    "Search by description is off for this collection. Turn it on with `lookalike index --text`, with "
+    f"`serve --text`, or on the web page. It downloads {DOWNLOAD_BYTES / 1e9:.1f} GB, once."
+)
+# Candidates whose vectors are kept, at 3 KB each: a program sends the same ones with every picture.
+KEPT_CANDIDATES = 2048
+# More make one answer no quicker.
+MOST_THREADS = 4
+
+
+class TextKnowledge:
+    """Threads may share one. A user's very first `everyday` and `world` take about a minute between them."""
+
+    def __init__(self, model: TextModel) -> None:
+        self.model = model
+        self._class_vector = lru_cache(KEPT_CANDIDATES)(model.sentence)
+
+    def class_vectors(self, names: Sequence[str]) -> Floats:
+        return np.stack([self._class_vector(sentence) for sentence in class_sentences(names)])
+
+    @cached_property
+    def everyday(self) -> Everyday:
+        return Everyday.of(self.model.remembered)
+
+    @cached_property
+    def world(self) -> World:
+        return World.of(chief_towns(), self.everyday, self.model.remembered)
+
+
+class TextSwitch:
+    """A collection's way to the text model: loaded when first needed, never downloaded, and let go when off."""
+
+    def __init__(self, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._lock = threading.Lock()
+        self._knowledge: TextKnowledge | None = None
+
+    @property
+    def is_on(self) -> bool:
+        if not (on := text_state.is_on(self._catalogue)):
+            self._knowledge = None
+        return on
+
+    @property
+    def is_ready(self) -> bool:
+        return self.is_on and model.is_converted()
+
+    @property
+    def knows_the_world(self) -> bool:
+        return self.is_on and model.is_prepared()
+
+    def require_on(self) -> None:
+        if not self.is_on:
+            raise Conflict(TEXT_IS_OFF)
+
+    def knowledge(self) -> TextKnowledge:
+        """Raises Conflict unless it is ready."""
+        self.require_on()
+        with self._lock:
+            if self._knowledge is None and not model.is_converted():
+                raise Conflict(NOT_CONVERTED)
+            threads = min(usable_cores(), MOST_THREADS)
+            self._knowledge = found = self._knowledge or TextKnowledge(
+                TextModel(None, threads, may_convert=False)
+            )
+            return found
+
+    def pictures(self, query: Query) -> list[Floats]:
+        return [self.picture(query, probe) for probe in query.probes]
+
+    def picture(self, query: Query, probe: Probe) -> Floats:
+        """A probe's (768,) text vector, worked out once."""
+        if probe.text_vector is None:
+            with timed("text_vector"):
+                probe.text_vector = (
+                    self.knowledge().model.picture(probe.source.pixels)
+                    if isinstance(probe.source, Unencoded)
+                    else self._recall(query.own_frame_id)
+                )
+        return probe.text_vector
+
+    def _recall(self, frame_id: int) -> Floats:
+        """From its thumbnail, if the pass has yet to reach it."""
+        _, stored = text_vectors.read(self._catalogue, np.array([frame_id]))
+        jpeg = contents.thumbnail(self._catalogue, frame_id) or b""
+        vector = stored[0] if len(stored) else encode_thumbnail(self.knowledge().model, jpeg)
+        if vector is None:
+            raise Conflict("The image has just been deleted, or its thumbnail is damaged.")
+        return vector

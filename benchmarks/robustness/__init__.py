@@ -1,0 +1,1 @@
+"""Whether anything is lost under kills and load."""

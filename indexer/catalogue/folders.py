@@ -1,0 +1,125 @@
+"""The folders that a collection follows, and the options remembered for each."""
+
+import json
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from indexer.catalogue.catalogue import Catalogue
+from indexer.errors import CollectionError
+from indexer.names import Paths, readable, true_path
+
+
+@dataclass(frozen=True)
+class FolderOptions:
+    manifest: str | None = None
+    """A path, absolute or within the folder. None looks for the default, and "" uses none."""
+    labels: Literal["folder", "none"] = "folder"
+    exclude: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Folder:
+    id: int
+    options: FolderOptions
+
+
+def known_folders(catalogue: Catalogue) -> dict[Path, Folder]:
+    rows = catalogue.execute("SELECT path, id, options FROM folders ORDER BY id")
+    return {
+        Path(os.fsdecode(path)): Folder(id_, FolderOptions(**json.loads(options)))
+        for path, id_, options in rows
+    }
+
+
+def remember(catalogue: Catalogue, folder: Path, options: FolderOptions) -> None:
+    path, stored = os.fsencode(folder), json.dumps(vars(options))
+    if stored != catalogue.value("SELECT options FROM folders WHERE path = ?", [path]):
+        with catalogue.writing():
+            catalogue.execute(
+                """INSERT INTO folders (path, options) VALUES (?, ?)
+                   ON CONFLICT (path) DO UPDATE SET options = excluded.options""",
+                [path, stored],
+            )
+
+
+def stacks(catalogue: Catalogue, folder: Path) -> dict[str, bool]:
+    """The verdicts of the folder's last scan."""
+    found: dict[str, bool] = json.loads(
+        catalogue.value("SELECT stacks FROM folders WHERE path = ?", [os.fsencode(folder)]) or "{}"
+    )
+    return found
+
+
+def remember_stacks(catalogue: Catalogue, folder: Path, verdicts: dict[str, bool]) -> None:
+    with catalogue.writing():
+        catalogue.execute(
+            "UPDATE folders SET stacks = ? WHERE path = ?", [json.dumps(verdicts), os.fsencode(folder)]
+        )
+
+
+def retire(catalogue: Catalogue, old: int, new: int) -> None:
+    """If all of a folder's images have moved to another, what it remembers of absent ones goes there too."""
+    with catalogue.writing():
+        if not catalogue.value("SELECT 1 FROM files WHERE folder = ? AND state = 'present' LIMIT 1", [old]):
+            catalogue.execute("DELETE FROM files WHERE folder = ? AND state = 'failed'", [old])
+            catalogue.execute("UPDATE files SET folder = ?, path = NULL WHERE folder = ?", [new, old])
+            catalogue.execute("DELETE FROM folders WHERE id = ?", [old])
+
+
+def forget_folder(catalogue: Catalogue, folder: Path) -> int:
+    """Drop a folder's images and corrections. Returns how many images went. The caller holds the index lock."""
+    folder_id = _find(catalogue, folder).id
+    # Deleted ones last: if this is cut short, the next `index` must not bring them back.
+    sql = "SELECT id, state FROM files WHERE folder = ? ORDER BY state = 'deleted'"
+    rows = catalogue.execute(sql, [folder_id]).fetchall()
+    catalogue.write_each(rows, lambda row: catalogue.execute("DELETE FROM files WHERE id = ?", row[:1]))
+    with catalogue.writing():
+        catalogue.execute("DELETE FROM folders WHERE id = ?", [folder_id])
+    return sum(state == "present" for _, state in rows)
+
+
+def relink(catalogue: Catalogue, old: Path, new: Path) -> list[Path]:
+    """Follow every folder at or below `old` to the same place below `new`. Returns their new paths.
+
+    The caller holds the index lock.
+    """
+    new = true_path(new)
+
+    def moved(path: Path) -> Path | None:
+        return next((new / way_down for _, way_down in Paths([old]).around(path)), None)
+
+    with catalogue.writing():
+        folders = known_folders(catalogue)
+        moves = {path: target for path in folders if (target := moved(path))}
+        if not moves:
+            _find(catalogue, old)
+        everything, staying = Paths(folders), Paths(folders.keys() - moves.keys())
+        for path, target in moves.items():
+            if not target.is_dir():
+                raise CollectionError(f"{readable(target)} is not a folder.")
+            if everything.find(target) not in (None, path):
+                raise CollectionError(
+                    f"{readable(target)} is in the collection already. `lookalike forget` one of the two."
+                )
+            if outer := staying.holding(target):
+                raise CollectionError(f"{readable(target)} is part of {readable(outer)}, which is indexed.")
+            options = vars(folders[path].options).copy()
+            if (manifest := Path(options["manifest"] or "")).is_absolute() and (
+                within := moved(manifest.parent)
+            ):
+                options["manifest"] = str(within / manifest.name)
+            catalogue.execute(
+                "UPDATE folders SET path = ?, options = ? WHERE id = ?",
+                [os.fsencode(target), json.dumps(options), folders[path].id],
+            )
+    return list(moves.values())
+
+
+def _find(catalogue: Catalogue, folder: Path) -> Folder:
+    folders = known_folders(catalogue)
+    if found := Paths(folders).find(folder):
+        return folders[found]
+    names = ", ".join(map(readable, folders)) or "none"
+    raise CollectionError(f"{readable(folder)} is not one of the collection's folders, which are: {names}.")

@@ -1,0 +1,120 @@
+"""The files that were uploaded. Each may be the only copy, so it goes only when its own image is erased."""
+
+import errno
+import filecmp
+import shutil
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.collection import Collection
+from indexer.durable import entries, flush, move_into_place
+from indexer.errors import Unavailable
+
+# No upload takes this long to copy, so an older draft was left by a server that was killed.
+STALE_DRAFT_S = 3600
+
+
+def uploads(catalogue: Catalogue) -> list[tuple[int, str]]:
+    """The id and content of each, those in the trash too."""
+    return catalogue.execute("SELECT id, content FROM files WHERE folder IS NULL").fetchall()
+
+
+def is_uploaded(catalogue: Catalogue, content: str) -> bool:
+    return bool(catalogue.value("SELECT 1 FROM files WHERE content = ? AND folder IS NULL", [content]))
+
+
+def kept_in(root: Path) -> list[Path]:
+    return sorted(file for directory in root.glob("originals/??") for file in entries(directory))
+
+
+def unknown(collection: Collection) -> list[Path]:
+    """Those of no image, as after an older catalogue was restored."""
+    kept = kept_in(collection.root)
+    known = {content for _, content in uploads(collection.catalogue)}.union(
+        collection.catalogue.get("erasures") or ()
+    )
+    return [file for file in kept if file.name not in known]
+
+
+@contextmanager
+def drafted(collection: Collection, file: BinaryIO) -> Iterator[Path]:
+    """A copy on the collection's disk, made before the transaction so that no writer waits for it."""
+    collection.catalogue.require_writable()
+    draft = collection.originals / f".draft-{uuid.uuid4().hex}"
+    try:
+        draft.parent.mkdir(exist_ok=True)
+        file.seek(0)
+        with draft.open("wb") as copy:
+            shutil.copyfileobj(file, copy)
+        flush(draft)
+        yield draft
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise Unavailable("The collection's disk is full. The upload was not kept.") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def keep(collection: Collection, draft: Path, content: str) -> None:
+    """Windows cannot replace a file that is being read, so a sound one that is there only gets a new time."""
+    file = collection.original(content)
+    if file.exists() and filecmp.cmp(draft, file, shallow=False):
+        file.touch()
+    else:
+        move_into_place(draft, file)
+        flush(collection.originals)  # its subdirectory may be new
+
+
+@contextmanager
+def removed_on_failure(collection: Collection, content: str) -> Iterator[None]:
+    """Around the transaction that keeps an upload. A file that was there before is left."""
+    file = collection.original(content)
+    was_there = file.exists()
+    try:
+        yield
+    except Exception:
+        if not was_there and file.exists():
+            with suppress(Unavailable), collection.catalogue.writing():
+                if not is_uploaded(collection.catalogue, content):
+                    file.unlink(missing_ok=True)
+        raise
+
+
+def clear_stale_drafts(collection: Collection) -> None:
+    for draft in collection.originals.glob(".draft-*"):
+        with suppress(FileNotFoundError):
+            if time.time() - draft.stat().st_mtime > STALE_DRAFT_S:
+                draft.unlink()
+
+
+def promise_erasure(collection: Collection, content: str) -> None:
+    """Within a transaction, so that a kill cannot break it. The file's time tells it from a later upload of it."""
+    catalogue = collection.catalogue
+    with suppress(FileNotFoundError):
+        promise = {content: collection.original(content).stat().st_mtime_ns}
+        catalogue.put("erasures", (catalogue.get("erasures") or {}) | promise)
+
+
+def erase_promised(collection: Collection) -> None:
+    """Under the write lock, so that an upload of the same bytes cannot slip in between."""
+    catalogue = collection.catalogue
+    if not catalogue.get("erasures"):
+        return
+    with catalogue.writing():
+        still_due = {}
+        for content, mtime_ns in catalogue.get("erasures").items():
+            file = collection.original(content)
+            try:
+                if not is_uploaded(catalogue, content) and file.stat().st_mtime_ns == mtime_ns:
+                    file.unlink()
+            except FileNotFoundError:
+                continue
+            except PermissionError:  # on Windows, while it is being downloaded
+                still_due[content] = mtime_ns
+        catalogue.put("erasures", still_due)

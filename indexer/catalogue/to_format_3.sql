@@ -1,0 +1,1 @@
+-- From format 2, which release 0.2.0 wrote, to format 3.

@@ -1,0 +1,1 @@
+"""The pass that encodes a collection again with other features."""

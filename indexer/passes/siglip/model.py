@@ -1,0 +1,168 @@
+"""The text model, SigLIP 2: converted once for each user, and shared by all of that user's collections.
+
+Every `index` asks whether it is ready, so NumPy is loaded only where it is used.
+"""
+
+import hashlib
+import json
+import shutil
+import threading
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from platformdirs import user_cache_path
+
+from indexer.durable import is_intact, new_directory
+from indexer.encoding.weights import SIGLIP_TOKENIZER, SIGLIP_WEIGHTS, find_weights
+from indexer.errors import Conflict, Unavailable
+from indexer.locks import locked
+from indexer.progress import Progress, no_progress
+
+if TYPE_CHECKING:
+    from models.arrays import Bytes, Floats
+    from models.siglip.towers import PictureTower, SentenceTower
+
+# Raise it when the conversion changes. Vectors made before stay good: only their rounding differs.
+RECIPE = 1
+DOWNLOAD_BYTES = SIGLIP_WEIGHTS.size + SIGLIP_TOKENIZER.size
+CONVERTED_BYTES = 420_000_000
+# For estimates, on one core with VNNI. Older processors take up to twice as long.
+SECONDS_A_PICTURE = 0.065
+SECONDS_FOR_LISTS = 60
+
+GETTING = "Getting the text model"
+NOT_CONVERTED = (
+    "The text model is not on this machine yet. `lookalike index` gets it, and so does a running server."
+)
+
+PICTURE_GRAPH, SENTENCE_GRAPH = "pictures.onnx", "sentences.onnx"
+TOKENIZER, TOKEN_TABLE = "tokenizer.model", "tokens.bin"
+
+
+def cache_directory() -> Path:
+    return user_cache_path("lookalike", appauthor=False) / f"siglip2-{RECIPE}"
+
+
+def is_converted() -> bool:
+    """Whether a `TextModel` can be had without the download."""
+    return (cache_directory() / "towers").is_dir()
+
+
+def is_prepared() -> bool:
+    """Whether, besides, the long lists that answers need have been `remembered`."""
+    return is_converted() and (cache_directory() / "prepared").exists()
+
+
+def note_prepared() -> None:
+    (cache_directory() / "prepared").touch()
+
+
+class TextModel:
+    """Pictures and sentences as (768,) unit vectors. Threads may share one; each tower loads at its first use.
+
+    Making one checks the converted weights. Where they are missing or damaged, it converts them from
+    `weights_folder`, or else from the download. Unless it `may_convert`, it raises Conflict instead.
+    """
+
+    def __init__(
+        self,
+        weights_folder: Path | None = None,
+        threads: int = 1,
+        progress: Progress = no_progress,
+        may_convert: bool = True,
+    ) -> None:
+        def fill(draft: Path) -> None:
+            if not may_convert:
+                raise Conflict(NOT_CONVERTED)
+            progress(GETTING)
+            sources = [find_weights(weights_folder, it) for it in (SIGLIP_WEIGHTS, SIGLIP_TOKENIZER)]
+            progress("Converting the text model")
+            _convert(sources[0], sources[1], draft)
+
+        self._towers = _cached("towers", fill)
+        self.weights_folder = weights_folder
+        self._threads = threads
+        self._loading = threading.Lock()
+
+    def picture(self, pixels: "Bytes") -> "Floats":
+        """Of (H, W, 3) pixels."""
+        with self._loading:
+            tower = self._picture_tower
+        return tower(pixels)
+
+    def sentence(self, text: str) -> "Floats":
+        with self._loading:
+            tower = self._sentence_tower
+        return tower(text)
+
+    def sentences(self, texts: Sequence[str]) -> "Floats":
+        """(N, 768), for one text or more."""
+        import numpy as np
+
+        return np.stack([self.sentence(text) for text in texts])
+
+    def remembered(self, texts: Sequence[str]) -> "Floats":
+        """The same for a long, fixed list, whose vectors are then kept beside the converted weights."""
+        import numpy as np
+
+        name = "sentences-" + hashlib.sha256(json.dumps(list(texts)).encode()).hexdigest()[:16]
+        directory = _cached(name, lambda draft: np.save(draft / "vectors.npy", self.sentences(texts)))
+        vectors: Floats = np.load(directory / "vectors.npy")
+        return vectors
+
+    @cached_property
+    def _picture_tower(self) -> "PictureTower":
+        from models.siglip.towers import PictureTower
+
+        return PictureTower(self._towers / PICTURE_GRAPH, self._threads)
+
+    @cached_property
+    def _sentence_tower(self) -> "SentenceTower":
+        import numpy as np
+
+        from models.siglip.towers import TOKEN_ROW, SentenceTower
+
+        table = np.memmap(self._towers / TOKEN_TABLE, TOKEN_ROW, "r")
+        tokenizer = (self._towers / TOKENIZER).read_bytes()
+        return SentenceTower(self._towers / SENTENCE_GRAPH, tokenizer, table, self._threads)
+
+
+def _cached(name: str, fill: Callable[[Path], None]) -> Path:
+    """A directory of the cache. Unless it is whole, one process fills it while any others wait."""
+    cache = cache_directory()
+    target = cache / name
+    if is_intact(target):
+        return target
+    try:
+        cache.mkdir(parents=True, exist_ok=True)
+        with locked(cache / ".lock"):
+            if not is_intact(target):
+                for remains in (target, *cache.glob(".draft-*")):
+                    shutil.rmtree(remains, ignore_errors=True)
+                with new_directory(target) as draft:
+                    fill(draft)
+    except (OSError, Unavailable) as error:
+        cause = error if isinstance(error, OSError) else "the disk is full"
+        raise Unavailable(
+            f"The text model, which takes {CONVERTED_BYTES / 1e6:.0f} MB, could not be kept in {cache}: {cause}."
+        ) from error
+    return target
+
+
+def _convert(weights: Path, tokenizer: Path, directory: Path) -> None:
+    import onnx
+
+    from indexer.encoding.tensors import open_tensors
+    from models.siglip.graph import build_picture_graph, build_sentence_graph, token_rows
+
+    shutil.copyfile(tokenizer, directory / TOKENIZER)
+    with open_tensors(weights) as tensors:
+        for name, build in {PICTURE_GRAPH: build_picture_graph, SENTENCE_GRAPH: build_sentence_graph}.items():
+            # onnxruntime maps weights that lie in a file of their own, and so takes a sixth less memory.
+            graph = onnx.load_from_string(build(tensors))
+            onnx.save(graph, directory / name, save_as_external_data=True, location=f"{name}.data")
+        with (directory / TOKEN_TABLE).open("wb") as table:
+            for embeddings in tensors.in_parts("text_model.embeddings.token_embedding.weight"):
+                table.write(token_rows(embeddings).tobytes())

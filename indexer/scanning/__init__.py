@@ -1,0 +1,1 @@
+"""Listing a folder's pictures, with their sidecars and stacked files."""

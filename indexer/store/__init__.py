@@ -1,1 +1,0 @@
-"""The catalogue, its migrations, and all of the SQL."""

@@ -1,0 +1,1 @@
+"""Presets: each a backbone, its settings and its fitted weights."""

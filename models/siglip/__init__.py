@@ -1,0 +1,1 @@
+"""SigLIP 2: pictures and sentences as vectors of one space."""

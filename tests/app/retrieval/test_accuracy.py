@@ -1,0 +1,202 @@
+"""Accuracy on real photos, through a real server. The floors sit a little under the figures in docs/accuracy.md."""
+
+import csv
+import random
+from collections import Counter
+from statistics import fmean
+
+import av
+import numpy as np
+import pytest
+from PIL import Image
+
+from app.evaluate import metrics
+from benchmarks.accuracy.edits import EDITS
+from models.sphere import kilometres, to_vectors
+from tests.photos import save
+from tests.running import ask, lookalike, manifest_rows, serving
+from tests.samples.place_sets import strangers
+
+
+@pytest.fixture(scope="module")
+def served(data, tmp_path_factory):
+    def serve(name, keep=lambda rows: rows):
+        """A server of a set's database, or of the part of it to keep."""
+        root, database = tmp_path_factory.mktemp(name), data / name / "database"
+        rows = keep(manifest_rows(database))
+        for row in rows:
+            link = root / "photos" / row["path"]
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to(database / row["path"])
+        with (root / "photos" / "manifest.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([rows[0].keys(), *(row.values() for row in rows)])
+        lookalike("index", root / "photos", "--collection", root / "collection")
+        return serving("--collection", root / "collection")
+
+    return serve
+
+
+def queries(data, name):
+    folder = data / name / "query"
+    return [(folder / row["path"], row) for row in manifest_rows(folder)]
+
+
+def searches(client, data, name, step):
+    """The mAP, and each query's label with its results."""
+    relevant = Counter(row["label"] for row in manifest_rows(data / name / "database"))
+    found = [
+        (row["label"], ask(client, "search", file, k=100)["results"])
+        for file, row in queries(data, name)[::step]
+    ]
+    hits = [([it["label"] == label for it in results], relevant[label]) for label, results in found]
+    return 100 * fmean(metrics.average_precision(*pair) for pair in hits), found
+
+
+@pytest.mark.parametrize(
+    ("name", "step", "floor"), [("holidays", 1, 96), ("ukbench", 2, 99), ("oxford", 1, 80)]
+)
+def test_the_same_scene_or_object_is_found(served, data, name, step, floor):
+    with served(name) as client:
+        assert searches(client, data, name, step)[0] >= floor
+
+
+@pytest.fixture(scope="module")
+def covers(served):
+    with served("covers") as client:
+        yield client
+
+
+def test_covers_are_found_and_verified_and_wrong_ones_are_not(covers, data):
+    score, found = searches(covers, data, "covers", 2)
+    right, wrong = (
+        [it for label, results in found for it in results if (it["label"] == label) == same]
+        for same in (True, False)
+    )
+    assert score >= 98.5
+    assert fmean(it["verified"] for it in right) >= 0.95
+    assert fmean(it["verified"] for it in wrong) < 0.001
+
+
+def test_a_banner_that_other_films_have_verifies_none_of_them(covers, data):
+    for file, row in queries(data, "covers"):
+        if file.stem in ("Droid-046", "Droid-085"):
+            results = ask(covers, "search", file)["results"]
+            assert [it["label"] for it in results if it["verified"] or it["score"] > 0.5] == [row["label"]]
+
+
+def test_a_word_on_the_road_does_not_verify_another_street(covers, data):
+    for pair in ("0168", "0532"), ("0272", "0601"), ("0272", "0639"):
+        a, b = (
+            data / "london" / part / f"{name}.jpg"
+            for part, name in zip(("query", "database"), pair, strict=True)
+        )
+        assert not covers.post("/api/compare", files={"a": a.read_bytes(), "b": b.read_bytes()}).json()[
+            "verified"
+        ]
+
+
+def test_results_agree_with_their_comparisons(served, data):
+    agreeing = []
+    with served("oxford", lambda rows: [it for it in rows if it["label"].startswith("christ")]) as client:
+        for file in sorted((data / "oxford" / "query").rglob("christ_church_[123].jpg")):
+            for result in ask(client, "search", file)["results"]:
+                pair = client.post(
+                    "/api/compare", params={"b_id": result["id"]}, files={"a": file.read_bytes()}
+                ).json()
+                agreeing.append(
+                    pair["verified"] == result["verified"] and abs(pair["score"] - result["score"]) <= 0.02
+                )
+    assert len(agreeing) > 40 and fmean(agreeing) >= 0.98
+
+
+def test_a_stranger_gets_low_scores_no_verification_and_no_confident_class(covers, data):
+    for file, _ in queries(data, "holidays")[::10]:
+        answer = ask(covers, "analyze", file)
+        assert answer["search"]["results"][0]["score"] < 0.25
+        assert not any(it["verified"] for it in answer["search"]["results"])
+        assert answer["classify"]["predictions"][0]["probability"] < 0.25
+
+
+@pytest.mark.parametrize("kind", EDITS)
+def test_an_edited_copy_finds_its_original_first(covers, data, tmp_path, kind):
+    chance = random.Random(kind)
+    for original in chance.sample(sorted((data / "covers" / "database").glob("*.jpg")), 5):
+        copy = save(EDITS[kind](Image.open(original).convert("RGB"), chance), tmp_path / "copy.jpg")
+        assert ask(covers, "search", copy, k=1)["results"][0]["path"] == original.name
+
+
+def test_scenes_are_classified_with_honest_probabilities(served, data):
+    with served("scene15", lambda rows: rows[::4]) as client:
+        asked = [
+            (row["label"], ask(client, "classify", file)["predictions"][0])
+            for file, row in queries(data, "scene15")[::15]
+        ]
+    truths, guesses = [label for label, _ in asked], [it["label"] for _, it in asked]
+    right = np.equal(truths, guesses).tolist()
+    assert metrics.mean_class_accuracy(truths, guesses) >= 0.92
+    assert metrics.calibration_error([it["probability"] for _, it in asked], right) < 0.1
+
+
+def place(row):
+    return to_vectors(np.array([float(row["lat"]), float(row["lon"])]))
+
+
+@pytest.fixture(scope="module")
+def london(served, data):
+    """A server of the first third of the streets, and the queries that were taken along them."""
+    streets = np.array([place(row) for row in manifest_rows(data / "london" / "database")[:330]])
+    with served("london", lambda rows: rows[:330]) as client:
+        yield (
+            client,
+            [it for it in queries(data, "london") if kilometres(streets, place(it[1])).min() < 0.025],
+        )
+
+
+def test_street_photos_are_placed_as_surely_as_claimed(london):
+    client, asked = london
+    estimates = [(ask(client, "geocode", file)["estimate"], row) for file, row in asked[::2]]
+    assert fmean(it is not None for it, _ in estimates) >= 0.95
+    estimates = [(it, row) for it, row in estimates if it]
+    errors = np.array([kilometres(place(it), place(row)) for it, row in estimates])
+    assert (errors < 0.025).mean() >= 0.45
+    within = (errors <= [it["radius_km"] for it, _ in estimates]).mean()
+    # A confidence allows for streets that the collection lacks, and these queries are of none.
+    assert 0.75 < fmean(it["confidence"] for it, _ in estimates) < within + 0.05
+    assert Counter(it["place"] for it, _ in estimates).most_common(1)[0][0] == "London, United Kingdom"
+
+
+def test_a_street_that_the_collection_lacks_lies_within_the_circle(london, data):
+    streets = np.array([place(row) for row in manifest_rows(data / "london" / "database")[:330]])
+    elsewhere = [it for it in queries(data, "london") if kilometres(streets, place(it[1])).min() > 0.3]
+    estimates = [(ask(london[0], "geocode", file)["estimate"], row) for file, row in elsewhere[::3]]
+    missed = [bool(it) and kilometres(place(it), place(row)) > it["radius_km"] for it, row in estimates]
+    assert len(missed) > 50 and fmean(missed) < 0.15
+
+
+def test_strangers_are_not_put_in_london(london, data):
+    answers = (
+        london[0].post("/api/geocode", files={"file": it.picture}) for it in strangers(data, share=0.1)
+    )
+    estimates = [answer.json()["estimate"] for answer in answers]
+    assert fmean(it is None for it in estimates) >= 0.93
+    assert fmean(it is None or it["confidence"] < 0.5 for it in estimates) >= 0.97
+
+
+def test_clips_are_placed_by_the_scenes_that_they_activate(london, tmp_path):
+    client, asked = london
+    clips = [
+        [it for it in asked if it[1]["clip"] == name]
+        for name in sorted({row["clip"] for _, row in asked} - {""})
+    ]
+    placed = []
+    for clip in [clip for clip in clips if len(clip) == 5][:12]:
+        with av.open(tmp_path / "clip.mp4", "w") as video:
+            stream = video.add_stream("mpeg4", 1, width=340, height=256, bit_rate=2_000_000)
+            for file, _ in clip:
+                video.mux(stream.encode(av.VideoFrame.from_image(Image.open(file).resize((340, 256)))))
+            video.mux(stream.encode())
+        answer = ask(client, "geocode", tmp_path / "clip.mp4")
+        activations = [scene["activation"] for scene in answer["scenes"]]
+        assert activations and activations == sorted(activations, reverse=True)
+        placed.append(bool(it := answer["estimate"]) and kilometres(place(it), place(clip[2][1])) < 0.1)
+    assert fmean(placed) >= 0.6

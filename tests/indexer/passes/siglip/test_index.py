@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from indexer.catalogue import contents, text_state
+from indexer.catalogue.derived import Builder, published, rebuild
+from indexer.indexes.reader import Reader
+from indexer.passes.siglip import index as text_index
+from indexer.passes.siglip import store as text_vectors
+from indexer.passes.siglip.index import TEXT
+from models.arrays import unit
+
+
+def add_frames(catalogue, random, count):
+    """Vectors that lie close together, as pictures' do."""
+    with catalogue.writing():
+        for vector in unit(1 + random.standard_normal((count, 768))):
+            frame_id = contents.last_frame_id(catalogue) + 1
+            catalogue.execute("INSERT INTO contents VALUES (?, 'image', 1)", [frame_id])
+            catalogue.execute("INSERT INTO frames VALUES (NULL, ?, 0, 1, 1, NULL)", [frame_id])
+            text_vectors.store(catalogue, frame_id, vector)
+        text_state.advance(catalogue, frame_id)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_however_it_grows_and_shrinks_it_agrees_with_an_exhaustive_search(library, monkeypatch, seed):
+    monkeypatch.setattr(text_index, "MOST_FRAMES", 300)
+    catalogue, random = library.collection.catalogue, np.random.default_rng(seed)
+    reader = Reader(library.collection, [TEXT])
+    text_state.turn(catalogue, on=True)
+    for _ in range(12):
+        add_frames(catalogue, random, random.choice([1, 5, 60, 400]))
+        first = int(random.integers(contents.last_frame_id(catalogue)))
+        doomed = [first, first + int(random.choice([0, 20, 300]))]
+        catalogue.execute("DELETE FROM contents WHERE hash + 0 > ? AND hash + 0 <= ?", doomed)
+        rebuild(Builder(library.collection), [TEXT])
+
+        index = reader.snapshot().piece(TEXT)
+        frame_ids, vectors = text_vectors.read(catalogue, contents.frame_ids(catalogue))
+        held = np.concatenate([frame_ids[:0], *(part.frame_ids for part in index.parts)])
+        assert (np.diff(held) > 0).all() and np.isin(frame_ids, held).all()
+        assert len(frame_ids) >= 0.75 * len(held)
+        allowed = np.zeros(contents.last_frame_id(catalogue) + 1, bool)
+        allowed[frame_ids] = random.random(len(frame_ids)) < 0.7
+        sentence = unit(random.standard_normal(768, np.float32))
+        best = frame_ids[np.argsort(-vectors @ sentence)]
+        assert index.search(sentence, allowed, 10).frame_ids.tolist() == best[allowed[best]][:10].tolist()
+    assert len(published(catalogue)[TEXT.kind].names) < 12
