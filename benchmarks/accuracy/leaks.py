@@ -7,8 +7,8 @@ from pathlib import Path
 from PIL import Image, ImageEnhance, ImageOps
 
 from app.audit.leaks import find_leaks
-from benchmarks.accuracy.edits import crop
 from benchmarks.sets import engine_for, parser, print_table
+from tests.samples.edits import crop
 from tests.samples.messy_folders import photos
 
 SETS = ["caltech", "scene15", "ukbench", "holidays", "oxford", "world", "covers"]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from benchmarks.accuracy.edits import crop
+from tests.samples.edits import crop
 
 JUNK = ["DCIM/100APPLE", "2018/07", "old laptop"]
 

@@ -5,9 +5,9 @@ import random
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from benchmarks.accuracy.edits import photographed
 from tests.photos import photo, save
 from tests.running import ask, lookalike, serving
+from tests.samples.edits import photographed
 
 COLOURS = {
     "red": (200, 35, 40),

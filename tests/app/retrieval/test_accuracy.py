@@ -11,10 +11,10 @@ import pytest
 from PIL import Image
 
 from app.evaluate import metrics
-from benchmarks.accuracy.edits import EDITS
 from models.sphere import kilometres, to_vectors
 from tests.photos import save
 from tests.running import ask, lookalike, manifest_rows, serving
+from tests.samples.edits import EDITS
 from tests.samples.place_sets import strangers
 
 

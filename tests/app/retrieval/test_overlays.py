@@ -6,11 +6,11 @@ import pytest
 from PIL import Image
 
 from app.evaluate.asking import query_files
-from benchmarks.accuracy.edits import crop
-from benchmarks.accuracy.overlays import opened, part_of, trial
 from tests.photos import photo, save, view
 from tests.running import ask, lookalike, serving
+from tests.samples.edits import crop
 from tests.samples.marks import OVERLAYS, logo_box, page
+from tests.samples.trials import opened, part_of, trial
 
 KNOWN = ["astronaut", "camera", "china", "coffee", "rocket"]
 STRANGERS = ["chelsea", "flower", "coins"]

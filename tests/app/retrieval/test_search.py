@@ -13,12 +13,12 @@ from app.retrieval import search
 from app.retrieval.ranking import Ranking, rank
 from app.retrieval.recipes import Recipe
 from app.retrieval.search import MOST_OVERTAKEN, best_matches, rescored
-from benchmarks.accuracy.edits import as_jpeg
 from indexer.filters import store as filtered
 from indexer.filters.filters import EVERYTHING
 from models.matching.evidence import Weights
 from tests.library import picture
 from tests.photos import view
+from tests.samples.edits import as_jpeg
 
 
 @given(st.lists(st.tuples(st.floats(0, 1), st.floats(0, 9)), min_size=1, max_size=40))

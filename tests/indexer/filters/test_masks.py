@@ -182,7 +182,7 @@ def test_a_new_reader_begins_from_the_published_pairs(album_collection, monkeypa
         since.append(changed_after)
         return listed(catalogue, columns, condition, changed_after)
 
-    monkeypatch.setattr(records, "pairs", noting)
+    monkeypatch.setattr(filtered, "pairs", noting)
     allowed = Reader(collection).snapshot().mask(Filters())
     assert set(np.flatnonzero(allowed)) >= {it.frame_id for it in kept}
     assert not allowed[gone.frame_id]
@@ -215,5 +215,5 @@ def test_what_many_files_pass_is_not_listed_from_the_catalogue(typed, tmp_path, 
     write(catalogue, 1, file | failing | {"content": 0})
     write(catalogue, 40, file | passing | {"content": 3})
 
-    monkeypatch.delattr(records, "files_passing")
+    monkeypatch.delattr(filtered, "files_passing")
     assert sorted(masks.selection(FilterOptions(**typed).parsed()).ids) == [2, 40]

@@ -2,7 +2,9 @@ from threading import Event
 
 import pytest
 
+from indexer.catalogue import contents
 from indexer.catalogue.collection import Collection
+from indexer.filters import store as filtered
 from indexer.indexes import preloading
 
 
@@ -23,3 +25,13 @@ def test_every_index_is_read_though_one_is_empty_unless_the_server_stops(
         stopping.set()
     preloading.preload(collection, stopping)
     assert read == (set() if stopped else set(others))
+
+
+def test_descriptions_are_sampled_to_the_last_unless_the_server_stops(album_collection, monkeypatch):
+    catalogue, read, stopping = Collection(album_collection).catalogue, [], Event()
+    monkeypatch.setattr(preloading, "ROWS_APART", 2)
+    monkeypatch.setattr(filtered, "by_frame_ids", lambda _, frame_ids: read.extend(frame_ids))
+    preloading._read_descriptions(catalogue, stopping)
+    stopping.set()
+    preloading._read_descriptions(catalogue, stopping)
+    assert read == contents.frame_ids(catalogue)[::2].tolist()
