@@ -1,8 +1,14 @@
-"""The ways to encode pictures. A collection records its own, so a later change here cannot spoil its vectors."""
+"""The ways to encode pictures, each with the tuning that was fitted for it.
 
+A collection records its preset's settings, so a later change here cannot spoil its vectors. It does not record
+the tuning, which only shapes answers.
+"""
+
+import json
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 Features = Literal["hybrid", "large", "sift"]
 
@@ -26,6 +32,16 @@ class Preset:
     """The pixels in which keypoints are sought: more finds finer detail, and costs in step."""
     most_keypoints: int = 450
     """Matching grows with their square."""
+
+    @property
+    def tuning_file(self) -> Path:
+        """Written by `python -m benchmarks.fitting`."""
+        return Path(__file__).with_name(f"{self.name}.json")
+
+    @property
+    def tuning(self) -> dict[str, Any]:
+        """The fitted values, with a section for each step of the fitting. The file is read once."""
+        return _read_tuning(self.tuning_file)
 
     @property
     def bytes_a_frame(self) -> int:
@@ -55,3 +71,9 @@ class Model:
 
     preset: Preset
     directory: Path
+
+
+@cache
+def _read_tuning(file: Path) -> dict[str, Any]:
+    sections: dict[str, Any] = json.loads(file.read_bytes())
+    return sections
