@@ -32,12 +32,12 @@ import httpx
 from PIL import Image
 
 from app.cli import main as lookalike
-from benchmarks.robustness.clearing_kills import ClearingTrial
 from indexer.catalogue.collection import Collection
 from indexer.catalogue.records import Record
 from indexer.filters import store as filtered
 from indexer.filters.filters import EVERYTHING
 from indexer.maintenance.check import check
+from tests.clearing_kills import ClearingTrial
 
 TOKEN = "kills-token"
 # What the indexer prints as it begins each stage. A kill falls within `LONGEST_DELAY_S` of one, or of a commit.

@@ -14,7 +14,6 @@ from app.answers.derivations import refresh
 from app.answers.engine import Engine
 from app.duplicates.groups import duplicates as find_duplicates
 from benchmarks import sets
-from benchmarks.accuracy.duplicates import cropped, scaled
 from benchmarks.scale.distractors import FOLDER, Distractors, hide, text_vectors_like, top_up
 from benchmarks.scale.gauges import costs, files_in
 from benchmarks.scale.queries import TARGETS, in_quarters
@@ -34,6 +33,7 @@ from indexer.sync.plan import make_plan
 from indexer.sync.sources import Source
 from indexer.sync.update import PUBLISH_EVERY
 from indexer.threads import usable_cores
+from tests.samples.copies import cropped, scaled
 
 BACKGROUND = ("world", "london", "caltech", "scene15")
 BYTES_AN_IMAGE = 42_000

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -30,6 +31,21 @@ def known_folders(catalogue: Catalogue) -> dict[Path, Folder]:
     return {
         Path(os.fsdecode(path)): Folder(id_, FolderOptions(**json.loads(options)))
         for path, id_, options in rows
+    }
+
+
+def subfolder_names(catalogue: Catalogue) -> dict[Path, str]:
+    """For each indexed folder, the subfolder that mirrors it in a directory outside. A lone folder's is "".
+
+    Folders whose names differ only in case also get their ids, since many drives ignore case.
+    """
+    folders = known_folders(catalogue)
+    if len(folders) == 1:
+        return dict.fromkeys(folders, "")
+    counts = Counter(path.name.casefold() for path in folders)
+    return {
+        path: f"{path.name}-{folder.id}" if counts[path.name.casefold()] > 1 else path.name
+        for path, folder in folders.items()
     }
 
 

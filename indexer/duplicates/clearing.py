@@ -2,7 +2,6 @@
 
 import errno
 import os
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -13,7 +12,7 @@ from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.collection import Collection
 from indexer.catalogue.file_rows import Known
 from indexer.catalogue.file_writes import FileWriter
-from indexer.catalogue.folders import known_folders
+from indexer.catalogue.folders import known_folders, subfolder_names
 from indexer.duplicates import move_journal
 from indexer.duplicates.move_journal import Move
 from indexer.duplicates.moving import Refused, check_free, discard_draft, hash_of, move
@@ -64,11 +63,7 @@ class Clearing:
             raise CollectionError(f"{readable(directory)} is within {whose}. Name a place outside it.")
         if self._directory.exists() and not self._directory.is_dir():
             raise CollectionError(f"{readable(directory)} is not a folder.")
-        names = Counter(folder.name.casefold() for folder in folders)
-        self._shelves = {
-            path: "" if len(folders) == 1 else path.name + f"-{it.id}" * (names[path.name.casefold()] > 1)
-            for path, it in folders.items()
-        }
+        self._shelves = subfolder_names(self._catalogue)
 
     def catch_up(self) -> None:
         """Tell the catalogue of a move that was made just before a kill."""

@@ -6,13 +6,13 @@ import pytest
 
 from app.duplicates.clearing import move_copies, put_back
 from app.duplicates.groups import Steering, duplicates
-from benchmarks.robustness import clearing_kills
 from indexer.catalogue import edits
 from indexer.catalogue.collection import Collection
 from indexer.catalogue.folders import relink
 from indexer.description import Description
 from indexer.duplicates import clearing, move_journal
 from indexer.errors import CollectionError, Unavailable
+from tests import clearing_kills
 from tests.library import InThisProcess, counts, picture
 from tests.photos import photo, save
 from tests.running import lookalike, lookalike_json

@@ -1,8 +1,8 @@
 import pytest
 
 from app.duplicates.groups import duplicates
-from benchmarks.accuracy.duplicates import document
 from tests.photos import photo, save, view
+from tests.samples.copies import document
 
 
 def label_after_deleting(library, gone, kept, searched=False):

@@ -7,7 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageDraw, ImageEnhance, ImageOps
 
-from benchmarks.accuracy.duplicates import captioned, document, on_a_screen, scaled
 from indexer.duplicates.originals import open_original
 from indexer.encoding.encoder import THUMBNAIL_SIDE
 from indexer.hashing import content_hash
@@ -18,6 +17,7 @@ from models.duplicates.placement import TURNS
 from models.duplicates.thumbnails import Thumbnail, is_plain_copy, place
 from models.presets.preset import DEFAULT_PRESET
 from tests.photos import detect, photo, view
+from tests.samples.copies import captioned, document, on_a_screen, scaled
 
 
 @dataclass
