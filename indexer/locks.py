@@ -7,7 +7,9 @@ from pathlib import Path
 
 from indexer.errors import Unavailable
 
+# Timeouts. `is_locked` holds a lock for a moment, so even a caller that will not queue waits briefly.
 FOR_EVER = -1
+BRIEFLY = 0.5
 
 # Looking takes the lock for a moment, which another thread that looks must not mistake for a holder.
 _looking = threading.Lock()

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import BinaryIO
 
 from app.schemas import DeletedImage, Image, Trash
-from indexer.catalogue import trash
+from indexer.catalogue import originals, trash
 from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.collection import Collection
 from indexer.catalogue.trash import KEPT_FOR_S, Trashed
@@ -24,7 +24,7 @@ def list_trash(catalogue: Catalogue, limit: int = -1, offset: int = 0) -> Trash:
 def restore_image(collection: Collection, image_id: int, encode: Callable[[BinaryIO], Content]) -> Image:
     trashed, encoded = trash.find(collection.catalogue, image_id), None
     if trashed.frame_id is None:
-        file = trashed.original(collection)
+        file = originals.path_of(collection, trashed)
         if not file.is_file():
             raise NotFound(f"The file of image {image_id} cannot be read.")
         with file.open("rb") as stream:

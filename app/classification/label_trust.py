@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.retrieval.ranking import Ranking
-from indexer.catalogue import label_frames
+from indexer.catalogue import contents
 from indexer.indexes.classes import has_too_many_labels
 from indexer.indexes.snapshot import Snapshot
 from models.arrays import Floats, Ints
@@ -58,5 +58,5 @@ def _names_the_thing(snapshot: Snapshot, ranking: Ranking, embedding: Floats, la
 
 
 def _pictures(snapshot: Snapshot, label: str) -> Ints:
-    frame_ids = label_frames.sample(snapshot.catalogue, label, PICTURES_A_LABEL)
+    frame_ids = contents.sample_of_label(snapshot.catalogue, label, PICTURES_A_LABEL)
     return frame_ids[frame_ids <= snapshot.last_frame_id]

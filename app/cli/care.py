@@ -11,6 +11,7 @@ from app.cli.options import CollectionOption, JsonOption, open_collection
 from app.cli.progress import showing_progress
 from app.cli.terminal import counted, note, say, say_json
 from indexer.catalogue import folders
+from indexer.locks import BRIEFLY
 
 
 def info(collection: CollectionOption = None, as_json: JsonOption = False) -> None:
@@ -139,6 +140,6 @@ def relink(
 ) -> None:
     """Follow folders to a new place, without reading their files."""
     opened = open_collection(collection)
-    with opened.lock("index", wait=False):
+    with opened.lock("index", BRIEFLY):
         for folder in folders.relink(opened.catalogue, old, new):
             say(f"Now following {folder}.")

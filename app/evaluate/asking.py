@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from app.answers.engine import Engine
 from app.evaluate.sentences import Sentence
 from app.retrieval.query import Query
-from indexer.catalogue import edits, records
+from indexer.catalogue import originals, records
 from indexer.errors import CollectionError
 from indexer.hashing import content_hash
 from indexer.media import MediaError
@@ -106,7 +106,7 @@ def judge_all(
 def _twin(engine: Engine, file: Path, content: str) -> Path | None:
     """Another file with these bytes. Where a folder is searched with its own files, each is no twin of itself."""
     paths = (
-        edits.original(engine.collection, it)
+        originals.path_of(engine.collection, it)
         for it in records.files_with(engine.collection.catalogue, content)
     )
     return next((path for path in paths if path != file), None)

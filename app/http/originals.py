@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse
 from starlette.types import Message, Receive, Scope, Send
 
-from indexer.catalogue import edits
+from indexer.catalogue import originals
 from indexer.catalogue.collection import Collection
 from indexer.catalogue.records import Record
 from indexer.errors import NotFound
@@ -31,7 +31,7 @@ class OutOfReach(NotFound):
 def open_original(collection: Collection, record: Record) -> BinaryIO:
     """Whoever can write to the folder can put a link to any file in an image's place, so its hash is checked."""
     try:
-        file = open(edits.original(collection, record), "rb", opener=_without_waiting)  # noqa: SIM115
+        file = open(originals.path_of(collection, record), "rb", opener=_without_waiting)  # noqa: SIM115
         try:
             if _has_content(file, record):
                 return file

@@ -26,7 +26,7 @@ from app.http import (
 from app.http.errors import answer_faults
 from app.http.guard import Service
 from app.http.monitoring import monitored
-from app.http.unknown_parameters import refuse_strays
+from app.http.unknown_parameters import refuse_unknown
 from app.schemas import root_path
 
 PAGE = Path(__file__).parents[1] / "page"
@@ -63,7 +63,7 @@ def create_app(service: Service) -> ASGIApp:
         housekeeping,
     )
     for routes in areas:
-        app.include_router(routes.router, dependencies=[Depends(refuse_strays)])
+        app.include_router(routes.router, dependencies=[Depends(refuse_unknown)])
     if service.samples:
         app.frontend("/samples", directory=service.samples, fallback=None)
     for suffix, media_type in _PAGE_TYPES.items():

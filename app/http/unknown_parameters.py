@@ -31,7 +31,7 @@ class Names:
         )
 
 
-async def refuse_strays(request: Request) -> None:
+async def refuse_unknown(request: Request) -> None:
     """A dependency of every route of the API."""
     openapi, route = request.app.openapi(), request.scope["route"]
     if not route.path_format.startswith("/api/"):  # monitors add parameters of their own

@@ -12,6 +12,7 @@ from indexer.catalogue.collection import Collection
 from indexer.catalogue.derived import Builder, rebuild
 from indexer.durable import is_intact
 from indexer.errors import CollectionError
+from indexer.locks import BRIEFLY
 from indexer.passes.conversion.finishing import drop_retired_model
 from indexer.progress import Progress, no_progress
 from indexer.sync.index_status import reporting
@@ -54,7 +55,7 @@ def convert(request: IndexRequest, progress: Progress = no_progress) -> Conversi
     features = request.model.features
     if not (features and (preview(request) or conversion.stage(Collection(request.root).catalogue))):
         return None
-    with Collection(request.root).lock("conversion", wait=False):
+    with Collection(request.root).lock("conversion", BRIEFLY):
         collection = Collection(request.root)  # which another may have converted just now
         if conversion.stage(collection.catalogue) and not _can_go_on(collection, features):
             conversion.give_up(collection.catalogue)

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from app.default_collection import is_in_data_directory, lenders
-from indexer.catalogue.collection import Collection, ModelChoice, is_served, job_lock
+from indexer.catalogue.collection import Collection, ModelChoice, is_served
 from indexer.catalogue.derived import is_whole
-from indexer.catalogue.folders import FolderOptions, forget_folder, known_folders, stacks
-from indexer.catalogue.merging import merge_second_names
+from indexer.catalogue.folders import FolderOptions, forget_folder, known_folders, merge_aliases, stacks
 from indexer.encoding.jobs import ORDINARY_PIXELS
 from indexer.errors import CollectionError
+from indexer.locks import BRIEFLY, FOR_EVER
 from indexer.media import MediaError, OverBudget
 from indexer.names import Paths, is_within, readable, true_path
 from indexer.passes.conversion.finishing import drop_retired_model, replace_stand_ins
@@ -63,7 +63,7 @@ def index(request: IndexRequest, progress: Progress = no_progress, wait: bool = 
     """Without `wait`, raises Unavailable if another indexer is at work."""
     collection, sources = _opened(request, progress)
     collection.catalogue.require_writable()
-    with collection.lock("index", wait):
+    with collection.lock("index", FOR_EVER if wait else BRIEFLY):
         return _run(collection, request, sources, progress)
 
 
@@ -73,7 +73,7 @@ def _run(
     """The caller holds the index lock."""
     with reporting(collection.root, progress) as report:
         collection = collection.current()
-        merge_second_names(collection.catalogue)
+        merge_aliases(collection.catalogue)
         sources = sources or _read_sources(request, collection)
         plan = make_plan(collection.catalogue, sources, request.allow_removal, report)
         if plan.arrivals and (others := lenders(request.root)):
@@ -115,8 +115,8 @@ def _opened(request: IndexRequest, progress: Progress) -> tuple[Collection, list
 
 def forget(collection: Collection, folder: Path, progress: Progress = no_progress) -> int:
     """Returns how many images went."""
-    with collection.lock("index", wait=False):
-        merge_second_names(collection.catalogue)
+    with collection.lock("index", BRIEFLY):
+        merge_aliases(collection.catalogue)
         count = forget_folder(collection.catalogue, folder)
         _catch_up(collection, usable_cores(), progress)
     return count
@@ -126,7 +126,7 @@ def remove_held(served: IndexRequest, folder: str, images: int) -> None:
     """Index a folder with leave to remove so many images. `folder` is its readable name."""
     collection = Collection(served.root)
     collection.catalogue.require_writable()
-    with job_lock(served.root, "index", REMOVAL_TIMEOUT_S):
+    with collection.lock("index", REMOVAL_TIMEOUT_S):
         named = [it for it in known_folders(collection.catalogue) if readable(it) == folder]
         request = IndexRequest(served.root, named, workforce=served.workforce)
         held = preview(request).held_back.total() if named else 0
@@ -142,7 +142,7 @@ def remove_held(served: IndexRequest, folder: str, images: int) -> None:
 def mend(collection: Collection, progress: Progress = no_progress) -> None:
     from indexer.maintenance.repair import repair
 
-    with collection.lock("index", wait=False):
+    with collection.lock("index", BRIEFLY):
         progress("Repairing")
         repair(collection)
         _catch_up(collection, usable_cores(), progress, afresh=True)
@@ -152,7 +152,7 @@ def mend(collection: Collection, progress: Progress = no_progress) -> None:
 def adopt_originals(collection: Collection, progress: Progress = no_progress) -> tuple[int, dict[Path, str]]:
     from indexer.maintenance.repair import adopt
 
-    with collection.lock("index", wait=False):
+    with collection.lock("index", BRIEFLY):
         progress("Adopting")
         outcome = adopt(collection)
         _catch_up(collection, usable_cores(), progress)

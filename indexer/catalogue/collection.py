@@ -119,11 +119,11 @@ class Collection:
         """Where an upload with this hash is kept."""
         return self.originals / content[:2] / content
 
-    def lock(self, job: LockedJob, wait: bool = True) -> AbstractContextManager[None]:
-        """Held by one process at a time, and freed if it dies. Without `wait`, raises Unavailable."""
+    def lock(self, job: LockedJob, timeout_s: float = FOR_EVER) -> AbstractContextManager[None]:
+        """Held by one process at a time, and freed if it dies. Raises Unavailable after the timeout."""
         if self.catalogue.is_read_only:
             return nullcontext()
-        return job_lock(self.root, job, FOR_EVER) if wait else job_lock(self.root, job)
+        return job_lock(self.root, job, timeout_s)
 
     def _check_choice(self, choice: ModelChoice) -> None:
         preset = self.model.preset
@@ -143,8 +143,8 @@ class Collection:
                     )
 
 
-def job_lock(root: Path, job: LockedJob, timeout_s: float = 0.5) -> AbstractContextManager[None]:
-    """Even the default wait outlasts a look by `being_indexed`."""
+def job_lock(root: Path, job: LockedJob, timeout_s: float = FOR_EVER) -> AbstractContextManager[None]:
+    """`Collection.lock`, for a directory whose catalogue may be missing or damaged."""
     rival = "A conversion" if job == "conversion" else "Another indexer"
     refusal = f"{rival} is at work on the collection in {root}. Try again when it has finished."
     return locked(root / f".{job}.lock", timeout_s, refusal)

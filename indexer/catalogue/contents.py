@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
@@ -23,6 +24,12 @@ _FEATURE = np.dtype("<f2")
 _KEYPOINT = np.dtype([("levels", "u1", 26), ("position", "<u2", 2), ("scale", "u1"), ("angle", "u1")])
 _SCALES = 2 ** (-np.arange(256, dtype=np.float32) / 16)
 _ANGLE_STEP = np.float32(2 * np.pi / 256)
+
+# A label is sampled from this many of its files. Fewer is quicker, but likelier to show one occasion only.
+SAMPLED_FILES = 1000
+# SQLite reads one page at a time, so it takes several connections to keep a disk busy.
+READ_AHEAD_THREADS = 3
+_read_ahead = ThreadPoolExecutor(READ_AHEAD_THREADS, "read-ahead")
 
 
 def store(catalogue: Catalogue, content: Content, text_vectors: Mapping[Moment, bytes] | None = None) -> None:
@@ -144,6 +151,24 @@ def labelled_frames(catalogue: Catalogue, most_each: int) -> list[tuple[str, int
         [most_each],
     )
     return [(label, frame_id) for label, frame_id, _ in rows]
+
+
+def sample_of_label(catalogue: Catalogue, label: str, count: int) -> Ints:
+    """The first frames of up to `count` contents with this label, shuffled by hash, in constant time."""
+    sql = f"""SELECT group_concat(id) FROM (
+                 SELECT id FROM frames WHERE position = 0 AND content IN (
+                     SELECT content FROM files
+                     WHERE state = 'present' AND label = ? AND NOT {is_proposed("label")} LIMIT ?
+                 ) ORDER BY content LIMIT ?
+             )"""
+    return integers(catalogue.value(sql, [label, SAMPLED_FILES, count]))
+
+
+def read_ahead(catalogue: Catalogue, frame_ids: Ints) -> None:
+    """Start loading these encodings into the system's cache, on other threads. Errors are left to the real read."""
+    sql = "SELECT max(substr(keypoints, -1)) FROM encodings WHERE frame IN (SELECT value FROM json_each(?))"
+    for thread in range(READ_AHEAD_THREADS):
+        _read_ahead.submit(catalogue.value, sql, [json.dumps(frame_ids[thread::READ_AHEAD_THREADS].tolist())])
 
 
 def encodings(catalogue: Catalogue, frame_ids: Ints) -> Iterator[tuple[int, Encoding]]:

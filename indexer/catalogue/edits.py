@@ -17,10 +17,6 @@ from indexer.encoding.encoder import Content
 from indexer.errors import Conflict, NotFound, Unavailable
 
 
-def original(collection: Collection, record: Record) -> Path:
-    return record.folder / record.path if record.folder else collection.original(record.content)
-
-
 def add(
     collection: Collection,
     file: BinaryIO,
@@ -40,7 +36,7 @@ def add(
         editing(collection) as released,
     ):
         image_id, is_new = _add(collection, draft, name, content, description, replacing, released)
-        return as_it_stands(collection, image_id), is_new
+        return updated_record(collection, image_id), is_new
 
 
 def _add(
@@ -94,7 +90,7 @@ def correct(
         image_id = find(collection, image).id
         if fields or metadata_patch:
             write_correction(collection, image_id, description, fields, metadata_patch)
-        record = as_it_stands(collection, image_id)
+        record = updated_record(collection, image_id)
         if metadata_patch and metadata_bytes(record.metadata) > MOST_METADATA_BYTES:
             raise Conflict(f"The image's metadata would pass the limit of {MOST_METADATA_BYTES:,} bytes.")
         return record
@@ -149,7 +145,7 @@ def editing(collection: Collection) -> Iterator[list[str]]:
         originals.erase_promised(collection)
 
 
-def as_it_stands(collection: Collection, image_id: int) -> Record:
+def updated_record(collection: Collection, image_id: int) -> Record:
     """Within a transaction, whose end would be too late to name its place."""
     collection.catalogue.fill_lookups()
     return find(collection, image_id)

@@ -4,10 +4,12 @@ import json
 import os
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.file_writes import FileWriter
 from indexer.errors import CollectionError
 from indexer.names import Paths, readable, true_path
 
@@ -104,7 +106,7 @@ def relink(catalogue: Catalogue, old: Path, new: Path) -> list[Path]:
     new = true_path(new)
 
     def moved(path: Path) -> Path | None:
-        return next((new / way_down for _, way_down in Paths([old]).around(path)), None)
+        return next((new / relative for _, relative in Paths([old]).around(path)), None)
 
     with catalogue.writing():
         folders = known_folders(catalogue)
@@ -139,3 +141,45 @@ def _find(catalogue: Catalogue, folder: Path) -> Folder:
         return folders[found]
     names = ", ".join(map(readable, folders)) or "none"
     raise CollectionError(f"{readable(folder)} is not one of the collection's folders, which are: {names}.")
+
+
+def merge_aliases(catalogue: Catalogue) -> None:
+    """Merge folders that are known under two names, such as ~/Pictures and ~/pictures on a Mac.
+
+    Each file keeps one row, in the innermost folder under its first name. The caller holds the index lock.
+    """
+    folders, first_names = known_folders(catalogue), Paths()
+    for path, folder in folders.items():
+        if (first := first_names.add(path)) != path:
+            _move_rows(catalogue, folder.id, "", folders[first].id)
+            with catalogue.writing():
+                catalogue.execute(
+                    "UPDATE files SET folder = ? WHERE folder = ?", [folders[first].id, folder.id]
+                )  # the rows without a path
+                catalogue.execute("DELETE FROM folders WHERE id = ?", [folder.id])
+    for path, folder in known_folders(catalogue).items():
+        for outer, relative in first_names.around(path):
+            if relative.parts:
+                listed = Path(*true_path(path).parts[-len(relative.parts) :])
+                _move_rows(catalogue, folders[outer].id, f"{listed.as_posix()}/", folder.id)
+
+
+def _move_rows(catalogue: Catalogue, source: int, prefix: str, target: int) -> None:
+    """Move the rows whose path has the prefix from one folder to another."""
+    start = os.fsencode(prefix)
+    sql = "SELECT id, substr(path, ?) FROM files WHERE folder = ? AND path BETWEEN ? AND ?"
+    rows = catalogue.execute(sql, [len(start) + 1, source, start, start + b"\xff\xff"]).fetchall()
+    catalogue.write_each(rows, partial(_move_row, catalogue, target))
+
+
+def _move_row(catalogue: Catalogue, folder: int, row: tuple[int, bytes]) -> None:
+    """Of two rows for one file, the older stays, unless it is not shown. It gains the other's corrections."""
+    row_id, path = row
+    sql = "SELECT id FROM files WHERE id = ? OR path = ? AND folder = ? ORDER BY state <> 'present', id"
+    (kept,), *others = catalogue.execute(sql, [row_id, path, folder]).fetchall()
+    for (other,) in others:
+        writer = FileWriter(catalogue)
+        writer.depart(other, keeps_path=False)  # which frees its key
+        writer.bequeath(other, kept)
+        catalogue.execute("DELETE FROM files WHERE id = ?", [other])
+    catalogue.execute("UPDATE files SET folder = ?, path = ? WHERE id = ?", [folder, path, kept])

@@ -1,14 +1,18 @@
-"""The files that were uploaded. Each may be the only copy, so it goes only when its own image is erased."""
+"""Original files: finding an image's, and storing uploads.
+
+An upload may be the only copy, so its file is deleted only when its own image is erased.
+"""
 
 import errno
 import filecmp
+import os
 import shutil
 import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple, Protocol
 
 from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.collection import Collection
@@ -17,6 +21,50 @@ from indexer.errors import Unavailable
 
 # No upload takes this long to copy, so an older draft was left by a server that was killed.
 STALE_DRAFT_S = 3600
+
+
+class Stored(Protocol):
+    """Any row of `files`. An upload has no folder."""
+
+    @property
+    def folder(self) -> Path | None: ...
+    @property
+    def path(self) -> str: ...
+    @property
+    def content(self) -> str: ...
+
+
+class _Row(NamedTuple):
+    folder: Path | None
+    path: str
+    content: str
+
+
+def path_of(collection: Collection, image: Stored) -> Path:
+    """The image's file in its folder, or else the upload's original."""
+    return image.folder / image.path if image.folder else collection.original(image.content)
+
+
+def files_with(collection: Collection, content: str) -> list[Path]:
+    """The paths of the images with this content, including those in the trash."""
+    rows = collection.catalogue.execute(
+        """SELECT folders.path, files.path FROM files LEFT JOIN folders ON folders.id = folder
+           WHERE content = ? AND state IN ('present', 'deleted') AND files.path IS NOT NULL""",
+        [content],
+    )
+    return [
+        path_of(collection, _Row(folder and Path(os.fsdecode(folder)), os.fsdecode(path), content))
+        for folder, path in rows
+    ]
+
+
+def readable_file(collection: Collection, content: str, size: int) -> Path | None:
+    """A file with this content that can be read now, and still has its size."""
+    for file in files_with(collection, content):
+        with suppress(OSError):
+            if file.stat().st_size == size and os.access(file, os.R_OK):
+                return file
+    return None
 
 
 def uploads(catalogue: Catalogue) -> list[tuple[int, str]]:

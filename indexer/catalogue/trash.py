@@ -34,9 +34,6 @@ class Trashed:
     deleted_at: float | None
     frame_id: int | None
 
-    def original(self, collection: Collection) -> Path:
-        return self.folder / self.path if self.folder else collection.original(self.content)
-
 
 def page(catalogue: Catalogue, limit: int, offset: int = 0) -> list[Trashed]:
     """The last to be deleted first."""
@@ -63,7 +60,7 @@ def restore(collection: Collection, image_id: int, encoded: Content | None = Non
         if not contents.has(catalogue, trashed.content):
             raise NotFound(f"The file of image {image_id} has changed. Run `lookalike index`.")
         catalogue.execute(f"UPDATE files SET {_RESTORED} WHERE id = ?", [image_id])
-        return edits.as_it_stands(collection, image_id)
+        return edits.updated_record(collection, image_id)
 
 
 def restore_each(collection: Collection, image_ids: Sequence[int]) -> set[int]:

@@ -4,11 +4,12 @@ import time
 from functools import lru_cache
 
 from indexer.catalogue.collection import Collection
+from indexer.catalogue.originals import path_of
 from indexer.duplicates import store as stills
 from indexer.duplicates.checking import COMMIT_EVERY_S, Still, read_still
 from indexer.duplicates.originals import OutOfReach, open_original
 from indexer.duplicates.pair_store import CopySearch
-from indexer.duplicates.presence import location, on_disk
+from indexer.duplicates.presence import on_disk
 from indexer.progress import Progress
 from models.duplicates.copies import Original, compare
 from models.duplicates.likeness import Likeness
@@ -82,7 +83,7 @@ class _Judge:
     def _open(self, content: str, width: int, height: int) -> Original | None:
         for file in stills.suspects(self._collection.catalogue, [content]):
             try:
-                opened = open_original(location(self._collection, file), content, width, height)
+                opened = open_original(path_of(self._collection, file), content, width, height)
             except OutOfReach:
                 continue
             if opened and opened.asset:

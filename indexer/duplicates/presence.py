@@ -9,13 +9,10 @@ from functools import cache
 from pathlib import Path
 
 from indexer.catalogue.collection import Collection
+from indexer.catalogue.originals import path_of
 from indexer.duplicates.store import Suspect
 from indexer.hashing import file_hash
 from indexer.names import ByIdentity, Identity, real_path, true_path
-
-
-def location(collection: Collection, file: Suspect) -> Path:
-    return file.folder / file.path if file.folder else collection.original(file.content)
 
 
 def on_disk(collection: Collection, files: Iterable[Suspect]) -> list[Suspect]:
@@ -23,7 +20,7 @@ def on_disk(collection: Collection, files: Iterable[Suspect]) -> list[Suspect]:
     alike: dict[object, list[Suspect]] = defaultdict(list)
     found = []
     for file in files:
-        path = location(collection, file)
+        path = path_of(collection, file)
         with suppress(OSError):
             status = path.stat()
             if stat.S_ISREG(status.st_mode) and status.st_size == file.size and _is_same(path, status, file):

@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from indexer.catalogue import read_ahead
+from indexer.catalogue import contents
 from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.derived import Derivation
 from indexer.filters.filters import Filters
@@ -122,7 +122,7 @@ class Snapshot:
 
     def _reading_ahead(self, hits: Hits, count: int) -> Hits:
         if self._size > SHARED_FROM:
-            read_ahead.begin_encodings(self.catalogue, hits.frame_ids[:count])
+            contents.read_ahead(self.catalogue, hits.frame_ids[:count])
         return hits
 
     def _word_weights(self, query: CodedWords) -> Floats:

@@ -14,7 +14,7 @@ from indexer.duplicates import pair_store
 from indexer.durable import CHECKSUMS, entries, flush, is_intact, move_into_place
 from indexer.errors import CollectionError
 from indexer.hashing import file_hash
-from indexer.locks import FOR_EVER
+from indexer.locks import BRIEFLY
 from indexer.maintenance import backup_store
 from indexer.names import is_within, readable
 from indexer.progress import Progress, no_progress
@@ -37,7 +37,7 @@ def back_up(collection: Collection, target: Path, progress: Progress = no_progre
     _check_target(collection, target)
     target.mkdir(mode=0o700, parents=True, exist_ok=True)
     source, catalogue = collection.root / CATALOGUE, target / CATALOGUE
-    with job_lock(target, "index"), collection.lock("publish"):
+    with job_lock(target, "index", BRIEFLY), collection.lock("publish"):
         _clear_drafts(target)
         files = _copy_files(collection.root, target, progress)
         progress("Copying the catalogue")
@@ -73,9 +73,9 @@ def restore(backup: Path, root: Path, progress: Progress = no_progress) -> Copie
         raise CollectionError(f"The backup in {readable(backup)} is damaged. Nothing was changed.")
     root.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (
-        job_lock(root, "conversion"),
-        job_lock(root, "index"),
-        job_lock(root, "publish", FOR_EVER),
+        job_lock(root, "conversion", BRIEFLY),
+        job_lock(root, "index", BRIEFLY),
+        job_lock(root, "publish"),
     ):
         _clear_drafts(root)
         progress("Copying the catalogue")

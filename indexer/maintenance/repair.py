@@ -5,7 +5,6 @@ from pathlib import Path
 
 from indexer.catalogue import contents, edits, originals
 from indexer.catalogue.collection import Collection
-from indexer.catalogue.file_lookup import files_with
 from indexer.catalogue.trash import sweep
 from indexer.description import Description
 from indexer.durable import is_intact
@@ -43,7 +42,7 @@ def _encoded_again(collection: Collection, content: str) -> Content | None:
     model = collection.model
     if not is_intact(model.directory):
         raise CollectionError(f"The model in {model.directory} is damaged. Restore it from a backup first.")
-    files = files_with(collection, content)
+    files = originals.files_with(collection, content)
     outcomes = (encode_file(Job(model, file, content, MOST_PIXELS)) for file in files)
     return next((outcome for outcome in outcomes if isinstance(outcome, Content)), None)
 

@@ -12,7 +12,7 @@ import numpy as np
 from indexer.catalogue import contents, conversion, thumbnail_fallbacks
 from indexer.catalogue.collection import Collection
 from indexer.catalogue.conversion import Stage, Unconverted
-from indexer.catalogue.file_lookup import file_at_hand
+from indexer.catalogue.originals import readable_file
 from indexer.encoding.encoder import Content, Encoding
 from indexer.encoding.jobs import Job, load_encoder
 from indexer.media import MediaError, read_media
@@ -87,7 +87,7 @@ class Converter:
 
     def _encode(self, batch: Sequence[Unconverted]) -> Generator[_Converted, None, None]:
         """From the files, and then from the thumbnails of those whose files failed."""
-        files = [(it, file_at_hand(self._upcoming, it.content, it.size)) for it in batch]
+        files = [(it, readable_file(self._upcoming, it.content, it.size)) for it in batch]
         at_hand, failed = [it for it, file in files if file], [it for it, file in files if not file]
         jobs = [Job(self._upcoming.model, file) for _, file in files if file]
         with closing(self._workforce.encode_all(jobs, [it.size for it in at_hand])) as outcomes:

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from indexer.catalogue import conversion, thumbnail_fallbacks
 from indexer.catalogue.catalogue import PAUSE_S, TURN_S
 from indexer.catalogue.collection import Collection
-from indexer.catalogue.file_lookup import file_at_hand
+from indexer.catalogue.originals import readable_file
 from indexer.encoding.jobs import Failure, Job
 from indexer.errors import Unavailable
 from indexer.progress import Progress
@@ -18,7 +18,7 @@ def replace_stand_ins(collection: Collection, workforce: Workforce, progress: Pr
     """Those whose files can now be read. The caller holds the index lock."""
     catalogue = collection.catalogue
     sizes = thumbnail_fallbacks.marked(catalogue)
-    files = {it: file for it, size in sizes.items() if (file := file_at_hand(collection, it, size))}
+    files = {it: file for it, size in sizes.items() if (file := readable_file(collection, it, size))}
     if not files:
         return
     from indexer.catalogue import contents

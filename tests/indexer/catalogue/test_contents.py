@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 from indexer.annotations import Annotations
 from indexer.catalogue import contents
 from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.collection import Collection
 from indexer.encoding.encoder import Appearance, Content, Encoding, Frame
 from models.features.keypoints import Keypoints
 from models.presets.preset import DEFAULT_PRESET
@@ -30,3 +33,14 @@ def test_keypoints_come_back_with_the_same_codes_at_nearly_the_same_places(
     assert stored.positions == pytest.approx(points.positions, abs=1e-5)
     assert stored.scales == pytest.approx(points.scales, rel=0.025)
     assert stored.angles == pytest.approx(points.angles, abs=0.013)
+
+
+def test_encodings_are_read_to_their_ends_on_other_threads(album_collection, monkeypatch):
+    catalogue, found = Collection(album_collection).catalogue, []
+    frame_ids, value = contents.frame_ids(catalogue)[: contents.READ_AHEAD_THREADS], catalogue.value
+    ends = [value("SELECT keypoints FROM encodings WHERE frame = ?", [it])[-1:] for it in frame_ids.tolist()]
+    monkeypatch.setattr(catalogue, "value", lambda *question: found.append(value(*question)))
+    with ThreadPoolExecutor(1) as readers:
+        monkeypatch.setattr(contents, "_read_ahead", readers)
+        contents.read_ahead(catalogue, frame_ids)
+    assert found == ends
