@@ -13,7 +13,7 @@ from onnx import TensorProto
 from scipy.linalg import hadamard
 
 from models.arrays import Floats
-from models.features.graph import Graph, quantise
+from models.features.graph import HEAD_WIDTH, Graph, quantise
 from models.siglip.towers import PATCH, PATCHES, TOKEN_ROW, TOKENS, WIDTH
 
 BLOCKS = 12
@@ -21,24 +21,43 @@ HEADS = 12
 # Channels are rotated in groups of this many. Larger groups spread an outlier further, and take longer.
 ROTATED_TOGETHER = 64
 
+_HEAD = "vision_model.head."
+_LOGITS, _VALUES = [HEADS, 1, PATCHES], [HEADS, PATCHES, HEAD_WIDTH]
 _ROTATION = (hadamard(ROTATED_TOGETHER) / ROTATED_TOGETHER**0.5).astype(np.float32)
 
 
 def build_picture_graph(weights: Mapping[str, Floats]) -> bytes:
-    """The serialised graph. It takes `patches`, (1, 196, 768) bytes, and gives a (1, 1, 768) `vector`."""
+    """The serialised tower. It takes `patches`, (1, 196, 768) bytes, and gives the head's `logits` and `values`."""
     graph = _Tower(weights)
     tokens = graph.embed_patches()
     for number in range(BLOCKS):
         # Every later block magnifies the first one's rounding, which would be over half of all the error.
         tokens = graph.block(tokens, f"vision_model.encoder.layers.{number}.", precise=number == 0)
-    pooled = graph.pool(graph.norm(tokens, "vision_model.post_layernorm"), "vision_model.head.")
-    vector = graph.feed_forward(pooled, "vision_model.head.layernorm", "vision_model.head.mlp.")
-    graph.output("vector", vector, [1, 1, WIDTH])
+    logits, values = graph.logits_and_values(graph.norm(tokens, "vision_model.post_layernorm"))
+    graph.output("logits", logits, _LOGITS)
+    graph.output("values", values, _VALUES)
     return graph.serialise("siglip2-pictures")
 
 
+def build_head_graph(weights: Mapping[str, Floats]) -> bytes:
+    """The serialised pooling head. It adds each of (W, 196) `masks` to the logits, and gives (1, W, 768) `vectors`."""
+    graph = _Tower(weights)
+    logits = graph.input("logits", TensorProto.FLOAT, _LOGITS)
+    values = graph.input("values", TensorProto.FLOAT, _VALUES)
+    masks = graph.input("masks", TensorProto.FLOAT, ["windows", PATCHES])
+    shares = graph.node("Softmax", graph.node("Add", logits, masks))
+    mixed = graph.node("Transpose", graph.node("MatMul", shares, values), perm=[1, 0, 2])
+    pooled = graph.float_linear(
+        graph.reshape(mixed, 1, -1, WIDTH), *graph.layer(_HEAD + "attention.out_proj")
+    )
+    graph.output(
+        "vectors", graph.feed_forward(pooled, _HEAD + "layernorm", _HEAD + "mlp."), [1, "windows", WIDTH]
+    )
+    return graph.serialise("siglip2-head")
+
+
 def build_sentence_graph(weights: Mapping[str, Floats]) -> bytes:
-    """The same for `tokens`, which are (1, 64, 768) rows of the token table."""
+    """The serialised tower. It takes `tokens`, (1, 64, 768) rows of the token table, and gives a `vector`."""
     graph = _Tower(weights)
     positions = graph.constant(weights["text_model.embeddings.position_embedding.weight"])
     tokens = graph.node("Add", graph.input("tokens", TensorProto.FLOAT, [1, TOKENS, WIDTH]), positions)
@@ -82,21 +101,15 @@ class _Tower(Graph):
         hidden = self.gelu(self._normalised_linear(tokens, norm, [mlp + "fc1"], precise))
         return self.node("Add", tokens, self.tokenwise_linear(hidden, *self.layer(mlp + "fc2")))
 
-    def pool(self, tokens: str, head: str) -> str:
-        """Attention by one learnt query. It is folded into the keys' weights, and values follow the pooling."""
-        query, key, value = self.weights[head + "attention.in_proj_weight"].reshape(3, HEADS, -1, WIDTH)
-        query_bias, _, value_bias = self.weights[head + "attention.in_proj_bias"].reshape(3, HEADS, -1)
-        probe = query @ self.weights[head + "probe"].ravel() + query_bias
-        sought = np.einsum("hc,hcw->wh", probe, key) / (WIDTH / HEADS) ** 0.5
-        shares = self.node("Softmax", self.node("MatMul", tokens, self.constant(sought)), axis=1)
-        means = self.node("MatMul", self.node("Transpose", shares, perm=[0, 2, 1]), tokens)
-        values = self.node(
-            "MatMul", self.reshape(means, HEADS, 1, WIDTH), self.constant(value.swapaxes(1, 2))
-        )
-        weight, bias = self.layer(head + "attention.out_proj")
-        return self.float_linear(
-            self.reshape(values, 1, 1, WIDTH), weight, bias + weight @ value_bias.ravel()
-        )
+    def logits_and_values(self, tokens: str) -> tuple[str, str]:
+        """What the head's attention needs of each token. Its one learnt query is folded into the keys' weights."""
+        query, key, value = self.weights[_HEAD + "attention.in_proj_weight"].reshape(3, HEADS, -1, WIDTH)
+        query_bias, _, value_bias = self.weights[_HEAD + "attention.in_proj_bias"].reshape(3, HEADS, -1)
+        probe = query @ self.weights[_HEAD + "probe"].ravel() + query_bias
+        folded = np.einsum("hc,hcw->wh", probe, key) / HEAD_WIDTH**0.5
+        logits = self.node("Transpose", self.node("MatMul", tokens, self.constant(folded)), perm=[2, 0, 1])
+        values = self.float_linear(tokens, value.reshape(WIDTH, WIDTH), value_bias.ravel())
+        return logits, self.node("Transpose", self.reshape(values, -1, HEADS, HEAD_WIDTH), perm=[1, 0, 2])
 
     def _normalised_linear(self, tokens: str, norm: str, layers: list[str], precise: bool) -> str:
         tokens, weight, bias = self.folded_norm(tokens, norm, *self.layer(*layers))

@@ -5,36 +5,55 @@ localization, and dense features", 2025.
 """
 
 import unicodedata
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 from sentencepiece import SentencePieceProcessor
 
-from models.arrays import Bytes, Floats, unit
+from models.arrays import Bytes, Floats, Ints, unit
 from models.features.session import open_session
+from models.siglip.windows import GRID, token_masks
 
 WIDTH = 768
-PATCH, GRID = 16, 14
+PATCH = 16
 PATCHES = GRID * GRID
 # The model reads this many tokens, of which one ends the sentence. That is about 50 English words.
 TOKENS = 64
 # No token is longer than 32 characters, so what lies beyond this is never read.
 READ_CHARACTERS = 32 * TOKENS
-# A row of the token table: whole numbers, and what one of them is worth.
+# A row of the token table: quantised values, and their scale.
 TOKEN_ROW = np.dtype([("levels", np.int8, WIDTH), ("step", np.float32)])
 
 
-class PictureTower:
-    def __init__(self, graph: Path, threads: int = 1) -> None:
-        self._session = open_session(graph, threads)
+@dataclass(frozen=True)
+class PictureTokens:
+    """One run of the picture tower, before pooling: each token's attention `logits` and `values`, by head."""
 
-    def __call__(self, pixels: Bytes) -> Floats:
-        """An (H, W, 3) picture's (768,) unit vector. It is squashed to a square, as in training."""
+    logits: Floats
+    values: Floats
+    head: Any
+
+    def pool(self, windows: Ints) -> Floats:
+        """(W, 768) unit vectors, one for each of the (W, 4) windows. Attention is masked to the window."""
+        masks = np.where(token_masks(windows), np.float32(0), np.float32(-np.inf))
+        inputs = {"logits": self.logits, "values": self.values, "masks": masks}
+        return unit(self.head.run(None, inputs)[0][0])
+
+
+class PictureTower:
+    def __init__(self, graph: Path, head: Path, threads: int = 1) -> None:
+        self._session, self._head = open_session(graph, threads), open_session(head, threads)
+
+    def __call__(self, pixels: Bytes) -> PictureTokens:
+        """The tokens of an (H, W, 3) picture. It is squashed to a square, as in training."""
         square = Image.fromarray(pixels).resize((GRID * PATCH, GRID * PATCH), Image.Resampling.BILINEAR)
         patches = np.asarray(square).reshape(GRID, PATCH, GRID, PATCH, 3).swapaxes(1, 2)
-        return unit(self._session.run(None, {"patches": patches.reshape(1, PATCHES, -1)})[0].ravel())
+        logits, values = self._session.run(None, {"patches": patches.reshape(1, PATCHES, -1)})
+        return PictureTokens(logits, values, self._head)
 
 
 class SentenceTower:

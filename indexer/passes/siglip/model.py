@@ -22,10 +22,10 @@ from indexer.progress import Progress, no_progress
 
 if TYPE_CHECKING:
     from models.arrays import Bytes, Floats
-    from models.siglip.towers import PictureTower, SentenceTower
+    from models.siglip.towers import PictureTokens, PictureTower, SentenceTower
 
 # Raise it when the conversion changes. Vectors made before stay good: only their rounding differs.
-RECIPE = 1
+RECIPE = 2
 DOWNLOAD_BYTES = SIGLIP_WEIGHTS.size + SIGLIP_TOKENIZER.size
 CONVERTED_BYTES = 420_000_000
 # For estimates, on one core with VNNI. Older processors take up to twice as long.
@@ -37,7 +37,7 @@ NOT_CONVERTED = (
     "The text model is not on this machine yet. `lookalike index` gets it, and so does a running server."
 )
 
-PICTURE_GRAPH, SENTENCE_GRAPH = "pictures.onnx", "sentences.onnx"
+PICTURE_GRAPH, HEAD_GRAPH, SENTENCE_GRAPH = "pictures.onnx", "head.onnx", "sentences.onnx"
 TOKENIZER, TOKEN_TABLE = "tokenizer.model", "tokens.bin"
 
 
@@ -86,11 +86,18 @@ class TextModel:
         self._threads = threads
         self._loading = threading.Lock()
 
-    def picture(self, pixels: "Bytes") -> "Floats":
-        """Of (H, W, 3) pixels."""
+    def tokens(self, pixels: "Bytes") -> "PictureTokens":
+        """One run of the picture tower on (H, W, 3) pixels. Any windows can then be pooled from it."""
         with self._loading:
             tower = self._picture_tower
         return tower(pixels)
+
+    def picture(self, pixels: "Bytes") -> "Floats":
+        """The vector of the whole picture."""
+        from models.siglip.windows import WHOLE
+
+        vector: Floats = self.tokens(pixels).pool(WHOLE)[0]
+        return vector
 
     def sentence(self, text: str) -> "Floats":
         with self._loading:
@@ -116,7 +123,7 @@ class TextModel:
     def _picture_tower(self) -> "PictureTower":
         from models.siglip.towers import PictureTower
 
-        return PictureTower(self._towers / PICTURE_GRAPH, self._threads)
+        return PictureTower(self._towers / PICTURE_GRAPH, self._towers / HEAD_GRAPH, self._threads)
 
     @cached_property
     def _sentence_tower(self) -> "SentenceTower":
@@ -155,11 +162,16 @@ def _convert(weights: Path, tokenizer: Path, directory: Path) -> None:
     import onnx
 
     from indexer.encoding.tensors import open_tensors
-    from models.siglip.graph import build_picture_graph, build_sentence_graph, token_rows
+    from models.siglip.graph import build_head_graph, build_picture_graph, build_sentence_graph, token_rows
 
     shutil.copyfile(tokenizer, directory / TOKENIZER)
+    graphs = {
+        PICTURE_GRAPH: build_picture_graph,
+        HEAD_GRAPH: build_head_graph,
+        SENTENCE_GRAPH: build_sentence_graph,
+    }
     with open_tensors(weights) as tensors:
-        for name, build in {PICTURE_GRAPH: build_picture_graph, SENTENCE_GRAPH: build_sentence_graph}.items():
+        for name, build in graphs.items():
             # onnxruntime maps weights that lie in a file of their own, and so takes a sixth less memory.
             graph = onnx.load_from_string(build(tensors))
             onnx.save(graph, directory / name, save_as_external_data=True, location=f"{name}.data")

@@ -9,6 +9,7 @@ from sentencepiece import SentencePieceProcessor
 from indexer.encoding.tensors import open_tensors
 from indexer.encoding.weights import SIGLIP_TOKENIZER, SIGLIP_WEIGHTS, find_weights
 from models.arrays import unit
+from models.siglip.windows import STORED
 from tests.photos import photo
 from tests.text_model import text_model, vector_of
 
@@ -19,11 +20,13 @@ class PlainSiglip:
     def __init__(self, weights):
         self.w = weights
 
-    def picture(self, picture):
+    def picture(self, picture, window=(0, 0, 14, 14)):
         cells = np.asarray(picture.resize((224, 224), Image.Resampling.BILINEAR), np.float32) / 127.5 - 1
         cells = cells.reshape(14, 16, 14, 16, 3).transpose(0, 2, 4, 1, 3).reshape(196, -1)
         x = self.encode(self.linear(cells, "vision_model.embeddings.patch_embedding"), "vision_model")
         x, head = self.norm(x, "vision_model.post_layernorm"), "vision_model.head."
+        left, top, right, bottom = window
+        x = x.reshape(14, 14, -1)[top:bottom, left:right].reshape(-1, 768)
         weights, biases = (np.split(self.w[f"{head}attention.in_proj_{it}"], 3) for it in ("weight", "bias"))
         inputs = zip([self.w[head + "probe"][0], x, x], weights, biases, strict=True)
         x = self.linear(attention(*(it @ w.T + b for it, w, b in inputs)), head + "attention.out_proj")
@@ -71,6 +74,13 @@ def plain():
 @pytest.mark.parametrize("name", ["coffee", "china", "page"])
 def test_the_int8_picture_tower_agrees_with_the_plain_one(name, plain):
     assert vector_of(name) @ plain.picture(photo(name)) > 0.99
+
+
+def test_a_window_is_pooled_from_its_own_tokens_alone(plain):
+    windows = np.vstack([STORED, [9, 1, 14, 4]])
+    vectors = text_model().tokens(np.asarray(photo("coffee"))).pool(windows)
+    cosines = vectors @ plain.picture(photo("coffee"), windows[-1])
+    assert cosines[-1] > 0.98 > cosines[:-1].max()
 
 
 def test_the_int8_sentence_tower_agrees_with_the_plain_one(plain):
