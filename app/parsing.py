@@ -49,7 +49,9 @@ class FilterOptions(BaseModel):
     tag: list[Text] = Field(
         [], max_length=32, description="Only this tag, in any case. Repeat it for all of several."
     )
-    q: Text = Field("", description="Only these words, in the path, label, tags, metadata or place.")
+    q: Text = Field(
+        "", description="Only these words, in the path, label, tags, metadata or place. `-word` excludes."
+    )
     taken_after: Text = Field(
         "", description="Only images taken from this date or time on, by the camera's clock."
     )

@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import re
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -25,6 +24,7 @@ from indexer.filters.conditions import (
     PlaceLookup,
     as_sql,
 )
+from indexer.filters.keywords import has_keywords
 from indexer.names import as_listed, caseless, is_same
 from models.location import EARTH_RADIUS_KM, Location
 
@@ -32,8 +32,6 @@ if TYPE_CHECKING:
     from models.arrays import Floats, Mask
 
 _LIST = "(SELECT value FROM json_each(?))"
-# A word, or several in quotes. A star after it stands for any ending.
-_KEYWORD = re.compile(r'(?:"([^"]*)"|([^\s"*]+))(\*?)')
 
 
 @dataclass(frozen=True)
@@ -77,7 +75,7 @@ class Filters:
             before = _as_taken(self.taken_before or datetime.max)
             parts.append(Between("taken", _as_taken(self.taken_after or datetime.min), before - 1))
         if self.keywords:
-            parts.append(_has_keywords(self.keywords))
+            parts.append(has_keywords(self.keywords))
         if self.near:
             parts.append(_within(*self.near))
         if self.area:
@@ -141,13 +139,6 @@ def _in_subfolder(catalogue: Catalogue, folders: dict[Path, Between], names: tup
     listed = {own: as_listed(path, names).parts[len(path.parts) :] for path, own in folders.items()}
     respelled = (AllOf((own, _path_begins("/".join((*it, ""))))) for own, it in listed.items() if it != names)
     return AnyOf((as_typed, *respelled))
-
-
-def _has_keywords(typed: str) -> Condition:
-    """Only words reach FTS5, so nothing that is typed can be one of its operators."""
-    terms = [(spelling.words(quoted or bare), star) for quoted, bare, star in _KEYWORD.findall(typed)]
-    query = " ".join(f'"{" ".join(words)}"{star}' for words, star in terms if words)
-    return Lookup("keywords", "keywords MATCH ?", (query,)) if query else AnyOf(())
 
 
 def _in_area(area: Bounds) -> Condition:
