@@ -105,8 +105,14 @@ class TextSwitch:
     def _recall(self, frame_id: int) -> Floats:
         """From its thumbnail, if the pass has yet to reach it."""
         _, stored = text_vectors.read(self._catalogue, np.array([frame_id]))
-        jpeg = contents.thumbnail(self._catalogue, frame_id) or b""
-        vector = stored[0] if len(stored) else encode_thumbnail(self.knowledge().model, jpeg)
-        if vector is None:
-            raise Conflict("The image has just been deleted, or its thumbnail is damaged.")
+        vector: Floats = stored[0] if len(stored) else self.own_windows(frame_id)[0]
         return vector
+
+    def own_windows(self, frame_id: int) -> Floats:
+        """The (10, 768) vectors of a frame's stored windows. From its thumbnail, if the pass has yet to reach it."""
+        _, stored = text_vectors.read_windows(self._catalogue, np.array([frame_id]))
+        jpeg = contents.thumbnail(self._catalogue, frame_id) or b""
+        vectors = stored[0] if len(stored) else encode_thumbnail(self.knowledge().model, jpeg)
+        if vectors is None:
+            raise Conflict("The image has just been deleted, or its thumbnail is damaged.")
+        return vectors

@@ -32,7 +32,9 @@ READ_AHEAD_THREADS = 3
 _read_ahead = ThreadPoolExecutor(READ_AHEAD_THREADS, "read-ahead")
 
 
-def store(catalogue: Catalogue, content: Content, text_vectors: Mapping[Moment, bytes] | None = None) -> None:
+def store(
+    catalogue: Catalogue, content: Content, text_vectors: Mapping[Moment, Sequence[Any]] | None = None
+) -> None:
     """Within a transaction, which must also give the content a file. One already there is left alone."""
     if not has(catalogue, content.hash):
         layout, vectors = _patch_layout(catalogue.preset), text_vectors or {}
@@ -44,7 +46,7 @@ def store(catalogue: Catalogue, content: Content, text_vectors: Mapping[Moment, 
                 it.time_s,
                 *_pack(it.encoding, layout),
                 it.thumbnail,
-                vectors.get((at, it.time_s)),
+                *vectors.get((at, it.time_s), (None, None)),
             )
             for at, it in enumerate(content.frames)
         )
@@ -54,11 +56,11 @@ def store(catalogue: Catalogue, content: Content, text_vectors: Mapping[Moment, 
 def renew(catalogue: Catalogue, content: Content) -> None:
     """Within a transaction: put it in the place of its earlier encoding, if any image still has that."""
     vectors = catalogue.execute(
-        "SELECT position, time_s, vector FROM frames JOIN text_vectors ON frame = id WHERE content = ?",
+        "SELECT position, time_s, vector, windows FROM frames JOIN text_vectors ON frame = id WHERE content = ?",
         [content.hash],
     ).fetchall()
     catalogue.execute("DELETE FROM contents WHERE hash = ?", [content.hash])
-    store(catalogue, content, {(position, time_s): vector for position, time_s, vector in vectors})
+    store(catalogue, content, {row[:2]: row[2:] for row in vectors})
     release(catalogue, [content.hash])
     catalogue.execute(
         "UPDATE files SET state = state WHERE content = ?", [content.hash]
@@ -81,7 +83,7 @@ def copy(lender: Catalogue, catalogue: Catalogue, content_hash: str) -> None:
             return
         content = lender.execute("SELECT * FROM contents WHERE hash = ?", [content_hash]).fetchall()
         frames = lender.execute(
-            """SELECT position, width, height, time_s, patch_rows, features, patches, keypoints, jpeg, vector
+            """SELECT position, width, height, time_s, patch_rows, features, patches, keypoints, jpeg, vector, windows
                FROM frames JOIN encodings ON encodings.frame = id JOIN thumbnails ON thumbnails.frame = id
                LEFT JOIN text_vectors ON text_vectors.frame = id WHERE content = ? ORDER BY position""",
             [content_hash],
@@ -93,14 +95,14 @@ def copy(lender: Catalogue, catalogue: Catalogue, content_hash: str) -> None:
 def _insert(catalogue: Catalogue, content: Sequence[Any], frames: Iterable[Sequence[Any]]) -> None:
     catalogue.require_current()
     catalogue.execute("INSERT INTO contents VALUES (?, ?, ?)", content)
-    for position, width, height, time_s, *encoding, thumbnail, text_vector in frames:
+    for position, width, height, time_s, *encoding, thumbnail, text_vector, windows in frames:
         frame_id = catalogue.execute(
             "INSERT INTO frames VALUES (NULL, ?, ?, ?, ?, ?)", [content[0], position, width, height, time_s]
         ).lastrowid
         catalogue.execute("INSERT INTO encodings VALUES (?, ?, ?, ?, ?)", [frame_id, *encoding])
         catalogue.execute("INSERT INTO thumbnails VALUES (?, ?)", [frame_id, thumbnail])
         if text_vector:
-            catalogue.execute("INSERT INTO text_vectors VALUES (?, ?)", [frame_id, text_vector])
+            catalogue.execute("INSERT INTO text_vectors VALUES (?, ?, ?)", [frame_id, text_vector, windows])
 
 
 def has(catalogue: Catalogue, content_hash: str) -> bool:

@@ -52,8 +52,13 @@ CREATE TABLE stand_ins (
 
 CREATE TABLE thumbnails (frame INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE, jpeg BLOB NOT NULL);
 
--- For search by description: 768 little-endian half floats, made from the thumbnail in a second pass.
-CREATE TABLE text_vectors (frame INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE, vector BLOB NOT NULL);
+-- SigLIP 2's vectors, which a pass makes from the thumbnail: 768 little-endian half floats for the whole picture,
+-- and its windows as models/siglip/window_codes.py packs them.
+CREATE TABLE text_vectors (
+    frame INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,
+    vector BLOB NOT NULL,
+    windows BLOB
+);
 
 -- A missing file keeps its row, so that it has its id and corrections if it returns.
 -- A deleted one keeps it so that indexing does not bring it back, and is in the trash while it has a path.

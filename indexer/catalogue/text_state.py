@@ -24,12 +24,18 @@ def turn(catalogue: Catalogue, on: bool) -> None:
 
 def passed(catalogue: Catalogue) -> int:
     """The id of the last frame that is done."""
+    return int(catalogue.get("siglip_passed") or 0)
+
+
+def last_with_vector(catalogue: Catalogue) -> int:
+    """It is ahead of the pass while that adds windows to the vectors of format 2."""
     return int(catalogue.get("text_passed") or 0)
 
 
 def advance(catalogue: Catalogue, frame_id: int) -> None:
     """Within the transaction that stores the vectors up to this frame."""
-    catalogue.put("text_passed", frame_id)
+    catalogue.put("siglip_passed", frame_id)
+    catalogue.put("text_passed", max(frame_id, last_with_vector(catalogue)))
     catalogue.count_edit("text_edits")
     if not waiting(catalogue, frame_id, 1):
         catalogue.count_edit("text_stage_edits")
@@ -43,7 +49,8 @@ def waiting(catalogue: Catalogue, after: int, limit: int) -> list[tuple[int, byt
     """The next frames' ids, each with its thumbnail unless it was lent a vector."""
     return catalogue.execute(
         """SELECT id, (SELECT jpeg FROM thumbnails
-                       WHERE frame = id AND NOT EXISTS (SELECT 1 FROM text_vectors WHERE frame = id))
+                       WHERE frame = id AND NOT EXISTS (SELECT 1 FROM text_vectors
+                                                        WHERE frame = id AND windows IS NOT NULL))
            FROM frames WHERE id > ? ORDER BY id LIMIT ?""",
         [after, limit],
     ).fetchall()

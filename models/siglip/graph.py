@@ -14,7 +14,8 @@ from scipy.linalg import hadamard
 
 from models.arrays import Floats
 from models.features.graph import HEAD_WIDTH, Graph, quantise
-from models.siglip.towers import PATCH, PATCHES, TOKEN_ROW, TOKENS, WIDTH
+from models.siglip.towers import PATCH, PATCHES, TOKEN_ROW, TOKENS
+from models.siglip.windows import WIDTH
 
 BLOCKS = 12
 HEADS = 12

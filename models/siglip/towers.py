@@ -16,9 +16,8 @@ from sentencepiece import SentencePieceProcessor
 
 from models.arrays import Bytes, Floats, Ints, unit
 from models.features.session import open_session
-from models.siglip.windows import GRID, token_masks
+from models.siglip.windows import GRID, WIDTH, token_masks
 
-WIDTH = 768
 PATCH = 16
 PATCHES = GRID * GRID
 # The model reads this many tokens, of which one ends the sentence. That is about 50 English words.

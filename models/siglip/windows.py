@@ -9,6 +9,8 @@ import numpy as np
 from models.arrays import Ints, Mask
 
 GRID = 14
+# The numbers in a token, and in a pooled vector.
+WIDTH = 768
 
 
 def sliding(width: int, height: int, stride: int) -> Ints:

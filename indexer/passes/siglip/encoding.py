@@ -9,7 +9,7 @@ from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.collection import Collection
 from indexer.catalogue.derived import Builder, rebuild
 from indexer.passes.siglip import store as text_vectors
-from indexer.passes.siglip.index import TEXT
+from indexer.passes.siglip.index import TEXT, WINDOWS
 from indexer.passes.siglip.jobs import Thumbnails, encode_in_threads
 from indexer.passes.siglip.model import TextModel
 from indexer.progress import Progress
@@ -63,6 +63,6 @@ def _publish(collection: Collection, vectors: dict[int, Floats | None]) -> None:
         with catalogue.writing():
             for frame_id, vector in vectors.items():
                 if vector is not None:
-                    text_vectors.store(catalogue, frame_id, vector)
+                    text_vectors.store(catalogue, frame_id, vector[0], vector[1:])
             text_state.advance(catalogue, max(vectors))
-    rebuild(Builder(collection.current()), [TEXT])
+    rebuild(Builder(collection.current()), [TEXT, WINDOWS])

@@ -10,6 +10,7 @@ from PIL import Image
 
 from indexer.passes.siglip.model import TextModel
 from models.arrays import Floats
+from models.siglip.windows import STORED
 
 # Frame ids, each with its JPEG if it is to be encoded.
 Thumbnails = Sequence[tuple[int, bytes | None]]
@@ -40,9 +41,9 @@ def encode_thumbnails(model: TextModel, batch: Thumbnails) -> dict[int, Floats |
 
 
 def encode_thumbnail(model: TextModel, jpeg: bytes) -> Floats | None:
-    """None for a damaged one, which `check` reports and mends."""
+    """The (10, 768) vectors of STORED. None for a damaged thumbnail, which `check` reports and mends."""
     try:
         pixels = np.asarray(Image.open(io.BytesIO(jpeg), formats=["JPEG"]).convert("RGB"))
     except (OSError, Image.DecompressionBombError):
         return None
-    return model.picture(pixels)
+    return model.tokens(pixels).pool(STORED)

@@ -6,7 +6,7 @@ from indexer.catalogue.derived import Builder, published, rebuild
 from indexer.indexes.reader import Reader
 from indexer.passes.siglip import index as text_index
 from indexer.passes.siglip import store as text_vectors
-from indexer.passes.siglip.index import TEXT
+from indexer.passes.siglip.index import TEXT, WINDOWS
 from models.arrays import unit
 
 
@@ -45,3 +45,26 @@ def test_however_it_grows_and_shrinks_it_agrees_with_an_exhaustive_search(librar
         best = frame_ids[np.argsort(-vectors @ sentence)]
         assert index.search(sentence, allowed, 10).frame_ids.tolist() == best[allowed[best]][:10].tolist()
     assert len(published(catalogue)[TEXT.kind].names) < 12
+
+
+def test_a_frame_is_found_by_any_of_its_windows_and_one_without_windows_by_its_whole(library):
+    catalogue, random = library.collection.catalogue, np.random.default_rng(0)
+    text_state.turn(catalogue, on=True)
+    add_frames(catalogue, random, 200)
+    frame_ids, wholes = text_vectors.read(catalogue, contents.frame_ids(catalogue))
+    windows = unit(wholes[:, None] + 0.02 * random.standard_normal((200, 9, 768)))
+    with catalogue.writing():
+        for row in range(1, 200):
+            text_vectors.store(catalogue, int(frame_ids[row]), wholes[row], windows[row])
+    rebuild(Builder(library.collection), [TEXT, WINDOWS])
+    snapshot = Reader(library.collection, [TEXT, WINDOWS]).snapshot()
+    by_whole, by_window, allowed = snapshot.piece(TEXT), snapshot.piece(WINDOWS), np.ones(201, bool)
+
+    assert by_whole.mean == pytest.approx(wholes.mean(axis=0), abs=0.003)
+    assert by_whole.search(wholes[0], allowed, 1).frame_ids.tolist() == [1]
+    for row, window in random.integers([1, 0], [200, 9], (20, 2)):
+        hits = by_window.search(windows[row, window], allowed, 3, by_whole.mean)
+        assert (hits.frame_ids[0], hits.windows[0]) == (frame_ids[row], window + 1) and hits.scores[0] > 0.99
+        allowed[frame_ids[row]] = False
+        assert frame_ids[row] not in by_window.search(windows[row, window], allowed, 3).frame_ids
+        allowed[frame_ids[row]] = True
