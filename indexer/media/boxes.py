@@ -10,7 +10,7 @@ MOST_BOXES = 10_000
 
 
 @dataclass(frozen=True)
-class Box:
+class FileBox:
     """`start` and `end` are the offsets of its body, as its header states them."""
 
     kind: bytes
@@ -22,7 +22,7 @@ class Box:
         return file.read(min(self.end - self.start, most))
 
 
-def boxes(file: BinaryIO, start: int = 0, end: int | None = None) -> Iterator[Box]:
+def boxes(file: BinaryIO, start: int = 0, end: int | None = None) -> Iterator[FileBox]:
     """Those of the whole file, or those side by side between two offsets."""
     size = file.seek(0, io.SEEK_END)
     end = size if end is None else min(end, size)
@@ -34,14 +34,14 @@ def boxes(file: BinaryIO, start: int = 0, end: int | None = None) -> Iterator[Bo
         length, body = int.from_bytes(header[:4]), start + 8
         if length == 1:
             length, body = int.from_bytes(header[8:]), start + 16
-        box = Box(header[4:8], body, start + length if length else end)
+        box = FileBox(header[4:8], body, start + length if length else end)
         if box.end < box.start:
             return
         yield box
         start = box.end
 
 
-def inner_boxes(file: BinaryIO, *path: bytes) -> list[Box]:
+def inner_boxes(file: BinaryIO, *path: bytes) -> list[FileBox]:
     """Those inside the box that `path` leads to, if there is one."""
     found = list(boxes(file))
     for kind in path:

@@ -76,7 +76,7 @@ def _deep_grey(part: Image.Image, levels: Levels, clear: int | None) -> Image.Im
 
 
 def _premultiplied(part: Image.Image) -> Image.Image:
-    """Averaging then cannot bring out the colour hidden under transparent pixels."""
+    """With premultiplied alpha, so that averaging cannot bring out the colour hidden under transparent pixels."""
     if part.mode in ("LA", "La"):
         return part.convert("La")
     return (part if part.mode in ("RGBA", "RGBa") else part.convert("RGBA")).convert("RGBa")
@@ -92,7 +92,7 @@ def _on_ground(image: Image.Image, alpha: Image.Image) -> Image.Image:
 
 @lru_cache(maxsize=16)
 def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None where the profile is corrupt, does not suit the pixels, or is sRGB under any of its names."""
+    """The transform to sRGB. None where the profile is corrupt, does not suit the pixels, or is sRGB."""
     try:
         transform = ImageCms.buildTransform(
             io.BytesIO(profile),

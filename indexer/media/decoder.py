@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Decoder:
-    """In this process. A server has a kind of its own, which decodes in a child."""
+    """Decodes files in this process. The server's subclass decodes them in a child."""
 
     pixel_budget: int | None = None
 
@@ -31,14 +31,15 @@ IN_PROCESS = Decoder()
 
 
 def load_decoders() -> None:
-    """For a new process, whose first file should not wait for them."""
-    import indexer.media.reading  # noqa: F401
+    """Load the common decoders, so that a new process's first file does not wait for them."""
+    import indexer.media.reading
+    import indexer.media.vips  # noqa: F401
 
     Image.init()
 
 
 def read_within(most_bytes: int, read: Callable[[BinaryIO], T], file: BinaryIO) -> T | Exception:
-    """For a process that does nothing else. A fault of the file, the drive or memory is returned."""
+    """Read the file with this whole process's memory limited. A fault of file, drive or memory is returned."""
     _limit_memory(most_bytes)
     try:
         return read(file)

@@ -16,8 +16,8 @@ from indexer.annotations.iptc import EXIF_RESOURCE, IPTC_RESOURCE, XMP_RESOURCE,
 from indexer.annotations.xmp import MOST_BYTES, from_xmp
 from indexer.media import jpeg, png, psd
 from indexer.media.boxes import boxes
-from indexer.media.directories import directories, directory_at
 from indexer.media.stills import open_image
+from indexer.media.tiff_directories import directories, directory_at
 
 # Formats with no table of contents that we read keep their metadata within this many bytes of the start.
 SEARCHED_BYTES = 1 << 19
@@ -36,7 +36,7 @@ _CAMERA_BOILERPLATE = re.compile(r".*digital camera|sony dsc|default|dcim[\\/].*
 
 @dataclass
 class _Blocks:
-    """Filled step by step, so that what was found before a fault is kept."""
+    """A file's metadata blocks. Filled step by step, so that what was found before a fault is kept."""
 
     main: Tags = field(default_factory=dict)
     photo: Tags = field(default_factory=dict)
@@ -61,7 +61,7 @@ class _Blocks:
 
 
 def image_annotations(file: BinaryIO, format_: str, info: Mapping[Any, Any] | None = None) -> Annotations:
-    """`info` is Pillow's, if it has the file open already."""
+    """What an image says of itself. `info` holds the blocks that a decoder has found already, if any."""
     blocks = _Blocks()
     with suppress(Exception):  # on corrupt bytes, parsers raise nearly every kind there is
         if format_ in _FINDERS:
@@ -158,7 +158,7 @@ def _head(file: BinaryIO) -> bytes:
 
 
 def _xmp_in(data: bytes) -> bytes:
-    """The parser stops by itself where the packet ends."""
+    """The XMP packet and all that follows it. The parser stops where the packet ends."""
     found = _XMP_PACKET.search(data)
     return found[0] if found else b""
 

@@ -29,7 +29,7 @@ class BadRegion(MediaError):
 
 
 class OverBudget(Exception):
-    """Decoding would hold `pixels` at once, more than the caller has room for just now."""
+    """Decoding would hold `pixels` at once, more than the caller's pixel budget."""
 
     def __init__(self, pixels: int) -> None:
         super().__init__(pixels)

@@ -46,7 +46,7 @@ _SIGNATURES = {
         "JXL": rb"\xff\x0a|\0\0\0\x0cJXL \r\n\x87\n",
         "JPEG2000": rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  \r\n\x87\n",
         "PSD": rb"8BPS\0[\x01\x02]",
-        "RAW": rb"II\*\0....(CR\x02|IIII)|IIR[OS]\x08\0|MMOR\0\0|IIU\0|FUJIFILMCCD-RAW|\0MRM|II....HEAPCCDR"
+        "RAW": rb"II\*\0....(CR\x02|IIII.waR)|IIR[OS]\x08\0|MMOR\0\0|IIU\0|FUJIFILMCCD-RAW|\0MRM|II....HEAPCCDR"
         rb"|....ftypcrx ",
         "TIFF": rb"II[*+]\0|MM\0[*+]",
         "AVIF": rb"....ftyp(avi[fs]|m[is]f1(....){1,12}avi[fs])",

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import BinaryIO
 
-from indexer.media.boxes import Box, boxes, inner_boxes
+from indexer.media.boxes import FileBox, boxes, inner_boxes
 from indexer.media.errors import Damaged
 
 # A 200-megapixel photo has a few thousand. It bounds what a corrupt table can make of itself.
@@ -18,7 +18,7 @@ _IN_FILE, _IN_TABLE = 0, 1  # where an extent's offset counts from
 
 @dataclass(frozen=True)
 class ColourCodes:
-    """By ITU-T H.273."""
+    """A colour space, by the code numbers of ITU-T H.273."""
 
     primaries: int
     transfer: int
@@ -42,14 +42,14 @@ class Items:
         self._extents: dict[int, list[_Extent]] = defaultdict(list)
         for item, extent in islice(_extents(self._table(b"iloc")), MOST_ENTRIES):
             self._extents[item].append(extent)
-        self._properties: dict[int, list[Box]] = defaultdict(list)
+        self._properties: dict[int, list[FileBox]] = defaultdict(list)
         properties = dict(enumerate(inner_boxes(file, b"meta", b"iprp", b"ipco"), start=1))
         for table in (box for box in inner_boxes(file, b"meta", b"iprp") if box.kind == b"ipma"):
             for item, index in islice(_associations(table.read(file)), MOST_ENTRIES):
                 self._properties[item] += [properties[index]] if index in properties else []
 
     def check_whole(self) -> None:
-        """libheif paints the tiles that a cut-short file lacks in green, and reports nothing."""
+        """Raise Damaged if the file is cut short. libheif would paint the missing tiles green, and report nothing."""
         size = self._file.seek(0, io.SEEK_END)
         ends = [box.end for box in boxes(self._file) if box.kind in (b"meta", b"mdat")]
         # A last box may leave its length open, so the items are asked too.
@@ -89,10 +89,10 @@ class Items:
         return []
 
     def data(self, item: int) -> bytes:
-        """Empty if it is in several pieces, as no camera writes it, or elsewhere."""
+        """The item's bytes. Empty if they are in another file, or in several pieces, as no camera writes them."""
         match self._extents[item]:
             case [extent] if extent.origin == _IN_FILE:
-                return Box(b"mdat", extent.start, extent.end).read(self._file)
+                return FileBox(b"mdat", extent.start, extent.end).read(self._file)
             case [extent] if extent.origin == _IN_TABLE:
                 return self._table(b"idat")[extent.start : extent.end]
         return b""

@@ -43,7 +43,7 @@ def metadata_blocks(file: BinaryIO) -> dict[str, bytes]:
 
 
 def check_scans(file: BinaryIO) -> None:
-    """Each scan of a progressive JPEG passes over the whole picture, however few bytes it has."""
+    """Refuse too many progressive scans: each passes over the whole picture, however few bytes it has."""
     file.seek(0)
     if len(_SCAN_HEADER.findall(file.read())) > MOST_SCANS:
         raise TooLarge(f"The JPEG has more than the limit of {MOST_SCANS} progressive scans.")

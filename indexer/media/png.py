@@ -1,4 +1,4 @@
-"""A PNG's chunks. Pillow reaches those after the pixels only by decoding them."""
+"""A PNG's metadata chunks. The libraries reach those after the pixels only by decoding them."""
 
 import io
 import struct
@@ -7,14 +7,9 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import BinaryIO
 
-from PIL import Image
-
 from indexer.annotations.xmp import MOST_BYTES
-from indexer.media.errors import Damaged
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
-# By Pillow's name for a layout. Those with a palette, and deep grey, are left out.
-PIXEL_BYTES = {"L": 1, "LA": 2, "RGB": 3, "RGBA": 4, "RGB;16B": 6, "RGBA;16B": 8}
 
 _XMP_KEY = b"XML:com.adobe.xmp"
 # ImageMagick and exiftool keep other formats' blocks in hex, under these keys.
@@ -27,8 +22,8 @@ _PROFILE_KEYS = {
 }
 
 
-def chunks(file: BinaryIO, kinds: Collection[bytes], checked: bool = False) -> Iterator[tuple[bytes, bytes]]:
-    """The kind and body of those asked for. If `checked`, one that fails its checksum raises Damaged."""
+def _chunks(file: BinaryIO, kinds: Collection[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    """The kind and body of each chunk of these kinds."""
     size = file.seek(0, io.SEEK_END)
     place, kind = len(SIGNATURE), b""
     while place + 8 <= size and kind != b"IEND":
@@ -37,17 +32,14 @@ def chunks(file: BinaryIO, kinds: Collection[bytes], checked: bool = False) -> I
         if not kind.isalpha():
             return
         if kind in kinds:
-            body = file.read(min(length, size - place))
-            if checked and file.read(4) != zlib.crc32(kind + body).to_bytes(4):
-                raise Damaged("The PNG is damaged or cut short: its pixels fail their checksum.")
-            yield kind, body
+            yield kind, file.read(min(length, size - place))
         place += 12 + length
 
 
 def metadata_blocks(file: BinaryIO) -> dict[str, bytes]:
     """Any of "exif", "xmp", "iptc" and "icc_profile"."""
     blocks: dict[str, bytes] = {}
-    for kind, body in chunks(file, (b"eXIf", b"iCCP", b"tEXt", b"zTXt", b"iTXt")):
+    for kind, body in _chunks(file, (b"eXIf", b"iCCP", b"tEXt", b"zTXt", b"iTXt")):
         key, _, rest = body.partition(b"\0")
         with suppress(ValueError, IndexError, zlib.error):
             if kind == b"eXIf":
@@ -59,17 +51,6 @@ def metadata_blocks(file: BinaryIO) -> dict[str, bytes]:
             elif key in _PROFILE_KEYS and _PROFILE_KEYS[key] not in blocks:
                 blocks[_PROFILE_KEYS[key]] = bytes.fromhex(_text(kind, rest).split(b"\n", 3)[3].decode())
     return blocks
-
-
-def mended(file: BinaryIO) -> Image.Image:
-    """Opened by its pixels' chunks alone. Pillow refuses a file for one note that is corrupt, or over 1 MB."""
-    bare = io.BytesIO()
-    bare.write(SIGNATURE)
-    for kind, body in chunks(file, (b"IHDR", b"PLTE", b"tRNS", b"IDAT", b"IEND"), checked=True):
-        bare.write(len(body).to_bytes(4) + kind + body + zlib.crc32(kind + body).to_bytes(4))
-    image = Image.open(bare, formats=["PNG"])
-    image.info.update(metadata_blocks(file))
-    return image
 
 
 def _text(kind: bytes, rest: bytes) -> bytes:

@@ -46,7 +46,7 @@ def read_psd(file: BinaryIO, view: View) -> Picture:
 
 
 def resources(file: BinaryIO) -> dict[int, bytes]:
-    """Leaves the file at the layers."""
+    """The image resources, by number. Leaves the file at the layers."""
     file.seek(_HEADER.size)
     file.seek(int.from_bytes(file.read(4)), io.SEEK_CUR)  # the palette
     length = int.from_bytes(file.read(4))

@@ -74,13 +74,22 @@ def read_annotations(file: BinaryIO) -> Annotations:
 def _read_image(
     file: BinaryIO, format_: str, view: View, pages: slice
 ) -> tuple[list[Picture], Mapping[Any, Any] | None]:
-    """The pictures, and Pillow's `info` where one image has given it."""
+    """The pictures, and the metadata blocks if the decoder has found them."""
     if format_ == "RAW":
         from indexer.media.raw import read_raw
 
         return [read_raw(file, view)], None
     if format_ == "TIFF":
         return read_tiff(file, view, pages), None
+    if format_ == "PNG":
+        from indexer.media.vips import read_png
+
+        return [read_png(file, view)], None
+    if format_ == "WEBP":
+        from indexer.media.vips import read_webp
+
+        picture, blocks = read_webp(file, view)
+        return [picture], blocks
     if format_ == "JXL":
         from indexer.media.jxl import read_jxl
 

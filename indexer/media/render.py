@@ -1,8 +1,8 @@
 """From decoded pixels to a Picture: crop and shrink first, so that the other steps have little to do."""
 
 import io
-from collections.abc import Callable, Iterator
-from itertools import chain
+import math
+from collections.abc import Callable
 
 import numpy as np
 from PIL import Image
@@ -13,8 +13,12 @@ from models.arrays import Bytes
 
 # A large image is converted this many pixels at a time, so that it is never held twice.
 BAND_PIXELS = 4_000_000
+# From this size up, a picture is averaged in squares as it is decoded, and then filtered finely.
+LARGE_PIXELS = 4_000_000
+# The averaging stops at this multiple of the size needed. Less would blur.
+LEAST_MARGIN = 1.5
 
-Box = tuple[float, float, float, float]
+_Edges = tuple[float, float, float, float]  # left, top, right, bottom
 
 # By EXIF orientation. From 5 up, width and height change places.
 _TURNS = {
@@ -30,6 +34,16 @@ _TURNS = {
 
 def turned(size: Size, orientation: int) -> Size:
     return (size[1], size[0]) if orientation >= 5 else size
+
+
+def is_large(size: Size) -> bool:
+    return math.prod(size) >= LARGE_PIXELS
+
+
+def shrink_factor(stored: Size, orientation: int, view: View) -> int:
+    """The power of two by which a decoder may shrink the picture before `render` has it."""
+    most = 1 / (LEAST_MARGIN * view.scale(turned(stored, orientation)))
+    return 1 << max(0, math.floor(math.log2(most))) if is_large(stored) else 1
 
 
 def render(
@@ -61,23 +75,6 @@ def render(
     return Picture(np.array(small), *upright)
 
 
-def bands_of(image: Image.Image, multiple: int) -> Iterator[Image.Image]:
-    rows = multiple * max(1, BAND_PIXELS // (image.width * multiple))
-    for top in range(0, image.height, rows):
-        yield image.crop((0, top, image.width, min(top + rows, image.height)))
-
-
-def reduce_bands(bands: Iterator[Image.Image], size: Size, factor: int) -> Image.Image:
-    """From a picture's bands, top first. Each but the last is a multiple of `factor` rows high."""
-    first = next(bands).reduce(factor)
-    reduced = Image.new(first.mode, (first.width, -(-size[1] // factor)))
-    top = 0
-    for band in chain([first], (it.reduce(factor) for it in bands)):
-        reduced.paste(band, (0, top))
-        top += band.height
-    return reduced
-
-
 def to_jpeg(pixels: Bytes, side: int, quality: int = 80) -> bytes:
     """The (H, W, 3) pixels as a JPEG without metadata, no longer than `side`."""
     image = Image.fromarray(pixels)
@@ -87,7 +84,7 @@ def to_jpeg(pixels: Bytes, side: int, quality: int = 80) -> bytes:
     return jpeg.getvalue()
 
 
-def _stored_box(box: Box, upright: Size, orientation: int) -> Box:
+def _stored_box(box: _Edges, upright: Size, orientation: int) -> _Edges:
     left, top, right, bottom = box
     if orientation in (2, 3, 6, 7):
         left, right = upright[0] - right, upright[0] - left
@@ -96,7 +93,7 @@ def _stored_box(box: Box, upright: Size, orientation: int) -> Box:
     return (top, left, bottom, right) if orientation >= 5 else (left, top, right, bottom)
 
 
-def _shrink(image: Image.Image, box: Box, size: Size, finely: bool = False) -> Image.Image:
+def _shrink(image: Image.Image, box: _Edges, size: Size, finely: bool = False) -> Image.Image:
     """The `box` of `image` at `size`, in 8-bit channels."""
     if convert := eight_bit_converter(image):
         image, box = _convert_in_bands(image, box, size, convert)
@@ -112,9 +109,14 @@ def _shrink(image: Image.Image, box: Box, size: Size, finely: bool = False) -> I
 
 
 def _convert_in_bands(
-    image: Image.Image, box: Box, size: Size, convert: Callable[[Image.Image], Image.Image]
-) -> tuple[Image.Image, Box]:
+    image: Image.Image, box: _Edges, size: Size, convert: Callable[[Image.Image], Image.Image]
+) -> tuple[Image.Image, _Edges]:
     """Convert `image`, reducing it by a whole factor on the way; also gives where `box` then lies."""
     factor = max(1, int(max(box[2] - box[0], box[3] - box[1]) / max(size) / 2))
-    reduced = reduce_bands(map(convert, bands_of(image, factor)), image.size, factor)
+    rows = factor * max(1, BAND_PIXELS // (image.width * factor))
+    mode = convert(image.crop((0, 0, 1, 1))).mode
+    reduced = Image.new(mode, (math.ceil(image.width / factor), math.ceil(image.height / factor)))
+    for top in range(0, image.height, rows):
+        band = image.crop((0, top, image.width, min(top + rows, image.height)))
+        reduced.paste(convert(band).reduce(factor), (0, top // factor))
     return reduced, (box[0] / factor, box[1] / factor, box[2] / factor, box[3] / factor)

@@ -19,12 +19,12 @@ LEAST_LIKENESS = 0.7
 ZOOMS = (1, 1.07, 1.15, 1.25)
 SIDE = 128
 SKETCH_SIDE = 16
-# A pair that needs more room than this to decode is judged by its time alone.
+# A pair that needs more pixels than this to decode is judged by its time alone.
 PIXEL_BUDGET = 128_000_000
 
 
 def is_same_shot(still: BinaryIO, companion: BinaryIO) -> bool:
-    """By the time of capture, or else by the picture. Never where the still is damaged, as it would hide the other."""
+    """Whether their times of capture, or else their pictures, agree. A damaged still never hides its companion."""
     try:
         companion.seek(0)
         if (format_ := format_of(companion.read(HEAD_BYTES))) in VIDEO_FORMATS:

@@ -9,8 +9,8 @@ import numpy as np
 from indexer.media.picture import Picture
 from models.arrays import Bytes, Floats
 
-# The video is glanced at this often, so no shot this long passes unseen. NTSC's second is a little over one.
-GLANCE_EVERY_S = 1.002
+# The video is probed this often, so no shot this long passes unseen. NTSC's second is a little over one.
+PROBE_EVERY_S = 1.002
 # A keyframe costs about as much to decode as this many other frames.
 KEYFRAME_COST = 4
 # Frames are compared at this many pixels a side, and shifted by up to so many, so that a pan is not a cut.
@@ -34,11 +34,11 @@ class _Sample:
     """From the sample before; infinite for one of the regular samples, which are never dropped."""
 
 
-def glance_times(times: Floats, keyframes: Floats, affordable_frames: int) -> list[float]:
+def probe_times(times: Floats, keyframes: Floats, affordable_frames: int) -> list[float]:
     """A frame's time for every second, a keyframe's where possible; keyframes alone if that costs too much."""
     chosen, cost = [float(times[0])], KEYFRAME_COST
-    while (last := chosen[-1]) < times[-1] and times[-1] - last > GLANCE_EVERY_S / 2:
-        reach = last + GLANCE_EVERY_S
+    while (last := chosen[-1]) < times[-1] and times[-1] - last > PROBE_EVERY_S / 2:
+        reach = last + PROBE_EVERY_S
         keyframe = keyframes[max(0, int(np.searchsorted(keyframes, reach, "right")) - 1)]
         if last < keyframe <= reach:
             chosen.append(float(keyframe))
@@ -54,11 +54,14 @@ def glance_times(times: Floats, keyframes: Floats, affordable_frames: int) -> li
 
 
 def sample_shots(
-    glances: Iterable[tuple[Frame, Bytes, bool]], render: Callable[[Frame], Picture], most: int
+    probes: Iterable[tuple[Frame, Bytes, bool]], render: Callable[[Frame], Picture], most: int
 ) -> list[Picture]:
-    """From each glance's frame, sketch and whether it is a regular sample: those, and any unlike its neighbours."""
+    """The regular samples, and each other frame that is unlike its neighbours.
+
+    A probe is a frame, its sketch, and whether it is a regular sample.
+    """
     samples: list[_Sample] = []
-    for frame, sketch, is_regular in glances:
+    for frame, sketch, is_regular in probes:
         change = _change(samples[-1].sketch, sketch) if samples else _WHOLLY_NEW
         if change <= LEAST_CHANGE:
             if not is_regular:

@@ -24,7 +24,7 @@ SPARE_BYTES = 512 << 20
 
 
 class _WatchedFile:
-    """Remembers an I/O error, since decoders swallow it or report it as corruption."""
+    """A file that remembers an I/O error, since decoders swallow it or report it as corruption."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
@@ -93,6 +93,8 @@ def _has_spare_memory() -> bool:
 
 
 def _cause(error: Exception) -> str:
-    cause = getattr(error, "strerror", None) or (error.args[0] if error.args else type(error).__name__)
+    # An OSError's own words, or the first line of libvips's, or any other's.
+    cause = getattr(error, "strerror", None) or (getattr(error, "detail", None) or "").partition("\n")[0]
+    cause = cause or (error.args[0] if error.args else type(error).__name__)
     text = cause.decode(errors="replace") if isinstance(cause, bytes) else str(cause)
     return " ".join(text.split()).rstrip(".")

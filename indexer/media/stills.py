@@ -8,15 +8,13 @@ from dataclasses import replace
 from typing import Any, BinaryIO
 
 from PIL import Image
-from PIL.TiffImagePlugin import TiffImageFile
 
-from indexer.media import jpeg, png
+from indexer.media import jpeg
 from indexer.media.gamut import coded_to_srgb
 from indexer.media.heif_items import Items, without_exif
-from indexer.media.large_stills import read_large
 from indexer.media.orientation import orientation_of
 from indexer.media.picture import MOST_PIXELS, Picture, Size, View, check_size
-from indexer.media.render import render, turned
+from indexer.media.render import render, shrink_factor, turned
 
 # A reduced-scale decode may give as little as this share of the side asked for: detail traded for speed.
 LEAST_SHARE_OF_SIDE = 0.75
@@ -37,20 +35,14 @@ def read_still(file: BinaryIO, format_: str, view: View) -> tuple[Picture, Mappi
             jpeg.check_scans(file)
         picture = decode(image, view, file=file)
     except (OSError, ValueError, SyntaxError, struct.error):
-        if format_ not in ("JPEG", "PNG", "AVIF"):
+        if format_ not in ("JPEG", "AVIF"):
             raise
-        image = _mended(file, format_, view)
+        # A second try, in case the fault lay in the metadata.
+        image = jpeg.mended(file, view) if format_ == "JPEG" else open_image(without_exif(file), format_)
         picture = decode(image, view)
     if not image.info.get("icc_profile") and (codes := _colour_codes(file, image)):
         picture = replace(picture, pixels=coded_to_srgb(picture.pixels, *codes))
     return picture, image.info
-
-
-def _mended(file: BinaryIO, format_: str, view: View) -> Image.Image:
-    """For a second try, in case the fault lay beside the pixels and not in them."""
-    if format_ == "JPEG":
-        return jpeg.mended(file, view)
-    return png.mended(file) if format_ == "PNG" else open_image(without_exif(file), format_)
 
 
 def _colour_codes(file: BinaryIO, image: Image.Image) -> tuple[int, int] | None:
@@ -71,15 +63,7 @@ def open_image(file: BinaryIO, format_: str) -> Image.Image:
 
         # libheif turns it upright, and the plugin resets the EXIF orientation.
         return HeifImageFile(file)  # type: ignore[no-untyped-call]
-    return _Tiff(file) if format_ == "TIFF" else Image.open(file, formats=[format_])
-
-
-class _Tiff(TiffImageFile):
-    def getexif(self) -> Image.Exif:
-        """Pillow searches the XMP for an orientation, and fails if its tag has the wrong type."""
-        if not isinstance(self.info.get("xmp", b""), bytes):
-            self.info["xmp"] = b""
-        return super().getexif()
+    return Image.open(file, formats=[format_])
 
 
 def decode(
@@ -89,9 +73,10 @@ def decode(
     orientation: int | None = None,
     file: BinaryIO | None = None,
 ) -> Picture:
-    """Where `image` is only a preview, `stored` and `orientation` are those of its original.
+    """The view of an opened image.
 
-    Given its `file`, a large picture may be shrunk as it is decoded.
+    Where `image` is only a preview, `stored` and `orientation` are those of its original.
+    Given its `file`, a large HEIC may be shrunk as it is decoded.
     """
     full = image.size
     check_size(full)
@@ -105,8 +90,21 @@ def decode(
             stored, extent = original, draft[1][2:]
     # A progressive JPEG keeps every coefficient until its last scan, whatever the scale.
     view.claim(math.prod(full if image.info.get("progressive") else image.size))
-    if file and not extent and (picture := read_large(file, image, view)):
+    if file and image.format == "HEIF" and not extent and (picture := _shrunk_heic(file, image, view)):
         return picture
     image.load()
-    # Only now is the orientation known: a PNG's may follow its pixels, and Pillow has applied a TIFF's.
+    # Only now is the orientation known: Pillow has applied a TIFF's.
     return render(image, stored or image.size, orientation or orientation_of(image), view, extent)
+
+
+def _shrunk_heic(file: BinaryIO, header: Image.Image, view: View) -> Picture | None:
+    orientation = orientation_of(header)
+    factor = shrink_factor(header.size, orientation, view)
+    if factor == 1 or header.mode != "RGB" or getattr(header, "is_animated", False):
+        return None
+    from indexer.media.heic import shrunk_heic
+
+    if (small := shrunk_heic(Items(file), header.size, factor)) is None:
+        return None
+    small.info = header.info
+    return render(small, header.size, orientation, view, finely=True)

@@ -19,7 +19,7 @@ from indexer.annotations.xmp import from_xmp
 from indexer.media.embedded import SEARCHED_BYTES
 from indexer.media.errors import Damaged, NotMedia, TooLarge
 from indexer.media.picture import Media, Picture, View, check_size
-from indexer.media.shots import GLANCE_EVERY_S, KEYFRAME_COST, SKETCH_SIDE, glance_times, sample_shots
+from indexer.media.shots import KEYFRAME_COST, PROBE_EVERY_S, SKETCH_SIDE, probe_times, sample_shots
 from indexer.media.source import decoding
 from indexer.media.video_frames import picture_of, shrunk
 from models.arrays import Bytes, Floats
@@ -33,7 +33,7 @@ MOST_HOURS = 12
 MOST_DECODED_PIXELS = 7_500_000_000
 # A decoder holds about this many frames' worth of memory, as references for the next ones.
 FRAMES_HELD = 4
-# Where a query has more pixels than this between its samples, a keyframe so near to one stands in for it. It
+# Where a query has more pixels than this between its samples, a keyframe so near to one is used instead. It
 # shows much the same, and decoding a second of full HD takes as long as ten searches.
 CHEAP_PIXELS = 10_000_000
 KEYFRAME_REACH_S = 1
@@ -120,14 +120,14 @@ class _Video:
         count = min(max(math.ceil(length / SECONDS_PER_SAMPLE), LEAST_SAMPLES), most, len(times))
         pictures = []
         # The regular samples of a very short video miss no shot, and those of a very long one leave no room.
-        if at_cuts and count < most and length > (count + 0.5) * GLANCE_EVERY_S:
-            pictures = sample_shots(self._glances(_spread(times, count)), self._picture, most)
+        if at_cuts and count < most and length > (count + 0.5) * PROBE_EVERY_S:
+            pictures = sample_shots(self._probes(_spread(times, count)), self._picture, most)
         elif len(times) > self._affordable_frames:
             pictures = [self._picture(frame) for frame in self._keyframes(_spread(times, count))]
         if len(pictures) < min(count, LEAST_SAMPLES):
             moments = _spread(times[: self._affordable_frames], count)
             if not at_cuts and len(times) - count > self._cheap_frames:
-                moments = _drawn_to(keyframes, moments)
+                moments = _snapped_to(keyframes, moments)
             pictures = [self._picture(frame) for frame in self._frames_near(moments)]
         if not pictures:
             raise Damaged("The video is damaged: none of its frames can be decoded.")
@@ -175,13 +175,13 @@ class _Video:
                     keyframes.append(times[-1])
         return times, keyframes, end
 
-    def _glances(self, regular: list[float]) -> Iterator[tuple[av.VideoFrame, Bytes, bool]]:
+    def _probes(self, regular: list[float]) -> Iterator[tuple[av.VideoFrame, Bytes, bool]]:
         """About a frame a second, with its sketch and whether it is the nearest to a `regular` moment."""
         self._seek(-1)
         times, keyframe_times, _ = self._scan_packets()
         keyframes = np.unique(keyframe_times or times[:1])
         affordable = max(self._affordable_frames, KEYFRAME_COST * len(regular))
-        moments = glance_times(np.unique(times), keyframes, affordable)
+        moments = probe_times(np.unique(times), keyframes, affordable)
         nearest = set(np.interp(regular, moments, np.arange(len(moments))).round().tolist())
         frames: Iterator[av.VideoFrame] | None = None
         last = -math.inf
@@ -269,17 +269,17 @@ def _spread(times: Floats, count: int) -> list[float]:
     return [float(times[int((run + 0.5) * len(times) / count)]) for run in range(count)]
 
 
-def _drawn_to(keyframes: list[float], moments: list[float]) -> list[float]:
+def _snapped_to(keyframes: list[float], moments: list[float]) -> list[float]:
     """Each moment, or the nearest keyframe if that is within reach. Several may share one.
 
     A later keyframe must be twice as near as an earlier, since it may begin another shot.
     """
 
-    def stand_in(moment: float) -> float:
+    def snapped(moment: float) -> float:
         near = (it for it in keyframes if abs(it - moment) <= KEYFRAME_REACH_S)
         return min(near, key=lambda it: max(moment - it, 2 * (it - moment)), default=moment)
 
-    return sorted(set(map(stand_in, moments)))
+    return sorted(set(map(snapped, moments)))
 
 
 def _check_length(seconds: float) -> None:

@@ -3,7 +3,6 @@
 import io
 import struct
 import zlib
-from itertools import count
 
 import numpy as np
 import pillow_heif
@@ -12,36 +11,25 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from indexer.media import Damaged, MediaError, Region, large_stills, png, read_picture, stills
-from indexer.media.png_rows import bands
+from indexer.media import Damaged, MediaError, Region, png, read_picture, render
 
 SIDE = 100
 COLOUR_TYPES = {"L": 0, "RGB": 2, "LA": 4, "RGBA": 6}
 
 
-@pytest.fixture(scope="module", autouse=True)
-def past_the_first_png():
-    next(large_stills._pngs_before)
-
-
-def both_ways(file, takes_short_cut=True, side=SIDE, **options):
-    """The short cut's picture, and its difference from the library's in levels."""
-    taken = []
+def both_ways(file, side=SIDE, **options):
+    """The difference in levels between a picture that is shrunk as it is decoded, and one decoded whole."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(stills, "read_large", lambda *_: None)
+        patch.setattr(render, "LARGE_PIXELS", 10**12)
         slow = read_picture(file, side, **options)
-        patch.setattr(large_stills, "LEAST_PIXELS", 0)
-        patch.setattr(
-            stills, "read_large", lambda *it: taken.append(large_stills.read_large(*it)) or taken[0]
-        )
+        patch.setattr(render, "LARGE_PIXELS", 0)
         quick = read_picture(file, side, **options)
-    assert any(taken) == takes_short_cut
     assert (quick.width, quick.height, quick.pixels.shape) == (slow.width, slow.height, slow.pixels.shape)
     return quick.pixels.astype(int) - slow.pixels
 
 
 def assert_alike(errors):
-    assert np.abs(errors).mean((0, 1)).max() < 2
+    assert 0 < np.abs(errors).mean((0, 1)).max() < 2  # no difference at all: the short cut was not taken
 
 
 def chunk(kind, body):
@@ -58,9 +46,7 @@ def png_of(filtered, width, layout, after=b""):
 
 def random_rows(width, height, layout, seed=0):
     chance = np.random.default_rng(seed)
-    rows = chance.integers(
-        0, chance.choice([3, 256]), (height, 1 + width * png.PIXEL_BYTES[layout]), np.uint8
-    )
+    rows = chance.integers(0, chance.choice([3, 256]), (height, 1 + width * len(layout)), np.uint8)
     rows[:, 0] = chance.integers(0, 5, height)
     return rows
 
@@ -77,28 +63,13 @@ def heic_of(image, **options):
     return file
 
 
-@given(st.sampled_from(list(png.PIXEL_BYTES)), st.integers(1, 70), st.integers(1, 40), st.integers(0, 999))
-def test_rows_under_any_filters_are_those_of_pillow(layout, width, height, seed):
-    file = png_of(random_rows(width, height, layout, seed), width, layout)
-    image = Image.open(file)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("indexer.media.png_rows.BAND_BYTES", 500)
-        assert b"".join(it.tobytes() for it in bands(file, image, layout, 3)) == image.tobytes()
-
-
 @pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])
 @pytest.mark.parametrize("region", [None, Region(50, 70, 320, 410)])
-def test_a_png_keeps_its_colours_transparency_and_turn(mode, region, scene, saved):
+@pytest.mark.parametrize("format_", ["PNG", "TIFF"])
+def test_colours_transparency_and_turn_are_kept(format_, mode, region, scene, saved):
     picture = scene.copy()
     picture.putalpha(scene.getchannel("R"))
-    assert_alike(both_ways(saved(picture.convert(mode), "PNG", exif=turn(6)), region=region))
-
-
-def test_the_first_png_of_a_process_is_read_as_the_next_is(monkeypatch):
-    monkeypatch.setattr(large_stills, "LEAST_PIXELS", 0)
-    monkeypatch.setattr(large_stills, "_pngs_before", count())
-    file = png_of(random_rows(701, 333, "RGBA"), 701, "RGBA")
-    assert np.array_equal(read_picture(file, SIDE).pixels, read_picture(file, SIDE).pixels)
+    assert_alike(both_ways(saved(picture.convert(mode), format_, exif=turn(6)), region=region))
 
 
 def test_a_png_is_turned_by_a_note_that_follows_its_pixels(scene):
@@ -108,7 +79,7 @@ def test_a_png_is_turned_by_a_note_that_follows_its_pixels(scene):
 
 @pytest.mark.parametrize("fault", ["cut short", "flipped bit", "unknown filter"])
 def test_a_damaged_png_is_refused(fault, monkeypatch):
-    monkeypatch.setattr(large_stills, "LEAST_PIXELS", 0)
+    monkeypatch.setattr(render, "LARGE_PIXELS", 0)
     rows = random_rows(60, 40, "RGB")
     rows[20, 0] = 9 if fault == "unknown filter" else 0
     data = bytearray(png_of(rows, 60, "RGB").getvalue())
@@ -147,19 +118,14 @@ def test_a_webp_is_read_alike(options, scene, saved):
     assert_alike(both_ways(saved(scene, "WEBP", **options)))
 
 
-def test_what_is_rare_is_left_to_the_libraries(scene, saved):
+def test_what_is_rare_is_left_to_libheif(scene, saved):
     clear = scene.copy()
     clear.putalpha(scene.getchannel("R"))
     for file in (
         heic_of(clear),
         heic_of(scene, chroma=444, matrix_coefficients=0),
-        saved(clear, "WEBP"),
-        saved(scene, "WEBP", lossless=True, method=0),
-        saved(scene, "WEBP", save_all=True, append_images=[scene.rotate(180)]),
-        saved(scene.quantize(), "PNG"),
-        saved(scene, "PNG", transparency=(1, 2, 3)),
     ):
-        assert not both_ways(file, takes_short_cut=False).any()
+        assert not both_ways(file).any()
 
 
 @pytest.fixture(scope="module")
@@ -175,7 +141,7 @@ def test_a_corrupt_file_gives_a_picture_or_a_reason(small_files, which, place, b
     data = bytearray(small_files[which])
     data[int(place * len(data))] = byte
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(large_stills, "LEAST_PIXELS", 0)
+        patch.setattr(render, "LARGE_PIXELS", 0)
         try:
             assert read_picture(io.BytesIO(data), 40).pixels.shape[2] == 3
         except MediaError as error:

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from benchmarks.accuracy.shots import RATE, edited, share_found
 from indexer.media import Damaged, read_annotations, read_media, read_picture, video
-from indexer.media.shots import GLANCE_EVERY_S, glance_times
+from indexer.media.shots import PROBE_EVERY_S, probe_times
 from tests.photos import NAMES, photo
+from tests.samples.edited_videos import RATE, edited, share_found
 
 QUICK = {"preset": "superfast"}
 NO_CUTS = QUICK | {"sc_threshold": "0"}
@@ -65,10 +65,10 @@ def test_the_bounds_on_frames_and_on_decoding_hold(photos, monkeypatch):
 
 
 @given(st.sampled_from([2, 12, 29.97, 60]), st.integers(200, 900), st.sets(st.integers(0, 199)))
-def test_no_second_passes_without_a_glance(rate, count, keyframes):
+def test_no_second_passes_without_a_probe(rate, count, keyframes):
     times = np.arange(count) / rate
-    glances = glance_times(times, times[sorted(keyframes | {0})], 10**6)
-    assert 0 < np.diff(glances).min() <= np.diff([*glances, times[-1]]).max() <= GLANCE_EVERY_S
+    probes = probe_times(times, times[sorted(keyframes | {0})], 10**6)
+    assert 0 < np.diff(probes).min() <= np.diff([*probes, times[-1]]).max() <= PROBE_EVERY_S
 
 
 def test_a_camcorders_stream_has_longer_packets_and_its_time(photos, difference):

@@ -6,6 +6,7 @@ import tifffile
 from PIL import Image
 
 from indexer.media import BadRegion, Damaged, NotMedia, TooLarge, read_media, read_picture
+from indexer.media.formats import format_of
 
 
 def tiff(*images, **options):
@@ -67,3 +68,58 @@ def test_deep_colour_is_turned_upright_once(white, dtype, scene, difference):
     picture = read_picture(file, 60)
     assert (picture.width, picture.height) == (400, 600)
     assert difference(picture.pixels, scene.rotate(-90, expand=True)) < 3
+
+
+@pytest.mark.parametrize(
+    "compression", ["raw", "tiff_lzw", "tiff_adobe_deflate", "packbits", "jpeg", "lzma", "zstd", "group4"]
+)
+def test_each_compression_is_read_on_any_page(compression, scene, saved, difference):
+    page = scene.convert("L").convert("1") if compression == "group4" else scene
+    file = saved(page.rotate(180), "TIFF", compression=compression, save_all=True, append_images=[page])
+    assert difference(read_picture(file, 600, page=1).pixels, page) < 3
+
+
+@pytest.mark.parametrize("mode", ["YCbCr", "LAB", "P", "I"])
+def test_other_colour_spaces_are_read(mode, scene, saved, difference):
+    stored = scene.convert(mode)
+    expected = scene if mode in ("YCbCr", "LAB") else stored
+    assert difference(read_picture(saved(stored, "TIFF", compression="tiff_lzw"), 600).pixels, expected) < 6
+
+
+ODD_SAMPLES = {
+    "half floats": lambda rgb: ((rgb / 255).astype("f2"), {"photometric": "rgb"}),
+    "planar floats": lambda rgb: (
+        (rgb / 255).astype("f4").transpose(2, 0, 1),
+        {"photometric": "rgb", "planarconfig": "separate"},
+    ),
+    "white is zero": lambda rgb: (~(rgb[..., 0].astype("u2") * 257), {"photometric": "miniswhite"}),
+    "deep grey with alpha": lambda rgb: (
+        np.dstack([rgb[..., 0].astype("u2") * 257, np.full(rgb.shape[:2], 65535, "u2")]),
+        {"photometric": "minisblack", "extrasamples": ["unassalpha"]},
+    ),
+    "a channel that is not alpha": lambda rgb: (
+        np.dstack([rgb / 255, np.zeros(rgb.shape[:2])]).astype("f4"),
+        {"photometric": "rgb", "extrasamples": ["unspecified"]},
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", ODD_SAMPLES)
+def test_odd_samples_show_their_picture(kind, scene, difference):
+    file, (samples, options) = io.BytesIO(), ODD_SAMPLES[kind](np.asarray(scene))
+    tifffile.imwrite(file, samples, **options)
+    expected = scene if options["photometric"] == "rgb" else scene.getchannel("R")
+    assert difference(read_picture(file, 600).pixels, expected) < 1
+
+
+def test_pixels_that_spell_a_raw_signature_are_still_a_tiff(saved):
+    file = saved(Image.new("L", (40, 30), ord("I")), "TIFF", compression="packbits")
+    spelled = file.getvalue()[:8] + b"IIII" + file.getvalue()[12:]
+    assert format_of(spelled) == "TIFF"
+
+
+def test_libvips_loads_no_other_format(scene, saved):
+    from indexer.media.vips import pyvips
+
+    with pytest.raises(pyvips.Error, match="blocked"):
+        pyvips.Image.jpegload_buffer(saved(scene, "JPEG").getvalue())

@@ -1,12 +1,8 @@
-"""Walking the directories of anything laid out as a TIFF: its pages, camera RAW and EXIF.
-
-tifffile was measured in its place: 120 ms to import in each worker, twice as long over 1,000 pages (42 ms
-against 21), and of a book that is cut short it gives the remaining pages with no more than a logged warning.
-"""
+"""Walking the directories of anything laid out as a TIFF: its pages, camera RAW and EXIF."""
 
 import io
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import BinaryIO, Literal
 
 from PIL.TiffImagePlugin import ImageFileDirectory_v2
 from PIL.TiffTags import UNDEFINED
@@ -41,6 +37,17 @@ def directory_at(file: BinaryIO, offset: int) -> Directory:
     file.seek(offset)
     directory.load(file)
     return directory
+
+
+def isolating_patches(file: BinaryIO, directory: Directory) -> dict[int, bytes]:
+    """Bytes, by their offset, with which the file reads as if it had this one directory."""
+    file.seek(0)
+    header, start = file.read(4), directory.offset or 0
+    order: Literal["little", "big"] = "little" if header.startswith(b"II") else "big"
+    pointer_bytes, count_bytes, entry_bytes = (8, 8, 20) if header == b"II+\0" else (4, 2, 12)
+    file.seek(start)
+    end = start + count_bytes + entry_bytes * int.from_bytes(file.read(count_bytes), order)
+    return {pointer_bytes: start.to_bytes(pointer_bytes, order), end: bytes(pointer_bytes)}
 
 
 def _blank_directory(file: BinaryIO) -> Directory:
