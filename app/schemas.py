@@ -72,6 +72,10 @@ class Result(Image):
         description="Geometry confirmed that the two show the same thing, and not just one logo, watermark or frame."
     )
     outline: list[Point] | None = Field(description="That region's four corners, in this picture's pixels.")
+    region: str | None = Field(
+        None, description="`x,y,w,h` in this picture's pixels, where only a part of it matches."
+    )
+    query_region: str | None = Field(None, description="The same, where only a part of the query does.")
     copies: list[int] = Field([], description="With `fold_copies`, the ids of the identical files left out.")
 
 

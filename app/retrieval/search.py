@@ -11,6 +11,7 @@ import numpy as np
 from app.retrieval.query import Probe, Query
 from app.retrieval.ranking import Ranking, as_compared, rank, rank_by_class
 from app.retrieval.recipes import Recipe, search_recipe
+from app.retrieval.regions import region_text
 from app.schemas import Mode, Result
 from indexer.catalogue import records
 from indexer.catalogue.records import Record
@@ -18,7 +19,7 @@ from indexer.errors import Conflict
 from indexer.filters import store as filtered
 from indexer.filters.filters import EVERYTHING, Filters
 from indexer.indexes.snapshot import Snapshot
-from models.arrays import Ints, Mask
+from models.arrays import Floats, Ints, Mask
 from models.matching.verification import Geometry
 
 NO_LABELS = (
@@ -54,14 +55,22 @@ class Match:
     geometry: Geometry | None
     total: float
     """What it is ranked by."""
+    window: Floats | None = None
+    """The part of the frame that matches better than the whole: left, top, right and bottom, as fractions."""
 
     def result(self, record: Record) -> Result:
-        outline = None
+        size = record.width, record.height
+        result = Result.of(record, score=round(self.score, 6), verified=False, outline=None)
         if self.geometry and self.probe:
-            size = np.array([record.width, record.height])
-            _, corners = self.geometry.outline(self.probe.extent, size / size.max())
-            outline = (corners * size.max()).round(1).tolist()
-        return Result.of(record, score=round(self.score, 6), verified=bool(outline), outline=outline)
+            in_query, corners = self.geometry.outline(self.probe.extent, np.divide(size, max(size)))
+            result.verified = True
+            result.outline = [(x, y) for x, y in (corners * max(size)).round(1).tolist()]
+            result.region = region_text(result.outline, size)
+            result.query_region = region_text(self.probe.to_pixels(in_query), self.probe.size)
+        else:
+            result.region = None if self.window is None else region_text(self.window * np.tile(size, 2), size)
+            result.query_region = region_text(self.probe.box, self.probe.size) if self.probe else None
+        return result
 
 
 # Some frames' ids, and their matches in batches, best first.
