@@ -12,6 +12,7 @@ from app.cli.progress import showing_progress
 from app.cli.terminal import counted, note, say, say_json
 from indexer.catalogue import folders
 from indexer.locks import BRIEFLY
+from indexer.names import readable
 
 
 def info(collection: CollectionOption = None, as_json: JsonOption = False) -> None:
@@ -105,14 +106,18 @@ def export(
     collection: CollectionOption = None,
 ) -> None:
     """Write images.csv and, in the same order, vectors.npy."""
-    from indexer.maintenance.export import TABLE, VECTORS, export_codebook, export_images, export_sidecars
+    from indexer.maintenance.export import TABLE, VECTORS, export_codebook, export_images
+    from indexer.maintenance.export_sidecars import export_sidecars
 
     opened = open_collection(collection)
     if codebook:
         export_codebook(opened, codebook)
         say(f"Wrote {codebook}.")
     if xmp:
-        say(f"Wrote {counted(export_sidecars(opened, xmp), 'sidecar')} to {xmp}.")
+        sidecars = export_sidecars(opened, xmp)
+        for file, reason in sidecars.skipped.items():
+            note(f"Not exported: {readable(file)}: {reason}")
+        say(f"Wrote {counted(sidecars.written, 'sidecar')} to {xmp}.")
     if directory or not (codebook or xmp):
         directory = directory or Path("lookalike-export")
         rows = export_images(opened, directory)

@@ -23,9 +23,14 @@ class Annotations:
     caption: str | None = None
     camera: str | None = None
     location: Location | None = None
+    cleared: frozenset[str] = frozenset()
+    """The names of fields that `over` must not fill."""
 
     def over(self, other: "Annotations") -> "Annotations":
         """These, with their gaps filled from `other`. The same time with its offset counts as such a filling."""
+        other = replace(
+            other, **{it: value for it, value in vars(Annotations()).items() if it in self.cleared}
+        )
         is_gap = (other.taken_at or "").startswith(self.taken_at or "")
         return Annotations(
             other.taken_at if is_gap else self.taken_at,
@@ -33,6 +38,7 @@ class Annotations:
             self.caption or other.caption,
             self.camera or other.camera,
             self.location or other.location,
+            cleared=self.cleared | other.cleared,
         )
 
     def joined(self, other: "Annotations") -> "Annotations":

@@ -1,4 +1,4 @@
-"""Reading and writing XMP, whether it is embedded or a sidecar."""
+"""Reading XMP, whether it is embedded or a sidecar."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,6 +8,8 @@ from indexer.annotations.dates import recorded_time
 
 # Photoshop's editing history can run to tens of megabytes.
 MOST_BYTES = 64 << 20
+# Each costs up to 300 bytes of memory once parsed.
+MOST_NODES = 500_000
 
 _NAMESPACES = {
     "x": "adobe:ns:meta/",
@@ -24,8 +26,8 @@ _NAMESPACES = {
     "mwg-rs": "http://www.metadataworkinggroup.com/schemas/regions/",
     "acdsee-rs": "http://ns.acdsee.com/regions/",
     "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
+    "lookalike": "urn:lookalike:xmp/1.0/",
 }
-_WRITTEN_NAMESPACES = ("x", "rdf", "dc", "exif", "photoshop")
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 
 _DATES = ("exif:DateTimeOriginal", "photoshop:DateCreated", "xmp:CreateDate")
@@ -49,35 +51,16 @@ def from_xmp(packet: bytes) -> Annotations:
                 for name in ("exif:GPSLatitude", "exif:GPSLongitude")
             )
         ),
+        cleared=frozenset(properties.values("lookalike:Cleared")),
     )
 
 
-def to_xmp(annotations: Annotations) -> bytes:
-    """A sidecar with the date, tags, caption and place."""
-    from lxml import etree
-
-    def add(parent: Any, name: str, text: str | None = None) -> Any:
-        element = etree.SubElement(parent, _qualified(name))
-        element.text = text and tidy_text(text)
-        return element
-
-    root = etree.Element(_qualified("x:xmpmeta"), nsmap={it: _NAMESPACES[it] for it in _WRITTEN_NAMESPACES})
-    description = add(add(root, "rdf:RDF"), "rdf:Description")
-    description.set(_qualified("rdf:about"), "")
-    if annotations.taken_at:
-        for name in _DATES[:2]:
-            add(description, name, annotations.taken_at)
-    if annotations.tags:
-        bag = add(add(description, "dc:subject"), "rdf:Bag")
-        for tag in annotations.tags:
-            add(bag, "rdf:li", tag)
-    if annotations.caption:
-        languages = add(add(description, "dc:description"), "rdf:Alt")
-        add(languages, "rdf:li", annotations.caption).set(_LANGUAGE, "x-default")
-    if annotations.location:
-        add(description, "exif:GPSLatitude", _coordinate(annotations.location.lat, "NS"))
-        add(description, "exif:GPSLongitude", _coordinate(annotations.location.lon, "EW"))
-    return bytes(etree.tostring(root, encoding="utf-8", xml_declaration=True, pretty_print=True))
+def require_within_limits(packet: bytes) -> None:
+    """Raises ValueError before a packet is parsed whose tree would take far more memory than its bytes."""
+    if len(packet) > MOST_BYTES:
+        raise ValueError(f"It is larger than the limit of {MOST_BYTES >> 20} MB.")
+    if packet.count(b"<") + packet.count(b"=") > MOST_NODES:
+        raise ValueError(f"It has more than the limit of {MOST_NODES:,} XML tags and attributes.")
 
 
 class _Properties:
@@ -86,9 +69,11 @@ class _Properties:
     def __init__(self, packet: bytes) -> None:
         from lxml import etree
 
+        packet = _without_ancestors(packet[:MOST_BYTES])
+        require_within_limits(packet)
         parser = etree.XMLParser(resolve_entities=False, no_network=True, recover=True)
         try:
-            root = etree.fromstring(packet[:MOST_BYTES].lstrip(), parser)
+            root = etree.fromstring(packet.lstrip(), parser)
         except etree.XMLSyntaxError:
             root = None
         rdf = None if root is None else next(root.iter(_qualified("rdf:RDF")), None)
@@ -121,13 +106,15 @@ def _tags(properties: _Properties) -> Iterator[str]:
     """Every level of a hierarchy is a tag, so that "France" finds a photo of Places|France|Paris."""
     paths = [path.split(mark) for name, mark in _HIERARCHIES.items() for path in properties.values(name)]
     notes = {level for path in paths if path[0] in _BOOKKEEPING for level in path}
-    paths = [
-        subject.split("|") for subject in properties.values("dc:subject") if subject not in notes
-    ] + paths
+    # A subject is one tag, such as "AC|DC", unless it repeats a path.
+    notes.update(it for it in properties.values("lr:hierarchicalSubject") if "|" in it)
+    subjects = (it for it in properties.values("dc:subject") if it not in notes)
+    yield from (it for it in subjects if it.partition("|")[0] not in _BOOKKEEPING)
     yield from (level for path in paths if path[0] not in _BOOKKEEPING for level in path)
     yield from properties.values("Iptc4xmpExt:PersonInImage")
+    removed = set(properties.values("lookalike:RemovedTags"))  # whose face regions an export has kept
     for name in _PEOPLE:
-        yield from properties.nested_values(name)
+        yield from (it for it in properties.nested_values(name) if tidy_text(it) not in removed)
 
 
 def _qualified(name: str) -> str:
@@ -135,6 +122,7 @@ def _qualified(name: str) -> str:
     return f"{{{_NAMESPACES[prefix]}}}{local}"
 
 
-def _coordinate(degrees: float, hemispheres: str) -> str:
-    whole, minutes = divmod(round(abs(degrees) * 60, 7), 60)
-    return f"{whole:.0f},{minutes:.7f}{hemispheres[degrees < 0]}"
+def _without_ancestors(packet: bytes) -> bytes:
+    """Photoshop can list a million documents that a picture was made from."""
+    before, _, rest = packet.partition(b"<photoshop:DocumentAncestors>")
+    return before + rest.partition(b"</photoshop:DocumentAncestors>")[2]

@@ -1,7 +1,5 @@
-"""A collection in forms that other programs read: a table with its vectors, sidecars, and the portable codebook."""
+"""A collection in forms that other programs read: a table with its vectors, and the codebook."""
 
-import os
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -9,12 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from indexer.annotations import Annotations
-from indexer.annotations.xmp import to_xmp
 from indexer.catalogue import contents, records
 from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.collection import Collection
-from indexer.catalogue.folders import known_folders
 from indexer.catalogue.records import Record
 from indexer.durable import rename
 from indexer.encoding.model_files import CodebookKind, load_codebook, write_codebooks
@@ -22,7 +17,7 @@ from indexer.errors import CollectionError
 from indexer.filters import store as filtered
 from indexer.indexes.reader import Reader
 from indexer.indexes.vocabulary import Vocabulary
-from indexer.names import Paths, readable
+from indexer.names import readable
 from indexer.spreadsheet import writing_rows
 from models.words.codebook import Codebook
 
@@ -37,8 +32,8 @@ def export_images(collection: Collection, directory: Path) -> int:
     catalogue, vocabulary = collection.catalogue, _vocabulary(collection)
     directory.mkdir(parents=True, exist_ok=True)
     with (
-        _new_file(directory / TABLE) as table_draft,
-        _new_file(directory / VECTORS) as vectors_draft,
+        new_file(directory / TABLE) as table_draft,
+        new_file(directory / VECTORS) as vectors_draft,
         writing_rows(table_draft) as write_row,
         vectors_draft.open("wb") as vectors,
         catalogue.reading(),
@@ -58,47 +53,12 @@ def export_images(collection: Collection, directory: Path) -> int:
     return count
 
 
-def export_sidecars(collection: Collection, directory: Path) -> int:
-    """An XMP sidecar for each image that has tags, a place, a date or a caption. Returns how many.
-
-    They lie as the photos do, so that the tree can be copied over theirs. Several folders get a tree each.
-    """
-    catalogue, folders = collection.catalogue, known_folders(collection.catalogue)
-    names = Counter(folder.name for folder in folders)
-    trees = {
-        path: directory / (f"{path.name}-{it.id}" if names[path.name] > 1 else path.name)
-        if len(folders) > 1
-        else directory
-        for path, it in folders.items()
-    }
-    sidecars = {}
-    with catalogue.reading():
-        for it in filtered.every_frame(catalogue):
-            said = Annotations(it.taken_at, tuple(it.tags), it.metadata.get("caption"), None, it.location)
-            if not it.frame and said != Annotations():
-                photo = trees[it.folder] / it.path if it.folder else directory / "uploads" / f"{it.id}"
-                sidecars[photo.with_name(f"{photo.name}.xmp")] = said
-    indexed = Paths(folders)
-    for parent in {directory, *(file.parent for file in sidecars)}:
-        if folder := indexed.holding(parent):
-            raise CollectionError(
-                f"That would write into {readable(folder)}, which is indexed. Name another place."
-            )
-    if taken := next((file for file in sidecars if os.path.lexists(file)), None):
-        raise CollectionError(f"{readable(taken)} exists already. Name an empty place.")
-    for file, said in sidecars.items():
-        file.parent.mkdir(parents=True, exist_ok=True)
-        with _new_file(file) as draft:
-            draft.write_bytes(to_xmp(said))
-    return len(sidecars)
-
-
 def export_codebook(collection: Collection, file: Path) -> None:
     """The keypoints' words and, of a collection with the papers' features, the dense ones too."""
     codebooks: dict[CodebookKind, Codebook] = {"keypoint": _vocabulary(collection).codebook}
     if dense := load_codebook(collection.model, "dense"):
         codebooks["dense"] = dense
-    with _new_file(file) as draft:
+    with new_file(file) as draft:
         write_codebooks(draft, codebooks)
 
 
@@ -110,7 +70,7 @@ def _vocabulary(collection: Collection) -> Vocabulary:
 
 
 @contextmanager
-def _new_file(target: Path) -> Iterator[Path]:
+def new_file(target: Path) -> Iterator[Path]:
     """A draft that gets the name only when it is whole."""
     if target.exists():
         raise CollectionError(f"{target} exists already. Remove it, or name another place.")

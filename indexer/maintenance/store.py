@@ -40,6 +40,11 @@ def count_images(catalogue: Catalogue) -> int:
     return int(catalogue.value("SELECT count(*) FROM files WHERE state = 'present'"))
 
 
+def annotated(catalogue: Catalogue, image_id: int) -> str:
+    """What an image's file and sidecars said when they were last read, as JSON."""
+    return str(catalogue.value("SELECT annotated FROM files WHERE id = ?", [image_id]))
+
+
 def replace_content(catalogue: Catalogue, damaged: str, encoded: Content | None) -> None:
     """Without a new encoding, its images count as failed until `index` finds their file."""
     with catalogue.writing():

@@ -9,7 +9,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from indexer.annotations import Annotations
-from indexer.annotations.xmp import to_xmp
+from indexer.annotations.xmp_writer import to_xmp
 from models.location import Location
 from tests.app.http.calls import TOKEN, bearer, body, detail, encoded, image_at, jpeg, search, upload
 from tests.indexer.media.test_video import film

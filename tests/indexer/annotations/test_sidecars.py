@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from indexer.annotations import Annotations, tidy_tags, tidy_text
 from indexer.annotations.sidecars import read_sidecars
-from indexer.annotations.xmp import from_xmp, to_xmp
+from indexer.annotations.xmp import from_xmp
+from indexer.annotations.xmp_writer import to_xmp
 from models.location import Location
 
 TAKEOUT = {
@@ -117,7 +118,7 @@ def test_a_bad_field_of_takeout_costs_only_itself(write, changes):
 
 
 @given(
-    tags=st.lists(st.text().map(lambda tag: tag.replace("|", ""))).map(tidy_tags),
+    tags=st.lists(st.text()).map(tidy_tags),
     caption=st.text().map(tidy_text),
     lat=st.floats(-90, 90),
     lon=st.floats(0.001, 180) | st.floats(-180, -0.001),

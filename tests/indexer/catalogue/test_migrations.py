@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 from indexer.annotations import Annotations
-from indexer.annotations.xmp import to_xmp
+from indexer.annotations.xmp_writer import to_xmp
 from indexer.catalogue.collection import CATALOGUE, Collection
 from indexer.catalogue.migrations import FORMAT_VERSION
 from indexer.errors import CollectionError

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image, ImageFile
 
 from indexer.annotations import Annotations
-from indexer.annotations.xmp import to_xmp
+from indexer.annotations.xmp_writer import to_xmp
 from indexer.media import read_annotations, read_media
 from models.location import Location
 from tests.indexer.media.conftest import photoshop_document

@@ -3,7 +3,7 @@
 import pytest
 
 from indexer.annotations import Annotations
-from indexer.annotations.xmp import to_xmp
+from indexer.annotations.xmp_writer import to_xmp
 from tests.library import counts
 
 
