@@ -1,11 +1,11 @@
 """Mislabelled images, outliers and confused labels, from the stored encodings."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import compress
 
 import numpy as np
 
-from app.answers.in_bulk import on_every_core
 from app.audit.findings import Confused, LabelAudit, Mislabelled, Outlier
 from app.schemas import Image
 from indexer.audit import rejection_store
@@ -16,6 +16,7 @@ from indexer.catalogue.records import Record
 from indexer.filters import store as filtered
 from indexer.indexes.snapshot import Snapshot
 from indexer.progress import Progress, no_progress
+from indexer.threads import usable_cores
 from models.arrays import Floats, Ints, Mask
 from models.classification.label_cross_validation import Jury, Kinds
 from models.classification.label_findings import Findings
@@ -67,8 +68,11 @@ class _Inquiry:
         self.kinds, jury = Kinds.of(labels, self._read), Jury(labels, self._read)
         self._findings = None
         if (self.kinds.is_class | self.kinds.is_coherent).any():
-            blocks = jury.blocks()
-            opinions = list(on_every_core(jury.opinion, blocks, "Judging groups of images", progress))
+            blocks, opinions = jury.blocks(), []
+            with ThreadPoolExecutor(usable_cores()) as threads:
+                for opinion in threads.map(jury.opinion, blocks):
+                    opinions.append(opinion)
+                    progress("Judging groups of images", len(opinions), len(blocks))
             self._findings = Findings.of(labels, self.kinds, jury.joined(blocks, opinions))
 
     def report(self) -> LabelAudit:

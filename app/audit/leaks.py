@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from app.answers.bulk import Question, answer_each, files_in
 from app.answers.engine import Engine
-from app.answers.file_queries import Question, answer_each, files_in
 from app.audit.findings import Leak, LeakAudit
 from app.retrieval.geometry import strongest
 from app.retrieval.query import Probe, Query, Unencoded

@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Literal, TypeVar
+from typing import Generic, Literal, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, Field
 
+from app.answers.bulk import answer_each_own
 from app.answers.derivations import DERIVATIONS, refresh
 from app.answers.engine import Engine
-from app.answers.own_queries import Asker, answer_each_own
+from app.geo.geocode import estimate_of
 from app.retrieval.query import Query
 from app.schemas import Estimate, Image
 from indexer.audit import rejection_store
@@ -26,11 +27,11 @@ from indexer.indexes.snapshot import Snapshot
 from indexer.progress import Progress, no_progress
 from indexer.threads import usable_cores
 from models.arrays import Ints, Mask
+from models.geo.location_trust import Circle
 from models.geo.location_vote import TOWN_KM
-from models.geo.timeline import Geotag, Stamp, Timeline
-from models.geo.towns import place_name
+from models.geo.timeline import Geotag, GeotagLog, Stamp
 from models.location import Location
-from models.sphere import kilometres, to_location, to_vectors
+from models.sphere import kilometres, to_vectors
 
 T = TypeVar("T")
 
@@ -51,12 +52,12 @@ class LabelProposal(Image):
 
     @property
     def claim(self) -> str:
-        """What a rejection denies."""
+        """The name under which a rejection of it is stored."""
         return self.suggested
 
     @property
     def grounds(self) -> dict[str, str]:
-        """As a manifest's metadata."""
+        """Its confidence and evidence, as metadata for a manifest."""
         return {"label_confidence": f"{self.confidence:g}", proposed.evidence_key("label"): "looks"}
 
 
@@ -74,12 +75,12 @@ class PlaceProposal(Image):
 
     @property
     def claim(self) -> str:
-        """What a rejection denies: the place to about 10 km, so that it outlasts a shift of the estimate."""
+        """The name under which a rejection is stored: the place to 10 km, as the estimate may shift."""
         return f"{self.suggested.lat:.1f},{self.suggested.lon:.1f}"
 
     @property
     def grounds(self) -> dict[str, str]:
-        """As a manifest's metadata."""
+        """Its confidence and evidence, as metadata for a manifest."""
         return {
             "location_confidence": f"{self.confidence:g}",
             "location_radius_km": f"{self.suggested.radius_km:g}",
@@ -117,11 +118,11 @@ def place_proposals(engine: Engine, progress: Progress = no_progress) -> PlacePr
 
 
 def each_label_proposal(engine: Engine, progress: Progress) -> Iterator[LabelProposal]:
-    return _for_each_gap(engine, "label", _label_proposer, progress)
+    return _for_each_gap(engine, "label", _Proposer(_label_proposer), progress)
 
 
 def each_place_proposal(engine: Engine, progress: Progress) -> Iterator[PlaceProposal]:
-    return _for_each_gap(engine, "location", _place_proposer, progress)
+    return _for_each_gap(engine, "location", _Proposer(_place_proposer), progress)
 
 
 def _label_proposer(engine: Engine) -> Callable[[Record], LabelProposal | None]:
@@ -142,7 +143,7 @@ def _label_proposer(engine: Engine) -> Callable[[Record], LabelProposal | None]:
 
 def _place_proposer(engine: Engine) -> Callable[[Record], PlaceProposal | None]:
     engine = _without_proposals(engine, "location")
-    timeline = Timeline(
+    log = GeotagLog(
         [
             Geotag(image_id, stamp, to_vectors(np.array(degrees)))
             for image_id, taken_at, camera, *degrees in proposed.timed_places(engine.collection.catalogue)
@@ -152,7 +153,7 @@ def _place_proposer(engine: Engine) -> Callable[[Record], PlaceProposal | None]:
 
     def propose(record: Record) -> PlaceProposal | None:
         rivals = [_by_looks(engine, record, query) for query in _queries(engine, record)]
-        return _likeliest([it for it in (_by_time(engine, timeline, record), *rivals) if it])
+        return _likeliest([it for it in (_by_time(engine, log, record), *rivals) if it])
 
     return propose
 
@@ -160,7 +161,7 @@ def _place_proposer(engine: Engine) -> Callable[[Record], PlaceProposal | None]:
 def accept(
     collection: Collection, gap: Gap, proposals: Sequence[LabelProposal | PlaceProposal], confidence: float
 ) -> None:
-    """Those with at least this confidence become corrections, and are marked as `accepted`."""
+    """Store the proposals with at least this confidence as corrections, and mark them `accepted`."""
     chosen = ((it.id, it.description) for it in proposals if it.confidence >= confidence)
     accepted = proposed.accept(collection.catalogue, gap, chosen)
     for proposal in proposals:
@@ -174,8 +175,20 @@ def _ranked(proposals: Iterable[Proposal], rejected: set[tuple[int, str]]) -> li
     return sorted(wanted, key=lambda it: (-it.confidence, it.id))
 
 
-def _for_each_gap(engine: Engine, gap: Gap, proposer: Asker[T], progress: Progress) -> Iterator[T]:
-    """An image with a gap is outside the mask of those that vote, so it cannot vote for itself."""
+@dataclass
+class _Proposer(Generic[T]):
+    """Proposes for one image after another, calling `prepare` once for each engine that it is given."""
+
+    prepare: Callable[[Engine], Callable[[Record], T | None]]
+    _prepared: tuple[Engine, Callable[[Record], T | None]] | None = None
+
+    def __call__(self, engine: Engine, record: Record) -> T | None:
+        if self._prepared is None or self._prepared[0] is not engine:
+            self._prepared = engine, self.prepare(engine)
+        return self._prepared[1](record)
+
+
+def _for_each_gap(engine: Engine, gap: Gap, proposer: _Proposer[T], progress: Progress) -> Iterator[T]:
     image_ids = proposed.ids_without(engine.collection.catalogue, gap).tolist()
     for done, proposal in enumerate(answer_each_own(engine, proposer, image_ids), 1):
         progress("Proposing", done, len(image_ids))
@@ -204,20 +217,14 @@ def _by_looks(engine: Engine, record: Record, query: Query) -> PlaceProposal | N
     )
 
 
-def _by_time(engine: Engine, timeline: Timeline, record: Record) -> PlaceProposal | None:
+def _by_time(engine: Engine, log: GeotagLog, record: Record) -> PlaceProposal | None:
     stamp = Stamp.of(record.taken_at, record.metadata.get("camera"))
-    witness = timeline.witness(stamp) if stamp else None
+    witness = log.witness(stamp) if stamp else None
     if witness is None:
         return None
     other = Image.of(records.by_id(engine.collection.catalogue, witness.geotag.image_id))
-    place, confidence = to_location(witness.geotag.place), round(timeline.confidence(witness), 4)
-    estimate = Estimate(
-        lat=round(place.lat, 7),
-        lon=round(place.lon, 7),
-        radius_km=round(witness.radius_km, 2),
-        confidence=confidence,
-        place=place_name(witness.geotag.place, witness.radius_km),
-    )
+    confidence = round(log.confidence(witness), 4)
+    estimate = estimate_of(Circle(witness.geotag.place, round(witness.radius_km, 2), confidence))
     when = f"{abs(witness.minutes):.0f} min {'before' if witness.minutes > 0 else 'after'}"
     evidence = (
         f"taken {when} {PurePath(other.path or '').name}" + ", by the same camera" * witness.same_camera
@@ -228,7 +235,7 @@ def _by_time(engine: Engine, timeline: Timeline, record: Record) -> PlaceProposa
 
 
 def _likeliest(rivals: list[PlaceProposal]) -> PlaceProposal | None:
-    """A location is a point, so none is proposed for a circle wider than a town. That may still speak against one."""
+    """The likeliest proposal no wider than a town, less sure if a rival of any width lies elsewhere."""
     narrow = (it for it in rivals if it.suggested.radius_km <= TOWN_KM)
     best = max(narrow, key=lambda it: it.confidence, default=None)
     if best is None:
@@ -246,28 +253,28 @@ def _are_apart(a: Estimate, b: Estimate) -> bool:
 
 
 def _without_proposals(engine: Engine, gap: Gap) -> Engine:
-    """One in which earlier proposals have no vote, or each run would reach further from what people have said."""
-    barred = proposed.frame_ids(engine.collection.catalogue, gap)
-    if len(barred):
+    """An engine in which accepted proposals have no vote, so that mistakes cannot spread from run to run."""
+    excluded = proposed.frame_ids(engine.collection.catalogue, gap)
+    if len(excluded):
         engine = copy(engine)
-        engine.reader = _BarringReader(engine.collection, barred)
+        engine.reader = _ExcludingReader(engine.collection, excluded)
     return engine
 
 
 @dataclass(frozen=True, kw_only=True)
-class _BarringSnapshot(Snapshot):
-    barred: Ints
+class _ExcludingSnapshot(Snapshot):
+    excluded: Ints
 
     def mask(self, filters: Filters) -> Mask:
         allowed = super().mask(filters).copy()
-        allowed[self.barred] = False
+        allowed[self.excluded] = False
         return allowed
 
 
-class _BarringReader(Reader):
-    def __init__(self, collection: Collection, barred: Ints) -> None:
+class _ExcludingReader(Reader):
+    def __init__(self, collection: Collection, excluded: Ints) -> None:
         super().__init__(collection, DERIVATIONS)
-        self._barred = barred
+        self._excluded = excluded
 
     def snapshot(self) -> Snapshot:
-        return _BarringSnapshot(**vars(super().snapshot()), barred=self._barred)
+        return _ExcludingSnapshot(**vars(super().snapshot()), excluded=self._excluded)

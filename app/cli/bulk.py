@@ -10,8 +10,8 @@ from typing import Generic, TypeVar
 
 from pydantic import BaseModel
 
+from app.answers.bulk import Question, answer_each, files_in
 from app.answers.engine import Engine
-from app.answers.file_queries import Question, answer_each, files_in
 from app.cli.progress import showing_progress
 from app.cli.terminal import counted, note, say, say_json
 from app.parsing import parse_region

@@ -33,7 +33,7 @@ def geocode(snapshot: Snapshot, query: Query, world: WorldPlaces | None = None) 
     fix = locate(snapshot, rankings)
     if fix is None and world is None:
         raise Conflict(NO_LOCATIONS)
-    estimates = [_estimate(circle) for circle in circles_of(snapshot, fix)] if fix else []
+    estimates = [estimate_of(circle) for circle in circles_of(snapshot, fix)] if fix else []
     evidence = _evidence(snapshot, query, rankings, fix) if fix and estimates else []
     if world and not estimates:
         estimates = world.estimates(snapshot, query, fix)
@@ -56,7 +56,7 @@ def circles_of(snapshot: Snapshot, fix: Fix) -> list[Circle]:
     return (snapshot.piece(CALIBRATION) or Calibration.of([])).circles(fix.vote, fix.clues)
 
 
-def _estimate(circle: Circle) -> Estimate:
+def estimate_of(circle: Circle) -> Estimate:
     location = to_location(circle.place)
     return Estimate(
         lat=round(location.lat, 7),

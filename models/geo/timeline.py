@@ -11,7 +11,7 @@ from typing import Self
 from models.arrays import Floats
 from models.sphere import kilometres
 
-# Photos further apart than this say nothing of each other. Up to the second, they are tried as a kind apart.
+# Photos further apart than this say nothing of each other. Gaps up to the second are calibrated apart.
 WITHIN_MINUTES, MOMENTS_APART = 30, 5
 # The radius is a GPS fix's error, plus a brisk walk.
 FIX_KM, KM_A_MINUTE = 0.1, 0.1
@@ -27,13 +27,13 @@ PRIOR_TRIALS, MOST_TRIALS = 8, 500
 MOST_CONFIDENCE = 0.97
 # More photos than this in one second were dated by a program or a stopped clock.
 MOST_IN_A_SECOND = 30
-# The nearest so many on each side in time are heard, so that a time-lapse costs no more than a walk.
+# The nearest so many on each side in time are used, so that a time-lapse costs no more than a walk.
 MOST_WITNESSES = 20
 
 
 @dataclass(frozen=True)
 class Stamp:
-    """`clock_s` is what the camera's clock showed, in seconds. `offset_s` is its time zone, if known."""
+    """When a photo was taken, and by what. `clock_s` is what the camera showed, and `offset_s` its time zone."""
 
     clock_s: float
     offset_s: float | None
@@ -41,7 +41,7 @@ class Stamp:
 
     @classmethod
     def of(cls, taken_at: str | None, camera: str | None) -> Self | None:
-        """None for midnight or noon sharp, which stand in where only the day is known."""
+        """None for exactly midnight or noon, which programs write where only the day is known."""
         moment = datetime.fromisoformat(taken_at) if taken_at else None
         if moment is None or moment.time() in (time(0), time(12)):
             return None
@@ -57,7 +57,7 @@ class Stamp:
         return self.camera is not None and self.camera == other.camera
 
     def minutes_to(self, other: Self) -> float | None:
-        """None where one has no zone and the other is in UTC, as videos and exports are wherever they were taken."""
+        """The time between two stamps. None if one has no zone and the other is in UTC, as videos often are."""
         if self.offset_s is not None and other.offset_s is not None:
             return (other.instant_s - self.instant_s) / 60
         return None if 0 in (self.offset_s, other.offset_s) else (other.clock_s - self.clock_s) / 60
@@ -65,7 +65,7 @@ class Stamp:
 
 @dataclass(frozen=True, eq=False)
 class Geotag:
-    """`place` is a (3,) unit vector."""
+    """A dated, geotagged image. `place` is a (3,) unit vector."""
 
     image_id: int
     stamp: Stamp
@@ -74,7 +74,7 @@ class Geotag:
 
 @dataclass(frozen=True)
 class Witness:
-    """The photo in question was taken `minutes` before this one, and should lie within `radius_km` of it.
+    """A geotag taken `minutes` after the photo in question, which should lie within `radius_km` of it.
 
     `agreement` is the share of the photos of that time that allow it: less where two people were out at once.
     """
@@ -90,7 +90,9 @@ class Witness:
         return self.same_camera, abs(self.minutes) <= MOMENTS_APART
 
 
-class Timeline:
+class GeotagLog:
+    """A collection's dated geotags in order of time, tested on one another to learn how often a radius holds."""
+
     def __init__(self, geotags: list[Geotag]) -> None:
         crowds = Counter(it.stamp for it in geotags)
         geotags = [it for it in geotags if crowds[it.stamp] <= MOST_IN_A_SECOND]
@@ -111,7 +113,7 @@ class Timeline:
         return min(held, MOST_CONFIDENCE) * witness.agreement
 
     def _try(self, geotag: Geotag) -> None:
-        """By its own camera's photos and by the others'. Its own second is left out, as that may be a copy."""
+        """Place a geotag by its own camera's photos, and by others'. Copies, of the same second, are left out."""
         stamp = geotag.stamp
         around = [it for it in self._around(stamp) if it.stamp.clock_s != stamp.clock_s]
         for same_camera in (True, False):

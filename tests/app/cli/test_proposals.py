@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from app.answers import own_queries
+from app.answers import bulk
 from app.schemas import Location
 from indexer.catalogue import contents
 
@@ -48,8 +48,8 @@ def test_labels_are_proposed_without_the_files_and_not_for_a_stranger(library, p
 def test_workers_propose_the_same_and_pass_on_a_refusal(library, cli, propose, monkeypatch):
     fill(library)
     alone = propose(LABELS)
-    monkeypatch.setattr(own_queries, "IMAGES_A_WORKER", 1)
-    monkeypatch.setattr(own_queries, "usable_cores", lambda: 2)
+    monkeypatch.setattr(bulk, "IMAGES_A_WORKER", 1)
+    monkeypatch.setattr(bulk, "usable_cores", lambda: 2)
     monkeypatch.setattr("app.answers.engine.Engine.recall", None)  # so that only a worker can answer
     assert propose(LABELS) == alone != {}
     assert "No image has a location" in cli(*LOCATIONS, fails=True).err
@@ -92,6 +92,13 @@ def test_an_accepted_label_has_no_vote_and_a_cleared_one_does_not_return(library
     library.put("twin.jpg", GAPS["china.jpg"])
     library.index(library.folder)
     assert {path: it["suggested"] for path, it in propose(LABELS).items()} == {"twin.jpg": "a new name"}
+
+
+def test_a_label_that_was_removed_is_not_proposed_again(library, propose):
+    fill(library)
+    library.correct(library.ids()["china.jpg"], label="b")
+    library.correct(library.ids()["china.jpg"], label=None)
+    assert set(propose(LABELS)) == {"-astronaut.jpg"}
 
 
 def test_a_proposal_that_someone_confirms_is_evidence(library, propose):

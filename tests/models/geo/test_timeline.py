@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.geo.timeline import Geotag, Stamp, Timeline
+from models.geo.timeline import Geotag, GeotagLog, Stamp
 from models.sphere import to_vectors
 
 PARIS, TOKYO = (48.86, 2.29), (35.68, 139.69)
@@ -13,7 +13,7 @@ PARIS, TOKYO = (48.86, 2.29), (35.68, 139.69)
 
 def timeline(*shots):
     stamped = ((Stamp.of(f"2024-05-01T{clock}", camera), place) for clock, camera, place in shots)
-    return Timeline(
+    return GeotagLog(
         [Geotag(n, stamp, to_vectors(np.array(at))) for n, (stamp, at) in enumerate(stamped) if stamp]
     )
 
