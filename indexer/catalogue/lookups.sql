@@ -66,6 +66,12 @@ CREATE TRIGGER file_changed AFTER UPDATE ON files BEGIN
         AND (old.lat, old.lon, old.content, old.state) IS NOT (new.lat, new.lon, new.content, new.state);
 END;
 
+-- To remove a label is to reject it, so that it is not proposed again.
+CREATE TRIGGER label_removed AFTER UPDATE OF corrected ON files
+WHEN old.label IS NOT NULL AND json_type(new.corrected, '$.label') = 'null' AND new.content IS NOT NULL BEGIN
+    REPLACE INTO rejections VALUES (new.id, 'labels', old.label, new.content);
+END;
+
 CREATE TRIGGER file_dropped AFTER DELETE ON files WHEN old.state = 'present' BEGIN
     INSERT INTO arrivals VALUES (old.content, -1);
     UPDATE state SET value = value + 1

@@ -110,9 +110,3 @@ CREATE TABLE rejections (
     content TEXT NOT NULL,
     PRIMARY KEY (file, topic, claim)
 ) WITHOUT ROWID;
-
--- To remove a label is to reject it, so that it is not proposed again.
-CREATE TRIGGER label_removed AFTER UPDATE OF corrected ON files
-WHEN old.label IS NOT NULL AND json_type(new.corrected, '$.label') = 'null' AND new.content IS NOT NULL BEGIN
-    REPLACE INTO rejections VALUES (new.id, 'labels', old.label, new.content);
-END;

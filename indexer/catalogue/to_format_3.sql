@@ -2,7 +2,7 @@
 
 -- The SigLIP pass fills it in.
 ALTER TABLE text_vectors ADD COLUMN windows BLOB;
-CREATE TRIGGER label_removed AFTER UPDATE OF corrected ON files
-WHEN old.label IS NOT NULL AND json_type(new.corrected, '$.label') = 'null' AND new.content IS NOT NULL BEGIN
-    REPLACE INTO rejections VALUES (new.id, 'labels', old.label, new.content);
-END;
+
+-- The classifiers and the geocoder's calibration are trained again, as format 2's could lose a class.
+UPDATE state SET value = json_remove(value, '$.classes', '$.joint_classes', '$.calibration') WHERE key = 'published';
+REPLACE INTO state VALUES ('migrated', 'true');
