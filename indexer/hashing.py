@@ -1,4 +1,4 @@
-"""The name of a file's content."""
+"""The hash that identifies a file's content."""
 
 import hashlib
 from io import BufferedIOBase
@@ -15,3 +15,11 @@ def content_hash(file: BinaryIO) -> str:
 def file_hash(path: Path) -> str:
     with path.open("rb") as file:
         return content_hash(file)
+
+
+def has_hash(path: Path, expected: str) -> bool:
+    """False, too, if the file cannot be read."""
+    try:
+        return file_hash(path) == expected
+    except OSError:
+        return False

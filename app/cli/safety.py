@@ -62,23 +62,36 @@ def backup(
         copied = back_up(opened, directory, progress)
     default_collection.note_backup(opened.root, directory)
     say(f"Backed up to {directory}: the catalogue, and {counted(copied.files, 'new file')}.")
+    if copied.previous:
+        say(f"The backup's earlier state is in {copied.previous}.")
+    if copied.mended_originals:
+        say(f"Mended from the backup: {counted(copied.mended_originals, 'uploaded original')}.")
     _report_losses(copied)
 
 
 def restore(
     directory: Annotated[Path, typer.Argument(metavar="DIR", help="What `lookalike backup` wrote.")],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Restore even if DIR is another collection's backup.")
+    ] = False,
     collection: CollectionOption = None,
 ) -> None:
-    """Make the collection what it was at that backup. Nothing is deleted."""
+    """Make the collection what it was at that backup. Nothing is deleted, and it can be undone."""
     from indexer.catalogue import originals
-    from indexer.maintenance.backup import restore
+    from indexer.maintenance.backup import REPLACED, enclosing, restore
 
-    root = default_collection.named(collection) if collection else default_collection.to_restore(directory)
+    outer = enclosing(directory)
+    if collection:
+        root = default_collection.named(collection)
+    elif outer and directory.resolve().name.startswith(REPLACED) and Collection.exists(outer):
+        root = outer
+    else:
+        root = default_collection.to_restore(outer or directory)
     with showing_progress() as progress:
-        copied = restore(directory, root, progress)
+        copied = restore(directory, root, progress, replace)
     say(f"Restored the collection in {root}.")
-    if copied.set_aside:
-        say(f"The catalogue that it replaced is in {copied.set_aside}, which you may delete.")
+    if copied.previous:
+        say(f"To undo this, restore {copied.previous}. Otherwise you may delete that.")
     if unknown := originals.unknown(Collection(root)):
         say(
             f"Uploaded, but in no image: {counted(len(unknown), 'original')}, which `lookalike check --adopt` adds."
@@ -89,5 +102,5 @@ def restore(
 def _report_losses(copied: "Copied") -> None:
     if copied.lost_originals:
         raise CollectionError(
-            f"Not found: {counted(len(copied.lost_originals), 'uploaded original')}. See `lookalike check`."
+            f"Missing or damaged: {counted(len(copied.lost_originals), 'uploaded original')}. See `lookalike check`."
         )

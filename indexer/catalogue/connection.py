@@ -7,12 +7,16 @@ import weakref
 from pathlib import Path
 from urllib.parse import quote
 
+from indexer.errors import CollectionError
+
 # How long a writer waits for another. Transactions last a second or two at most.
 BUSY_TIMEOUT_S = 30
+# The first with RETURNING and DROP COLUMN.
+OLDEST_SQLITE = (3, 35)
 
 
 class OwnConnection:
-    """A thread's. It is closed with its thread or at exit, as the last to close folds the log into the catalogue."""
+    """One thread's connection. It is closed with its thread or at exit, since the last close checkpoints the log."""
 
     def __init__(self, file: Path, read_only: bool) -> None:
         self.sqlite = connect(file, read_only)
@@ -24,6 +28,11 @@ def is_writable(file: Path) -> bool:
 
 
 def connect(file: Path, read_only: bool = False) -> sqlite3.Connection:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise CollectionError(
+            f"Lookalike needs SQLite {'.'.join(map(str, OLDEST_SQLITE))} or later, and this Python has "
+            f"{sqlite3.sqlite_version}. Install it with a newer Python, such as one from `uv python install`."
+        )
     connection = sqlite3.connect(
         address(file, read_only),
         timeout=BUSY_TIMEOUT_S,
@@ -41,13 +50,13 @@ def connect(file: Path, read_only: bool = False) -> sqlite3.Connection:
 
 
 def address(file: Path, read_only: bool) -> str:
-    """Even to read, SQLite would make the log's files. Where it cannot and there are none, nobody is writing."""
+    """The catalogue's URI. On a read-only disk with no log it is `immutable`, or SQLite would try to make one."""
     # Slashes are quoted too: SQLite refuses a host, as `as_uri` would make of a Windows network path.
     uri = f"file:{quote(os.fsencode(file.absolute()), safe='')}"
     if not read_only:
         return uri
-    is_still = not is_writable(file) and not file.with_name(f"{file.name}-wal").exists()
-    return f"{uri}?immutable=1" if is_still else f"{uri}?mode=ro"
+    is_immutable = not is_writable(file) and not file.with_name(f"{file.name}-wal").exists()
+    return f"{uri}?immutable=1" if is_immutable else f"{uri}?mode=ro"
 
 
 def _radians_between(*degrees: float | None) -> float | None:

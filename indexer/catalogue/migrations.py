@@ -5,6 +5,7 @@ constants may change. What only the photos can supply it leaves empty, for the n
 """
 
 import json
+import re
 import sqlite3
 import uuid
 from collections.abc import Callable
@@ -80,6 +81,15 @@ def migrate(connection: sqlite3.Connection, root: Path) -> None:
     _finish(connection)
 
 
+def lookup_tables() -> list[str]:
+    """The tables that only repeat what others hold, for speed."""
+    return re.findall(r"^CREATE (?:VIRTUAL )?TABLE (\w+)", _script("lookups.sql"), re.MULTILINE)
+
+
+def _script(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
 def _finish(connection: sqlite3.Connection) -> None:
     _run_script(connection, "lookups.sql")
     connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
@@ -88,7 +98,7 @@ def _finish(connection: sqlite3.Connection) -> None:
 def _run_script(connection: sqlite3.Connection, name: str) -> None:
     """A statement at a time, as `executescript` would commit first."""
     statement = ""
-    for line in Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines(keepends=True):
+    for line in _script(name).splitlines(keepends=True):
         statement += line
         if sqlite3.complete_statement(statement):
             connection.execute(statement)

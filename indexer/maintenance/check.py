@@ -11,19 +11,20 @@ from indexer.catalogue import contents, derived, file_rows, originals
 from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.collection import Collection
 from indexer.durable import is_intact
-from indexer.hashing import file_hash
+from indexer.hashing import has_hash
 from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.segment import Outline
-from indexer.maintenance.store import count_images, damaged_contents, page_damage
+from indexer.maintenance.store import count_images, damaged_contents, missing_tables, orphaned, page_damage
 from indexer.names import readable
 
 _REPAIR = "`lookalike check --repair` mends that."
+_BACK_UP = "`lookalike backup` copies it back, if that backup has it."
 _RESTORE = "Restore it from a backup."
 
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """Only `problems` make a collection unsound."""
+    """What `check` found. Only `problems` make a collection unsound."""
 
     images: int
     problems: list[str]
@@ -42,13 +43,13 @@ def check(collection: Collection) -> Diagnosis:
     if damage := catalogue_damage(catalogue):
         return Diagnosis(0, [damage], {}, 0, 0)
     with collection.lock("publish"), catalogue.reading():
-        problems = [*_of_model(collection), *_of_contents(catalogue), *_of_derived(collection)]
+        problems = [*_check_model(collection), *_check_contents(catalogue), *_check_derived(collection)]
         present, failed = file_rows.present(catalogue), file_rows.failed(catalogue)
         left_behind = len(leftovers(collection))
         images = count_images(catalogue)
     return Diagnosis(
         images,
-        [*problems, *_of_originals(collection)],
+        [*problems, *_check_originals(collection)],
         {readable(path): reason for path, reason in failed.items()},
         sum(not os.path.lexists(row.folder / (row.path or "")) for row in present),
         left_behind,
@@ -57,7 +58,9 @@ def check(collection: Collection) -> Diagnosis:
 
 
 def catalogue_damage(catalogue: Catalogue) -> str | None:
-    verdict = page_damage(catalogue)
+    verdict = page_damage(catalogue) or next(
+        (f"it has no table {it}" for it in missing_tables(catalogue)), None
+    )
     return verdict and f"The catalogue is damaged ({verdict}). {_RESTORE}"
 
 
@@ -66,26 +69,28 @@ def leftovers(collection: Collection) -> list[Path]:
     return [*collection.root.glob(".draft-*"), *collection.unused_models(), *derived.leftovers(collection)]
 
 
-def _of_model(collection: Collection) -> Iterator[str]:
+def _check_model(collection: Collection) -> Iterator[str]:
     if not is_intact(collection.model.directory):
         yield f"The model in {collection.model.directory} is missing or has changed. {_RESTORE}"
 
 
-def _of_contents(catalogue: Catalogue) -> Iterator[str]:
+def _check_contents(catalogue: Catalogue) -> Iterator[str]:
     if damaged := damaged_contents(catalogue):
         yield f"Encodings or thumbnails are missing or damaged, for {len(damaged):,} of the files. {_REPAIR}"
+    for table in orphaned(catalogue):
+        yield f"The catalogue's table {table} has rows of images that are gone. {_REPAIR}"
     if catalogue.get("images") != count_images(catalogue):
         yield f"The count of images is wrong. {_REPAIR}"
 
 
-def _of_originals(collection: Collection) -> Iterator[str]:
+def _check_originals(collection: Collection) -> Iterator[str]:
     for image_id, content in originals.uploads(collection.catalogue):
         kept = collection.original(content)
-        if _hash_of(kept) != content and originals.is_uploaded(collection.catalogue, content):  # still
-            yield f"The uploaded original of image {image_id}, {kept}, is missing or has changed. {_RESTORE}"
+        if not has_hash(kept, content) and originals.is_uploaded(collection.catalogue, content):
+            yield f"The uploaded original of image {image_id}, {kept}, is missing or has changed. {_BACK_UP}"
 
 
-def _of_derived(collection: Collection) -> Iterator[str]:
+def _check_derived(collection: Collection) -> Iterator[str]:
     names = sorted(derived.names_in_use(collection.catalogue))
     broken = [name for name in names if not is_intact(collection.derived / name)]
     for name in broken:
@@ -99,10 +104,3 @@ def _of_derived(collection: Collection) -> Iterator[str]:
             living[living <= piece.notes["last_frame_id"]], covered
         ).all():
             yield f"The indexes do not hold the catalogue's pictures, once each. {_REPAIR}"
-
-
-def _hash_of(path: Path) -> str | None:
-    try:
-        return file_hash(path)
-    except OSError:
-        return None

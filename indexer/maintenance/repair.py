@@ -31,6 +31,7 @@ def repair(collection: Collection) -> None:
                 path.unlink(missing_ok=True)
     sweep(collection)
 
+    integrity.drop_orphans(catalogue)
     contents.release_unused(catalogue)
     for content in integrity.damaged_contents(catalogue):
         integrity.replace_content(catalogue, content, _encoded_again(collection, content))
@@ -38,7 +39,7 @@ def repair(collection: Collection) -> None:
 
 
 def _encoded_again(collection: Collection, content: str) -> Content | None:
-    """From any file with these bytes that is at hand."""
+    """The content, encoded from any readable file that has its bytes."""
     model = collection.model
     if not is_intact(model.directory):
         raise CollectionError(f"The model in {model.directory} is damaged. Restore it from a backup first.")

@@ -1,11 +1,13 @@
-"""Whether the catalogue is sound within itself, and mending it where it can be."""
+"""The SQL of checking, repairing and exporting."""
 
 import sqlite3
+from contextlib import closing
 
 import numpy as np
 
 from indexer.catalogue import contents
 from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.migrations import lay_out
 from indexer.encoding.encoder import Content
 
 
@@ -16,6 +18,36 @@ def page_damage(catalogue: Catalogue) -> str | None:
     except sqlite3.DatabaseError as error:
         verdict = str(error)
     return None if verdict == "ok" else verdict.splitlines()[-1]
+
+
+def missing_tables(catalogue: Catalogue) -> list[str]:
+    """The tables that a new catalogue has and this one lacks."""
+    sql = "SELECT name FROM sqlite_master WHERE type = 'table'"
+    with closing(sqlite3.connect(":memory:")) as new:
+        lay_out(new)
+        return sorted(name for (name,) in set(new.execute(sql)) - set(catalogue.execute(sql)))
+
+
+def orphaned(catalogue: Catalogue) -> dict[str, str]:
+    """The tables with rows that should have been deleted with their parent, each with the condition that finds them."""
+    references = catalogue.execute(
+        """SELECT child.name, "from", "table", (SELECT name FROM pragma_table_info("table") WHERE pk)
+           FROM sqlite_master AS child, pragma_foreign_key_list(child.name)
+           WHERE child.type = 'table' AND on_delete = 'CASCADE' """
+    ).fetchall()
+    conditions = [
+        (table, f"{column} NOT IN (SELECT {key} FROM {parent})") for table, column, parent, key in references
+    ]
+    return {
+        table: it for table, it in conditions if catalogue.value(f"SELECT 1 FROM {table} WHERE {it} LIMIT 1")
+    }
+
+
+def drop_orphans(catalogue: Catalogue) -> None:
+    with catalogue.writing():
+        while found := orphaned(catalogue):
+            for table, condition in found.items():
+                catalogue.execute(f"DELETE FROM {table} WHERE {condition}")
 
 
 def damaged_contents(catalogue: Catalogue) -> set[str]:

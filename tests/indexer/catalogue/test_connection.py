@@ -3,7 +3,10 @@ from pathlib import PureWindowsPath
 from types import SimpleNamespace
 from urllib.parse import unquote, urlsplit
 
+import pytest
+
 from indexer.catalogue.connection import address, connect
+from indexer.errors import CollectionError
 
 
 def test_a_commit_reaches_the_platter_on_macos_too(tmp_path):
@@ -22,3 +25,9 @@ def test_a_windows_network_path_names_no_host_which_sqlite_would_refuse():
     share = PureWindowsPath(r"\\nas\backups\lookalike.sqlite")
     parts = urlsplit(address(SimpleNamespace(absolute=lambda: share), read_only=False))
     assert (parts.netloc, unquote(parts.path)) == ("", str(share))
+
+
+def test_an_old_sqlite_is_refused_by_name(tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 34, 1))
+    with pytest.raises(CollectionError, match=r"needs SQLite 3\.35"):
+        connect(tmp_path / "catalogue")

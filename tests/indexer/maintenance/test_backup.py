@@ -7,25 +7,29 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import count, takewhile
 from threading import Event
+from types import SimpleNamespace
 
 import pytest
 
 from indexer.catalogue import edits
 from indexer.catalogue.collection import CATALOGUE, Collection
+from indexer.catalogue.folders import forget_folder
 from indexer.errors import CollectionError, Unavailable
 from indexer.filters import store as filtered
 from indexer.filters.filters import EVERYTHING, Filters
 from indexer.locks import locked
-from indexer.maintenance.backup import back_up, restore
+from indexer.maintenance.backup import EARLIER_STATES, back_up, restore
 from indexer.maintenance.check import check
+from indexer.maintenance.repair import repair
 from tests.app.http.calls import TOKEN, bearer, body, upload
 from tests.indexer.catalogue.test_edits import upload as add
 from tests.library import picture
 from tests.running import lookalike, lookalike_json, serving
 
+TABLES = "folders", "contents", "frames", "encodings", "thumbnails", "files", "facts", "tags", "changes"
 
-def rows(root):
-    tables = "folders", "contents", "frames", "encodings", "thumbnails", "files", "facts", "tags", "changes"
+
+def rows(root, tables=TABLES):
     with closing(sqlite3.connect(root / CATALOGUE)) as connection:
         return {table: connection.execute(f"SELECT * FROM {table}").fetchall() for table in tables}
 
@@ -139,3 +143,96 @@ def test_a_write_and_its_checkpoint_wait_for_every_other_process(library):
         catalogue.writing(0.05),
     ):
         pytest.fail("it wrote")
+
+
+def test_a_damaged_upload_is_reported_and_mended_from_whichever_side_is_sound(library, tmp_path):
+    content, backup = add(library, 4).content, tmp_path / "backup"
+    ours, theirs = library.collection.original(content), backup / "originals" / content[:2] / content
+    ours.write_bytes(b"rotten")
+    assert back_up(library.collection, backup).lost_originals == [content]
+    refused = lookalike("restore", backup, "--collection", tmp_path / "restored", check=False)
+    assert (refused.returncode, "damaged: 1 uploaded original" in refused.stderr) == (1, True)
+
+    ours.write_bytes(picture(4))
+    assert (back_up(library.collection, backup).lost_originals, theirs.read_bytes()) == ([], picture(4))
+    for harm in lambda: ours.write_bytes(b"rotten"), ours.unlink:
+        harm()
+        assert back_up(library.collection, backup).mended_originals == 1
+        assert ours.read_bytes() == theirs.read_bytes() == picture(4)
+
+
+def test_a_restore_is_undone_by_restoring_what_it_replaced(library, tmp_path):
+    ids = library.fill("a.jpg")
+    back_up(library.collection, tmp_path / "backup")
+    library.correct(ids["a.jpg"], label="later")
+    add(library, 5)
+    library.index()
+    root, later = shutil.copytree(library.root, tmp_path / "copy"), images(library.root)
+
+    replaced = restore(tmp_path / "backup", root).previous
+    assert len(images(root)) == 1
+    lookalike("restore", replaced, env={"XDG_DATA_HOME": str(tmp_path / "data")})
+    assert (images(root), check(Collection(root)).problems) == (later, [])
+
+
+def test_another_collections_backup_replaces_this_one_only_when_asked(library, album, tmp_path):
+    album_collection = shutil.copytree(album.collection, tmp_path / "album")
+    library.fill("a.jpg")
+    back_up(library.collection, tmp_path / "backup")
+    before = images(album_collection)
+    with pytest.raises(CollectionError, match=r"another collection.*--replace"):
+        restore(tmp_path / "backup", album_collection)
+    assert images(album_collection) == before
+    replaced = restore(tmp_path / "backup", album_collection, replace=True).previous
+    assert images(album_collection) == images(library.root)
+    restore(replaced, album_collection)
+    assert (images(album_collection), check(Collection(album_collection)).problems) == (before, [])
+
+
+@pytest.mark.parametrize("has_links", [True, False])
+def test_a_backup_keeps_its_last_states(library, tmp_path, monkeypatch, has_links):
+    def no_link(*_):
+        raise PermissionError
+
+    ids, backup, states = library.fill("a.jpg", "b.jpg"), tmp_path / "backup", []
+    add(library, 4)
+    if not has_links:  # as on exFAT
+        monkeypatch.setattr("indexer.maintenance.copying.os", SimpleNamespace(link=no_link))
+    for number in range(EARLIER_STATES + 2):
+        library.correct(ids["a.jpg"], label=f"label {number}")
+        back_up(library.collection, backup)
+        states.append(images(library.root))
+    forget_folder(library.collection.catalogue, library.folder)
+    earlier = back_up(library.collection, backup).previous
+    assert back_up(library.collection, backup).previous is None
+
+    assert [images(it) for it in sorted(backup.glob("earlier-*"))] == states[-EARLIER_STATES:]
+    assert restore(earlier, tmp_path / "restored").lost_originals == []
+    assert images(tmp_path / "restored") == states[-1]
+    assert check(Collection(tmp_path / "restored")).problems == []
+
+
+def test_tables_that_the_code_does_not_name_are_backed_up_and_checked(library, tmp_path):
+    library.fill("a.jpg", "b.jpg")
+    catalogue, backup = library.collection.catalogue, tmp_path / "backup"
+    tables = "tags_seen", "notes", "loose", "found"
+    catalogue.execute("CREATE TABLE tags_seen (note INTEGER REFERENCES notes ON DELETE CASCADE, tag TEXT)")
+    catalogue.execute("CREATE TABLE notes (frame INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE, x)")
+    catalogue.execute("CREATE TABLE loose (x)")
+    catalogue.execute("CREATE VIRTUAL TABLE found USING fts5 (x)")
+    for text in "first", "second":
+        catalogue.execute("REPLACE INTO notes SELECT id, ? FROM frames", [text])
+        catalogue.execute("INSERT INTO tags_seen SELECT frame, NULL FROM notes")
+        catalogue.execute("INSERT INTO loose VALUES ('twice')")
+        catalogue.execute("REPLACE INTO found (rowid, x) VALUES (1, ?)", [text])
+        back_up(library.collection, backup)
+        assert rows(backup, tables) == rows(library.root, tables)
+    assert Collection(backup).catalogue.value("SELECT rowid FROM found('second')") == 1
+
+    with closing(sqlite3.connect(library.root / CATALOGUE)) as other, other:
+        other.execute("INSERT INTO notes VALUES (99, 'of no frame')")
+    assert ["table notes" in it for it in check(library.collection).problems] == [True]
+    repair(library.collection)
+    assert rows(backup, tables) == rows(library.root, tables)
+    catalogue.execute("DROP TABLE rejections")
+    assert "no table rejections" in check(library.collection).problems[0]
