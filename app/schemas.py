@@ -280,20 +280,27 @@ class Trouble(BaseModel):
     reason: str
 
 
-class TextStatus(BaseModel):
+class PassStatus(BaseModel):
+    """Work that is done for each picture after it can be searched."""
+
+    name: str
+    title: str
+    option: str | None = Field(description="`PUT /api/OPTION` turns it on, and `DELETE` off.")
     on: bool
-    done: int = Field(description="The pictures that a sentence can find. A video has several.")
+    done: int = Field(description="The pictures that it has reached. A video has several.")
+    postponed: int = Field(description="Those that wait for files that cannot be read just now.")
     total: int
     download_bytes: int = Field(description="What is still to be downloaded.")
     seconds_left: int = Field(description="A rough estimate for this machine, without the download.")
-    fault: str | None = Field(description="Why its pass stopped. It is tried again by itself.")
+    fault: str | None = Field(description="Why it stopped. It is tried again by itself.")
 
 
 class Status(BaseModel):
     ready: bool = Field(description="The served folder has been indexed since the server started.")
     revision: str = Field(description="It changes whenever the images or the answers about them may have.")
     work: Work | None = Field(description="What an indexer is doing just now.")
-    text: TextStatus = Field(description="Search by description.")
+    passes: list[PassStatus]
+    text: PassStatus = Field(description="The entry of `passes` for search by description.")
     fault: str | None = Field(description="Why the last run of the indexer stopped, such as a bad manifest.")
     held_removals: dict[str, int] = Field(
         description="By folder, the images that wait for `--allow-removal` or `POST /api/removals`."

@@ -2,8 +2,10 @@ from indexer.threads import limit_library_threads
 
 limit_library_threads()  # as the command line does, before any numeric library loads
 
+import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,6 +14,9 @@ from hypothesis import settings
 
 from tests.photos import save, view
 from tests.running import lookalike
+
+# New collections get no pass, and so need no large model, unless a test asks for one.
+os.environ["LOOKALIKE_DEFAULT_PASSES"] = "none"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -67,6 +72,18 @@ def library(blank_collection, tmp_path):
     from tests.library import Library
 
     return Library(tmp_path, blank_collection)
+
+
+@pytest.fixture
+def with_trial_pass(library, monkeypatch):
+    """The library, and a command line, that have gained the pass in tests/indexer/passes/trial."""
+    from tests import running
+    from tests.indexer.passes.trial import MIGRATION
+
+    library.collection.catalogue.execute(MIGRATION)
+    monkeypatch.setattr(running, "COMMAND", [sys.executable, "-m", "tests.indexer.passes.trial"])
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[1]))
+    return library
 
 
 @pytest.fixture

@@ -21,7 +21,10 @@ COMMAND = shlex.split(os.environ.get("COMMAND_UNDER_TEST", "")) or [sys.executab
 def environment(**more):
     if "XDG_DATA_HOME" in more:  # or on Windows a test would fill the user's own directory
         more["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = more["XDG_DATA_HOME"]
-    return {key: value for key, value in os.environ.items() if not key.startswith("LOOKALIKE_")} | more
+    kept = [
+        key for key in os.environ if key == "LOOKALIKE_DEFAULT_PASSES" or not key.startswith("LOOKALIKE_")
+    ]
+    return {key: os.environ[key] for key in kept} | more
 
 
 def lookalike(*arguments, check=True, env=None):

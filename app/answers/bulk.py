@@ -14,7 +14,7 @@ from app.retrieval.query import Query
 from indexer.catalogue import records
 from indexer.catalogue.collection import Collection
 from indexer.catalogue.records import Record
-from indexer.encoding.workers import Lost, Pool
+from indexer.encoding.workers import Lost, WorkerPool
 from indexer.errors import CollectionError, NotFound, Unavailable
 from indexer.media import MediaError, Region
 from indexer.scanning.scan import scan
@@ -99,7 +99,7 @@ def _in_workers(
     root: Path, answer: Callable[[Engine, Item], Answer], items: Sequence[Item], workers: int
 ) -> Iterator[Answer | Lost]:
     """The runner. A refusal in a worker, such as a bad option, is raised here."""
-    with closing(Pool(partial(_on_worker, root, answer), workers, partial(_engine, root))) as pool:
+    with closing(WorkerPool(partial(_on_worker, root, answer), workers, partial(_engine, root))) as pool:
         for outcome in pool.map(items, lambda _: TIMEOUT_S):
             if isinstance(outcome, Exception):
                 raise outcome

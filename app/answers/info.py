@@ -3,13 +3,14 @@
 from importlib.metadata import version
 
 from app.schemas import Info
-from indexer.catalogue import file_rows, records, text_state
+from indexer.catalogue import file_rows, records
 from indexer.catalogue.collection import Collection
 from indexer.catalogue.folders import known_folders
 from indexer.catalogue.migrations import FORMAT_VERSION
 from indexer.filters import store as filtered
 from indexer.filters.filters import Filters
 from indexer.names import readable
+from indexer.passes.siglip import SIGLIP
 
 
 def info(collection: Collection) -> Info:
@@ -23,6 +24,6 @@ def info(collection: Collection) -> Info:
         located=filtered.count(catalogue, Filters(located=True)),
         failed=file_rows.count_failed(catalogue),
         folders=[readable(folder) for folder in known_folders(catalogue)],
-        text=text_state.is_on(catalogue),
+        text=SIGLIP.is_on(catalogue),
         indexing=collection.being_indexed,
     )

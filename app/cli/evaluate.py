@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.index import update_text_with_progress
+from app.cli.index import run_passes_with_progress
 from app.cli.options import JsonOption, ModelFolderOption, TextOption
 from app.cli.progress import showing_progress
 from app.cli.terminal import note, say, say_json, say_table
@@ -175,7 +175,7 @@ def video(
     def experiment() -> Report:
         files = query_files(query)
         with collection_root(database, collection) as root:
-            engine = Engine(_index(database, root, ModelChoice(features, None, model_folder)))
+            engine = Engine(_index(database, root, ModelChoice(features, None, model_folder, text=False)))
             with showing_progress() as progress:
                 return evaluate_video(engine, files, scenes, repeats, seed, progress)
 
@@ -219,7 +219,7 @@ def _index(database: Path, root: Path, model: ModelChoice) -> Collection:
         note(line)
     if summary.held_back:
         raise CollectionError("The collection has images that DATABASE no longer has. Name a new one.")
-    update_text_with_progress(request)
+    run_passes_with_progress(request, is_strict=True)  # or the figures would be of another product
     return Collection(root)
 
 

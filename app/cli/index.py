@@ -13,8 +13,9 @@ from app import default_collection
 from app.cli.options import CollectionOption, JsonOption, ModelFolderOption, TextOption
 from app.cli.progress import showing_progress
 from app.cli.terminal import counted, note, say, say_json
+from indexer.catalogue import pass_state
 from indexer.catalogue.collection import Collection, ModelChoice
-from indexer.catalogue.conversion import stage
+from indexer.catalogue.conversion import PASS_NAME, target
 from indexer.errors import CollectionError
 from models.presets.preset import Features
 
@@ -116,7 +117,7 @@ def index(
     planned = conversion.preview(request)
     # The update comes first, and with the old model, so that the conversion finds each file where it now is.
     update = (
-        replace(request, model=ModelChoice(weights_folder=model_folder, text=text)) if planned else request
+        replace(request, model=replace(request.model, features=None, codebook=None)) if planned else request
     )
     summary = Summary.of(preview(update), None) if dry_run else _run(update)
     if not as_json:
@@ -129,7 +130,7 @@ def index(
         say(_in_words(converted, dry_run))
     if not dry_run:
         sys.stdout.flush()
-        update_text_with_progress(request)
+        run_passes_with_progress(request)
     if summary.offline:
         raise CollectionError(f"Not up to date: {', '.join(summary.offline)} could not be read.")
 
@@ -139,15 +140,19 @@ def index_with_progress(request: "IndexRequest") -> None:
     sys.stdout.flush()  # a server's child is ended as soon as this returns
 
 
-def update_text_with_progress(request: "IndexRequest") -> None:
-    from app.upkeep.text_upkeep import TextUpkeep
+def run_passes_with_progress(request: "IndexRequest", is_strict: bool = False) -> None:
+    """Unless it `is_strict`, a pass that was not asked for and cannot get its model is skipped, with a note."""
+    from app.upkeep.passes import run_passes
 
+    warnings: list[str] = []
     with showing_progress() as progress:
-        TextUpkeep(request, progress).update()
+        run_passes(request, progress, None if is_strict else warnings.append)
+    for warning in warnings:
+        note(warning)
 
 
 def folder_options(manifest: str | None, labels: str | None, exclude: list[str] | None) -> dict[str, object]:
-    """Those that were given."""
+    """The options that the user gave, by name."""
     options = {
         "manifest": None if manifest is None else _manifest_option(manifest),
         "labels": labels,
@@ -171,10 +176,11 @@ def _convert(request: "IndexRequest") -> "Conversion | None":
     with showing_progress() as progress:
         converted = convert(request, progress)
     collection = Collection(request.root)
-    if (stopped := stage(collection.catalogue)) and not collection.is_at_work("conversion"):
+    if (features := target(collection.catalogue)) and not collection.is_at_work(PASS_NAME):
+        stopped = pass_state.counts(collection.catalogue, PASS_NAME)
         note(
             f"A conversion was stopped at {stopped.done:,} of {counted(stopped.total, 'picture')}. "
-            f"--features {stopped.features} finishes it, and --features {collection.model.preset.name} gives it up."
+            f"--features {features} finishes it, and --features {collection.model.preset.name} gives it up."
         )
     return converted
 

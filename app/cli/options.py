@@ -32,7 +32,8 @@ TextOption = Annotated[
     bool | None,
     typer.Option(
         "--text/--no-text",
-        help="Search by description, which the collection remembers. It downloads 1.5 GB, once. Default: off.",
+        help="SigLIP 2: search by description, and better search by picture. It downloads 1.5 GB, once. "
+        "The collection remembers it. Default: on for a new one, except with sift or a --model-folder without it.",
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]

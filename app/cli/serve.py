@@ -141,16 +141,12 @@ def run_server(
     """
     from app.http.access import Gate
     from app.http.launch import bind, launch
-    from app.upkeep.indexing import prepare
+    from app.upkeep.indexing import open_or_create, prepare
     from app.upkeep.scheduler import Following
 
     with bind(settings) as listener:
         with showing_progress() as progress:
-            collection = (
-                prepare(request, progress)
-                if request.folders
-                else Collection.create(request.root, request.model)
-            )
+            collection = prepare(request, progress) if request.folders else open_or_create(request)
         if samples:
             index.index_with_progress(request)
         following = Following(request, index.index_with_progress if request.folders and not samples else None)

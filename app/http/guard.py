@@ -20,7 +20,7 @@ from app.http.errors import documented
 from app.http.settings import ServerSettings
 from app.http.workload import Workload
 from app.schemas import Image
-from app.upkeep.scheduler import Caretaker
+from app.upkeep.scheduler import Scheduler
 from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.collection import Collection
 from indexer.filters.masks import Masks
@@ -40,7 +40,7 @@ class Service:
     settings: ServerSettings
     gate: Gate
     workload: Workload
-    caretaker: Caretaker
+    scheduler: Scheduler
     reviews: Reviews
     samples: Path | None
 

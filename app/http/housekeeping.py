@@ -16,10 +16,9 @@ from app.http.guard import Call, GuardedRoute, needs
 from app.http.parameters import Whole
 from app.parsing import Text
 from app.schemas import Health, PageSetup, Sample, Status, root_path
-from app.upkeep.scheduler import TEXT_CHORE
 from indexer.errors import Conflict, Unavailable
 from indexer.filters import store as filtered
-from indexer.sync.index_status import MOST_FAULTS, Standing
+from indexer.sync.index_status import MOST_FAULTS, IndexStatus
 
 router = APIRouter(route_class=GuardedRoute, tags=["Housekeeping"])
 
@@ -71,7 +70,7 @@ async def health() -> Health:
 @router.get("/readyz", **needs(Access.NONE, 503))
 async def readiness(call: Call) -> Health:
     """503 until the served folder has been indexed."""
-    if not call.service.caretaker.ready:
+    if not call.service.scheduler.ready:
         raise Unavailable("The folder is still being indexed: /api/status says more.")
     return Health(status="ok")
 
@@ -82,16 +81,16 @@ def what_is_going_on(
     limit: Annotated[int, Query(ge=0, le=MOST_FAILED, description="How many of the `failed`.")] = MOST_FAULTS,
 ) -> Status:
     """Work under way, removals that are held back, and what could not be read."""
-    caretaker = call.service.caretaker
-    return status(call.collection, caretaker.ready, caretaker.faults.get(TEXT_CHORE), limit)
+    scheduler = call.service.scheduler
+    return status(call.collection, scheduler.ready, scheduler.faults, limit)
 
 
 @router.post("/api/removals", status_code=204, tags=["Editing"], **needs(Access.WRITE, 409))
 def confirm_removals(call: Call, folder: Text, images: Whole) -> None:
     """Remove the `images` that are held for a `folder` in /api/status. If more are gone by now, none is removed."""
-    if folder not in Standing.read(call.collection.root).held_removals:
+    if folder not in IndexStatus.read(call.collection.root).held_removals:
         raise Conflict(f"No removals are held for {folder!r}.")
-    call.service.caretaker.remove_held(folder, images)
+    call.service.scheduler.remove_held(folder, images)
 
 
 @router.get("/metrics", response_class=PlainTextResponse, **needs(Access.READ))

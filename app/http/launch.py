@@ -1,4 +1,4 @@
-"""Starting the server: its socket, its engine and its caretaker, and stopping them again."""
+"""Starting the server: its socket, its engine and its scheduler, and stopping them again."""
 
 import gc
 import io
@@ -23,7 +23,7 @@ from app.http.settings import ServerSettings
 from app.http.workload import Workload
 from app.retrieval.query import Query
 from app.retrieval.search import SearchOptions
-from app.upkeep.scheduler import Caretaker, Following
+from app.upkeep.scheduler import Following, Scheduler
 from indexer.catalogue.collection import Collection
 from indexer.errors import CollectionError
 from indexer.indexes.preloading import preload
@@ -77,9 +77,9 @@ def launch(
     from app.http.guard import Service
     from app.http.server import create_app
 
-    caretaker = Caretaker(collection, following)
+    scheduler = Scheduler(collection, following)
     app = create_app(
-        Service(loading.result(), settings, gate, workload, caretaker, Reviews(collection), samples)
+        Service(loading.result(), settings, gate, workload, scheduler, Reviews(collection), samples)
     )
     stages.listeners.append(monitoring.observe_stage)
     config = uvicorn.Config(
@@ -98,7 +98,7 @@ def launch(
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     gc.freeze()  # or a full collection, through all that was imported, would now and then stall a request
     try:
-        with caretaker:
+        with scheduler:
             uvicorn.Server(config).run([listener])
     finally:
         stopping.set()

@@ -18,6 +18,7 @@ from app.http import (
     editing,
     housekeeping,
     maps,
+    passes,
     pictures,
     questions,
     review,
@@ -52,6 +53,7 @@ def create_app(service: Service) -> ASGIApp:
     areas = (
         questions,
         text,
+        passes,
         batches,
         batch_edits,
         browsing,

@@ -1,24 +1,26 @@
 """The text model as answers use it, with its vectors for everyday things and for the world's places."""
 
+import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from app.retrieval.query import Probe, Query, Unencoded
 from app.stages import timed
-from indexer.catalogue import contents, text_state
+from indexer.catalogue import contents
 from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.collection import is_served
 from indexer.errors import Conflict
-from indexer.passes.siglip import model
+from indexer.passes.siglip import SIGLIP, model
 from indexer.passes.siglip import store as text_vectors
-from indexer.passes.siglip.jobs import encode_thumbnail
+from indexer.passes.siglip.lists import BuiltInLists
 from indexer.passes.siglip.model import DOWNLOAD_BYTES, NOT_CONVERTED, TextModel
+from indexer.passes.siglip.thumbnails import encode_thumbnail
 from indexer.threads import usable_cores
 from models.arrays import Floats
 from models.classification.zero_shot import Everyday, class_sentences
-from models.geo.gazetteer import chief_towns
 from models.geo.world_vote import World
 
 TEXT_IS_OFF = (
@@ -27,15 +29,20 @@ TEXT_IS_OFF = (
 )
 # Candidates whose vectors are kept, at 3 KB each: a program sends the same ones with every picture.
 KEPT_CANDIDATES = 2048
-# More make one answer no quicker.
+# More threads make one answer no quicker.
 MOST_THREADS = 4
+
+log = logging.getLogger("lookalike")
 
 
 class TextKnowledge:
-    """Threads may share one. A user's very first `everyday` and `world` take about a minute between them."""
+    """The text model, with the built-in lists and the vectors of recent candidate classes. Thread-safe.
 
-    def __init__(self, model: TextModel) -> None:
-        self.model = model
+    `has_lists` says whether the lists may be used now.
+    """
+
+    def __init__(self, model: TextModel, has_lists: Callable[[], bool] = lambda: True) -> None:
+        self.model, self._has_lists, self._lists = model, has_lists, BuiltInLists(model)
         self._class_vector = lru_cache(KEPT_CANDIDATES)(model.sentence)
 
     def class_vectors(self, names: Sequence[str]) -> Floats:
@@ -43,15 +50,24 @@ class TextKnowledge:
 
     @cached_property
     def everyday(self) -> Everyday:
-        return Everyday.of(self.model.remembered)
+        return self._ready_lists.everyday
 
     @cached_property
     def world(self) -> World:
-        return World.of(chief_towns(), self.everyday, self.model.remembered)
+        return self._ready_lists.world
+
+    @cached_property
+    def _ready_lists(self) -> BuiltInLists:
+        if not self._has_lists():
+            raise Conflict("The server is still learning everyday things and places. Try again in a minute.")
+        if not model.has_lists():
+            log.warning("%s. That takes about a minute.", model.LEARNING_LISTS)
+            _ = self._lists.world
+        return self._lists
 
 
 class TextSwitch:
-    """A collection's way to the text model: loaded when first needed, never downloaded, and let go when off."""
+    """A collection's access to the text model. It loads the model when first needed, and never downloads it."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
@@ -60,7 +76,7 @@ class TextSwitch:
 
     @property
     def is_on(self) -> bool:
-        if not (on := text_state.is_on(self._catalogue)):
+        if not (on := SIGLIP.is_on(self._catalogue)):
             self._knowledge = None
         return on
 
@@ -70,7 +86,11 @@ class TextSwitch:
 
     @property
     def knows_the_world(self) -> bool:
-        return self.is_on and model.is_prepared()
+        return self.is_ready and self._may_use_lists()
+
+    def _may_use_lists(self) -> bool:
+        """A server computes them in the background, so no request waits. A command computes them when it must."""
+        return model.has_lists() or not is_served(self._catalogue.file.parent)
 
     def require_on(self) -> None:
         if not self.is_on:
@@ -84,7 +104,7 @@ class TextSwitch:
                 raise Conflict(NOT_CONVERTED)
             threads = min(usable_cores(), MOST_THREADS)
             self._knowledge = found = self._knowledge or TextKnowledge(
-                TextModel(None, threads, may_convert=False)
+                TextModel(None, threads, may_convert=False), self._may_use_lists
             )
             return found
 

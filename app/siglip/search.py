@@ -39,7 +39,7 @@ def search_by_text(
     if query.probes:
         vectors, score = [steer(picture, sentence) for picture in text.pictures(query)], steered_scores
     else:
-        vectors, score = [distinctive(sentence, text.knowledge().everyday.vectors)], sentence_scores
+        vectors, score = [distinctive(sentence)], sentence_scores
     return page_of(snapshot, query, options, partial(_pool, index, vectors, score)), coverage
 
 

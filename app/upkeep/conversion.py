@@ -7,12 +7,15 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from app.upkeep.indexing import DENSE_PICTURES, IndexRequest, finish
-from indexer.catalogue import conversion, thumbnail_fallbacks
+from indexer.catalogue import conversion, pass_state, thumbnail_fallbacks
 from indexer.catalogue.collection import Collection
 from indexer.catalogue.derived import Builder, rebuild
 from indexer.durable import is_intact
 from indexer.errors import CollectionError
 from indexer.locks import BRIEFLY
+from indexer.passes import runner
+from indexer.passes.base import PassContext
+from indexer.passes.conversion import CONVERSION
 from indexer.passes.conversion.finishing import drop_retired_model
 from indexer.progress import Progress, no_progress
 from indexer.sync.index_status import reporting
@@ -24,6 +27,9 @@ if TYPE_CHECKING:
 
 # For the model, and the catalogue's log at its longest.
 SPARE_BYTES = 200_000_000
+# So many frames may be left to encode while the change-over keeps other writers waiting. With fewer, steady
+# uploads could put it off for ever.
+MOST_LATE_FRAMES = 20
 
 
 @dataclass(frozen=True)
@@ -44,26 +50,25 @@ def preview(request: IndexRequest) -> Conversion | None:
     catalogue = Collection(request.root).catalogue
     if features == catalogue.preset.name:
         return None
-    stage, frames = conversion.stage(catalogue), conversion.count_frames(catalogue)
-    if stage and stage.features == features:
-        frames -= conversion.count_converted(catalogue)
+    counts = pass_state.counts(catalogue, CONVERSION.name)
+    frames = counts.total - (counts.done if conversion.target(catalogue) == features else 0)
     return Conversion(features, frames, frames * PRESETS[features].bytes_a_frame + SPARE_BYTES)
 
 
 def convert(request: IndexRequest, progress: Progress = no_progress) -> Conversion | None:
-    """To the request's features, going on from where an earlier run stopped. One towards others is given up."""
+    """Convert to the request's features, resuming an earlier run. A conversion towards others is given up."""
     features = request.model.features
-    if not (features and (preview(request) or conversion.stage(Collection(request.root).catalogue))):
+    if not (features and (preview(request) or conversion.target(Collection(request.root).catalogue))):
         return None
-    with Collection(request.root).lock("conversion", BRIEFLY):
+    with Collection(request.root).lock(CONVERSION.name, BRIEFLY):
         collection = Collection(request.root)  # which another may have converted just now
-        if conversion.stage(collection.catalogue) and not _can_go_on(collection, features):
+        if conversion.target(collection.catalogue) and not _can_go_on(collection, features):
             conversion.give_up(collection.catalogue)
         drop_retired_model(collection, progress)
         if not (planned := preview(request)):
             return None
         _require_room(collection, planned)
-        if not conversion.stage(collection.catalogue):
+        if not conversion.target(collection.catalogue):
             progress("Preparing the model")
             collection.begin_conversion(PRESETS[features], request.model, _sample(collection))
         _carry_out(Collection(request.root, upcoming=True), request.workforce, progress)
@@ -74,17 +79,32 @@ def convert(request: IndexRequest, progress: Progress = no_progress) -> Conversi
 
 def _carry_out(upcoming: Collection, workforce: Workforce, progress: Progress) -> None:
     from app.answers.derivations import DERIVATIONS
-    from indexer.passes.conversion.encoding import Converter
 
-    converter = Converter(upcoming, workforce)
-    converter.catch_up(progress)  # which may take hours, so folders can be indexed meanwhile
+    context = PassContext(upcoming, workforce, progress=progress)
+    runner.catch_up(CONVERSION, context)  # which may take hours, so folders can be indexed meanwhile
     with upcoming.lock("index"), reporting(upcoming.root, progress) as report:
-        converter.catch_up(report)
+        context = replace(context, progress=report)
+        runner.catch_up(CONVERSION, context)
         report("Building the new indexes")
         rebuild(Builder(upcoming, workforce.workers), DERIVATIONS)
-        while not converter.change_over():
-            converter.catch_up(report)
+        while not _change_over(context):
+            runner.catch_up(CONVERSION, context)
         finish(Collection(upcoming.root), workforce, report)
+
+
+def _change_over(context: PassContext) -> bool:
+    """Convert the last few frames and swap the models, in one transaction. False if too many frames are left."""
+    from indexer.passes.conversion.encoding import convert_thumbnails
+
+    catalogue = context.collection.catalogue
+    with context.collection.lock("publish"), catalogue.writing():
+        late = pass_state.upcoming(catalogue, CONVERSION.name, MOST_LATE_FRAMES + 1)
+        if len(late) > MOST_LATE_FRAMES:
+            return False
+        for results in convert_thumbnails(context, late):
+            runner.record(CONVERSION, catalogue, results, max(results))
+        conversion.change_over(catalogue)
+    return True
 
 
 def _can_go_on(collection: Collection, features: Features) -> bool:

@@ -4,7 +4,7 @@ FAISS, OpenCV and the model take longer to load than most folders to list, so on
 """
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -20,9 +20,11 @@ from indexer.errors import CollectionError
 from indexer.locks import BRIEFLY, FOR_EVER
 from indexer.media import MediaError, OverBudget
 from indexer.names import Paths, is_within, readable, true_path
-from indexer.passes.conversion.finishing import drop_retired_model, replace_stand_ins
+from indexer.passes.conversion.finishing import drop_retired_model, replace_thumbnail_fallbacks
+from indexer.passes.registry import PASSES
+from indexer.passes.runner import apply_choice
 from indexer.progress import Progress, no_progress
-from indexer.sync.index_status import Standing, reporting
+from indexer.sync.index_status import IndexStatus, reporting
 from indexer.sync.plan import Plan, make_plan
 from indexer.sync.scan_cache import settle
 from indexer.sync.scan_cache_store import rows_digest, settled_folders
@@ -36,13 +38,13 @@ if TYPE_CHECKING:
 
 # Pictures that train the papers' dense codebook: a small, diverse sample is as good as all of them.
 DENSE_PICTURES = 200
-# A confirmed removal waits so long for an indexer: the server's own may be at the very change that held it.
+# A confirmed removal waits so long for the index lock: the server's own indexer may still be at work.
 REMOVAL_TIMEOUT_S = 60
 
 
 @dataclass(frozen=True)
 class IndexRequest:
-    """No `folders` means all that the collection has. `options` replace those remembered for each."""
+    """What to index, and how. No `folders` means all the collection's; `options` replace those that each remembers."""
 
     root: Path
     folders: Sequence[Path] = ()
@@ -60,7 +62,7 @@ def preview(request: IndexRequest) -> Plan:
 
 
 def index(request: IndexRequest, progress: Progress = no_progress, wait: bool = False) -> tuple[Plan, Update]:
-    """Without `wait`, raises Unavailable if another indexer is at work."""
+    """Bring the collection up to date. Without `wait`, raises Unavailable if another indexer is at work."""
     collection, sources = _opened(request, progress)
     collection.catalogue.require_writable()
     with collection.lock("index", FOR_EVER if wait else BRIEFLY):
@@ -87,34 +89,46 @@ def _run(
         finish(collection, request.workforce, report)
         settle(collection.catalogue, sources)
         collection.catalogue.keep_reserve()
-        Standing.of(plan).save(collection.root)
+        IndexStatus.of(plan).save(collection.root)
     return plan, update
 
 
 def finish(collection: Collection, workforce: Workforce, progress: Progress) -> None:
-    """How a run ends. The caller holds the index lock."""
-    replace_stand_ins(collection, workforce, progress)
+    """The last steps of a run: refresh what is derived, and tidy up after a conversion.
+
+    The caller holds the index lock.
+    """
+    replace_thumbnail_fallbacks(collection, workforce, progress)
     _catch_up(collection, workforce.workers, progress)
     drop_retired_model(collection, progress)
 
 
 def prepare(request: IndexRequest, progress: Progress = no_progress) -> Collection:
-    """The collection, made if need be, once the request has proved sound. `index` may follow at leisure."""
+    """Check the request, and open or create its collection, without indexing anything yet."""
     collection, _ = _opened(request, progress)
     _folders_of(request, collection)
     return collection
 
 
 def _opened(request: IndexRequest, progress: Progress) -> tuple[Collection, list[Source]]:
-    """A new collection is made only once the folders and their manifests have proved readable: those come too."""
+    """The collection and, if it is new, its sources. It is created only once those have been read without error."""
     sources = [] if Collection.exists(request.root) else _read_sources(request, None)
     if sources:
         progress("Preparing the model")
-    return Collection.create(request.root, request.model, _sample(sources)), sources
+    return open_or_create(request, _sample(sources)), sources
+
+
+def open_or_create(request: IndexRequest, sample: "Iterable[Bytes]" = ()) -> Collection:
+    """The request's collection, with its passes turned on or off as the user chose."""
+    is_new = not Collection.exists(request.root)
+    collection = Collection.create(request.root, request.model, sample)
+    for pass_ in PASSES:
+        apply_choice(pass_, collection, request.model, is_new)
+    return collection
 
 
 def forget(collection: Collection, folder: Path, progress: Progress = no_progress) -> int:
-    """Returns how many images went."""
+    """Remove a folder from the collection. Returns how many images went with it."""
     with collection.lock("index", BRIEFLY):
         merge_aliases(collection.catalogue)
         count = forget_folder(collection.catalogue, folder)
@@ -123,7 +137,7 @@ def forget(collection: Collection, folder: Path, progress: Progress = no_progres
 
 
 def remove_held(served: IndexRequest, folder: str, images: int) -> None:
-    """Index a folder with leave to remove so many images. `folder` is its readable name."""
+    """Index a folder with permission to remove up to so many images. `folder` is its readable name."""
     collection = Collection(served.root)
     collection.catalogue.require_writable()
     with collection.lock("index", REMOVAL_TIMEOUT_S):
@@ -176,8 +190,8 @@ def _catch_up(collection: Collection, threads: int, progress: Progress, afresh: 
         catalogue.put("caught_up", [counters, catalogue.get("published")])
 
 
-def catch_up_with_text(collection: Collection, threads: int) -> None:
-    """After the text model's pass. Unless images changed meanwhile, the next `index` has nothing left to do."""
+def refresh_after_pass(collection: Collection, threads: int) -> None:
+    """Refresh what is derived. Unless images changed meanwhile, the next `index` has nothing left to do."""
     from app.answers.derivations import refresh
 
     catalogue = collection.catalogue

@@ -1,4 +1,4 @@
-"""A server's log says what /api/status does, each thing once."""
+"""Logging what is new in /api/status, each thing once."""
 
 import logging
 import math
@@ -17,11 +17,11 @@ log = logging.getLogger("lookalike")
 
 
 class StatusLog:
-    def __init__(self, collection: Collection, is_told: bool) -> None:
-        """`is_told`: a run of the indexer has just printed how things stand."""
+    def __init__(self, collection: Collection, was_printed: bool) -> None:
+        """`was_printed`: the indexer has just printed the present problems, so they are not logged again."""
         self._collection = collection
         self._images = filtered.count(collection.catalogue)
-        self._troubles = set(_troubles(self._status())) if is_told else set()
+        self._troubles = set(_troubles(self._status())) if was_printed else set()
         self._stage, self._stage_at = "", -math.inf
 
     def catch_up(self) -> None:

@@ -19,7 +19,7 @@ from app.evaluate.search import evaluate_sentences
 from app.evaluate.sentences import query_sentences
 from app.retrieval.search import SearchOptions
 from app.upkeep.indexing import IndexRequest, index
-from app.upkeep.text_upkeep import TextUpkeep
+from app.upkeep.passes import run_passes
 from benchmarks.peers import SCRIPTS
 from benchmarks.scale.gauges import own_memory_mb, timed
 from benchmarks.scale.text import scale
@@ -38,7 +38,7 @@ def with_text(arguments, name):
         arguments.collections / name, [arguments.data / name / "database"], model=ModelChoice(text=True)
     )
     index(request)
-    TextUpkeep(request).update()
+    run_passes(request)
     return Engine(Collection(request.root))
 
 
@@ -83,7 +83,7 @@ def second_pass(arguments):
         shutil.copy(file, folder)
     request, moments = IndexRequest(root, [folder], model=ModelChoice(text=True)), []
     index(request)
-    TextUpkeep(request, lambda _, done=0, total=0: moments.append((time.perf_counter(), done))).update()
+    run_passes(request, lambda _, done=0, total=0: moments.append((time.perf_counter(), done)))
     (began, first), *_ = counted = [it for it in moments if it[1]]
     ended = moments[moments.index(counted[-1]) + 1][0]  # once the last vectors are searchable
     yield "second pass, pictures a second", (PASS_PHOTOS - first) / (ended - began)

@@ -17,7 +17,7 @@ from benchmarks import sets
 from benchmarks.scale.distractors import FOLDER, Distractors, hide, text_vectors_like, top_up
 from benchmarks.scale.gauges import costs, files_in
 from benchmarks.scale.queries import TARGETS, in_quarters
-from indexer.catalogue import contents, derived, edits, file_rows, text_state
+from indexer.catalogue import contents, derived, edits, file_rows
 from indexer.catalogue.collection import Collection
 from indexer.catalogue.derived import Builder
 from indexer.catalogue.folders import FolderOptions
@@ -26,6 +26,8 @@ from indexer.duplicates.pair_store import DIRECTORY
 from indexer.filters import store as filtered
 from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.vocabulary import Vocabulary
+from indexer.passes import runner
+from indexer.passes.siglip import SIGLIP
 from indexer.passes.siglip import store as text_vectors
 from indexer.passes.siglip.model import TextModel
 from indexer.scanning.listing import Entry, Listing
@@ -89,11 +91,11 @@ def text(arguments, root):
     photos = (Image.open(it).convert("RGB") for it in random.Random(0).sample(files, REAL_TEXT_VECTORS))
     frame_ids = contents.frame_ids(catalogue).tolist()
     _, vectors = text_vectors_like(np.stack([model.picture(np.asarray(it)) for it in photos]), len(frame_ids))
-    text_state.turn(catalogue, True)
+    runner.turn(SIGLIP, catalogue, True)
     with catalogue.writing():
         for frame_id, vector in zip(frame_ids, vectors, strict=True):
             text_vectors.store(catalogue, frame_id, vector)
-        text_state.advance(catalogue, frame_ids[-1])
+        runner.record(SIGLIP, catalogue, dict.fromkeys(contents.frame_ids(catalogue).tolist()), frame_ids[-1])
     with costs("its index") as figures:
         refresh(collection)
     return figures

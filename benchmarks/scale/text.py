@@ -5,14 +5,17 @@ from statistics import fmean, median
 import numpy as np
 
 from app.answers.derivations import refresh
+from app.upkeep.indexing import IndexRequest, open_or_create
 from benchmarks.scale.distractors import FOLDER, insert, text_vectors_like
 from benchmarks.scale.gauges import own_memory_mb, timed
 from indexer.annotations import Annotations
-from indexer.catalogue import contents, text_state
+from indexer.catalogue import contents
 from indexer.catalogue.collection import Collection, ModelChoice
 from indexer.catalogue.folders import FolderOptions, remember
 from indexer.encoding.encoder import Appearance, Content, Encoding, Frame
 from indexer.filters import store as filtered
+from indexer.passes import runner
+from indexer.passes.siglip import SIGLIP
 from indexer.passes.siglip import store as text_vectors
 from models.features.keypoints import Keypoints
 from models.siglip.sentence_match import distinctive
@@ -23,11 +26,11 @@ def scale(engine, root, size, texts):
     """`engine` has the small collection. The two servers take turns."""
     small = engine.collection
     if not Collection.exists(root):
-        _fill(Collection.create(root, ModelChoice(text=True)), small.catalogue, size)
+        _fill(open_or_create(IndexRequest(root, model=ModelChoice(text=True))), small.catalogue, size)
     catalogue = Collection(root).catalogue
     frame_ids, vectors = text_vectors.read(catalogue, contents.frame_ids(catalogue))
     knowledge = engine.text.knowledge()
-    sentences = distinctive(knowledge.model.sentences(texts), knowledge.everyday.vectors)
+    sentences = distinctive(knowledge.model.sentences(texts))
     best = frame_ids[np.argsort(-(sentences @ vectors.T))[:, :10]]
     truths = [{it.id for it in filtered.by_frame_ids(catalogue, row)} for row in best.tolist()]
 
@@ -62,5 +65,5 @@ def _fill(collection, lender, size):
                 catalogue, f"{number}.jpg", Content(f"{number:032}", 1, "image", Annotations(), [frame]), {}
             )
             text_vectors.store(catalogue, number, vector)
-        text_state.advance(catalogue, size)
+        runner.record(SIGLIP, catalogue, dict.fromkeys(contents.frame_ids(catalogue).tolist()), size)
     refresh(collection)

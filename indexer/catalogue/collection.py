@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Self
 
-from indexer.catalogue import conversion, text_state
+from indexer.catalogue import conversion
 from indexer.catalogue.catalogue import FIRST_MODEL, Catalogue
 from indexer.durable import entries, new_directory
 from indexer.errors import CollectionError
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from models.words.codebook import Codebook
 
 CATALOGUE = "lookalike.sqlite"
-LockedJob = Literal["conversion", "index", "publish", "text"]
 # Of the random part of a later model's name.
 _NAME_DIGITS = 12
 
@@ -37,7 +36,10 @@ class ModelChoice:
 
 
 class Collection:
-    """Opening one loads no model and no numeric library. `upcoming`, it is as its conversion will leave it."""
+    """An open collection. With `upcoming`, it appears as its unfinished conversion will leave it.
+
+    Opening one loads no model and no numeric library.
+    """
 
     def __init__(self, root: Path, upcoming: bool = False) -> None:
         if not self.exists(root):
@@ -56,8 +58,8 @@ class Collection:
     def create(cls, root: Path, choice: ModelChoice, sample: "Iterable[Bytes]" = ()) -> Self:
         """Open the collection, making it first if need be. `sample` trains the papers' dense codebook."""
         if not cls.exists(root):
-            strangers = {path.name for path in entries(root)} - _MADE_FIRST
-            if strangers:
+            other_files = {path.name for path in entries(root)} - _CREATION_LEFTOVERS
+            if other_files:
                 raise CollectionError(f"{root} holds other files. A collection needs a directory of its own.")
             root.mkdir(mode=0o700, parents=True, exist_ok=True)  # photos and their places are private
             with locked(root / ".create.lock"):
@@ -69,8 +71,6 @@ class Collection:
                     Catalogue.create(root / CATALOGUE, preset)
         collection = cls(root)
         collection._check_choice(choice)
-        if choice.text is not None:
-            text_state.turn(collection.catalogue, choice.text)
         return collection
 
     def current(self) -> "Collection":
@@ -90,7 +90,7 @@ class Collection:
             conversion.begin(self.catalogue, preset, name)
 
     def unused_models(self) -> list[Path]:
-        """The caller holds the publish lock."""
+        """The directories of models that were replaced or given up. The caller holds the publish lock."""
         in_use = self.catalogue.get("model") or FIRST_MODEL, self.catalogue.get("next_model")
         return [path for path in models_in(self.root) if path.name not in in_use]
 
@@ -98,12 +98,12 @@ class Collection:
     def being_indexed(self) -> bool:
         return self.is_at_work("index")
 
-    def is_at_work(self, job: LockedJob) -> bool:
+    def is_at_work(self, job: str) -> bool:
         return not self.catalogue.is_read_only and is_locked(self.root / f".{job}.lock")
 
     @contextmanager
     def served(self, alone: bool) -> Iterator[None]:
-        """While a server runs. `alone`, it has promised to show no folder but those that the collection has now."""
+        """Mark it as served while the block lasts. With `alone`, no other folder may be added meanwhile."""
         if self.catalogue.is_read_only:
             yield
             return
@@ -119,8 +119,8 @@ class Collection:
         """Where an upload with this hash is kept."""
         return self.originals / content[:2] / content
 
-    def lock(self, job: LockedJob, timeout_s: float = FOR_EVER) -> AbstractContextManager[None]:
-        """Held by one process at a time, and freed if it dies. Raises Unavailable after the timeout."""
+    def lock(self, job: str, timeout_s: float = FOR_EVER) -> AbstractContextManager[None]:
+        """The lock of "index", "publish" or a pass, which is freed if its holder dies. A timeout raises Unavailable."""
         if self.catalogue.is_read_only:
             return nullcontext()
         return job_lock(self.root, job, timeout_s)
@@ -143,7 +143,7 @@ class Collection:
                     )
 
 
-def job_lock(root: Path, job: LockedJob, timeout_s: float = FOR_EVER) -> AbstractContextManager[None]:
+def job_lock(root: Path, job: str, timeout_s: float = FOR_EVER) -> AbstractContextManager[None]:
     """`Collection.lock`, for a directory whose catalogue may be missing or damaged."""
     rival = "A conversion" if job == "conversion" else "Another indexer"
     refusal = f"{rival} is at work on the collection in {root}. Try again when it has finished."
@@ -159,7 +159,7 @@ def is_served(root: Path, only_alone: bool = False) -> bool:
 
 
 # What an interrupted creation may have left.
-_MADE_FIRST = {
+_CREATION_LEFTOVERS = {
     FIRST_MODEL,
     "lookalike.draft",
     "lookalike.draft-journal",

@@ -60,6 +60,13 @@ CREATE TABLE text_vectors (
     windows BLOB
 );
 
+-- The frames up to a pass's cursor that it has not done, as when their files were offline.
+CREATE TABLE postponed_frames (
+    pass TEXT,
+    frame INTEGER REFERENCES frames ON DELETE CASCADE,
+    PRIMARY KEY (frame, pass)
+) WITHOUT ROWID;
+
 -- A missing file keeps its row, so that it has its id and corrections if it returns.
 -- A deleted one keeps it so that indexing does not bring it back, and is in the trash while it has a path.
 CREATE TABLE files (

@@ -23,7 +23,7 @@ def is_marked(catalogue: Catalogue, content: str) -> bool:
 
 
 def marked(catalogue: Catalogue) -> dict[str, int]:
-    """Each one's hash and size."""
+    """The size of each marked content, by hash."""
     if catalogue.model_name == FIRST_MODEL:
         return {}
     sql = "SELECT hash, size FROM stand_ins CROSS JOIN contents ON hash = content WHERE model = ?"

@@ -3,6 +3,13 @@
 -- The SigLIP pass fills it in.
 ALTER TABLE text_vectors ADD COLUMN windows BLOB;
 
+-- The frames up to a pass's cursor that it has not done, as when their files were offline.
+CREATE TABLE postponed_frames (
+    pass TEXT,
+    frame INTEGER REFERENCES frames ON DELETE CASCADE,
+    PRIMARY KEY (frame, pass)
+) WITHOUT ROWID;
+
 -- The classifiers and the geocoder's calibration are trained again, as format 2's could lose a class.
 UPDATE state SET value = json_remove(value, '$.classes', '$.joint_classes', '$.calibration') WHERE key = 'published';
 REPLACE INTO state VALUES ('migrated', 'true');

@@ -8,7 +8,6 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,12 +16,12 @@ from typing import Any
 
 from distributed import KilledWorker, get_worker
 
-from indexer.cluster.connection import DaskConnection, patiently
-from indexer.cluster.kept import kept
+from indexer.cluster.connection import DaskConnection, with_retries
 from indexer.durable import CHECKSUMS
 from indexer.encoding.jobs import Job, Outcome, encode_file, load_encoder
-from indexer.encoding.workers import AHEAD, Lost, Pool
-from indexer.errors import CollectionError, Unavailable
+from indexer.encoding.kept import kept
+from indexer.encoding.workers import AHEAD, Lost, WorkerPool
+from indexer.errors import CollectionError
 from indexer.names import readable
 from indexer.threads import limit_library_threads
 from models.presets.preset import Model
@@ -31,13 +30,11 @@ from models.presets.preset import Model
 MOST_IN_A_BATCH = 8
 # An encoding process holds the model, and takes a second to start again.
 IDLE_S = 60
-_LOOK_EVERY_S = 2
-_FETCH_S = 120
 
 
 @dataclass(frozen=True)
 class File:
-    """A job, with its file's size as the indexer found it and its time limit."""
+    """One file's job, its size as the indexer found it, and its time limit."""
 
     job: Job
     size: int
@@ -46,7 +43,7 @@ class File:
 
 @dataclass(frozen=True)
 class Batch:
-    """`checksums` are those of the model, which the worker must find the same."""
+    """The files of one Dask task, and the model's `checksums`, which the worker must find the same."""
 
     files: Sequence[File]
     checksums: bytes | None
@@ -64,13 +61,13 @@ class EncodedBatch:
 def encode_on_cluster(
     address: str, jobs: Sequence[Job], sizes: Sequence[int], timeout_s: Callable[[int], float], at_once: int
 ) -> Iterator["Outcome | Lost"]:
-    """In the order of the jobs. Those that finish early wait on the workers."""
+    """The outcomes, in the order of the jobs. Those that finish early wait on the workers."""
     checksums = _checksums(jobs[0].model)
     pending: deque[tuple[Batch, Any]] = deque()
     sent = 0
     with closing(DaskConnection(address)) as cluster:
         while pending or sent < len(jobs):
-            threads = sum(patiently(cluster.workers).values())  # workers may come and go
+            threads = sum(with_retries(cluster.workers).values())  # workers may come and go
             while sent < len(jobs) and len(pending) < min(at_once, threads * AHEAD // MOST_IN_A_BATCH):
                 count = max(1, min(MOST_IN_A_BATCH, (len(jobs) - sent) // (2 * threads)))
                 files = [File(jobs[at], sizes[at], timeout_s(at)) for at in range(sent, sent + count)]
@@ -81,9 +78,9 @@ def encode_on_cluster(
             try:
                 yield from _outcomes(cluster, batch, future)
             except KilledWorker:
-                for _, other in pending:  # the blame may be theirs
+                for _, other in pending:  # one of these may have killed the workers
                     with suppress(KilledWorker):
-                        result_of(cluster, other)
+                        cluster.result(other)
                 yield from _one_at_a_time(cluster, batch)
 
 
@@ -102,7 +99,7 @@ def _submit(cluster: DaskConnection, batch: Batch, priority: int = 0) -> Any:
 
 
 def _outcomes(cluster: DaskConnection, batch: Batch, future: Any) -> list["Outcome | Lost"]:
-    encoded: EncodedBatch = result_of(cluster, future)
+    encoded: EncodedBatch = cluster.result(future)
     for file, size in zip(batch.files, encoded.sizes, strict=True):
         if size != file.size and _readable_size(file.job.file) == file.size:
             raise CollectionError(
@@ -110,25 +107,6 @@ def _outcomes(cluster: DaskConnection, batch: Batch, future: Any) -> list["Outco
                 "there. Every worker must see the photos at the same path as this machine."
             )
     return encoded.outcomes
-
-
-def result_of(cluster: DaskConnection, future: Any) -> Any:
-    while True:
-        try:
-            return future.result(_FETCH_S if future.done() else _LOOK_EVERY_S)
-        except TimeoutError:
-            patiently(cluster.workers)  # Dask would wait for one for ever
-        except (CollectionError, KilledWorker):
-            raise
-        except (CancelledError, OSError) as error:
-            raise Unavailable(
-                f"The Dask scheduler at {cluster.address} was lost. What was stored is safe: run this again."
-            ) from error
-        except Exception as error:
-            raise CollectionError(
-                f"The Dask cluster could not run Lookalike ({error!r}). "
-                "Its scheduler and workers need the same version as this machine."
-            ) from error
 
 
 def _encode_batch(batch: Batch) -> EncodedBatch:
@@ -139,14 +117,15 @@ def _encode_batch(batch: Batch) -> EncodedBatch:
             f"The Dask worker {worker} cannot read {readable(model.directory)}, or has another model there. "
             "Every worker must see the collection at the same path as this machine."
         )
-    pool = kept(model.directory, lambda _: _new_pool(model), IDLE_S, (batch.checksums, threading.get_ident()))
+    key = model.directory, batch.checksums, threading.get_ident()
+    pool = kept(key, partial(_new_pool, model), IDLE_S, model.directory)
     outcomes = list(pool.map([file.job for file in files], lambda at: files[at].timeout_s))
     return EncodedBatch(worker, outcomes, [_readable_size(file.job.file) for file in files])
 
 
-def _new_pool(model: Model) -> "Pool[Job, Outcome]":
+def _new_pool(model: Model) -> "WorkerPool[Job, Outcome]":
     limit_library_threads()
-    return Pool(encode_file, 1, partial(load_encoder, model))
+    return WorkerPool(encode_file, 1, partial(load_encoder, model))
 
 
 def _checksums(model: Model) -> bytes | None:

@@ -1,6 +1,7 @@
 """Getting a model's published files: from a folder that the user names, or once from the Hugging Face hub."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,6 +22,13 @@ class Published:
 
     def is_at(self, path: Path) -> bool:
         return path.is_file() and path.stat().st_size == self.size and file_hash(path) == self.sha256
+
+    def candidates_in(self, folder: Path) -> Iterator[Path]:
+        """Files of the right size, in the folder or up to two levels down. Names do not help: models share them."""
+        for pattern in ("*", "*/*", "*/*/*"):
+            for path in folder.glob(pattern + Path(self.name).suffix):
+                if path.is_file() and path.stat().st_size == self.size:
+                    yield path
 
     @property
     def advice(self) -> str:
@@ -65,11 +73,8 @@ def find_weights(folder: Path | None, wanted: Published = DINO_SMALL) -> Path:
 
 
 def _found_in(folder: Path, wanted: Published) -> Path:
-    """Models give their files one name, so a file is known by its content, in the folder or two levels down."""
-    for pattern in ("*", "*/*", "*/*/*"):
-        for path in folder.glob(pattern + Path(wanted.name).suffix):
-            if wanted.is_at(path):
-                return path
+    if found := next(filter(wanted.is_at, wanted.candidates_in(folder)), None):
+        return found
     fault = f"{folder} holds no {wanted.name} of {wanted.repository}."
     if (folder / wanted.name).exists():
         fault += " The file of that name is another model's, or damaged. Each model's may have a subfolder."

@@ -27,7 +27,7 @@ QUEUED = 4
 # Results a worker may finish ahead of a slow task: more keeps it busy for longer, and holds more in memory.
 AHEAD = 256
 # Once so many in a row have died in one slot before their first task, the fault is the machine's.
-MOST_FALSE_STARTS = 3
+MOST_FAILED_STARTS = 3
 # Windows cannot wait on more pipes at once.
 MOST_ON_WINDOWS = 60
 _TICK_S = 0.5
@@ -49,12 +49,12 @@ def map_in_workers(
     prepare: Callable[[], object],
 ) -> Iterator[tuple[int, Output | Lost]]:
     """Each task's position and result, from a pool that ends with them."""
-    with closing(Pool(function, workers, prepare)) as pool:
+    with closing(WorkerPool(function, workers, prepare)) as pool:
         yield from enumerate(pool.map(tasks, timeout_s))
 
 
-class Pool(Generic[Task, Output]):
-    """Each worker first calls `prepare`. No task is blamed for the time that takes, or for a death in it."""
+class WorkerPool(Generic[Task, Output]):
+    """Processes that run one function. Each first calls `prepare`, whose time and crashes count against no task."""
 
     def __init__(self, function: Callable[[Task], Output], size: int, prepare: Callable[[], object]) -> None:
         self._function, self._prepare = function, prepare
@@ -63,7 +63,7 @@ class Pool(Generic[Task, Output]):
         weakref.finalize(self, _stop, self._workers)
 
     def map(self, tasks: Sequence[Task], timeout_s: Callable[[int], float]) -> Iterator[Output | Lost]:
-        """In the tasks' order, so that no id depends on who was quicker. `timeout_s` is by position."""
+        """The outputs in the tasks' order, so that no id depends on timing. `timeout_s` takes a task's position."""
         waiting = deque(range(len(tasks)))
         suspects: set[int] = set()
         finished: dict[int, Output | Lost] = {}
@@ -107,7 +107,7 @@ class Pool(Generic[Task, Output]):
                 loss = Lost(hung=True)
             except ChildDied as death:
                 loss = Lost(hung=False, was_killed=death.was_killed)
-            self._workers[slot] = worker.successor()
+            self._workers[slot] = worker.replacement()
             if worker.ready:
                 culprit = worker.queue[0]
                 if loss.hung or culprit in suspects:
@@ -129,12 +129,12 @@ def _wait_for(workers: list["_Worker"]) -> float:
 
 
 class _Worker:
-    """Its first task is to prepare."""
+    """One child process and its queue of task positions. It is `ready` once `prepare` has returned."""
 
     def __init__(
-        self, function: Callable[[Any], Any], prepare: Callable[[], object], false_starts: int = 0
+        self, function: Callable[[Any], Any], prepare: Callable[[], object], failed_starts: int = 0
     ) -> None:
-        self._function, self._prepare, self._false_starts = function, prepare, false_starts
+        self._function, self._prepare, self._failed_starts = function, prepare, failed_starts
         self.queue: deque[int] = deque()
         self.ready = False
         self.busy_s = 0.0
@@ -154,15 +154,15 @@ class _Worker:
             raise CollectionError(f"A worker could not start: {fault}")
         self.ready = True
 
-    def successor(self) -> "_Worker":
+    def replacement(self) -> "_Worker":
         self.child.stop()
-        false_starts = 0 if self.ready else self._false_starts + 1
-        if false_starts == MOST_FALSE_STARTS:
+        failed_starts = 0 if self.ready else self._failed_starts + 1
+        if failed_starts == MOST_FAILED_STARTS:
             raise CollectionError(
                 f"The workers die as they start (status {self.child.exit_status}). "
                 "If memory is short, try fewer --workers."
             )
-        return _Worker(self._function, self._prepare, false_starts)
+        return _Worker(self._function, self._prepare, failed_starts)
 
 
 # A worker is sent its function once. A pipe of macOS or Windows holds 8 KB, and were the queued tasks to fill it

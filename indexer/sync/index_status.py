@@ -1,4 +1,4 @@
-"""How the last run of the indexer stands, in a file that a server in another process reads."""
+"""The status of the indexer's current or last run, in a file that a server in another process reads."""
 
 import json
 import time
@@ -20,7 +20,7 @@ MOST_FAULTS = 100
 
 
 @dataclass(frozen=True)
-class Standing:
+class IndexStatus:
     stage: str | None = None
     done: int = 0
     total: int = 0
@@ -40,7 +40,7 @@ class Standing:
         return cls()
 
     def save(self, root: Path) -> None:
-        """It is only news, so a full disk may lose it."""
+        """Errors such as a full disk are ignored: nothing depends on this file."""
         if self != self.read(root):
             with suppress(OSError):
                 draft = root / f"{FILE}.draft"
@@ -50,8 +50,8 @@ class Standing:
 
 @contextmanager
 def reporting(root: Path, progress: Progress) -> Iterator[Progress]:
-    """Progress that is saved as well. So is a fault that ends the block."""
-    before, saved_at = Standing.read(root), 0.0
+    """Wrap `progress` so that it is saved too, as is any error that ends the block."""
+    before, saved_at = IndexStatus.read(root), 0.0
 
     def report(stage: str, done: int = 0, total: int = 0) -> None:
         nonlocal saved_at

@@ -3,10 +3,15 @@
 Each score rises with one dot product, so an index of SigLIP vectors finds the best matches.
 """
 
+from functools import cache
+from pathlib import Path
+
+import numpy as np
 import scipy  # which loads a subpackage only once it is used
 
 from models.arrays import Floats, unit
 
+EVERYDAY_MEAN_FILE = Path(__file__).with_name("everyday_mean.txt")
 # Some pictures lie near every sentence. So much of the commonplace is taken from one; more hides common things.
 DISCOUNT = 0.3
 # The product that scores 0.5. Lower lets near misses through; higher loses what is small in its picture.
@@ -19,10 +24,16 @@ STEERED_HALFWAY = 0.41
 STEERED_STEEPNESS = 30
 
 
-def distinctive(sentence: Floats, everyday: Floats) -> Floats:
-    """The (768,) vector to search with, given the (E, 768) vectors of many everyday sentences."""
-    vector: Floats = sentence - DISCOUNT * everyday.mean(axis=0)
+def distinctive(sentence: Floats) -> Floats:
+    """The (768,) vector to search with: the sentence's, less a part of what all everyday sentences share."""
+    vector: Floats = sentence - DISCOUNT * everyday_mean()
     return vector
+
+
+@cache
+def everyday_mean() -> Floats:
+    """The (768,) mean of the everyday list's vectors. It is shipped, so that no search waits for that list."""
+    return np.loadtxt(EVERYDAY_MEAN_FILE, np.float32).ravel()
 
 
 def sentence_scores(products: Floats) -> Floats:

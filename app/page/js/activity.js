@@ -4,6 +4,7 @@ import { request } from "./api.js";
 import { el, fill, icon } from "./dom.js";
 import { count, number } from "./format.js";
 import { ask, askForToken } from "./forms.js";
+import { passFaults } from "./passes.js";
 import { announceChange, mayI, server } from "./server.js";
 
 export const progressOf = ({ stage, done, total }) =>
@@ -28,10 +29,10 @@ function renew(node, children) {
 
 function alerts() {
   if (!server.status) return [server.info?.indexing && el("p.busy", "More images are being indexed.")];
-  const { fault, text, held_removals } = server.status;
+  const { fault, held_removals } = server.status;
   return [
     fault && el("p", `Indexing has stopped, and will be tried again. ${fault}`),
-    text.fault && el("p", `Search by description has stopped, and will be tried again. ${text.fault}`),
+    ...passFaults(),
     ...Object.entries(held_removals).map(([folder, images]) => heldRemoval(folder, images)),
   ];
 }

@@ -7,7 +7,7 @@ import { askForImage, askForToken } from "./forms.js";
 import { acceptDropsAndPastes } from "./intake.js";
 import { Route } from "./route.js";
 import { allowSelection } from "./selection.js";
-import { announceChange, mayI, onChange, onLostToken, onNews, server, watchServer } from "./server.js";
+import { announceChange, mayI, onChange, onLostToken, onNews, passesOn, server, watchServer } from "./server.js";
 import { toast } from "./toast.js";
 import { syncViewer } from "./viewer.js";
 import { browseView } from "./views/browse.js";
@@ -125,7 +125,7 @@ function followServer() {
   if (server.fault) return shown || fill($("main"), failure(server.fault, el("p.busy", "Trying again…")));
   dressBar(Route.current());
   const before = terms;
-  terms = JSON.stringify([server.access, server.info?.text, server.info?.images === 0]);
+  terms = JSON.stringify([server.access, server.info?.text, passesOn(server.status), server.info?.images === 0]);
   if (terms === before) return shown.news?.();
   kept.clear();
   shown = null;

@@ -37,9 +37,11 @@ async function catchUp(isChanged) {
   if (changed) await tell("change");
 }
 
+export const passesOn = (status) => status?.passes.filter((pass) => pass.on).map((pass) => pass.name);
+
 // Progress is left out: it changes nothing that a view shows.
 const gist = ({ access, status, info }) =>
-  JSON.stringify([access, status ? { ...status, work: Boolean(status.work), text: null } : info]);
+  JSON.stringify([access, status ? { ...status, work: Boolean(status.work), passes: passesOn(status), text: null } : info]);
 
 async function look(isChanged) {
   try {

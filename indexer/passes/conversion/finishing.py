@@ -14,8 +14,11 @@ from indexer.progress import Progress
 from indexer.sync.update import Workforce
 
 
-def replace_stand_ins(collection: Collection, workforce: Workforce, progress: Progress) -> None:
-    """Those whose files can now be read. The caller holds the index lock."""
+def replace_thumbnail_fallbacks(collection: Collection, workforce: Workforce, progress: Progress) -> None:
+    """Encode again the contents that were converted from thumbnails, if their files can now be read.
+
+    The caller holds the index lock.
+    """
     catalogue = collection.catalogue
     sizes = thumbnail_fallbacks.marked(catalogue)
     files = {it: file for it, size in sizes.items() if (file := readable_file(collection, it, size))}
@@ -35,7 +38,7 @@ def replace_stand_ins(collection: Collection, workforce: Workforce, progress: Pr
 
 
 def drop_retired_model(collection: Collection, progress: Progress) -> None:
-    """With its encodings and indexes, after a conversion has ended or been given up."""
+    """Delete the unused model with its encodings and indexes, after a conversion has ended or been given up."""
     catalogue = collection.catalogue
     if not conversion.has_retired_model(catalogue):
         return

@@ -10,11 +10,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from indexer.catalogue import contents, text_state
+from indexer.catalogue import contents, pass_state
 from indexer.catalogue.catalogue import Catalogue, Counter
-from indexer.catalogue.derived import Builder, Derivation, Loader, Piece, published
+from indexer.catalogue.derived import Builder, Derivation, Loader, Piece
 from indexer.indexes.picture_index import MOST_DEAD
 from indexer.indexes.segment import MOST_FRAMES, Hits, merge_runs
+from indexer.passes.siglip import SIGLIP
 from indexer.passes.siglip.parts import TextPart, WindowPart
 from models.arrays import Floats, Ints, Mask, largest, unit
 from models.siglip.windows import WIDTH
@@ -84,7 +85,7 @@ class _Indexing(Derivation[TextIndex]):
 
     def build(self, builder: Builder, earlier: Piece) -> Piece:
         catalogue = builder.collection.catalogue
-        if not text_state.is_on(catalogue):
+        if not SIGLIP.is_on(catalogue):
             return Piece()
         last = self.last_stored(catalogue)
         living = contents.frame_ids(catalogue)
@@ -113,19 +114,15 @@ class _WholeIndexing(_Indexing):
     kind, part_type = "text", TextPart
 
     def last_stored(self, catalogue: Catalogue) -> int:
-        return text_state.last_with_vector(catalogue)
+        """Format 2 stored whole vectors up to `text_passed`. They stay in use while the pass adds their windows."""
+        return max(pass_state.cursor(catalogue, SIGLIP.name), int(catalogue.get("text_passed") or 0))
 
 
 class _WindowIndexing(_Indexing):
     kind, part_type = "windows", WindowPart
 
     def last_stored(self, catalogue: Catalogue) -> int:
-        return text_state.passed(catalogue)
+        return pass_state.cursor(catalogue, SIGLIP.name)
 
 
 TEXT, WINDOWS = _WholeIndexing(), _WindowIndexing()
-
-
-def last_covered(catalogue: Catalogue) -> int:
-    """The id of the last frame that a sentence can find."""
-    return published(catalogue).get(TEXT.kind, Piece()).notes.get("last_frame_id", 0)

@@ -28,11 +28,8 @@ if TYPE_CHECKING:
 RECIPE = 2
 DOWNLOAD_BYTES = SIGLIP_WEIGHTS.size + SIGLIP_TOKENIZER.size
 CONVERTED_BYTES = 420_000_000
-# For estimates, on one core with VNNI. Older processors take up to twice as long.
-SECONDS_A_PICTURE = 0.065
-SECONDS_FOR_LISTS = 60
 
-GETTING = "Getting the text model"
+LEARNING_LISTS = "Learning everyday things and places, once"
 NOT_CONVERTED = (
     "The text model is not on this machine yet. `lookalike index` gets it, and so does a running server."
 )
@@ -50,20 +47,39 @@ def is_converted() -> bool:
     return (cache_directory() / "towers").is_dir()
 
 
-def is_prepared() -> bool:
-    """Whether, besides, the long lists that answers need have been `remembered`."""
+def has_lists() -> bool:
+    """Whether the vectors of the built-in lists are in the cache too. They take about a minute to compute."""
     return is_converted() and (cache_directory() / "prepared").exists()
 
 
-def note_prepared() -> None:
-    (cache_directory() / "prepared").touch()
+def note_lists() -> None:
+    if not has_lists():
+        (cache_directory() / "prepared").touch()
+
+
+def converted_towers(weights_folder: Path | None, progress: Progress, may_convert: bool = True) -> Path:
+    """The directory of the converted weights, checked against their checksums.
+
+    Where they are missing or damaged, they are made from `weights_folder`, or else from the download.
+    Without `may_convert`, that raises Conflict instead.
+    """
+
+    def fill(draft: Path) -> None:
+        if not may_convert:
+            raise Conflict(NOT_CONVERTED)
+        size = "" if weights_folder else f": a download of {DOWNLOAD_BYTES / 1e9:.1f} GB, once"
+        progress(f"Getting the text model{size}")
+        sources = [find_weights(weights_folder, it) for it in (SIGLIP_WEIGHTS, SIGLIP_TOKENIZER)]
+        progress("Converting the text model")
+        _convert(sources[0], sources[1], draft)
+
+    return _cached("towers", fill)
 
 
 class TextModel:
-    """Pictures and sentences as (768,) unit vectors. Threads may share one; each tower loads at its first use.
+    """Pictures and sentences as (768,) unit vectors, from the `converted_towers`.
 
-    Making one checks the converted weights. Where they are missing or damaged, it converts them from
-    `weights_folder`, or else from the download. Unless it `may_convert`, it raises Conflict instead.
+    Thread-safe. Each tower loads at its first use.
     """
 
     def __init__(
@@ -73,16 +89,7 @@ class TextModel:
         progress: Progress = no_progress,
         may_convert: bool = True,
     ) -> None:
-        def fill(draft: Path) -> None:
-            if not may_convert:
-                raise Conflict(NOT_CONVERTED)
-            progress(GETTING)
-            sources = [find_weights(weights_folder, it) for it in (SIGLIP_WEIGHTS, SIGLIP_TOKENIZER)]
-            progress("Converting the text model")
-            _convert(sources[0], sources[1], draft)
-
-        self._towers = _cached("towers", fill)
-        self.weights_folder = weights_folder
+        self._towers = converted_towers(weights_folder, progress, may_convert)
         self._threads = threads
         self._loading = threading.Lock()
 

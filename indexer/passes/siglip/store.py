@@ -36,6 +36,16 @@ def read_windows(catalogue: Catalogue, frame_ids: Ints) -> tuple[Ints, Floats]:
     return found, np.concatenate([wholes[:, None], windows], axis=1)
 
 
+def thumbnails_to_encode(catalogue: Catalogue, frame_ids: list[int]) -> list[tuple[int, bytes | None]]:
+    """Each frame's id and JPEG. None where it already has its windows, as one copied from another collection does."""
+    return catalogue.execute(
+        """SELECT value, (SELECT jpeg FROM thumbnails WHERE frame = value AND NOT EXISTS (
+               SELECT 1 FROM text_vectors WHERE frame = value AND windows IS NOT NULL
+           )) FROM json_each(?)""",
+        [json.dumps(frame_ids)],
+    ).fetchall()
+
+
 def _select(catalogue: Catalogue, frame_ids: Ints, columns: str, condition: str) -> list[Any]:
     return catalogue.execute(
         f"""SELECT frame, {columns} FROM text_vectors WHERE frame IN (SELECT value FROM json_each(?))

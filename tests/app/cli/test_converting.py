@@ -7,8 +7,12 @@ import sys
 import tarfile
 from pathlib import Path
 
+import pytest
+
 from tests.library import picture
 from tests.running import COMMAND, ask, environment, lookalike, lookalike_json, serving
+
+pytestmark = pytest.mark.slow
 
 TOKEN = "a-token-that-is-long-enough"
 

@@ -10,7 +10,7 @@ import httpx
 import psutil
 from PIL import Image
 
-from app.upkeep.scheduler import LONGEST_TAIL, LONGEST_WAIT_S, QUIET_S, Backlog, Caretaker
+from app.upkeep.scheduler import LONGEST_TAIL, LONGEST_WAIT_S, QUIET_S, Backlog, Scheduler
 from indexer.catalogue import edits
 from indexer.catalogue.collection import Collection
 from indexer.description import Description
@@ -121,5 +121,5 @@ def test_a_rebuild_that_fails_is_logged_and_put_off(album_collection, caplog):
     shutil.rmtree(collection.derived)
     collection.derived.touch()  # so that nothing can be written there
     edits.correct(collection, 1, Description("new"), ("label",))
-    with Caretaker(collection):
-        wait_until(lambda: "Updating the indexes failed, and will be tried again in 5 s" in caplog.text)
+    with Scheduler(collection):
+        wait_until(lambda: "Updating the indexes failed, and will be tried again" in caplog.text)

@@ -1,11 +1,14 @@
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.app.http.calls import TOKEN
 from tests.app.page.looking import choose, expect_accessible, tier
 from tests.photos import save, view
 from tests.running import serving, wait_until
+
+pytestmark = pytest.mark.slow
 
 
 def test_one_button_turns_it_on_and_then_words_search_and_steer(visit, album_collection, tmp_path):

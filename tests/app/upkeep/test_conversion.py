@@ -25,7 +25,7 @@ from indexer.encoding.jobs import encode_file
 from indexer.errors import CollectionError, Outdated, Unavailable
 from indexer.maintenance.backup import back_up, restore
 from indexer.maintenance.check import check
-from indexer.passes.conversion import encoding
+from indexer.passes import runner
 from indexer.passes.siglip import store as text_vectors
 from models.presets.preset import PRESETS
 from models.words.codebook import Codebook
@@ -135,7 +135,7 @@ def test_ids_corrections_uploads_the_trash_and_text_vectors_are_kept(library):
 
 def test_killed_after_any_transaction_it_answers_and_goes_on(library, monkeypatch):
     ids = library.fill("a/0.jpg", "a/1.jpg", "b/2.jpg", "b/3.jpg")
-    monkeypatch.setattr(encoding, "COMMIT_EVERY_S", 0)
+    monkeypatch.setattr(runner, "COMMIT_EVERY_S", 0)
     writing, allowed, encoded, seen = Catalogue.writing, 0, [], set()
 
     @contextmanager
@@ -169,7 +169,7 @@ def test_killed_after_any_transaction_it_answers_and_goes_on(library, monkeypatc
 @pytest.mark.parametrize("most_late", [0, 20])
 def test_changes_made_meanwhile_are_converted_too(library, monkeypatch, most_late):
     ids = library.fill("a.jpg", "b.jpg", "c.jpg", "d.jpg")
-    monkeypatch.setattr(encoding, "MOST_LATE_FRAMES", most_late)
+    monkeypatch.setattr(conversion, "MOST_LATE_FRAMES", most_late)
     old = library.engine
 
     def change_the_folder():

@@ -211,7 +211,7 @@ def test_a_search_that_a_publisher_overtakes_starts_again(cluster, split):
 def test_a_frozen_worker_is_passed_over(cluster, split, monkeypatch):
     engine = Engine(split, cluster.address)
     expected = results(engine)
-    monkeypatch.setattr(connection, "WORKER_PATIENCE_S", 2)
+    monkeypatch.setattr(connection, "WORKER_TIMEOUT_S", 2)
     cluster.workers[1].suspend()
     try:
         assert results(engine) == expected

@@ -4,6 +4,8 @@ import pytest
 from models.classification.zero_shot import class_sentences
 from tests.text_model import everyday, text_model, vector_of
 
+pytestmark = pytest.mark.slow
+
 
 def chances(picture, *candidates):
     return everyday().probabilities(vector_of(picture), text_model().sentences(class_sentences(candidates)))

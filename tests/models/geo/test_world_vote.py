@@ -11,6 +11,8 @@ from models.geo.world_vote import World
 from models.sphere import kilometres, to_vectors
 from tests.text_model import everyday, text_model, vector_of
 
+pytestmark = pytest.mark.slow
+
 TOWNS = chief_towns()
 BEIJING, CANAVERAL, OSLO, LIMA = to_vectors(
     np.array([[40, 116.27], [28.56, -80.58], [59.9, 10.7], [-12, -77]])

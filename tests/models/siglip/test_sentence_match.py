@@ -2,15 +2,17 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from models.siglip.sentence_match import distinctive, sentence_scores, steer, steered_scores
+from models.siglip.sentence_match import distinctive, everyday_mean, sentence_scores, steer, steered_scores
 from tests.photos import photo
 from tests.text_model import everyday, text_model, vector_of
+
+pytestmark = pytest.mark.slow
 
 NAMES = ["astronaut", "chelsea", "china", "coffee", "coins", "rocket"]
 
 
 def scores_for(sentence):
-    vector = distinctive(text_model().sentence(sentence), everyday().vectors)
+    vector = distinctive(text_model().sentence(sentence))
     return sentence_scores(np.array([vector_of(name) for name in NAMES]) @ vector)
 
 
@@ -48,3 +50,7 @@ def test_a_sentence_steers_a_picture_to_the_same_thing_in_another_colour():
         scores = steered_scores(vectors @ query)
         assert choices[scores.argmax()] == (name, colour)
         assert scores.max() > 0.5 > steered_scores(vector_of("rocket") @ query)
+
+
+def test_the_shipped_mean_is_that_of_the_everyday_list():
+    assert np.linalg.norm(everyday_mean() - everyday().vectors.mean(axis=0)) < 0.02

@@ -13,6 +13,8 @@ from models.siglip.windows import STORED
 from tests.photos import photo
 from tests.text_model import text_model, vector_of
 
+pytestmark = pytest.mark.slow
+
 
 class PlainSiglip:
     """Both towers by their definition, in floating point."""

@@ -4,7 +4,7 @@ import { pickButton, takePhoto } from "../intake.js";
 import { Route } from "../route.js";
 import { searchBox } from "../search_box.js";
 import { mayI, server } from "../server.js";
-import { textOffer } from "../text_offer.js";
+import { passOffers } from "../passes.js";
 
 export function homeView(route) {
   const { info, samples } = server;
@@ -31,7 +31,7 @@ export function homeView(route) {
     ),
     samples.length > 0 &&
       el("section.samples", el("h2", "Or try one of these"), el("div", samples.map(sample))),
-    el("footer", facts, !info.text && mayI("read") && textOffer()),
+    el("footer", facts, mayI("read") && passOffers()),
   );
   const refresh = () => fill(facts, counts(), el("a", { href: "docs" }, "API"));
   if (box) box.update(route);

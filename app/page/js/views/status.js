@@ -3,9 +3,9 @@
 import { progressOf } from "../activity.js";
 import { get } from "../api.js";
 import { el, failure, fill } from "../dom.js";
-import { count, number } from "../format.js";
+import { count } from "../format.js";
+import { passProgress } from "../passes.js";
 import { server } from "../server.js";
-import { duration } from "../text_offer.js";
 
 // The most that the server lists.
 const MOST_FAILED = 10000;
@@ -14,8 +14,7 @@ export function statusView() {
   const [work, troubles] = [el("section.card"), el("div.troubles")];
 
   function news() {
-    const { work: now, text } = server.status;
-    const described = `${number(text.done)} of ${count(text.total, "picture")}`;
+    const now = server.status.work;
     fill(
       work,
       el("h2", now ? progressOf(now) : "No work is under way"),
@@ -26,9 +25,7 @@ export function statusView() {
           "aria-label": now.stage,
         }),
       el("p.muted", `${count(server.info.images, "image")} can be searched.`),
-      text.on &&
-        text.done < text.total &&
-        el("p.muted", `A description can find ${described}. The rest take ${duration(text.seconds_left)}.`),
+      passProgress(),
       el(
         "ul.muted",
         server.info.folders.map((folder) => el("li", folder)),

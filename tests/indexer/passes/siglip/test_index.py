@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 
-from indexer.catalogue import contents, text_state
+from indexer.catalogue import contents
 from indexer.catalogue.derived import Builder, published, rebuild
 from indexer.indexes.reader import Reader
+from indexer.passes import runner
+from indexer.passes.siglip import SIGLIP
 from indexer.passes.siglip import index as text_index
 from indexer.passes.siglip import store as text_vectors
 from indexer.passes.siglip.index import TEXT, WINDOWS
@@ -18,7 +20,7 @@ def add_frames(catalogue, random, count):
             catalogue.execute("INSERT INTO contents VALUES (?, 'image', 1)", [frame_id])
             catalogue.execute("INSERT INTO frames VALUES (NULL, ?, 0, 1, 1, NULL)", [frame_id])
             text_vectors.store(catalogue, frame_id, vector)
-        text_state.advance(catalogue, frame_id)
+        runner.record(SIGLIP, catalogue, dict.fromkeys(contents.frame_ids(catalogue).tolist()), frame_id)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -26,7 +28,7 @@ def test_however_it_grows_and_shrinks_it_agrees_with_an_exhaustive_search(librar
     monkeypatch.setattr(text_index, "MOST_FRAMES", 300)
     catalogue, random = library.collection.catalogue, np.random.default_rng(seed)
     reader = Reader(library.collection, [TEXT])
-    text_state.turn(catalogue, on=True)
+    runner.turn(SIGLIP, catalogue, on=True)
     for _ in range(12):
         add_frames(catalogue, random, random.choice([1, 5, 60, 400]))
         first = int(random.integers(contents.last_frame_id(catalogue)))
@@ -49,7 +51,7 @@ def test_however_it_grows_and_shrinks_it_agrees_with_an_exhaustive_search(librar
 
 def test_a_frame_is_found_by_any_of_its_windows_and_one_without_windows_by_its_whole(library):
     catalogue, random = library.collection.catalogue, np.random.default_rng(0)
-    text_state.turn(catalogue, on=True)
+    runner.turn(SIGLIP, catalogue, on=True)
     add_frames(catalogue, random, 200)
     frame_ids, wholes = text_vectors.read(catalogue, contents.frame_ids(catalogue))
     windows = unit(wholes[:, None] + 0.02 * random.standard_normal((200, 9, 768)))

@@ -9,6 +9,8 @@ from indexer.passes.siglip import model as module
 from indexer.passes.siglip.model import CONVERTED_BYTES, TextModel, cache_directory, is_converted
 from tests.text_model import text_model
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def model():

@@ -7,11 +7,12 @@ import pytest
 from app.retrieval.query import Query
 from app.retrieval.search import SearchOptions
 from app.upkeep.indexing import IndexRequest
-from app.upkeep.text_upkeep import TextUpkeep
-from indexer.catalogue import contents, text_state
+from app.upkeep.passes import run_passes
+from indexer.catalogue import contents, pass_state
 from indexer.catalogue.collection import Collection, ModelChoice
 from indexer.errors import Conflict
-from indexer.passes.siglip import encoding, model
+from indexer.passes import runner
+from indexer.passes.siglip import SIGLIP, model
 from indexer.passes.siglip import store as text_vectors
 from indexer.passes.siglip.joint_classes import JOINT_CLASSES
 from indexer.sync.update import Workforce
@@ -20,10 +21,12 @@ from tests.app.http.calls import jpeg
 from tests.dask_cluster import dask_cluster
 from tests.running import lookalike
 
+pytestmark = pytest.mark.slow
+
 
 def update(library, progress=lambda *_: None, **workforce):
-    text_state.turn(library.collection.catalogue, on=True)
-    TextUpkeep(IndexRequest(library.root, workforce=Workforce(1, **workforce)), progress).update()
+    runner.turn(SIGLIP, library.collection.catalogue, on=True)
+    run_passes(IndexRequest(library.root, workforce=Workforce(1, **workforce)), progress)
 
 
 def find(library, text):
@@ -37,7 +40,7 @@ def vectors(catalogue):
 def test_a_stopped_pass_answers_from_what_is_done_and_resumes_without_originals(library, monkeypatch):
     library.fill(*(f"{number}.jpg" for number in range(10)))
     library.folder.rename(library.home / "unplugged")
-    monkeypatch.setattr(encoding, "PUBLISH_EVERY_S", 0)
+    monkeypatch.setattr(runner, "COMMIT_EVERY_S", 0)
     counted = []
 
     def stop_at_eight(stage, done=0, total=0):
@@ -84,7 +87,7 @@ def test_the_text_vectors_join_the_classes_where_they_help_and_leave_with_no_tex
     update(library)
     assert engine.reader.snapshot().piece(JOINT_CLASSES).classifier
     assert best().label == "Kitchen" and best() != plain
-    text_state.turn(library.collection.catalogue, on=False)
+    runner.turn(SIGLIP, library.collection.catalogue, on=False)
     library.index()
     assert best() == plain and not list(library.root.glob("derived/joint*"))
 
@@ -106,7 +109,7 @@ def test_a_borrowed_content_brings_its_vector(library, tmp_path):
     with borrower.writing():
         contents.copy(lender, borrower, library.images()["a.jpg"].content)
     assert np.array_equal(vectors(borrower), vectors(lender))
-    assert text_state.waiting(borrower, 0, 9) == [(1, None)]
+    assert text_vectors.thumbnails_to_encode(borrower, [1]) == [(1, None)]
 
 
 def test_a_question_never_starts_the_download(library, tmp_path, monkeypatch):
@@ -137,7 +140,7 @@ def test_dask_workers_give_the_same_vectors(library):
         update(library, scheduler=cluster.address)
     from_cluster = vectors(catalogue)
     catalogue.execute("DELETE FROM text_vectors")
-    catalogue.put("text_passed", 0)
+    pass_state.reset(catalogue, SIGLIP.name)
     update(library)
     assert len(from_cluster) == 6 and np.array_equal(from_cluster, vectors(catalogue))
 

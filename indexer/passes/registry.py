@@ -1,0 +1,12 @@
+"""Every pass, in the order in which `index` runs them."""
+
+from typing import Any
+
+from indexer.passes.base import Pass
+from indexer.passes.conversion import CONVERSION
+from indexer.passes.siglip import SIGLIP
+
+PASSES: list[Pass[Any]] = [
+    CONVERSION,
+    SIGLIP,
+]
