@@ -16,7 +16,7 @@ _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip", "cf-connectin
 
 
 class Access(IntEnum):
-    """Each includes those before it."""
+    """What a caller may do. Each level includes those before it."""
 
     NONE = 0
     SEARCH = 1
@@ -27,13 +27,20 @@ class Access(IntEnum):
 
 @dataclass(frozen=True)
 class Caller:
-    """`refusal` is the status and the reason, should they ask for more than they have."""
+    """Who sent a request. `refusal` is the status and reason to give if they ask for more than their access."""
 
     access: Access
     refusal: tuple[int, str]
     credential: Literal["token", "cookie"] | None = None
     public_keys: frozenset[str] = frozenset()
     """The metadata that even a searcher may see."""
+    is_public: bool = False
+    """They have their access from --public, and not from a token or from being on this machine."""
+    private_labels: frozenset[str] = frozenset()
+
+    @property
+    def sees_folder_labels(self) -> bool:
+        return self.access >= Access.READ or "label" in self.public_keys
 
     def require_keys(self, keys: set[str], what: str) -> None:
         if not keys <= self.public_keys:
@@ -41,6 +48,10 @@ class Caller:
 
     def require(self, needed: Access, what: str = "This request") -> None:
         if self.access < needed:
+            raise self._refused(what)
+
+    def require_known(self, what: str) -> None:
+        if self.is_public:
             raise self._refused(what)
 
     def require_token(self) -> None:
@@ -53,6 +64,8 @@ class Caller:
 
 
 class Gate:
+    """Identifies callers."""
+
     def __init__(self, settings: ServerSettings, address: str, port: int) -> None:
         """`address` and `port` are those that the server's socket is bound to."""
         self.token = settings.token or secrets.token_urlsafe(24)
@@ -77,7 +90,7 @@ class Gate:
             return Caller(Access.READ, (403, "needs the token that writes, and this one only reads"), "token")
         if _from_another_site(request) or request.headers.get("origin") in self._other_sites:
             refusal = 403, "came from another site's page, and has no token"
-            return Caller(self._public, refusal, public_keys=self._public_keys)
+            return Caller(self._public, refusal, public_keys=self._public_keys, is_public=True)
 
         is_known = _matches(request.cookies.get(self.cookie_name, ""), self.cookie)
         is_local = self.trusts_this_machine and _came_directly(request)
@@ -91,6 +104,7 @@ class Gate:
             (401, reason),
             "cookie" if is_known else None,
             public_keys=self._public_keys,
+            is_public=not (is_known or is_local),
         )
 
 
@@ -99,7 +113,7 @@ def _matches(given: str, secret: str | None) -> bool:
 
 
 def _from_another_site(request: Request) -> bool:
-    """Another port of this host counts. Sec-Fetch-Site decides where it is sent: a proxy may rewrite Host."""
+    """Whether another site's page sent it, or another port's. Sec-Fetch-Site wins: a proxy may rewrite Host."""
     if site := request.headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
     origin = request.headers.get("origin")
@@ -107,7 +121,7 @@ def _from_another_site(request: Request) -> bool:
 
 
 def _came_directly(request: Request) -> bool:
-    """Neither by way of a proxy, nor under a name that another site has pointed at this machine."""
+    """Whether it came without a proxy, and under a loopback name, which rules out DNS rebinding."""
     host = request.headers.get("host", "").lower()
     name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
     return (

@@ -20,6 +20,7 @@ from app.http.descriptions import Correction
 from app.http.errors import bad_option, explain
 from app.http.guard import Call, GuardedRoute, needs
 from app.http.parameters import Candidates, HowMany, Searching
+from app.http.uploads import spool_batches_to_disk
 from app.parsing import BadOption
 from app.schemas import Refusal
 from indexer.description import Description
@@ -31,12 +32,12 @@ JSON_LINES = "application/x-ndjson"
 Job = Callable[[], Awaitable[BaseModel]]
 
 router = APIRouter(
-    route_class=GuardedRoute,
-    prefix="/api/batch",
-    tags=["Batches"],
-    form_limits={"max_files": MOST_FILES, "max_part_size": 16_000_000},
+    route_class=GuardedRoute, prefix="/api/batch", tags=["Batches"], form_limits={"max_files": MOST_FILES}
 )
+# Text fields are held in memory, so only this route, which needs the token, takes a large one.
+adding = APIRouter(route_class=GuardedRoute, form_limits={"max_fields": 2, "max_part_size": 16_000_000})
 log = logging.getLogger("lookalike")
+spool_batches_to_disk()
 
 
 def _streamed(access: Access) -> dict[str, Any]:
@@ -79,7 +80,7 @@ async def embed_each(call: Call, request: Request, file: list[UploadFile]) -> St
     return await _answer(call, request, file, [partial(questions.embed, call, it) for it in file])
 
 
-@router.post("/images", **_streamed(Access.WRITE))
+@adding.post("/images", **_streamed(Access.WRITE))
 async def add_each(
     call: Call,
     request: Request,
@@ -96,6 +97,9 @@ async def add_each(
 
     jobs = [partial(add, *pair) for pair in zip(file, _described(descriptions, len(file)), strict=True)]
     return await _answer(call, request, file, jobs, shared_faults=())
+
+
+router.include_router(adding)
 
 
 def _described(text: str, files: int) -> list[Description]:

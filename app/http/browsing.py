@@ -74,7 +74,12 @@ def image_by_key(call: Call, external_id: ExternalId) -> Image:
 @router.get("/api/labels", **needs(Access.SEARCH))
 def labels(call: Call, limit: NameLimit = 1000, offset: Whole = 0) -> Labels:
     """The labels in use, in order, each with its number of images."""
-    counts = records.label_counts(call.catalogue, limit, offset)
+    if private := call.caller.private_labels:
+        counts = [it for it in records.label_counts(call.catalogue) if it[0] not in private][
+            offset : offset + limit
+        ]
+    else:
+        counts = records.label_counts(call.catalogue, limit, offset)
     return Labels(labels=[LabelCount(label=label, images=count) for label, count in counts])
 
 
@@ -95,10 +100,13 @@ def folders(call: Call, limit: NameLimit = 1000, offset: Whole = 0) -> Folders:
 @router.get("/api/trash", **needs(Access.READ))
 def deleted_images(call: Call, limit: Limit = 100, offset: Whole = 0) -> Trash:
     """The deleted images that can be restored."""
+    call.caller.require_known("The trash")
     return list_trash(call.catalogue, limit, offset)
 
 
 @router.get("/api/info", **needs(Access.SEARCH))
 def about(call: Call) -> Info:
     found = info(call.collection)
-    return found if call.may_read else found.model_copy(update={"folders": []})
+    if not call.may_read:
+        found.folders, found.labels = [], max(0, found.labels - len(call.caller.private_labels))
+    return found

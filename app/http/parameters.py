@@ -1,5 +1,7 @@
 """The options of a question, as query parameters, and what they mean to the engine."""
 
+import unicodedata
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Form, Path, Query
@@ -35,6 +37,7 @@ Candidates = Annotated[
 MOST_PUBLIC_CANDIDATES = 50
 # The filters that tell an anonymous caller nothing that the results do not. Metadata is judged by its keys.
 _PUBLIC_FILTERS = {"label", "kind", "where", "filter"}
+_NO_LABEL = "\x01"
 
 
 class FilterParameters(FilterOptions):
@@ -44,7 +47,12 @@ class FilterParameters(FilterOptions):
                 caller.require(Access.READ, f"A filter by `{name}`")
         filters = self.parsed(caller.public_keys)
         caller.require_keys(keys_of(AllOf(filters.metadata)), "A filter by private metadata")
-        return filters
+        # A private label matches nothing, as a refusal would confirm that it exists.
+        labels = (
+            _NO_LABEL if unicodedata.normalize("NFC", it) in caller.private_labels else it
+            for it in filters.labels
+        )
+        return replace(filters, labels=tuple(labels))
 
 
 class PageParameters(FilterParameters):

@@ -39,6 +39,7 @@ def thumbnail(call: Call, image_id: ImageId, frame: Frame = 0, v: str = "") -> R
 
 @router.get("/api/trash/{image_id}/thumbnail", **needs(Access.READ, 404, responses=_JPEG))
 def deleted_thumbnail(call: Call, image_id: ImageId) -> Response:
+    call.caller.require_known("The trash")
     frame_id = trash.find(call.catalogue, image_id).frame_id
     if jpeg := contents.thumbnail(call.catalogue, frame_id or 0):
         return Response(jpeg, media_type="image/jpeg")

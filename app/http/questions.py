@@ -61,10 +61,13 @@ async def classify(
     """Which of the collection's labels, or of the candidates, fit this picture."""
     if len(candidate) > MOST_PUBLIC_CANDIDATES:
         call.caller.require(Access.READ, f"A request with over {MOST_PUBLIC_CANDIDATES} candidates")
-    return await call.run(
+    found = await call.run(
         lambda decoder: call.engine.classify(_uploaded(call, file, region, decoder), k, candidate),
         size_of(file),
     )
+    if not _conceal_labels(call, found):
+        call.caller.require(Access.READ, "Classifying by labels that are folders' names")
+    return found
 
 
 @router.post("/api/geocode", **needs(Access.READ, 409, upload=True))
@@ -153,7 +156,17 @@ def _concealed(call: Call, analysis: Analysis) -> Analysis:
     call.conceal(analysis.search.results)
     if not call.may_read:
         analysis.geocode = None
+    if analysis.classify and not _conceal_labels(call, analysis.classify):
+        analysis.classify = None
     return analysis
+
+
+def _conceal_labels(call: Call, found: Classification) -> bool:
+    """Drop the private labels. False if the likeliest was one, since the rest would be a wrong answer."""
+    private = call.caller.private_labels if found.source == "collection" else ()
+    best = found.predictions[:1]
+    found.predictions = [it for it in found.predictions if it.label not in private]
+    return found.predictions[:1] == best
 
 
 def _uploaded(

@@ -11,11 +11,18 @@ import httpx
 
 
 class LookalikeError(Exception):
-    """The server's refusal, with its HTTP `status`, or None for a file that could not be sent."""
+    """The server's refusal, with its HTTP `status`, or None if there was no answer."""
 
     def __init__(self, detail: str, status: int | None = None) -> None:
         super().__init__(detail)
         self.status = status
+
+
+class NoAnswer(LookalikeError, httpx.TransportError):
+    """The server could not be reached, or the connection broke. A change may or may not have been made."""
+
+
+_DROPPED = (httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError)
 
 
 class Connection:
@@ -29,7 +36,14 @@ class Connection:
         """A request that is refused with a Retry-After has changed nothing, and is sent again after that time."""
         parameters = {name: _parameter(name, it) for name, it in (options or {}).items() if it is not None}
         for tries_left in range(self._retries, -1, -1):
-            response = self.http.request(method, path, params=parameters or None, **body)
+            try:
+                response = self.http.request(method, path, params=parameters or None, **body)
+            except httpx.TransportError as error:
+                # A server closes a connection after a 500, perhaps just as the next request is sent on it.
+                if tries_left and method == "GET" and isinstance(error, _DROPPED):
+                    continue
+                cause = str(error).rstrip(".") or type(error).__name__
+                raise NoAnswer(f"The server at {self.http.base_url} did not answer ({cause}).") from error
             if response.is_success:
                 return response.content
             wait_s = response.headers.get("retry-after", "")

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -108,6 +109,14 @@ def label_counts(catalogue: Catalogue, limit: int = -1, offset: int = 0) -> list
            GROUP BY label ORDER BY label LIMIT ? OFFSET ?""",
         [limit, offset],
     ).fetchall()
+
+
+def paths_with_label(catalogue: Catalogue, label: str) -> Iterator[bytes]:
+    """The paths of the files in subfolders that have this label."""
+    sql = """SELECT path FROM files INDEXED BY files_by_label
+             WHERE state = 'present' AND label = ? AND folder IS NOT NULL AND instr(path, x'2F')"""
+    with closing(catalogue.execute(sql, [label])) as rows:
+        yield from (path for (path,) in rows)
 
 
 def label_count(catalogue: Catalogue) -> int:

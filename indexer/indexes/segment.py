@@ -136,7 +136,9 @@ class Outline:
 
 
 def rows_of(sorted_frames: Ints, frame_ids: Ints) -> Ints:
-    """Where each of the frames stands among the sorted ones, or −1."""
+    """Each frame's index among the sorted ones, or −1."""
+    if not len(sorted_frames):
+        return np.full(len(frame_ids), -1)
     rows = np.searchsorted(sorted_frames, frame_ids).clip(max=len(sorted_frames) - 1)
     return np.where(sorted_frames[rows] == frame_ids, rows, -1)
 

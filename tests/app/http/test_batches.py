@@ -1,9 +1,14 @@
 """Many files in one request."""
 
+import asyncio
 import json
+from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
+from starlette.formparsers import MultiPartParser
 
+from app.http.uploads import FILES_IN_MEMORY, spool_batches_to_disk
 from tests.app.http.calls import body, detail, jpeg, search, upload
 from tests.running import serving, wait_until
 
@@ -96,3 +101,25 @@ def test_a_named_site_is_no_more_than_anonymous_even_on_this_machine(album_colle
                 "https://shop.example",
             )
             assert "access-control-allow-credentials" not in refused.headers
+
+
+def test_only_the_route_that_needs_the_token_takes_a_large_text_field(shop):
+    large = {"descriptions": "[{}" + " " * 2_000_000 + "]"}
+    assert "maximum size" in detail(shop.post("/api/batch/search", files=FILES[:1], data=large), 422)
+    assert "error" not in lines(shop.post("/api/batch/images", files=FILES[:1], data=large))[0]
+
+
+def test_all_but_a_batchs_first_files_wait_on_disk():
+    async def parsed(request):
+        async def stream():
+            yield request.read()
+
+        form = await MultiPartParser(request.headers, stream()).parse()
+        in_memory = [it._in_memory for it in form.getlist("file")]
+        await form.close()
+        return in_memory
+
+    spool_batches_to_disk()
+    request = httpx.Request("POST", "/", files=[("file", bytes(1000))] * (FILES_IN_MEMORY + 2))
+    with ThreadPoolExecutor(1) as thread:  # this one may have the browser's event loop
+        assert thread.submit(asyncio.run, parsed(request)).result() == [True] * FILES_IN_MEMORY + [False] * 2

@@ -9,7 +9,7 @@ from indexer.catalogue.derived import Builder, rebuild
 from indexer.indexes import picture_index
 from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.reader import Reader
-from indexer.indexes.segment import MERGE_SHARE, MOST_FRAMES, Hits, Segment, merge_runs
+from indexer.indexes.segment import MERGE_SHARE, MOST_FRAMES, Hits, Segment, merge_runs, rows_of
 from models.words.match_kernel import code_words
 
 
@@ -74,3 +74,7 @@ def test_a_long_build_that_is_stopped_keeps_its_full_segments(album_collection, 
     assert (len(piece.names[1:]), piece.notes["last_frame_id"]) == (2, 10)
     assert derived.is_whole(collection)
     assert derived.stale(collection.catalogue, [SEGMENTS])
+
+
+def test_no_frame_has_a_row_among_none():
+    assert rows_of(np.zeros(0, np.int64), np.array([3, 5])).tolist() == [-1, -1]
