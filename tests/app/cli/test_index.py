@@ -7,9 +7,9 @@ from contextlib import suppress
 import pytest
 
 from app.cli import progress
-from benchmarks.robustness import kills
 from indexer.catalogue.collection import Collection
 from indexer.encoding.weights import find_weights
+from tests import kills
 from tests.library import picture
 from tests.running import COMMAND, environment, lookalike
 
