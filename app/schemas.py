@@ -178,6 +178,43 @@ class Trash(BaseModel):
     total: int
 
 
+class Duplicate(Image):
+    relation: Literal[
+        "original",
+        "identical",
+        "remuxed",
+        "re-encoded",
+        "resized",
+        "stretched",
+        "turned",
+        "mirrored",
+        "framed",
+        "cropped",
+        "uncropped",
+        "edited",
+    ] = Field(description="To the first of its group.")
+    spare: bool = Field(description="Whether `lookalike duplicates --move-to` would move it.")
+    kept_too: bool = Field(description="Whether someone chose to keep it beside the first.")
+
+
+class DuplicateGroup(BaseModel):
+    kind: Literal["identical", "copies"] = Field(description="`identical` if all have the same bytes.")
+    images: list[Duplicate] = Field(description="The one to keep first.")
+    reason: str = Field(description="Why the first is kept, and any other that is not spare.")
+    chosen: bool = Field(description="Whether someone chose the first.")
+
+
+class Duplicates(BaseModel):
+    groups: list[DuplicateGroup]
+    total: int = Field(description="All the groups found so far.")
+    checked: int = Field(description="The frames that have been checked for copies.")
+    frames: int
+    complete: bool = Field(description="If false, ask again: each call checks more.")
+    command: str | None = Field(
+        None, description="The command that clears this collection, for those who may write."
+    )
+
+
 class Embedding(BaseModel):
     embedding: list[float] = Field(
         description="The unit vector that `similar` compares; a video's frames' mean."

@@ -13,7 +13,7 @@ from app.schemas import Image, Trouble
 from indexer.catalogue import records
 from indexer.catalogue.collection import Collection
 from indexer.catalogue.records import Record
-from indexer.duplicates.checking import read_thumbnail
+from indexer.duplicates.search import read_thumbnail
 from indexer.encoding.encoder import THUMBNAIL_SIDE
 from indexer.errors import CollectionError
 from indexer.filters import store as filtered

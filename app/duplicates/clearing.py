@@ -6,7 +6,7 @@ from typing import Self
 
 from pydantic import BaseModel
 
-from app.duplicates.groups import Steering, Survey
+from app.duplicates.groups import Options, Survey
 from app.upkeep.indexing import IndexRequest, index
 from indexer.catalogue.collection import Collection
 from indexer.duplicates.clearing import Clearing, Outcome, PuttingBack
@@ -35,12 +35,12 @@ class Moves(BaseModel):
     refused: list[LeftFile]
 
     @classmethod
-    def of(cls, outcome: Outcome, left: dict[Path, str], dry_run: bool) -> Self:
+    def of(cls, outcome: Outcome, dry_run: bool) -> Self:
         return cls(
             dry_run=dry_run,
             images=outcome.images,
             moved=[MovedFile(source=readable(old), target=readable(new)) for old, new in outcome.moved],
-            left=[LeftFile(file=readable(file), reason=why) for file, why in left.items()],
+            left=[LeftFile(file=readable(file), reason=why) for file, why in outcome.left.items()],
             refused=[LeftFile(file=readable(file), reason=why) for file, why in outcome.refused.items()],
         )
 
@@ -48,24 +48,23 @@ class Moves(BaseModel):
 def move_copies(
     collection: Collection,
     directory: Path,
-    steering: Steering,
+    options: Options,
     dry_run: bool = False,
     progress: Progress = no_progress,
 ) -> Moves:
-    left = {}
-    with _turn(collection, dry_run):
+    with _index_lock(collection, dry_run):
         clearing = Clearing(collection, directory, dry_run)
         clearing.catch_up()
-        survey = Survey(collection, steering, progress=progress)
+        survey = Survey(collection, options, progress=progress, with_trash=True)
         for done, group in enumerate(survey.judged(survey.gathered)):
             progress("Checking" if dry_run else "Moving", done, len(survey.gathered))
             for verdict in group.verdicts:
                 file = verdict.member.file
                 if verdict.keeper:
-                    clearing.clear(file, verdict.keeper.file)
+                    clearing.clear(file, verdict.keeper.file, survey.attachments)
                 elif verdict.stays_because:
-                    left[Path(file.folder or "", file.path)] = verdict.stays_because
-    return Moves.of(clearing.outcome, left, dry_run)
+                    clearing.outcome.left[Path(file.folder or "", file.path)] = verdict.stays_because
+    return Moves.of(clearing.outcome, dry_run)
 
 
 def put_back(
@@ -75,7 +74,7 @@ def put_back(
     workforce: Workforce | None = None,
     progress: Progress = no_progress,
 ) -> Moves:
-    with _turn(collection, dry_run):
+    with _index_lock(collection, dry_run):
         putting_back = PuttingBack(collection, directory)
         progress("Moving")
         putting_back.return_files(dry_run)
@@ -87,10 +86,10 @@ def put_back(
             index(request, progress, wait=True)
         with collection.lock("index"):
             putting_back.finish()
-    return Moves.of(putting_back.outcome, {}, dry_run)
+    return Moves.of(putting_back.outcome, dry_run)
 
 
-def _turn(collection: Collection, dry_run: bool) -> AbstractContextManager[None]:
+def _index_lock(collection: Collection, dry_run: bool) -> AbstractContextManager[None]:
     """No indexer may see a folder while its files are on the move."""
     if dry_run:
         return nullcontext()

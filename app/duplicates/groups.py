@@ -1,56 +1,40 @@
 """Groups of identical files, copies and edits, with the one to keep first. No file is changed."""
 
 import math
+import os
+import shlex
+import subprocess
 import time
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
-from typing import Literal
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field
 
-from app.schemas import Image
+from app.schemas import Duplicate, DuplicateGroup, Duplicates
 from indexer.catalogue import records
 from indexer.catalogue.collection import Collection
-from indexer.duplicates import choice_store
-from indexer.duplicates import store as stills
-from indexer.duplicates.checking import check_new_frames, last_checked
-from indexer.duplicates.confirming import confirm_pairs
-from indexer.duplicates.grouping import Group, Relation, gather, judge
+from indexer.catalogue.correction_transfer import facts_of
+from indexer.catalogue.originals import path_of
+from indexer.duplicates import store
+from indexer.duplicates.grouping import Group, gather, judge
+from indexer.duplicates.inventory import Item
+from indexer.duplicates.inventory.containers import file_inventory, sidecar_inventory
+from indexer.duplicates.originals import is_through_link, on_disk
 from indexer.duplicates.pair_store import LOCK, Links, open_copy_search, workplace
-from indexer.duplicates.presence import on_disk
-from indexer.duplicates.store import Suspect
-from indexer.duplicates.worth import Member
+from indexer.duplicates.ranking import Member
+from indexer.duplicates.search import check_new_frames, confirm_pairs, last_checked
+from indexer.duplicates.store import IndexedFile
+from indexer.names import readable
 from indexer.progress import Progress, no_progress
 from indexer.scanning.attachments import Attachments
 from indexer.scanning.globs import compile_globs
 
 
-class Duplicate(Image):
-    relation: Relation = Field(description="To the first of its group.")
-    spare: bool = Field(description="Whether `lookalike duplicates --move-to` would move it.")
-
-
-class DuplicateGroup(BaseModel):
-    kind: Literal["identical", "copies"] = Field(description="`identical` if all have the same bytes.")
-    images: list[Duplicate] = Field(description="The one to keep first.")
-    reason: str = Field(description="Why the first is kept, and any other that is not spare.")
-    chosen: bool = Field(description="Whether someone chose the first.")
-
-
-class Duplicates(BaseModel):
-    groups: list[DuplicateGroup]
-    total: int = Field(description="All the groups found so far.")
-    checked: int = Field(description="The frames that have been checked for copies.")
-    frames: int
-    complete: bool = Field(description="If false, ask again: each call checks more.")
-
-
 @dataclass(frozen=True)
-class Steering:
+class Options:
     """`prefer` holds globs of the files to keep. `dismissed` asks for the groups that were said not to be copies."""
 
     only_identical: bool = False
@@ -64,29 +48,43 @@ class Survey:
     def __init__(
         self,
         collection: Collection,
-        steering: Steering,
+        options: Options,
         budget_s: float | None = None,
         progress: Progress = no_progress,
+        with_trash: bool = False,
     ) -> None:
         self._collection, catalogue = collection, collection.catalogue
         self._links: Links = {}
-        self._assets: dict[str, str] = {}
         self.waiting, self.complete = 0, True
-        if not steering.only_identical:
+        if not options.only_identical:
             self._search(budget_s, progress)
         with catalogue.reading():
-            files = stills.suspects(catalogue, {*self._links, *stills.repeated_contents(catalogue)})
-            self._choices = choice_store.choices(catalogue)
-        self.gathered = [
-            group
-            for group in gather(self._members(on_disk(collection, files), steering.prefer))
-            if all(self._choices.get(it.file.id, 0) is None for it in group) == steering.dismissed
-        ]
+            files = store.files_with(
+                catalogue, {*self._links, *store.repeated_contents(catalogue)}, with_trash
+            )
+            self.choices = store.choices(catalogue)
+        groups = gather(self._members(on_disk(collection, files), options.prefer))
+        self.gathered = [it for it in groups if self._is_dismissed(it) == options.dismissed]
         self.attachments = Attachments(catalogue)
 
     def judged(self, groups: Iterable[list[Member]]) -> Iterator[Group]:
-        """This lists their directories, so it is left to the groups that are wanted."""
-        return (judge([self._with_companions(it) for it in group], self._choices) for group in groups)
+        """This reads their files and sidecars as they are now, so it is left to the groups that are wanted."""
+        for group in groups:
+            facts = facts_of(self._collection.catalogue, [it.file.id for it in group])
+            is_mixed = len({it.file.content for it in group}) > 1
+            members = [
+                replace(
+                    it,
+                    facts=facts.get(it.file.id, it.facts),
+                    inventory=frozenset(self._inventory(it.file, is_mixed)),
+                    is_linked=bool(it.file.folder) and is_through_link(path_of(self._collection, it.file)),
+                )
+                for it in group
+            ]
+            yield judge(members, self.choices)
+
+    def _is_dismissed(self, group: list[Member]) -> bool:
+        return all(self.choices.get(it.file.id, 0) is None for it in group if not it.file.is_in_trash)
 
     def _search(self, budget_s: float | None, progress: Progress) -> None:
         root, catalogue = self._collection.root, self._collection.catalogue
@@ -97,27 +95,34 @@ class Survey:
             with suppress(Timeout), turn:  # if another caller keeps it, that one is doing the same work
                 check_new_frames(catalogue, search, deadline, progress)
                 is_settled = confirm_pairs(self._collection, search, deadline, progress)
-            self.waiting = stills.count_frames(catalogue, after=last_checked(catalogue, search))
+            self.waiting = store.count_frames(catalogue, after=last_checked(catalogue, search))
             self.complete = is_settled and not self.waiting
-            self._links, self._assets = search.links(), search.assets()
+            self._links = search.links()
 
-    def _members(self, files: list[Suspect], prefer: Sequence[str]) -> list[Member]:
-        preferred, there = compile_globs(prefer), {file.content for file in files}
+    def _members(self, files: list[IndexedFile], prefer: Sequence[str]) -> list[Member]:
+        preferred, there = compile_globs(prefer), {file.content for file in files if not file.is_in_trash}
         return [
             Member(
                 file,
                 {other: it for other, it in self._links.get(file.content, {}).items() if other in there},
-                self._assets.get(file.content),
-                is_chosen=self._choices.get(file.id) == file.id,
+                is_chosen=self.choices.get(file.id) == file.id,
                 is_preferred=bool(preferred and any(map(preferred.match, _names(file)))),
             )
             for file in files
         ]
 
-    def _with_companions(self, member: Member) -> Member:
-        file = member.file
-        found = self.attachments.companions(file.folder, file.path) if file.folder else []
-        return replace(member, companions=frozenset((it.file.suffix.lower(), it.size) for it in found))
+    def _inventory(self, file: IndexedFile, is_mixed: bool) -> Iterator[Item]:
+        """Identical files hold the same, so their own bytes are read only in a mixed group."""
+        try:
+            if is_mixed:
+                yield from file_inventory(path_of(self._collection, file), file.content)
+            if file.folder:
+                for it in self.attachments.companions(file.folder, file.path):
+                    yield Item(f"a {it.file.suffix[1:].upper()} file of the same shot", it.size)
+                for it in self.attachments.all_sidecars(file.folder, file.path):
+                    yield from sidecar_inventory(it.file)
+        except OSError:
+            yield Item("something that cannot be read just now", file.id)
 
 
 def duplicates(
@@ -126,12 +131,14 @@ def duplicates(
     offset: int = 0,
     budget_s: float | None = None,
     progress: Progress = no_progress,
-    steering: Steering | None = None,
+    options: Options | None = None,
 ) -> Duplicates:
     """A page of groups."""
-    survey = Survey(collection, steering or Steering(), budget_s, progress)
-    page = [_described(collection, it) for it in survey.judged(survey.gathered[offset:][:limit])]
-    frames = stills.count_frames(collection.catalogue)
+    survey = Survey(collection, options or Options(), budget_s, progress)
+    page = [
+        _described(collection, it, survey.choices) for it in survey.judged(survey.gathered[offset:][:limit])
+    ]
+    frames = store.count_frames(collection.catalogue)
     return Duplicates(
         groups=[group for group in page if len(group.images) > 1],  # images may be deleted meanwhile
         total=len(survey.gathered),
@@ -141,13 +148,24 @@ def duplicates(
     )
 
 
-def _described(collection: Collection, group: Group) -> DuplicateGroup:
+def command_line(collection: Collection, *arguments: str) -> str:
+    """The `duplicates` command for this collection, quoted for this system's shell."""
+    words = ["lookalike", "duplicates", "--collection", readable(collection.root.absolute()), *arguments]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def _described(collection: Collection, group: Group, choices: store.Choices) -> DuplicateGroup:
     verdicts = {it.member.file.id: it for it in group.verdicts}
     images = records.by_ids(collection.catalogue, list(verdicts))
     return DuplicateGroup(
         kind="copies" if len({it.content for it in images}) > 1 else "identical",
         images=[
-            Duplicate.of(it, relation=verdicts[it.id].relation, spare=verdicts[it.id].keeper is not None)
+            Duplicate.of(
+                it,
+                relation=verdicts[it.id].relation,
+                spare=verdicts[it.id].keeper is not None,
+                kept_too=choices.get(it.id, 0) is None,
+            )
             for it in images
         ],
         reason=group.reason,
@@ -155,7 +173,7 @@ def _described(collection: Collection, group: Group) -> DuplicateGroup:
     )
 
 
-def _names(file: Suspect) -> Iterator[str]:
+def _names(file: IndexedFile) -> Iterator[str]:
     """What a glob may match: the file or a directory above it, from its folder or from the root."""
     for path in (file.path, (file.folder / file.path).as_posix() if file.folder else ""):
         name = PurePosixPath(unicodedata.normalize("NFC", path).lstrip("/"))

@@ -1,1 +1,1 @@
-"""Answers from SigLIP 2: search by a sentence, alone or steering a picture."""
+"""Answers from SigLIP 2: search by a sentence, alone or options a picture."""

@@ -1,4 +1,4 @@
-"""Search by description: a sentence alone, or steering the query's pictures."""
+"""Search by description: a sentence alone, or options the query's pictures."""
 
 from collections.abc import Callable
 from functools import partial

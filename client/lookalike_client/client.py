@@ -205,6 +205,27 @@ class Client:
     def restore(self, image_id: int) -> bodies.Image:
         return self._ask(bodies.Image, "POST", f"api/images/{image_id}/restore")
 
+    def duplicates(self, dismissed: bool = False) -> list[bodies.DuplicateGroup]:
+        """Every group of copies, with the file to keep first. It waits until the search is complete."""
+        groups: list[bodies.DuplicateGroup] = []
+        while True:
+            options = {"limit": PAGE, "offset": len(groups), "dismissed": dismissed}
+            page = self._ask(bodies.Duplicates, "GET", "api/duplicates", options)
+            groups = groups + page.groups if page.complete else []
+            if page.complete and (len(groups) >= page.total or not page.groups):
+                return groups
+
+    def choose_duplicates(
+        self,
+        images: Sequence[int],
+        keep: int | None = None,
+        keep_too: int | None = None,
+        not_copies: bool = False,
+    ) -> None:
+        """Of a group's images, `keep` only one, `keep_too` a spare one, or keep all. With none, undo the choice."""
+        body = {"images": list(images), "keep": keep, "keep_too": keep_too, "not_copies": not_copies}
+        self._connection.request("POST", "api/duplicates/choices", json=body)
+
     def _ask(
         self,
         kind: type[Body],

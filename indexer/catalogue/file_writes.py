@@ -3,12 +3,10 @@
 import json
 import os
 import sqlite3
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from indexer.annotations import Annotations
-from indexer.catalogue import correction_transfer
 from indexer.catalogue.catalogue import Catalogue
 from indexer.description import Description
 
@@ -63,14 +61,6 @@ class FileWriter:
             "UPDATE files SET annotated = coalesce(?, annotated), sidecars = ? WHERE id = ? AND state = 'present'",
             [annotations and Description.of(annotations).to_json(), sidecars, row_id],
         )
-
-    def bequeath(self, row_id: int, heir: int) -> None:
-        """A file that is no longer present gives its corrections to another, where that has none of its own."""
-        if inherited := correction_transfer.inheritance(self._catalogue, row_id, heir):
-            merged = inherited | correction_transfer.corrections(self._catalogue, heir)
-            with suppress(sqlite3.IntegrityError):  # a third image has taken its key meanwhile
-                sql = "UPDATE files SET corrected = ? WHERE id = ? AND state = 'present'"
-                self._catalogue.execute(sql, [json.dumps(merged), heir])
 
     def describe(self, row_id: int, given: str) -> None:
         self._update(row_id, _GIVEN, {"given": given})

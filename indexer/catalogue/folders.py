@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.correction_transfer import transfer
 from indexer.catalogue.file_writes import FileWriter
 from indexer.errors import CollectionError
 from indexer.names import Paths, readable, true_path
@@ -178,8 +179,7 @@ def _move_row(catalogue: Catalogue, folder: int, row: tuple[int, bytes]) -> None
     sql = "SELECT id FROM files WHERE id = ? OR path = ? AND folder = ? ORDER BY state <> 'present', id"
     (kept,), *others = catalogue.execute(sql, [row_id, path, folder]).fetchall()
     for (other,) in others:
-        writer = FileWriter(catalogue)
-        writer.depart(other, keeps_path=False)  # which frees its key
-        writer.bequeath(other, kept)
+        FileWriter(catalogue).depart(other, keeps_path=False)  # which frees its key
+        transfer(catalogue, other, kept, is_same_file=True)
         catalogue.execute("DELETE FROM files WHERE id = ?", [other])
     catalogue.execute("UPDATE files SET folder = ?, path = ? WHERE id = ?", [folder, path, kept])

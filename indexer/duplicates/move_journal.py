@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -11,21 +11,29 @@ from indexer.durable import flush, move_into_place
 
 JOURNAL = ".lookalike-moves.jsonl"
 
+# Journals that 0.2.0 wrote have other names for these fields.
+_RENAMED = {"shelf": "subfolder", "heir": "keeper", "inherited": "gained"}
+
 
 @dataclass(frozen=True)
 class Move:
-    """One image's files, which go from `folder` to the same paths under `shelf` of the journal's directory."""
+    """One image's files, which go from `folder` to the same paths under `subfolder` of the journal's directory."""
 
     image_id: int
     folder: str
-    shelf: str
+    subfolder: str
     files: dict[str, str]
     """The hash by path. The image's own comes last, so that where it is tells whether the move is done."""
-    heir: int
-    inherited: dict[str, Any]
+    keeper: int
+    gained: dict[str, Any]
+    """The corrections that the keeper gained."""
+    replaced: dict[str, Any] = field(default_factory=dict)
+    """The keeper's earlier values of those, where it had any."""
+    already_there: list[str] = field(default_factory=list)
+    """The paths at which the directory held the same bytes before."""
 
     def __post_init__(self) -> None:
-        paths = map(PurePath, (self.shelf, *self.files))
+        paths = map(PurePath, (self.subfolder, *self.files))
         if not self.files or any(path.anchor or ".." in path.parts for path in paths):
             raise ValueError("A move stays within its folder.")
 
@@ -40,7 +48,9 @@ def read(directory: Path) -> list[Move]:
     with suppress(FileNotFoundError):
         for line in (directory / JOURNAL).read_bytes().splitlines():
             with suppress(ValueError, TypeError):
-                moves.append(Move(**json.loads(line)))
+                moves.append(
+                    Move(**{_RENAMED.get(key, key): it for key, it in dict(json.loads(line)).items()})
+                )
     return moves
 
 

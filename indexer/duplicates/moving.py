@@ -60,14 +60,21 @@ def move(source: Path, target: Path, content: str) -> None:
     flush(source.parent)
 
 
+def copy(source: Path, target: Path, content: str) -> None:
+    """As `move`, but the source stays."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if not target.exists():
+        _copy(source, target, content)
+
+
 def discard_draft(target: Path) -> None:
-    """What a move to another drive leaves if it is killed."""
+    """Remove the partial file that a killed move to another drive leaves."""
     with suppress(OSError):
         _remove(_draft(target))
 
 
 def _check_apart(source: Path, target: Path) -> None:
-    """Two mounts of a network share look like two drives, until a file made on one shows on the other."""
+    """Refuse if the two are one file on a share that is mounted twice: a new file then shows beside both."""
     draft = _draft(target)
     try:
         draft.touch()

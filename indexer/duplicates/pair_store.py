@@ -19,7 +19,7 @@ from models.duplicates.likeness import Likeness
 DIRECTORY = "duplicates"
 LOCK = ".duplicates.lock"
 # The name changes with the keys or the comparison, and findings under another name are discarded.
-FINDINGS = "findings-2.sqlite"
+FINDINGS = "findings-3.sqlite"
 
 # A pair has no `likeness` until its originals have been compared, and JSON's null if they differ.
 _SCHEMA = """
@@ -27,7 +27,8 @@ PRAGMA fullfsync = ON;
 CREATE TABLE IF NOT EXISTS pairs (first TEXT, second TEXT, likeness TEXT, UNIQUE (first, second));
 CREATE INDEX IF NOT EXISTS pairs_by_second ON pairs (second);
 CREATE INDEX IF NOT EXISTS pairs_unsettled ON pairs (likeness) WHERE likeness IS NULL;
-CREATE TABLE IF NOT EXISTS assets (content TEXT PRIMARY KEY, asset TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS videos (content TEXT PRIMARY KEY, last_sample_s REAL, features BLOB);
+CREATE INDEX IF NOT EXISTS videos_by_length ON videos (last_sample_s);
 CREATE TABLE IF NOT EXISTS reached (frame INTEGER, content TEXT, key_files TEXT);
 """
 _PARTNERS = """(SELECT second AS other, likeness FROM pairs WHERE first = :it
@@ -38,7 +39,7 @@ Links = dict[str, dict[str, Likeness]]
 
 
 class CopySearch:
-    """It may name frames and contents that have since been deleted."""
+    """The findings so far. They may name frames and contents that have since been deleted."""
 
     def __init__(self, directory: Path, connection: sqlite3.Connection) -> None:
         self.directory, self._connection = directory, connection
@@ -61,11 +62,11 @@ class CopySearch:
     def commit(self) -> None:
         self._connection.commit()
 
-    def suspect(self, a: str, b: str) -> None:
+    def add_pair(self, a: str, b: str) -> None:
         self._connection.execute("INSERT OR IGNORE INTO pairs VALUES (?, ?, NULL)", sorted([a, b]))
 
     def next_unsettled(self, after: int) -> tuple[int, str, str] | None:
-        """A pair's number and contents, in the order that they were suspected."""
+        """A pair's number and contents, in the order that they were added."""
         sql = "SELECT rowid, first, second FROM pairs WHERE likeness IS NULL AND rowid > ? ORDER BY rowid LIMIT 1"
         found: tuple[int, str, str] | None = self._connection.execute(sql, [after]).fetchone()
         return found
@@ -79,11 +80,16 @@ class CopySearch:
         verdict = json.dumps(likeness and astuple(likeness))
         self._connection.execute("UPDATE pairs SET likeness = ? WHERE rowid = ?", [verdict, number])
 
-    def note_asset(self, content: str, asset: str) -> None:
-        self._connection.execute("REPLACE INTO assets VALUES (?, ?)", [content, asset])
+    def add_video(self, content: str, last_sample_s: float, features: bytes) -> None:
+        self._connection.execute("REPLACE INTO videos VALUES (?, ?, ?)", [content, last_sample_s, features])
 
-    def assets(self) -> dict[str, str]:
-        return dict(self._connection.execute("SELECT * FROM assets"))
+    def videos_near(self, last_sample_s: float, within_s: float) -> dict[str, bytes]:
+        """By content, the features of the videos that are about as long."""
+        sql = "SELECT content, features FROM videos WHERE last_sample_s BETWEEN ? AND ?"
+        return dict(self._connection.execute(sql, [last_sample_s - within_s, last_sample_s + within_s]))
+
+    def forget_videos(self) -> None:
+        self._connection.execute("DELETE FROM videos")
 
     def links(self) -> Links:
         links: Links = {}
@@ -121,7 +127,7 @@ def workplace(root: Path) -> Path:
 
 @cache
 def _scratch_copy(root: Path) -> "tempfile.TemporaryDirectory[str]":
-    """It lasts as long as the process, so that each call to a server goes on from the last."""
+    """A temporary copy of the findings. It lasts as long as the process, so a server keeps its progress."""
     scratch = tempfile.TemporaryDirectory(prefix="lookalike-")
     (directory := Path(scratch.name, DIRECTORY)).mkdir()
     with suppress(FileNotFoundError):

@@ -1,18 +1,21 @@
-"""What the search for copies reads of the catalogue."""
+"""The catalogue's side of duplicates: frames, the files that may have copies, and people's choices among them."""
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+from indexer.catalogue import records
 from indexer.catalogue.catalogue import Catalogue
+
+Choices = dict[int, int | None]
+"""By image id, the image to keep in its place, which may be itself. None for one that stays beside the others."""
 
 
 @dataclass(frozen=True)
-class Suspect:
-    """A present file that may have copies. An upload has no `folder`."""
+class IndexedFile:
+    """An image's file as it was indexed. An upload has no `folder`."""
 
     id: int
     folder: Path | None
@@ -20,9 +23,8 @@ class Suspect:
     content: str
     size: int
     mtime_ns: int | None
-    said: dict[str, Any]
-    """What the file, its sidecars and its manifest say. Corrections are left out, since they are inherited."""
-    has_sidecar: bool
+    has_sidecar: bool = False
+    is_in_trash: bool = False
 
 
 def frames_after(catalogue: Catalogue, frame_id: int, limit: int) -> list[tuple[int, str]]:
@@ -46,7 +48,7 @@ def frame_id_of(catalogue: Catalogue, content: str) -> int | None:
 
 
 def still(catalogue: Catalogue, frame_id: int) -> tuple[str, int, int, int] | None:
-    """Its content, width, height and bytes. Videos and documents are none: one frame in common makes no copy."""
+    """The content, width, height and bytes of a frame that is a whole image, and not part of a video or document."""
     rows = catalogue.execute(
         """SELECT hash, width, height, size FROM frames CROSS JOIN contents ON hash = content
            WHERE id = ? AND kind = 'image'
@@ -56,29 +58,58 @@ def still(catalogue: Catalogue, frame_id: int) -> tuple[str, int, int, int] | No
     return rows[0] if rows else None
 
 
+def video_frames(catalogue: Catalogue, content: str) -> dict[int, float]:
+    """The time of each sampled frame, by its id. Empty unless the content is a video."""
+    sql = "SELECT id, time_s FROM frames WHERE content = ? AND time_s IS NOT NULL"
+    return dict(catalogue.execute(sql, [content]))
+
+
 def repeated_contents(catalogue: Catalogue) -> list[str]:
-    sql = "SELECT content FROM files WHERE state = 'present' GROUP BY content HAVING count(*) > 1"
+    """Those of several files, counting the trash."""
+    sql = """SELECT content FROM files WHERE state = 'present' GROUP BY content HAVING count(*) > 1
+             UNION SELECT content FROM files WHERE state = 'deleted' AND +path IS NOT NULL"""
     return [content for (content,) in catalogue.execute(sql)]
 
 
-def suspects(catalogue: Catalogue, contents: Iterable[str]) -> list[Suspect]:
+def files_with(catalogue: Catalogue, contents: Iterable[str], with_trash: bool = False) -> list[IndexedFile]:
     """The files that have these contents, in order of id."""
     rows = catalogue.execute(
-        """SELECT files.id, folders.path, files.path, content, size, mtime_ns, said, sidecars
+        """SELECT files.id, folders.path, files.path, content, size, mtime_ns, sidecars, state
            FROM files LEFT JOIN folders ON folders.id = folder
-           WHERE content IN (SELECT value FROM json_each(?)) AND state = 'present' ORDER BY files.id""",
-        [json.dumps(list(contents))],
+           WHERE content IN (SELECT value FROM json_each(?))
+           AND (state = 'present' OR ? AND state = 'deleted' AND files.path IS NOT NULL) ORDER BY files.id""",
+        [json.dumps(list(contents)), with_trash],
     )
     return [
-        Suspect(
+        IndexedFile(
             id_,
             Path(os.fsdecode(folder)) if folder else None,
             os.fsdecode(path),
             content,
             size,
             mtime_ns,
-            json.loads(said),
             bool(sidecars),
+            state == "deleted",
         )
-        for id_, folder, path, content, size, mtime_ns, said, sidecars in rows
+        for id_, folder, path, content, size, mtime_ns, sidecars, state in rows
     ]
+
+
+def choices(catalogue: Catalogue) -> Choices:
+    """A choice lapses when its file changes."""
+    sql = """SELECT file, keeper FROM copy_choices CROSS JOIN files ON id = file
+             WHERE files.content = copy_choices.content"""
+    return dict(catalogue.execute(sql))
+
+
+def choose(catalogue: Catalogue, image_ids: Sequence[int], keeper: int | None) -> None:
+    with catalogue.writing():
+        for image_id in image_ids:
+            content = records.by_id(catalogue, image_id).content
+            catalogue.execute("REPLACE INTO copy_choices VALUES (?, ?, ?)", [image_id, content, keeper])
+
+
+def withdraw_choices(catalogue: Catalogue, image_ids: Sequence[int]) -> None:
+    with catalogue.writing():
+        sql = "DELETE FROM copy_choices WHERE file IN (SELECT value FROM json_each(?))"
+        catalogue.execute(sql, [json.dumps(list(image_ids))])

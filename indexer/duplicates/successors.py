@@ -9,10 +9,10 @@ import numpy as np
 from indexer.catalogue import contents, correction_transfer
 from indexer.catalogue.collection import Collection
 from indexer.catalogue.file_rows import Known
-from indexer.duplicates import store as stills
-from indexer.duplicates.checking import Still, read_still
+from indexer.duplicates import store
 from indexer.duplicates.pair_store import open_copy_search
-from indexer.duplicates.worth import home_rank
+from indexer.duplicates.ranking import path_rank
+from indexer.duplicates.search import Still, read_still
 from indexer.errors import CollectionError
 from indexer.filters.filters import EVERYTHING
 from indexer.indexes.picture_index import SEGMENTS
@@ -24,24 +24,24 @@ from models.duplicates.thumbnails import is_plain_copy
 NEIGHBOURS = 6
 
 
-def find_heirs(collection: Collection, departures: Iterable[Known]) -> dict[int, tuple[Path, str]]:
-    """By a departure's id, its heir's place. Call it before their contents are dropped."""
-    catalogue, heirs = collection.catalogue, {}
+def find_successors(collection: Collection, departures: Iterable[Known]) -> dict[int, tuple[Path, str]]:
+    """By a departure's id, the folder and path of the copy that remains. Call it before their contents are dropped."""
+    catalogue, successors = collection.catalogue, {}
     reader = Reader(collection, [SEGMENTS])  # it loads nothing until it is asked
     for row_id, content in correction_transfer.corrected_contents(
         catalogue, (row.id for row in departures)
     ).items():
-        files = stills.suspects(catalogue, [content])
-        files = files or stills.suspects(catalogue, _copies(collection, reader, content))
-        if (heir := min(files, key=home_rank, default=None)) and heir.folder:
-            heirs[row_id] = heir.folder, heir.path
-    return heirs
+        files = store.files_with(catalogue, [content])
+        files = files or store.files_with(catalogue, _copies(collection, reader, content))
+        if (copy := min(files, key=path_rank, default=None)) and copy.folder:
+            successors[row_id] = copy.folder, copy.path
+    return successors
 
 
 def _copies(collection: Collection, reader: Reader, content: str) -> list[str]:
-    """Crops and edits are left out: what was said of the one need not be true of the other."""
+    """The contents that are whole, unedited copies. A correction need not be true of a crop or an edit."""
     catalogue, compared = collection.catalogue, {}
-    gone = read_still(catalogue, stills.frame_id_of(catalogue, content))
+    gone = read_still(catalogue, store.frame_id_of(catalogue, content))
     with suppress(CollectionError), open_copy_search(collection.root) as search:
         compared = search.changes_of(content)
     found = [other for other, change in compared.items() if change not in (None, "cropped", "edited")]

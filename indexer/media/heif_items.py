@@ -79,12 +79,15 @@ class Items:
                     return entry[id_end + 2 : id_end + 6]
         return b""
 
-    def sources(self, item: int) -> list[int]:
-        """The items that it is derived from: a grid's tiles, row by row."""
+    def ids(self) -> list[int]:
+        return list(self._extents)
+
+    def sources(self, item: int, reference: bytes = b"dimg") -> list[int]:
+        """The items that it is derived from: a grid's tiles, row by row. With b"thmb", what it is a thumbnail of."""
         if table := self._tables.get(b"iref"):
             size = 4 if table.read(self._file, 1) != b"\0" else 2
             for box in boxes(self._file, table.start + 4, table.end):
-                if box.kind == b"dimg" and int.from_bytes((body := box.read(self._file))[:size]) == item:
+                if box.kind == reference and int.from_bytes((body := box.read(self._file))[:size]) == item:
                     return [int.from_bytes(body[at : at + size]) for at in range(size + 2, len(body), size)]
         return []
 

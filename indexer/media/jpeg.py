@@ -35,7 +35,7 @@ _LOOKAHEAD = 8
 def metadata_blocks(file: BinaryIO) -> dict[str, bytes]:
     """Any of "exif", "xmp", "iptc" and "icc_profile"."""
     parts: dict[str, list[bytes]] = {}
-    for marker, body in _segments(file):
+    for marker, body in read_segments(file):
         for name, its_marker, prefix, numbering in _BLOCKS:
             if marker == its_marker and body.startswith(prefix):
                 parts.setdefault(name, []).append(body[len(prefix) + numbering :])
@@ -51,7 +51,7 @@ def check_scans(file: BinaryIO) -> None:
 
 def mended(file: BinaryIO, view: View) -> Image.Image:
     """Opened without its metadata's segments, and without what follows its scans. Damaged if those are not whole."""
-    segments = list(_segments(file))
+    segments = list(read_segments(file))
     frame = next(((marker, body) for marker, body in segments if marker in _FRAMES), None)
     if frame is None or segments[-1][0] != _SCAN:
         raise Damaged("The JPEG is damaged or cut short: its header is not whole.")
@@ -62,7 +62,7 @@ def mended(file: BinaryIO, view: View) -> Image.Image:
         for marker, body in segments
         if marker < 0xE0 or marker == _ADOBE
     )
-    scans, later_headers = _scans(file.read())
+    scans, later_headers = split_scans(file.read())
     check_scans(file)
     data += scans
     if not later_headers and frame[0] != 0xC2:
@@ -76,7 +76,7 @@ def mended(file: BinaryIO, view: View) -> Image.Image:
     return image
 
 
-def _segments(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
+def read_segments(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
     """The marker and body of each, up to the first scan's header. Leaves the file at that scan's data."""
     file.seek(2)
     for _ in range(MOST_SEGMENTS):
@@ -91,7 +91,7 @@ def _segments(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
             return
 
 
-def _scans(data: bytes) -> tuple[bytes, list[bytes]]:
+def split_scans(data: bytes) -> tuple[bytes, list[bytes]]:
     """`data` up to its end marker, or else to the end of its last scan; and the later scans' headers."""
     headers: list[bytes] = []
     start = 0

@@ -75,6 +75,12 @@ def read_moment(file: BinaryIO, format_: str, view: View, time_s: float) -> Pict
 
 @contextmanager
 def _open(file: BinaryIO, format_: str, view: View) -> Iterator["_Video"]:
+    with open_container(file, format_) as container:
+        yield _Video(container, view)
+
+
+@contextmanager
+def open_container(file: BinaryIO, format_: str) -> Iterator[InputContainer]:
     file.seek(4)
     # FFmpeg shortens an AVI's stated length to fit what is left of the file.
     if format_ == "avi" and int.from_bytes(file.read(4), "little") > file.seek(0, io.SEEK_END):
@@ -86,7 +92,7 @@ def _open(file: BinaryIO, format_: str, view: View) -> Iterator["_Video"]:
         with av.open(
             file, "r", format_, container_options=only_this_file, metadata_errors="replace"
         ) as container:
-            yield _Video(container, view)
+            yield container
     except av.error.MemoryError as error:  # FFmpeg's answer to a corrupt size
         raise Damaged("The video is damaged: it states an impossible size for one of its parts.") from error
 

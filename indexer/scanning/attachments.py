@@ -1,6 +1,7 @@
 """The sidecars and stacked files that belong to an image, as a scan of just its own directory finds them."""
 
 import os
+import re
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,9 +9,14 @@ from pathlib import Path
 
 from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.folders import stacks
+from indexer.media.formats import SUFFIXES, suffix_of
 from indexer.scanning.listing import Listing
 from indexer.scanning.scan import scan
 from indexer.scanning.stacks import FOLDERS_BY_FORMAT
+from indexer.scanning.walk import DEFAULT_MANIFESTS
+
+# darktable keeps a second edit of IMG.jpg in IMG_01.jpg.xmp.
+_DARKTABLE_VERSION = re.compile(r"(.+)_\d\d(\.\w+)\.xmp")
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,7 @@ class Attachments:
         self._catalogue = catalogue
         self._verdicts: dict[Path, dict[str, bool]] = {}
         self._listings: dict[Path, Listing] = {}
+        self._by_stem: dict[Path, dict[str, list[Path]]] = {}
         self._owners: dict[Path, list[Path]] = defaultdict(list)
 
     def companions(self, folder: Path, path: str) -> list[Attachment]:
@@ -43,6 +50,37 @@ class Attachments:
             Attachment(top / it.path, it.size, tuple(set(self._owners[top / it.path]) - {top / name}))
             for it in self._listings[top].sidecars.get(name, ())
         ]
+
+    def all_sidecars(self, folder: Path, path: str) -> list[Attachment]:
+        """Also those of programs that Lookalike does not know: any other file named after one of the shot's."""
+        found = {it.file: it for it in self.sidecars(folder, path)}
+        shot = {folder / path, *(it.file for it in self.companions(folder, path))}
+        for image in shot:
+            namesakes = self._namesakes(image.parent).get(_stem(image.name), [])
+            images = {it for it in namesakes if suffix_of(it.name) in SUFFIXES}
+            for file in set(namesakes) - images - found.keys():
+                # IMG.jpg.pp3 is about IMG.jpg alone, and IMG.aae about every picture called IMG.
+                owners = {it for it in images if f"{it.suffix}.".lower() in file.name.lower()} or images
+                if not owners.isdisjoint(shot):
+                    found[file] = Attachment(file, 0, tuple(owners - shot))
+        return list(found.values())
+
+    def _namesakes(self, directory: Path) -> dict[str, list[Path]]:
+        """A directory's files by their stem, without manifests."""
+        if directory not in self._by_stem:
+            by_stem = self._by_stem[directory] = defaultdict(list)
+            with suppress(OSError), os.scandir(directory) as items:
+                files = [
+                    Path(it) for it in items if it.is_file() and it.name.lower() not in DEFAULT_MANIFESTS
+                ]
+                for file in files:
+                    by_stem[_stem(file.name)].append(file)
+                for file in files:
+                    if (version := _DARKTABLE_VERSION.fullmatch(file.name)) and len(
+                        by_stem[_stem(file.name)]
+                    ) == 1:
+                        by_stem[_stem(version[1] + version[2])].append(file)
+        return self._by_stem[directory]
 
     def _stacks(self, folder: Path) -> dict[str, bool]:
         if folder not in self._verdicts:
@@ -65,3 +103,9 @@ class Attachments:
                 for sidecar in sidecars:
                     self._owners[top / sidecar.path].append(top / owner)
         return top, (folder / path).relative_to(top).as_posix()
+
+
+def _stem(name: str) -> str:
+    """IMG for IMG.jpg, IMG.aae and IMG.jpg.pp3, in lower case."""
+    stem = name.lower().rpartition(".")[0]
+    return stem.rpartition(".")[0] if suffix_of(stem) in SUFFIXES else stem

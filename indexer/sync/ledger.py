@@ -5,6 +5,7 @@ from pathlib import Path
 
 from indexer.catalogue import contents
 from indexer.catalogue.catalogue import Catalogue
+from indexer.catalogue.correction_transfer import transfer
 from indexer.catalogue.file_rows import Known, id_at
 from indexer.catalogue.file_writes import FileWriter, Sighting, key_in
 from indexer.catalogue.folders import known_folders, retire
@@ -22,7 +23,9 @@ class Ledger:
     def __init__(self, catalogue: Catalogue, plan: Plan) -> None:
         self._catalogue = catalogue
         self._plan = plan
-        self._departures = Departures(catalogue, [it for it in plan.departures if it.id not in plan.heirs])
+        self._departures = Departures(
+            catalogue, [it for it in plan.departures if it.id not in plan.stacked_under]
+        )
         self._folders = {path: folder.id for path, folder in known_folders(catalogue).items()}
         self._writer = FileWriter(catalogue)
         self.keys_in_use = self._writer.keys_in_use
@@ -54,12 +57,11 @@ class Ledger:
         settled = [(unread.id, it.annotations, unread.stamp) for unread, it in readings if not it.transient]
         self._catalogue.write_each(settled, lambda each: self._writer.annotate(*each))
 
-    def bequeath(self, heirs: Mapping[int, tuple[Path, str]]) -> None:
-        """Once the heirs have their rows."""
-        found = [
-            (row_id, heir) for row_id, place in heirs.items() if (heir := id_at(self._catalogue, *place))
-        ]
-        self._catalogue.write_each(found, lambda pair: self._writer.bequeath(*pair))
+    def transfer_corrections(self, successors: Mapping[int, tuple[Path, str]]) -> None:
+        """From each departed row to the file at a folder and path, once that file's own tags have been read."""
+        catalogue, stacked = self._catalogue, self._plan.stacked_under
+        pairs = [(row_id, kept) for row_id, place in successors.items() if (kept := id_at(catalogue, *place))]
+        catalogue.write_each(pairs, lambda pair: transfer(catalogue, *pair, is_same_file=pair[0] in stacked))
 
     def _record(self, arrival: Arrival, outcome: Content | Failure) -> None:
         if isinstance(outcome, Failure):

@@ -41,8 +41,8 @@ class Plan:
     """Files whose annotations have never been read."""
     restacked: list[Source] = field(default_factory=list)
     """The sources whose verdicts on stacks are to be remembered."""
-    heirs: dict[int, tuple[Path, str]] = field(default_factory=dict)
-    """By a departure's id, the place of the file that takes over its corrections."""
+    stacked_under: dict[int, tuple[Path, str]] = field(default_factory=dict)
+    """By a departure's id, the folder and path of the still that it is now stacked under."""
     arrivals: list[Arrival] = field(default_factory=list)
     departures: list[Known] = field(default_factory=list)
     held_back: Counter[Path] = field(default_factory=Counter)
@@ -93,11 +93,13 @@ def make_plan(
         for path, companions in source.listing.companions.items()
         for companion in companions
     }
-    plan.heirs = {row.id: heir for row in gone if (heir := stacked.get((row.folder, row.path or "")))}
+    plan.stacked_under = {
+        row.id: still for row in gone if (still := stacked.get((row.folder, row.path or "")))
+    }
     plan.departures = [
-        row for row in gone if row.id in plan.heirs
+        row for row in gone if row.id in plan.stacked_under
     ]  # still there, and so no sign of a lost drive
-    gone = [row for row in gone if row.id not in plan.heirs]
+    gone = [row for row in gone if row.id not in plan.stacked_under]
     if not allow_removal:
         for source in sources:
             lost = [row for row in gone if row.folder == source.folder and row.state == "present"]

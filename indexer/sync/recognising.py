@@ -8,8 +8,8 @@ import numpy as np
 from indexer.catalogue import contents, file_rows
 from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.file_rows import Known
-from indexer.duplicates import store as stills
-from indexer.duplicates.checking import read_thumbnail
+from indexer.duplicates import store
+from indexer.duplicates.search import read_thumbnail
 from indexer.encoding.encoder import Content
 from models.arrays import Floats
 from models.duplicates.differences import is_print
@@ -48,7 +48,7 @@ class Departures:
         rows = {
             frame_id: row
             for row in (*file_rows.just_departed(catalogue), *self._planned)
-            if row.content and (frame_id := stills.frame_id_of(catalogue, row.content))
+            if row.content and (frame_id := store.frame_id_of(catalogue, row.content))
         }
         found, features = contents.features(catalogue, np.array(list(rows), np.int64))
         return [rows[it] for it in found.tolist()], features
@@ -61,7 +61,7 @@ def is_another_picture(catalogue: Catalogue, row: Known, new: Content) -> bool:
 
 
 def _shows(catalogue: Catalogue, row: Known, picture: Thumbnail) -> bool:
-    old = read_thumbnail(catalogue, stills.frame_id_of(catalogue, row.content or ""))
+    old = read_thumbnail(catalogue, store.frame_id_of(catalogue, row.content or ""))
     return bool(old and place(old, picture))
 
 

@@ -111,11 +111,11 @@ def carry_out(
     _encode(collection, ledger, ledger.apply(), workforce, update, progress)
     recognised = {it.row.id for it in plan.arrivals if it.row}
     plan.departures = [row for row in plan.departures if row.id not in recognised]
-    if plan.departures:
-        from indexer.duplicates.successors import find_heirs
-
-        ledger.bequeath(find_heirs(collection, plan.departures) | plan.heirs)
     _annotate(ledger, find_unread(collection, plan.sources), workforce, update, progress)
+    if plan.departures:
+        from indexer.duplicates.successors import find_successors
+
+        ledger.transfer_corrections(find_successors(collection, plan.departures) | plan.stacked_under)
     return update
 
 

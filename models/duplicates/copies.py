@@ -12,7 +12,7 @@ import numpy as np
 
 from models.arrays import Bytes, Floats
 from models.duplicates.differences import RIM, difference, is_print
-from models.duplicates.likeness import Likeness
+from models.duplicates.likeness import Likeness, sign
 from models.duplicates.placement import (
     SAME_EDGE,
     UNTURNED,
@@ -80,7 +80,7 @@ def compare(a: Original, b: Original, placement: Placement) -> Likeness | None:
         return likeness
     unedited = 0 if found.edited is None else 2 * found.edited - 1
     if found.edit == "tone":  # brightening is commoner than darkening
-        earlier = unedited or _sign(float(b.levels.mean() - a.levels.mean()))
+        earlier = unedited or sign(float(b.levels.mean() - a.levels.mean()))
         return replace(likeness, change="edited", earlier=earlier)
     return replace(likeness, change="edited", unedited=unedited, earlier=unedited)
 
@@ -173,22 +173,22 @@ def _origins(sides: tuple[_Side, _Side], traces: list[Rounding]) -> Likeness:
         sharper, by_pixels = real[0] - real[1], larger[0] - larger[1]
         return Likeness("resized", sharper=sharper, earlier=sharper or -by_pixels, larger=by_pixels)
     a, b = (side.own.coarseness for side in sides)
-    earlier = first_of(*traces) if min(it.gap for it in traces) < math.inf else _sign(b - a)
+    earlier = first_of(*traces) if min(it.gap for it in traces) < math.inf else sign(b - a)
     flagged = [bool(it.own.quantisation and it.own.quantisation.turn != UNTURNED) for it in sides]
     if flagged[0] != flagged[1] and min(it.doubt for it in traces) > PLAIN_CASE:
         earlier = flagged[0] - flagged[1]  # cameras set a flag, and programs turn the pixels
-    is_degraded = _sign(b - a) == earlier and max(a, b) >= COARSE_STEPS
+    is_degraded = sign(b - a) == earlier and max(a, b) >= COARSE_STEPS
     return Likeness("re-encoded", sharper=earlier * is_degraded, earlier=earlier)
 
 
 def _reshaped(likeness: Likeness, sides: tuple[_Side, _Side], placement: Placement) -> Likeness:
-    for sign, side in zip((1, -1), sides, strict=True):
+    for which, side in zip((1, -1), sides, strict=True):
         if not side.there.box.is_inside():
             surround = side.surround()
             if surround == "scene":
-                return replace(likeness, change="cropped", wider=sign, earlier=sign)
+                return replace(likeness, change="cropped", wider=which, earlier=which)
             # A small copy with the frame cut off is no source of the large one.
-            earlier = sign if likeness.sharper == sign and surround == "frame" else -sign
+            earlier = which if likeness.sharper == which and surround == "frame" else -which
             return replace(likeness, change="framed" if surround == "frame" else "edited", earlier=earlier)
     if placement.turn != UNTURNED:
         return replace(likeness, change="mirrored" if placement.turn.mirrors else "turned")
@@ -197,7 +197,3 @@ def _reshaped(likeness: Likeness, sides: tuple[_Side, _Side], placement: Placeme
         return replace(likeness, change="stretched")
     a, b = ((side.own.width, side.own.height) for side in sides)
     return replace(likeness, change="re-encoded" if a == b else "resized")
-
-
-def _sign(value: float) -> int:
-    return (value > 0) - (value < 0)

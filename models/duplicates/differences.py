@@ -30,6 +30,8 @@ COLOUR_SQUARES, COLOUR_SIDE = 40, 12
 COLOUR_WITHIN = 10
 # Saving again leaves the tone alone. A usual difference of more levels is an edit.
 TONE_WITHIN = 2.5
+# With this share of its rim unchanged, only the subject has another colour.
+UNCHANGED_RIM = 0.9
 # A fitted curve is not quite the real one, least of all where colours clip: limits widen so many times.
 LEEWAY_OF_TONE = 2.5
 # Print is a picture with this share of its pixels on blank ground. A mark added to it makes another document.
@@ -69,6 +71,9 @@ def difference(a: Bytes, b: Bytes, leeway: float = 1) -> Difference | None:
         found = Difference("tone", edited if max(error, error_back) > 1.2 * min(error, error_back) else None)
         pair[1 - edited] = np.asarray(cv2.LUT(pair[1 - edited], forward if edited else backward), np.uint8)
 
+    if found.edit and _is_surround_unchanged(*colours):
+        return None  # one product in two colours
+
     first, second = brightness(pair[0]), brightness(pair[1])
     if min(first[sample_of(first)].std(), second[sample_of(second)].std()) < LEAST_CONTRAST:
         return None
@@ -104,6 +109,12 @@ def _differ_in_tone(a: Floats, b: Floats) -> bool:
     gaps, middling = np.abs(a - b).max(axis=2), (np.abs(np.stack([a, b])[..., 0] - 135) < 110).all(axis=0)
     shifted = gaps > TONE_WITHIN
     return bool(shifted.mean() > LARGEST_CAPTION or shifted[middling].sum() > max(8, 0.7 * middling.sum()))
+
+
+def _is_surround_unchanged(a: Floats, b: Floats) -> bool:
+    """An edit of tone or colour changes a picture out to its rim. Recolouring a product leaves its backdrop alone."""
+    is_same = np.abs(a - b).max(axis=2) <= TONE_WITHIN
+    return bool(np.r_[is_same[0], is_same[-1], is_same[:, 0], is_same[:, -1]].mean() >= UNCHANGED_RIM)
 
 
 def _greyed(colour: Bytes, grey: Bytes) -> Bytes:

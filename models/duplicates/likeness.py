@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Change = Literal["re-encoded", "resized", "stretched", "turned", "mirrored", "framed", "cropped", "edited"]
+Change = Literal[
+    "remuxed", "re-encoded", "resized", "stretched", "turned", "mirrored", "framed", "cropped", "edited"
+]
 
 
 @dataclass(frozen=True)
@@ -23,3 +25,7 @@ class Likeness:
 
     def swapped(self) -> "Likeness":
         return Likeness(self.change, -self.wider, -self.sharper, -self.unedited, -self.earlier, -self.larger)
+
+
+def sign(value: float) -> int:
+    return (value > 0) - (value < 0)

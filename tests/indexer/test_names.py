@@ -7,7 +7,7 @@ import pytest
 
 from app import default_collection
 from app.duplicates.clearing import move_copies
-from app.duplicates.groups import Steering, duplicates
+from app.duplicates.groups import Options, duplicates
 from app.upkeep import indexing
 from indexer.catalogue import edits
 from indexer.catalogue.folders import known_folders, relink
@@ -97,7 +97,7 @@ def test_where_case_matters_two_spellings_are_two_folders(library):
 @pytest.mark.parametrize("second", ["pictures", "pictures/café"])
 def test_a_collection_that_holds_two_spellings_is_mended(second, library, drive):
     library.correct(index_as_another_folder(library, drive.root / second), label="lynx", external_id="7")
-    assert duplicates(library.collection, steering=Steering(only_identical=True)).total == 0
+    assert duplicates(library.collection, options=Options(only_identical=True)).total == 0
     summary = library.index()
     assert (summary.added, summary.removed, summary.encoded, summary.held_back) == (0, 0, 0, {})
     images = filtered.page(library.collection.catalogue, Filters(), -1)
@@ -133,8 +133,8 @@ def test_true_copies_are_moved_but_never_into_their_folder(library, drive):
     library.put("a copy.jpg", 0)
     library.index()
     with pytest.raises(CollectionError, match="within an indexed folder"):
-        move_copies(library.collection, drive.root / "pictures" / "out", Steering(), False)
-    outcome = move_copies(library.collection, drive.root / "out", Steering(), False)
+        move_copies(library.collection, drive.root / "pictures" / "out", Options(), False)
+    outcome = move_copies(library.collection, drive.root / "out", Options(), False)
     assert [it.target for it in outcome.moved] == [str(drive.root / "out" / "a copy.jpg")]
 
 
@@ -147,13 +147,13 @@ class TestAShareThatIsMountedTwice:
 
     def test_no_file_leaves_as_a_copy_of_itself(self, library, drive, again):
         library.index(again)
-        outcome = move_copies(library.collection, drive.root / "out", Steering(), False)
+        outcome = move_copies(library.collection, drive.root / "out", Options(), False)
         assert (outcome.moved, len(outcome.refused)) == ([], 2)
         assert counts(library.index()) == {"unchanged": 4}
 
     def test_no_file_is_moved_onto_itself(self, library, again):
         copy = library.put("a copy.jpg", 0)
         library.index()
-        outcome = move_copies(library.collection, again, Steering(), False)
+        outcome = move_copies(library.collection, again, Options(), False)
         assert copy.exists()
         assert "the very same file" in outcome.refused[0].reason

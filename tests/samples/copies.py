@@ -69,3 +69,16 @@ def document(template, serial):
     for row, line in enumerate([*lines, last]):
         draw.text((80, 110 + 30 * row), line, ink, font_size=font_size)
     return page
+
+
+def sidecar(*properties):
+    """XMP with these elements."""
+    return (
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        '<rdf:Description xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:xmp="http://ns.adobe.com/xap/1.0/">'
+        f"{''.join(properties)}</rdf:Description></rdf:RDF></x:xmpmeta>"
+    )
+
+
+def keywords(*tags):
+    return f"<dc:subject><rdf:Bag>{''.join(f'<rdf:li>{tag}</rdf:li>' for tag in tags)}</rdf:Bag></dc:subject>"

@@ -26,7 +26,14 @@ export function copiesCard(group, route, dismissed, choose) {
         !isAlone &&
         image.folder &&
         button(`choice-${image.id}`, "Keep only this", () => choose(group, { keep: image.id })),
+      mayI("write") &&
+        !dismissed &&
+        (image.spare || image.kept_too) &&
+        button(`too-${image.id}`, image.kept_too ? "Undo keeping this" : "Keep this too", () =>
+          choose(group, image.kept_too ? { images: [image.id] } : { keep_too: image.id }),
+        ),
       index > 0 &&
+        image.kind === "image" &&
         image.relation !== "identical" &&
         button(`compare-${image.id}`, "Compare closely", compare),
     );

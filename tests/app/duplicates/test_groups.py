@@ -12,7 +12,7 @@ from PIL import ExifTags, Image
 from app.duplicates.groups import duplicates
 from indexer.catalogue import edits
 from indexer.catalogue.collection import Collection
-from indexer.duplicates import checking
+from indexer.duplicates import search
 from indexer.duplicates.pair_store import DIRECTORY, FINDINGS
 from indexer.errors import Unavailable
 from tests.library import Library, picture
@@ -57,7 +57,7 @@ def collection(built, tmp_path):
 
 @pytest.fixture
 def one_at_a_time(monkeypatch):
-    monkeypatch.setattr(checking, "BATCH", 1)
+    monkeypatch.setattr(search, "BATCH", 1)
 
 
 def listed(found):
@@ -74,7 +74,10 @@ def test_the_command_lists_each_group_best_first_with_pixels_and_bytes(collectio
     small = body["groups"][0]["images"][2]
     lines = lookalike("duplicates", "--collection", collection.root).stdout.splitlines()
     assert lines[3].split()[:7] == ["1", "resized", "300", "×", "200", f"{small['bytes']:,}", "spare"]
-    assert "Group 1. Keep coffee.png: it has more detail and more of the scene." in lines
+    reason = (
+        "Keep coffee.png: it has more detail and more of the scene. coffee-left.jpg stays too: it is a crop."
+    )
+    assert lines[-3].startswith(f"Group 1. {reason}")
     assert lines[-1] == "2 groups of duplicates."
 
 
@@ -135,7 +138,7 @@ def test_two_shots_of_a_still_scene_are_no_copies_but_a_file_with_new_tags_is(li
     save(second, library.folder / "second.jpg", quality=90)
     library.index(library.folder)
     assert listed(duplicates(library.collection)) == [
-        [("first.jpg", "original"), ("tagged.jpg", "re-encoded")]
+        [("tagged.jpg", "original"), ("first.jpg", "re-encoded")]
     ]
 
 
@@ -244,6 +247,9 @@ def test_where_each_has_what_the_other_lacks_both_stay_and_the_reason_says_so(li
         ("rotated-copy", [["a.jpg", "a_mirrored.jpg", "a_turned.jpg"]]),
         ("exif-baked", [["flag.jpg", "baked_same_quality.jpg"], ["flag2.jpg", "messenger2.jpg"]]),
         ("pixel-raw-pair", []),
+        ("rated-copy", [["picks/lake.jpg", "lake.jpg"]]),
+        ("colour-variants", []),
+        ("video-copies", [["clip_tagged.mp4", "clip.mp4", "clip_remuxed.mkv"]]),
     ],
 )
 def test_folders_that_people_have_reported(library, data, folder, expected):

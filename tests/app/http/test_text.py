@@ -107,13 +107,13 @@ def test_a_sentence_steers_a_picture(described):
     grey = body(described.post("/api/images", files=upload(encoded(view("coffee", 4).convert("L")))), 201)
     wait_for_pass(described)
     [cup] = find(described, "a cup", label="coffee", k=1)
-    query, steering = jpeg("coffee", 5), {"text": "in black and white"}
+    query, options = jpeg("coffee", 5), {"text": "in black and white"}
 
     assert search(described, query, text="in red")[0]["label"] == "coffee"
-    steered = search(described, query, **steering)
+    steered = search(described, query, **options)
     assert steered[0]["id"] == grey["id"]
-    assert body(described.post("/api/search", data=steering, files=upload(query)))["results"] == steered
-    similar = body(described.get(f"/api/images/{cup['id']}/similar", params=steering))["results"]
+    assert body(described.post("/api/search", data=options, files=upload(query)))["results"] == steered
+    similar = body(described.get(f"/api/images/{cup['id']}/similar", params=options))["results"]
     assert similar[0]["id"] == grey["id"] and cup["id"] not in [it["id"] for it in similar]
     described.delete(f"/api/images/{grey['id']}").raise_for_status()
 

@@ -54,6 +54,15 @@ def test_another_file_is_chosen_or_the_group_dismissed_and_either_is_undone(visi
     expect(page.get_by_text("Nothing dismissed")).to_be_visible()
 
 
+def test_a_spare_is_kept_too_and_the_command_names_the_collection(visit, shoebox):
+    page = unlocked(visit, shoebox, "#/duplicates")
+    expect(page.locator(".advice code")).not_to_contain_text("COLLECTION")
+    row(page, "Actions").last.get_by_role("button", name="Keep this too").click()
+    expect(row(page, "Verdict")).to_contain_text(["Keep", "Spare", "Keep"])
+    group(page).get_by_role("button", name="Undo keeping this").click()
+    expect(row(page, "Verdict")).to_contain_text(["Keep", "Spare", "Spare"])
+
+
 def test_a_close_comparison_magnifies_the_same_spot_of_a_mirrored_crop(visit, shoebox, request):
     crop = upload(encoded(ImageOps.mirror(photo("rocket").crop((100, 20, 620, 420))), quality=85), "crop.jpg")
     added = body(shoebox.post("/api/images", files=crop, headers=bearer()), 201)

@@ -6,16 +6,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from indexer.catalogue.correction_transfer import Facts
 from indexer.duplicates.grouping import gather, judge
-from indexer.duplicates.store import Suspect
-from indexer.duplicates.worth import Member
+from indexer.duplicates.inventory import CAMERA, DATE, PLACE, TAGS, Item
+from indexer.duplicates.ranking import Member
+from indexer.duplicates.store import IndexedFile
 from models.duplicates.likeness import Likeness
 
 _ids = count(1)
 
 
-def member(path, content="same", copies=None, **said):
-    return Member(Suspect(next(_ids), Path("/photos"), path, content, 1, 1, said, False), copies or {})
+def member(path, content="same", copies=None, holding=(), **values):
+    file = IndexedFile(next(_ids), Path("/photos"), path, content, 1, 1)
+    return Member(file, copies or {}, Facts(values), frozenset(map(Item, holding)))
 
 
 def linked(links):
@@ -47,17 +50,14 @@ def test_among_identical_files_the_likelier_home_is_kept(copy):
     assert staying([member(copy), member("DCIM/a.jpg")]) == ["DCIM/a.jpg"]
 
 
-@pytest.mark.parametrize(
-    "said",
-    [
-        {"lat": 1, "lon": 2},
-        {"taken_at": "2020-01-01T10:00:00"},
-        {"tags": ["cat"]},
-        {"metadata": {"camera": "X"}},
-    ],
-)
-def test_what_is_said_of_a_file_outweighs_its_home(said):
-    assert staying([member("DCIM/a.jpg"), member("Backup/a.jpg", **said)]) == ["Backup/a.jpg"]
+@pytest.mark.parametrize("name", [PLACE, DATE, TAGS, CAMERA, "anything else"])
+def test_what_a_file_holds_outweighs_its_path(name):
+    assert staying([member("DCIM/a.jpg"), member("Backup/a.jpg", holding=[name])]) == ["Backup/a.jpg"]
+
+
+def test_two_copies_with_other_keys_cannot_both_go_to_one_without():
+    kept = member("a", holding=[CAMERA])
+    assert staying([kept, member("b", external_id="1"), member("c", external_id="2")]) == ["a", "c"]
 
 
 def test_files_with_other_places_or_keys_both_stay_but_a_rounded_place_is_the_same():
@@ -67,7 +67,7 @@ def test_files_with_other_places_or_keys_both_stay_but_a_rounded_place_is_the_sa
 
 
 def test_a_stacked_file_outweighs_the_home():
-    with_raw = replace(member("Backup/a.jpg"), companions=frozenset({(".dng", 9)}))
+    with_raw = member("Backup/a.jpg", holding=["a DNG file of the same shot"])
     group = judge([member("DCIM/a.jpg"), with_raw], {})
     assert group.reason == "Keep Backup/a.jpg: it has a DNG file of the same shot."
 
@@ -84,7 +84,7 @@ def test_preferring_a_lesser_copy_does_not_cost_the_better():
 
 
 def test_an_upload_neither_goes_nor_stands_for_a_file_in_a_folder():
-    upload = member("upload", tags=["cat"])
+    upload = member("upload", holding=[TAGS])
     upload = replace(upload, file=replace(upload.file, folder=None))
     assert staying([member("a"), member("more/a"), upload]) == ["upload", "a"]
 
@@ -103,7 +103,8 @@ PAIRS = st.lists(st.sampled_from("abcdef"), min_size=2, max_size=2, unique=True)
 
 @given(
     st.dictionaries(
-        PAIRS, st.builds(Likeness, st.sampled_from(["cropped", "edited"]), SIGNS, SIGNS, SIGNS, SIGNS)
+        PAIRS,
+        st.builds(Likeness, st.sampled_from(["resized", "cropped", "edited"]), SIGNS, SIGNS, SIGNS, SIGNS),
     )
 )
 def test_a_spare_file_has_a_keeper_that_stays_and_is_its_equal_or_better(links):
@@ -114,5 +115,5 @@ def test_a_spare_file_has_a_keeper_that_stays_and_is_its_equal_or_better(links):
         for spare in (it for it in verdicts if it.keeper):
             likeness = spare.member.copies[spare.keeper.file.content]
             assert spare.keeper in [it.member for it in verdicts if not it.keeper]
-            assert likeness.change != "edited"
+            assert likeness.change not in ("edited", "cropped")
             assert max(likeness.wider, likeness.sharper) <= 0

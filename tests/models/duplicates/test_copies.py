@@ -1,5 +1,6 @@
 import random
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -40,7 +41,7 @@ def saved(tmp_path_factory):
         with path.open("rb") as file:
             small, content = read_picture(file, DEFAULT_PRESET.side), content_hash(file)
         thumbnail = Thumbnail.of(to_jpeg(small.pixels, THUMBNAIL_SIDE), detect(small.pixels))
-        return Saved(thumbnail, open_original(path, content, small.width, small.height).original)
+        return Saved(thumbnail, open_original(path, content, small.width, small.height))
 
     return save
 
@@ -170,6 +171,18 @@ def test_a_colour_variant_of_equal_brightness_is_no_copy(saved):
     pixels[150:190, 250:290, 1] += 20
     variant = Image.frombytes("YCbCr", photo("coffee").size, pixels.tobytes())
     assert likeness(saved(photo("coffee")), saved(variant, quality=80)) is None
+
+
+def test_one_product_in_several_colours_is_no_copy(saved):
+    def product(colour):
+        backdrop = Image.new("RGB", (400, 400), "whitesmoke")
+        backdrop.paste(
+            ImageOps.colorize(photo("camera").convert("L").reduce(2), colour, "whitesmoke"), (70, 70)
+        )
+        return saved(backdrop)
+
+    products = [product(it) for it in ("black", "grey", "crimson", "royalblue")]
+    assert not any(likeness(a, b) for a, b in combinations(products, 2))
 
 
 def test_a_picture_without_keypoints_is_matched_by_its_layout(saved):

@@ -11,6 +11,8 @@ import { mayI } from "../server.js";
 import { toast } from "../toast.js";
 
 const PAGE = 20;
+// Only the owner is told where the collection is.
+const ANY_COMMAND = "lookalike duplicates --collection COLLECTION --move-to DIR";
 
 export function duplicatesView() {
   const node = el("div.duplicates");
@@ -26,6 +28,7 @@ export function duplicatesView() {
 function listing(node, route) {
   const [total, state, groups] = [el("span.muted"), el("div"), el("div.groups")];
   const dismissed = route.params.dismissed ? true : null;
+  const command = el("code", ANY_COMMAND);
   let isUnfinished = false;
 
   async function fetchPage(page, signal) {
@@ -33,7 +36,8 @@ function listing(node, route) {
     return { ...found, items: found.groups };
   }
 
-  function draw({ items, total: all, complete, checked, frames }) {
+  function draw({ items, total: all, complete, checked, frames, command: own }) {
+    command.textContent = own ?? ANY_COMMAND;
     total.textContent = count(all, "group");
     redraw(groups, items, (group) => copiesCard(group, route, dismissed, choose));
     const none = dismissed
@@ -85,7 +89,7 @@ function listing(node, route) {
   const advice = el(
     "p.advice",
     "Nothing here moves or deletes a file. When you have chosen, ",
-    el("code", "lookalike duplicates --move-to DIR"),
+    command,
     " moves the spare ones out of your folders.",
   );
   const heading = el("header.heading", el("h1", dismissed ? "Not copies" : "Duplicates"), total, tools);
