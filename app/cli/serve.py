@@ -45,7 +45,11 @@ def serve(
     ] = None,
     public_metadata: Annotated[
         list[str] | None,
-        _setting("The metadata keys that --public search shows, filters and groups by.", "KEY,..."),
+        _setting(
+            "The metadata keys that --public search shows, filters and groups by. "
+            "`label` shows the labels that are folders' names.",
+            "KEY,...",
+        ),
     ] = None,
     cors_origin: Annotated[
         list[str] | None, _setting("A site whose pages may call from a browser. Repeat it for more.", "URL")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Coroutine, Iterable
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 from fastapi import Depends, Request, Response
 from fastapi.responses import StreamingResponse
 from fastapi.routing import APIRoute
+from starlette.concurrency import run_in_threadpool
 from starlette.types import Receive, Scope, Send
 
 from app.answers.engine import Engine
@@ -17,6 +18,7 @@ from app.answers.live_engine import LiveEngine
 from app.audit.review import Reviews
 from app.http.access import Access, Caller, Gate
 from app.http.errors import documented
+from app.http.private_labels import PrivateLabels, is_folder_name
 from app.http.settings import ServerSettings
 from app.http.workload import Workload
 from app.schemas import Image
@@ -43,6 +45,7 @@ class Service:
     scheduler: Scheduler
     reviews: Reviews
     samples: Path | None
+    private_labels: PrivateLabels = field(default_factory=PrivateLabels)
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,12 @@ class _Call:
     def conceal(self, images: Iterable[Image]) -> None:
         if not self.may_read:
             for image in images:
+                # It may have been indexed since the request began, so its own path is checked too.
+                is_named = not self.caller.sees_folder_labels and is_folder_name(
+                    image.label, image.path or ""
+                )
+                if is_named or image.label in self.caller.private_labels:
+                    image.label = None
                 image.conceal(self.caller.public_keys)
 
 
@@ -130,6 +139,11 @@ class GuardedRoute(APIRoute):
             service: Service = request.app.state.service
             caller = service.gate.identify(request)
             caller.require(needed)
+            if needed and not caller.sees_folder_labels:
+                labels = await run_in_threadpool(
+                    lambda: service.private_labels.of(service.live.engine.collection.catalogue)
+                )
+                caller = replace(caller, private_labels=labels)
             request.state.call = _Call(service, caller, request.receive)
             if not terms["x-queued"]:
                 return await handle(request)

@@ -59,13 +59,17 @@ def renew(catalogue: Catalogue, content: Content) -> None:
         "SELECT position, time_s, vector, windows FROM frames JOIN text_vectors ON frame = id WHERE content = ?",
         [content.hash],
     ).fetchall()
+    _note_changed(catalogue, content.hash)  # or readers' masks would go on allowing the old frames
     catalogue.execute("DELETE FROM contents WHERE hash = ?", [content.hash])
     store(catalogue, content, {row[:2]: row[2:] for row in vectors})
     release(catalogue, [content.hash])
-    catalogue.execute(
-        "UPDATE files SET state = state WHERE content = ?", [content.hash]
-    )  # which tells readers
+    _note_changed(catalogue, content.hash)
     catalogue.count_edit("label_edits")  # the classes name their examples by frame
+
+
+def _note_changed(catalogue: Catalogue, content_hash: str) -> None:
+    """Have the triggers list the content's present frames in `changes`."""
+    catalogue.execute("UPDATE files SET state = state WHERE content = ?", [content_hash])
 
 
 def store_converted(upcoming: Catalogue, frame_id: int, encoding: Encoding) -> None:

@@ -83,12 +83,13 @@ def replace_content(catalogue: Catalogue, damaged: str, encoded: Content | None)
         if encoded:
             contents.renew(catalogue, encoded)
             return
-        catalogue.execute("DELETE FROM contents WHERE hash = ?", [damaged])
         catalogue.execute(
             """UPDATE files SET state = 'failed', failure = 'Its encoding was damaged.'
                WHERE content = ? AND state = 'present'""",
             [damaged],
         )
+        # Last, so that the update above has listed its frames in `changes`.
+        catalogue.execute("DELETE FROM contents WHERE hash = ?", [damaged])
 
 
 def retry_failed_and_recount(catalogue: Catalogue) -> None:

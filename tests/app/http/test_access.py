@@ -17,6 +17,8 @@ from tests.app.http.calls import (
     search,
     upload,
 )
+from tests.library import picture
+from tests.running import serving
 
 NO_TOKEN = {"Authorization": ""}
 
@@ -113,8 +115,8 @@ def test_open_search_gives_away_no_path_place_or_metadata(public, album):
         ),
     ]
     for answer in answers:
-        assert '"label":"china"' in answer.text
-        assert not re.search(r'\.jpg|"lat"|"view"|"folder":"', answer.text)
+        assert '"external_id":"china-' in answer.text
+        assert not re.search(r'"label":"|\.jpg|"lat"|"view"|"folder":"', answer.text)
     assert str(album.folder) not in public.get("/api/info").raise_for_status().text
     assert (
         public.get(f"/api/images/{image['id']}/preview").content == public.get(image["thumbnail_url"]).content
@@ -140,3 +142,36 @@ def test_open_search_refuses_whatever_would_reveal_them(public, request_line):
     method, url = request_line.split()
     files = upload(jpeg("china")) if method == "POST" else None
     assert "needs a token" in detail(public.request(method, url, files=files), 401)
+
+
+def test_a_label_that_is_a_folders_name_is_private_unless_it_is_made_public(library):
+    ids = library.fill("Zoe\u0308 hospital/a.jpg", "Zoe\u0308 hospital/b.jpg", "shop/c.jpg", "d.jpg")
+    library.correct(ids["shop/c.jpg"], label="cats")
+    library.correct(ids["d.jpg"], label="Zoë hospital")
+    served = "--collection", library.root, "--token", TOKEN, "--public", "search"
+
+    def asked(client):
+        files = upload(picture(0))
+        answers = [
+            client.post(f"/api/{it}", files=files)
+            for it in ("search", "classify", "analyze", "batch/classify")
+        ]
+        answers += [client.get(f"/api/{it}") for it in ("labels", "images", f"images/{ids['d.jpg']}")]
+        total = body(client.get("/api/images", params={"label": "Zoe\u0308 hospital"}))["total"]
+        return {"hospital" in it.text for it in answers}, total
+
+    with serving(*served) as client:
+        assert asked(client) == ({False}, 0)
+        assert body(client.get("/api/labels"))["labels"] == [{"label": "cats", "images": 1}]
+        assert [it["label"] for it in body(client.get("/api/images?label=cats"))["images"]] == ["cats"]
+    with serving(*served, "--public-metadata", "label") as client:
+        assert asked(client) == ({True}, 3)
+
+
+def test_the_trash_is_never_public(library):
+    deleted = library.fill("a.jpg", "b.jpg")["a.jpg"]
+    with serving("--collection", library.root, "--token", TOKEN, "--public", "read") as client:
+        client.delete(f"/api/images/{deleted}", headers=bearer()).raise_for_status()
+        for route in "/api/trash", f"/api/trash/{deleted}/thumbnail":
+            assert "needs a token" in detail(client.get(route), 401)
+            assert client.get(route, headers=bearer()).is_success
