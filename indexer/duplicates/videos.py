@@ -37,8 +37,8 @@ _EXEMPT_TAGS = re.compile(
     r"encoder|encoded_by|software|(major_brand|minor_version|compatible_brands)|handler_name|vendor_id"
     r"|creation_time|duration|(bps|number_of_\w+|_statistics_\w+)(-\w+)?"
 )
-# FFmpeg reads these boxes of an MP4, and reports what they hold.
-_READ_BOXES = b"ftyp moov mdat free skip wide moof mfra sidx meta name loci chpl XMP_".split()
+# FFmpeg reads these boxes of an MP4, and reports what they hold. The last is only WhatsApp's stamp.
+_READ_BOXES = b"ftyp moov mdat free skip wide moof mfra sidx meta name loci chpl XMP_ beam".split()
 
 
 def compare_videos(first: Path, second: Path) -> Likeness | None:

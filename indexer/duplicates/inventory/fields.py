@@ -32,12 +32,15 @@ _EXEMPT_TAGS = frozenset(
     CompressedBitsPerPixel ExifInteroperabilityOffset""".split()  # noqa: SIM905
 ) | {0xEA1C, 0xEA1D}  # the padding that Windows adds
 _EXEMPT_PROPERTIES = re.compile(
-    r"CreatorTool|Software|ModifyDate|MetadataDate|format|Thumbnails|Image(Width|Length)|Pixel[XY]Dimension"
+    r"\{http://(ns\.adobe\.com/(xap|exif|tiff|photoshop)|purl\.org/dc)/[^}]*\}"
+    r"(CreatorTool|Software|ModifyDate|MetadataDate|format|Thumbnails|Image(Width|Length)|Pixel[XY]Dimension"
     r"|[XY]Resolution|ResolutionUnit|Color(Mode|Space)|ICCProfile|(LegacyIPTC|Native)Digest|(Exif|Flashpix)Version"
-    r"|GPSVersionID|(Original)?DocumentID|InstanceID|DerivedFrom|History"
+    r"|GPSVersionID|(Original)?DocumentID|InstanceID|DerivedFrom|History)"
 )
 # By record and dataset: the character set, versions, and the program's name.
 _EXEMPT_DATASETS = {(1, 0), (1, 90), (2, 0), (2, 65), (2, 70)}
+# Facebook and Instagram stamp each copy's instructions and reference, the first beginning with FBMD.
+_MESSENGER_DATASETS = {(2, 40), (2, 103)}
 # Photoshop's resolution, thumbnails, version and digest of the IPTC.
 _EXEMPT_RESOURCES = {1005, 1033, 1036, 1057, 1061}
 _IPTC_RESOURCE = 1028
@@ -174,9 +177,10 @@ def photoshop(data: bytes) -> Iterator[Item]:
 
 
 def iptc(data: bytes) -> Iterator[Item]:
+    exempt = _EXEMPT_DATASETS | (_MESSENGER_DATASETS if b"FBMD" in data else set())
     while data.startswith(b"\x1c"):
         record, dataset, length = struct.unpack_from(">xBBH", data)
-        if (record, dataset) not in _EXEMPT_DATASETS:
+        if (record, dataset) not in exempt:
             yield from _field(
                 (record, dataset), f"the IPTC field {record}:{dataset}", _plain(data[5:][:length])
             )
@@ -193,7 +197,7 @@ def xmp(packet: bytes) -> Iterator[Item]:
     for description in (it for rdf in root.iter(f"{_RDF}RDF") for it in rdf):
         for key, value in _properties(description):
             name = etree.QName(key).localname
-            if _EXEMPT_PROPERTIES.fullmatch(name) or (name, value) == ("Orientation", "1"):
+            if _EXEMPT_PROPERTIES.fullmatch(key) or (name, value) == ("Orientation", "1"):
                 continue
             # The members of an unordered list count one by one. An ordered one, such as a history of edits, is whole.
             kind, members = value if isinstance(value, tuple) else ("", ())
