@@ -82,7 +82,9 @@ def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ran
     _verify_by_words(verifier, hits, recipe)
 
     embedding, others = neighbours.result() if neighbours else _fill_up(allowed, hits)
-    embeddings, candidates = _gather(snapshot, probe, np.union1d(hits.frame_ids, others), embedding)
+    if not len(frame_ids := np.union1d(hits.frame_ids, others)):  # the allowed frames are in no index
+        return _NOTHING
+    embeddings, candidates = _gather(snapshot, probe, frame_ids, embedding)
     looks = _compare_patches(scorer, candidates, recipe)
     _verify_by_looks(verifier, candidates, looks, recipe)
 
