@@ -32,19 +32,19 @@ class ChildDied(ChildProcessError):
     def __init__(self, exit_status: int | None) -> None:
         super().__init__("Its process died.")
         self.was_killed = exit_status == -9
-        """From outside, which is what the system does when memory runs out. Otherwise it crashed."""
+        """Whether it got SIGKILL, as when memory runs out. Otherwise it crashed."""
 
 
 class Child:
-    """It makes the calls that it is sent, in order. It ends with its parent, and leaves Ctrl-C to it."""
+    """A process that runs the calls sent to it, in order. It ends with its parent, and ignores Ctrl-C."""
 
     def __init__(self) -> None:
-        # A daemon may have no children, lest they outlive it. These never do.
+        # multiprocessing forbids a daemon to have children, which could outlive it. Ours end with their parent.
         multiprocessing.current_process().daemon = False
         context = multiprocessing.get_context("spawn")  # a fork would inherit locks and threads
         self.pipe, theirs = context.Pipe()
         self._process = context.Process(target=_serve, args=(theirs,), daemon=True)
-        with theirs, _deaf_to_ctrl_c():
+        with theirs, _ctrl_c_blocked():
             self._process.start()
 
     @property
@@ -52,7 +52,7 @@ class Child:
         return self._process.exitcode
 
     def send(self, call: Callable[..., object], file: BinaryIO | None = None) -> None:
-        """The call is given the open `file`, if there is one. Reading it there moves its position here too.
+        """Queue a call, passing it the open `file` if there is one. Reading it there moves its position here too.
 
         A file in memory is copied.
         """
@@ -79,7 +79,7 @@ class Child:
 
 
 def fault_in(call: Callable[[], object]) -> str | None:
-    """For a call that is made for its effect: why it failed, if it did."""
+    """Run a call, and return its error message, or None if it succeeded."""
     try:
         call()
     except Exception as error:
@@ -88,14 +88,14 @@ def fault_in(call: Callable[[], object]) -> str | None:
 
 
 def yield_to_searches() -> None:
-    """For a child that works behind a server."""
+    """Lower this process's priority, so that a server's searches come first."""
     if hasattr(os, "nice"):
         os.nice(5)
 
 
 @contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
-    """A process started within inherits this, and so prints no traceback if interrupted during its imports."""
+def _ctrl_c_blocked() -> Iterator[None]:
+    """Block SIGINT. A child inherits that, and so prints no traceback if interrupted during its imports."""
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
@@ -122,7 +122,7 @@ def _serve(pipe: Connection) -> None:
 
 
 def _keep_freed_memory() -> None:
-    """glibc keeps twice the largest block yet freed. It returns the rest, which each picture would fault in again."""
+    """Raise glibc's trim threshold (twice the largest block freed), so that each picture reuses the last's pages."""
     bytes(16 << 20)
 
 

@@ -42,7 +42,7 @@ def new_directory(target: Path) -> Iterator[Path]:
 
 
 def is_intact(directory: Path) -> bool:
-    """Whether it holds just what `new_directory` put there."""
+    """Whether a directory still matches the checksums that `new_directory` wrote."""
     try:
         return bool(json.loads((directory / CHECKSUMS).read_bytes()) == _checksums(directory))
     except (OSError, ValueError):
@@ -57,7 +57,7 @@ def move_into_place(draft: Path, target: Path) -> None:
 
 
 def rename(source: Path, target: Path) -> None:
-    """Over whatever file is there."""
+    """Rename, replacing any file at `target`."""
     for wait_s in RENAME_WAITS_S if sys.platform == "win32" else ():
         with suppress(PermissionError):
             source.replace(target)

@@ -18,4 +18,4 @@ class Unavailable(CollectionError):
 
 
 class Outdated(Unavailable):
-    """What was being read has been replaced: a segment before a Dask worker could load it, or the model."""
+    """The model, or a segment that a Dask worker was to load, was replaced during the request."""

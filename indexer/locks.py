@@ -11,15 +11,15 @@ from indexer.errors import Unavailable
 FOR_EVER = -1
 BRIEFLY = 0.5
 
-# Looking takes the lock for a moment, which another thread that looks must not mistake for a holder.
-_looking = threading.Lock()
+# `is_locked` takes the lock for a moment, so two threads must not probe at once.
+_probing = threading.Lock()
 
 
 @contextmanager
 def locked(
     file: Path, timeout_s: float = FOR_EVER, refusal: str = "", retry_s: float = 0.05
 ) -> Iterator[None]:
-    """Raises Unavailable with the `refusal` once the time is up."""
+    """Hold a file lock. Raises Unavailable with the `refusal` after the timeout."""
     from filelock import FileLock, Timeout  # slow to import, and most commands take no lock
 
     lock = FileLock(file)
@@ -35,7 +35,7 @@ def locked(
 
 def is_locked(file: Path) -> bool:
     try:
-        with _looking, locked(file, timeout_s=0):
+        with _probing, locked(file, timeout_s=0):
             return False
     except Unavailable:
         return True

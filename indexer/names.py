@@ -1,4 +1,4 @@
-"""Files' names, which need not be valid text, and of which one file may have many.
+"""File names: showing those that are not valid text, and telling when two paths lead to one file.
 
 The usual drives of macOS and Windows ignore letter case, and those of macOS the Unicode form too. A drive may be
 mounted twice, and may number its files with zeros, with one number for all, or anew for each spelling.
@@ -30,7 +30,7 @@ def real_path(path: str | Path) -> Path:
 
 
 def true_path(path: str | Path) -> Path:
-    """Absolute, without links, and spelled as on the drive. Except on Windows, `realpath` keeps what was typed."""
+    """The absolute path without links, in the letter case that the drive has. `realpath` may keep the typed case."""
     real = real_path(path)
     return as_listed(Path(real.anchor), real.parts[1:])
 
@@ -48,7 +48,7 @@ def as_listed(folder: Path, names: Iterable[str]) -> Path:
 
 @dataclass(frozen=True)
 class Identity:
-    """What a path leads to, at this moment. `inode` is None where the drive's numbers say nothing."""
+    """The file or folder that a path leads to now. `inode` is None where the drive's numbers are unreliable."""
 
     path: str
     inode: tuple[int, ...] | None
@@ -65,7 +65,7 @@ class Identity:
 
 
 class ByIdentity(Generic[T]):
-    """Values by file or folder. Two are one if they have one inode, or one true path."""
+    """A mapping keyed by file or folder. Two keys are equal if they share an inode or a true path."""
 
     def __init__(self) -> None:
         self._by_inode: dict[tuple[int, ...], T] = {}
@@ -89,7 +89,7 @@ class ByIdentity(Generic[T]):
 
 
 class Paths(ByIdentity[Path]):
-    """Files or folders, each under the first path that was given for it."""
+    """A set of files or folders, each under the first path that was given for it."""
 
     def __init__(self, paths: Iterable[Path] = ()) -> None:
         super().__init__()
@@ -104,14 +104,14 @@ class Paths(ByIdentity[Path]):
         return self.get(Identity.of(real_path(path)))
 
     def around(self, path: Path) -> Iterator[tuple[Path, Path]]:
-        """Those that are `path` or hold it, innermost first, each with the way down from it."""
+        """The members that are `path` or contain it, innermost first, each with `path` relative to it."""
         real = real_path(path)
         for outer in (real, *real.parents):
             if found := self.get(Identity.of(outer)):
                 yield found, real.relative_to(outer)
 
     def holding(self, path: Path) -> Path | None:
-        """The innermost that is `path` or holds it."""
+        """The innermost member that is `path` or contains it."""
         return next((found for found, _ in self.around(path)), None)
 
 
@@ -120,5 +120,5 @@ def is_same(a: Path, b: Path) -> bool:
 
 
 def is_within(path: Path, folder: Path) -> bool:
-    """The folder itself counts. Neither need exist."""
+    """Whether `path` is the folder or lies inside it. Neither need exist."""
     return Paths([folder]).holding(path) is not None

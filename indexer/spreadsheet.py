@@ -12,8 +12,8 @@ _FORMULA = re.compile(r"(?!-\d+([.,]\d+)?\Z)\s*[=+\-@]|[\t\r]")
 
 @contextmanager
 def writing_rows(file: Path) -> Iterator[Callable[[Iterable[object]], object]]:
-    """Each row is in the file as soon as it is written."""
-    with file.open("w", buffering=1, encoding="utf-8-sig", newline="") as table:  # Excel needs the mark
+    """Yields a function that writes one row, and flushes it."""
+    with file.open("w", buffering=1, encoding="utf-8-sig", newline="") as table:  # Excel needs the BOM
         # All text is quoted, so that it stays in its cell where the separator is a semicolon too.
         writer = csv.writer(table, quoting=csv.QUOTE_NONNUMERIC)
         yield lambda row: writer.writerow(map(inert, row))

@@ -1,4 +1,4 @@
-"""Lookalike spreads work over processes and threads itself. The numeric libraries would each add a pool."""
+"""Thread counts. Lookalike spreads its work itself, so each numeric library gets one thread."""
 
 import os
 from functools import cache
@@ -7,14 +7,14 @@ THREAD_COUNTS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_
 
 
 def limit_library_threads() -> None:
-    """It holds for the libraries not yet loaded, and for child processes."""
+    """Limit the libraries that are not loaded yet, here and in child processes."""
     for variable in THREAD_COUNTS:
         os.environ.setdefault(variable, "1")
 
 
 @cache
 def usable_cores() -> int:
-    """Within the process's affinity and a container's CPU quota."""
+    """The number of cores, within the process's affinity and a container's CPU quota."""
     from loky import cpu_count
 
     return int(cpu_count())

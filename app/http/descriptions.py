@@ -44,7 +44,7 @@ TagList = Annotated[list[Name], Field(max_length=MOST_TAGS)]
 
 
 class Remarks(BaseModel):
-    """What many images may have in common."""
+    """The fields that can be set on many images at once."""
 
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 

@@ -1,4 +1,4 @@
-"""How a fault becomes a status code and a sentence."""
+"""How an exception becomes a status code and a message."""
 
 import errno
 import sqlite3
@@ -29,7 +29,7 @@ _MEANINGS = {
     422: "A damaged file or a bad option.",
     503: "Too busy, or out of disk, memory or Dask workers. Nothing was changed: see Retry-After.",
 }
-# The first that fits.
+# The first matching class decides.
 _STATUSES: dict[type[Exception], int] = {
     NotFound: 404,
     Conflict: 409,

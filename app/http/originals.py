@@ -29,7 +29,7 @@ class OutOfReach(NotFound):
 
 
 def open_original(collection: Collection, record: Record) -> BinaryIO:
-    """Whoever can write to the folder can put a link to any file in an image's place, so its hash is checked."""
+    """Open an image's file and check its hash, since a link to any other file could have been put in its place."""
     try:
         file = open(originals.path_of(collection, record), "rb", opener=_without_waiting)  # noqa: SIM115
         try:
@@ -78,7 +78,7 @@ class OriginalResponse(FileResponse):
 
 
 def _without_waiting(path: str, flags: int) -> int:
-    """Opening a pipe would otherwise block until something wrote to it."""
+    """Open without blocking, in case the path is now a named pipe."""
     return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
 
 

@@ -22,10 +22,10 @@ T = TypeVar("T")
 # A file that takes longer than this to decode gives its turn to other requests, and goes on beside them.
 SLOW_FROM_S = 0.5
 MOST_SLOW = 8
-# It is given up after so long, and a second more for every so many bytes.
+# Decoding is abandoned after TIMEOUT_S, plus the file's size at this rate.
 TIMEOUT_S = 20
 SLOWEST_BYTES_A_SECOND = 2_000_000
-# Of memory, a child may take so much for itself, so much a pixel of its budget, and the file twice over.
+# A child's memory limit: a base, so much for each pixel of its budget, and twice the file's size.
 BASE_BYTES = 1_500_000_000
 BYTES_A_PIXEL = 16
 # An upload this small is still in memory, and sending its bytes is quicker than making a file of it.
@@ -48,7 +48,7 @@ class Sandbox:
     def decode(
         self, read: Callable[[BinaryIO], T], file: BinaryIO, pixel_budget: int, gone: threading.Event
     ) -> T:
-        """The caller holds a turn."""
+        """Run `read` in a child. The caller holds a turn."""
         position, size = file.tell(), file.seek(0, os.SEEK_END)
         file.seek(position)
         most_bytes = BASE_BYTES + BYTES_A_PIXEL * pixel_budget + 2 * size
@@ -56,7 +56,7 @@ class Sandbox:
         with (_copied if is_in_memory else _shared)(file) as lent, self._child() as child:
             child.send(partial(read_within, most_bytes, read), lent)
             if not child.pipe.poll(SLOW_FROM_S):
-                with self._standing_aside(child):
+                with self._turn_released(child):
                     _wait_for(child, TIMEOUT_S + size / SLOWEST_BYTES_A_SECOND, gone)
             outcome: T | Exception = child.receive()
         if isinstance(outcome, Exception):
@@ -65,7 +65,7 @@ class Sandbox:
 
     @contextmanager
     def _child(self) -> Iterator[Child]:
-        """After a fault it is ended, whatever it is doing."""
+        """An idle child or a new one. It is killed after any error."""
         child = self._take_idle() or _new_child()
         try:
             yield child
@@ -92,8 +92,8 @@ class Sandbox:
             child.stop()
 
     @contextmanager
-    def _standing_aside(self, child: Child) -> Iterator[None]:
-        """The request's turn is another's meanwhile, unless too many have stood aside already."""
+    def _turn_released(self, child: Child) -> Iterator[None]:
+        """Give the request's turn to another while a slow file decodes. Raises if too many are slow."""
         if not self._slow_places.acquire(blocking=False):
             raise Unavailable("Too many slow files are being decoded; try again shortly.")
         self.turns.release()
@@ -109,7 +109,7 @@ class Sandbox:
 
 @dataclass(frozen=True, kw_only=True)
 class Sandboxed(Decoder):
-    """For one request, whose caller may have `gone`."""
+    """One request's decoder. `gone` is set if its caller disconnects."""
 
     sandbox: Sandbox
     gone: threading.Event
@@ -120,7 +120,7 @@ class Sandboxed(Decoder):
 
 @contextmanager
 def _copied(file: BinaryIO) -> Iterator[BinaryIO]:
-    """For a child to read. Here and below, the file keeps its position."""
+    """A copy for a child to read. Here and below, the file keeps its position."""
     position = file.tell()
     file.seek(0)
     try:

@@ -27,7 +27,7 @@ def _tile_template(url: str) -> str:
 
 
 def _origin(text: str) -> str:
-    """As a browser writes it."""
+    """An origin in the form that browsers send."""
     if not (found := _ORIGIN.fullmatch(text.strip().lower())):
         raise ValueError("it must look like https://shop.example.org, with no path")
     is_usual_port = (found["scheme"], found["port"]) in (("http", ":80"), ("https", ":443"))
@@ -78,6 +78,6 @@ class ServerSettings(BaseSettings):
 
     @property
     def tile_origin(self) -> str:
-        """As a Content-Security-Policy names it, or nothing."""
+        """The tile server as a Content-Security-Policy names it, or an empty string."""
         found = _TILE_URL.match(self.tile_url or "")
         return found["origin"].replace("{s}", "*") if found else ""

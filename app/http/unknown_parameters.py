@@ -1,4 +1,4 @@
-"""Refusing the parts of a request that its route would pass over in silence."""
+"""Refusing unknown or repeated parameters and form fields, which a route would silently ignore."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

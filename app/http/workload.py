@@ -32,7 +32,7 @@ EDIT_THREADS = 4
 
 
 class Workload:
-    """For use on the event loop. Cheap routes run on the framework's own threads, and never wait here."""
+    """The queue and thread pools of costly requests. Use it on the event loop. Cheap routes never wait here."""
 
     def __init__(self, settings: ServerSettings) -> None:
         self.requests = 0
@@ -52,16 +52,16 @@ class Workload:
         What needs more pixels than is ordinary starts again on a thread of its own, one such file at a time.
         """
         gone = threading.Event()
-        watching = asyncio.create_task(_note_departure(receive, gone))
+        watching = asyncio.create_task(_watch_for_disconnect(receive, gone))
         try:
             with suppress(OverBudget):
                 if size <= ORDINARY_BYTES:
                     ordinary = min(ORDINARY_PIXELS, self._pixel_budget)
                     return await _queued(self._ordinary, self._in_turn(work, ordinary, gone))
             return await _queued(self._large, self._in_turn(work, self._pixel_budget, gone))
-        except OverBudget as wish:
+        except OverBudget as needed:
             raise TooLarge(
-                f"Decoding the file would hold {wish.pixels / 10**6:,.0f} megapixels at once, "
+                f"Decoding the file would hold {needed.pixels / 10**6:,.0f} megapixels at once, "
                 f"and this server's limit is {self._settings.max_megapixels:,}."
             ) from None
         finally:
@@ -128,8 +128,8 @@ async def _queued(threads: ThreadPoolExecutor, work: Callable[[], T]) -> T:
     return await asyncio.get_running_loop().run_in_executor(threads, work)
 
 
-async def _note_departure(receive: Receive, gone: threading.Event) -> None:
-    """Once the body has been read."""
+async def _watch_for_disconnect(receive: Receive, gone: threading.Event) -> None:
+    """Set `gone` when the caller disconnects. The body must have been read."""
     while (await receive())["type"] != "http.disconnect":
         pass
     gone.set()

@@ -68,7 +68,7 @@ def _send(
     options: Mapping[str, Any] | None,
     again: bool = True,
 ) -> list[Line]:
-    """Those that met a busy moment are sent once more."""
+    """Send one batch. Files that get a 503 are sent once more."""
     if not uploads:
         return []
     files = [("file", (it.name, it.file)) for it in uploads]

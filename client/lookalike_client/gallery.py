@@ -13,7 +13,7 @@ MOST_SHOWN = 60
 
 
 class Gallery(list[Shown]):
-    """The thumbnails go into the notebook itself, so that it holds no token and shows them without the server."""
+    """A list of images. A notebook embeds their thumbnails, and so needs neither the token nor the server."""
 
     def __init__(self, images: Iterable[Shown], thumbnail: Callable[[bodies.Image], bytes]) -> None:
         super().__init__(images)

@@ -1,4 +1,4 @@
-"""Corrections to many images at once, which can be taken back."""
+"""Corrections to many images at once, which can be undone."""
 
 import json
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ Amendable = Literal["label", "location", "taken_at", "tags"]
 
 @dataclass(frozen=True)
 class Amendment:
-    """It sets the named `fields`, and drops the corrections of those to `reset`, which then follow the folder."""
+    """A change to one image: `fields` are set, and those in `reset` lose their correction."""
 
     image_id: int
     description: Description
@@ -29,7 +29,7 @@ class Amendment:
 
 @dataclass(frozen=True)
 class Amended:
-    """`replaced` holds the corrections that it overwrote, and `were_unset` the fields that had none."""
+    """An amendment's result: the corrections that it `replaced`, and the fields that had none."""
 
     record: Record
     replaced: dict[str, Any]
@@ -37,7 +37,7 @@ class Amended:
 
 
 def amend_each(collection: Collection, amendments: Sequence[Amendment]) -> list[Amended]:
-    """In one transaction. Images that are not there are passed over."""
+    """Apply them in one transaction, skipping images that do not exist."""
     catalogue = collection.catalogue
     with edits.editing(collection):
         present = {it.id: it for it in records.by_ids(catalogue, [it.image_id for it in amendments])}
@@ -70,5 +70,5 @@ def _amend(collection: Collection, record: Record, amendment: Amendment) -> Amen
 
 
 def _keys(fields: Sequence[str]) -> list[str]:
-    """As the catalogue names them."""
+    """The fields' keys in `corrected`."""
     return [key for field in fields for key in (("lat", "lon") if field == "location" else (field,))]

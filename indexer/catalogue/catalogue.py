@@ -24,7 +24,7 @@ from models.presets.preset import Preset
 
 T = TypeVar("T")
 
-# Each only rises. Frames come and go, labels and places change, and a revision is any of those.
+# Counts of changes, which only rise: to frames, to labels, to places, and to any of those (`revision`).
 # `text_edits` rises when search by description is turned on or off, or gains vectors. `text_stage_edits` rises
 # for the same, but only with the vectors that end a pass.
 Counter = Literal[
@@ -33,7 +33,7 @@ Counter = Literal[
 
 # How long a writer waits for a migration, which may rewrite a million rows.
 MIGRATION_TIMEOUT_S = 600
-# A long job writes for so long, then stands aside for longer than the time between another process's tries.
+# A long job writes for TURN_S, then pauses for longer than RETRY_S, so that a waiting process gets the lock.
 TURN_S = 0.5
 PAUSE_S = 0.03
 RETRY_S = 0.01
@@ -51,9 +51,9 @@ _TRANSIENT_FAULTS = {
 
 
 class Catalogue:
-    """Threads may share one: each gets a connection of its own.
+    """A collection's SQLite database. Thread-safe: each thread gets its own connection.
 
-    It keeps to the model that it first finds. An `upcoming` one shows the model of an unfinished conversion.
+    It stays with the model that it first reads. An `upcoming` one shows the model of an unfinished conversion.
     """
 
     def __init__(self, file: Path, upcoming: bool = False) -> None:
@@ -100,7 +100,7 @@ class Catalogue:
 
     @property
     def model_name(self) -> str:
-        """Of its directory. No two models of a collection have the same."""
+        """The name of the model's directory, unique within the collection."""
         return self._model[1]
 
     @property
@@ -113,11 +113,11 @@ class Catalogue:
             raise Outdated("The collection has just been converted to other features. Try again.")
 
     def of_model(self, name: str) -> str:
-        """The table or key in which this model has what each has its own of."""
+        """The name of a per-model table or key, such as `encodings`, for this catalogue's model."""
         return f"next_{name}" if self.is_upcoming else name
 
     def keep_reserve(self) -> None:
-        """Set aside the room that opening needs, for the day that the disk is full."""
+        """Write a spare file, which is deleted to make room if the catalogue is opened on a full disk."""
         reserve = self.file.with_name(_RESERVE)
         with suppress(OSError):
             if not reserve.exists() or reserve.stat().st_size < RESERVE_BYTES:
@@ -135,7 +135,7 @@ class Catalogue:
     def writing(self, timeout_s: float = BUSY_TIMEOUT_S) -> Iterator[None]:
         """One transaction, which is on disk when the block ends."""
         try:
-            with self._writer, self._turn(timeout_s), self._connection:
+            with self._writer, self._write_lock(timeout_s), self._connection:
                 self.execute("BEGIN IMMEDIATE")
                 yield
                 self.fill_lookups()
@@ -149,11 +149,11 @@ class Catalogue:
             raise Conflict(f"The collection in {self.file.parent} is read-only.")
 
     def fill_lookups(self) -> None:
-        """Within a transaction. Each one ends with this."""
+        """Bring the look-up tables up to date, within a transaction. Every commit does so."""
         lookups.catch_up(self._connection)
 
     def write_each(self, items: Iterable[T], write: Callable[[T], object]) -> None:
-        """In short transactions that let other writers in between. No item's writes are split over two."""
+        """Write the items in short transactions, with pauses for other writers. No item is split over two."""
         waiting = deque(items)
         while waiting:
             with self.writing():
@@ -172,7 +172,7 @@ class Catalogue:
             yield
 
     def revision(self) -> int:
-        """It rises with every change to an image."""
+        """A number that rises with every change to an image."""
         return int(self.value("SELECT max(revision) FROM changes") or 0)
 
     def counters(self) -> dict[Counter, int]:
@@ -196,14 +196,14 @@ class Catalogue:
 
     @cached_property
     def _model(self) -> tuple[Preset, str]:
-        """In one statement, lest a change-over come between the two."""
+        """The preset and the model's name, read in one statement so that a conversion cannot end between them."""
         keys = [self.of_model("preset"), self.of_model("model")]
         found = dict(self.execute("SELECT key, value FROM state WHERE key IN (?, ?)", keys))
         preset, name = (json.loads(found.get(key, "null")) for key in keys)
         return Preset(**preset), name or FIRST_MODEL
 
     def _migrate(self) -> None:
-        """In one transaction, so that a kill leaves the old format whole. A second process waits for the first."""
+        """Migrate in one transaction, so that a kill leaves the old format whole. Other processes wait."""
         if self.is_read_only:
             raise CollectionError(
                 f"The collection in {self.file.parent} has an older format, and cannot be brought up to date where "
@@ -212,10 +212,10 @@ class Catalogue:
         with self.writing(MIGRATION_TIMEOUT_S):
             migrate(self._connection, self.file.parent)
 
-    def _turn(self, timeout_s: float) -> AbstractContextManager[None]:
-        """Before 3.51.3, SQLite can lose pages if one connection writes or checkpoints while another does.
+    def _write_lock(self, timeout_s: float) -> AbstractContextManager[None]:
+        """The writers' lock, which unlike SQLite's own also covers the checkpoint after a commit.
 
-        Its own lock ends with the commit. This one also covers the checkpoint that may follow.
+        Before 3.51.3, SQLite can lose pages if one connection writes or checkpoints while another does.
         """
         self.require_writable()
         refusal = f"{_TRANSIENT_FAULTS[sqlite3.SQLITE_BUSY]}. What was stored before is safe."

@@ -1,4 +1,4 @@
-"""What is derived from the catalogue: immutable directories under new names, which it publishes by naming them.
+"""Indexes and models derived from the catalogue: immutable directories, published by recording their names.
 
 A new kind of piece is one Derivation, and one entry in the list that readers and `refresh` are given.
 """
@@ -32,7 +32,7 @@ class Piece:
     notes: dict[str, int] = field(default_factory=dict)
     """What its derivation wants to remember."""
     counters: dict[Counter, int] = field(default_factory=dict)
-    """The catalogue's, as they stood when it was begun."""
+    """The catalogue's counters when the build began."""
 
 
 class Saveable(Protocol):
@@ -48,14 +48,14 @@ class Builder:
     still_to_come: int = 0
 
     def write(self, part: Saveable) -> str:
-        """Returns its directory's new name."""
+        """Save a part in a new directory, and return its name."""
         name = f"{type(part).__name__.lower()}-{uuid.uuid4().hex[:12]}"
         with new_directory(self.collection.derived / name) as draft:
             part.save(draft)
         return name
 
     def publish(self, kind: str, piece: Piece) -> None:
-        """Readers move to it with their next request."""
+        """Record a piece as current. Readers load it with their next request."""
         catalogue = self.collection.catalogue
         with catalogue.writing():
             key = catalogue.of_model("published")
@@ -64,7 +64,7 @@ class Builder:
 
 @dataclass(frozen=True)
 class Loader:
-    """What a derivation loads with, while the catalogue stands still."""
+    """What a derivation loads with, within one read transaction."""
 
     collection: Collection
     kept: dict[str, Any]
@@ -72,7 +72,7 @@ class Loader:
     has_searchers: bool = False
 
     def read(self, name: str, load: Callable[[Path], T]) -> T:
-        """Once for each reader."""
+        """Load a directory, once for each reader."""
         if name not in self.kept:
             self.kept[name] = load(self.collection.derived / name)
         part: T = self.kept[name]
@@ -86,23 +86,23 @@ class Derivation(ABC, Generic[T]):
     depends_on: ClassVar[tuple[Counter, ...]]
 
     def is_stale(self, piece: Piece, changes: dict[Counter, int]) -> bool:
-        """`changes` says how far each counter that it depends on has risen since the piece was begun."""
+        """Whether to rebuild. `changes` says how far each counter in `depends_on` has risen since the last build."""
         return any(changes.values())
 
     @abstractmethod
     def build(self, builder: Builder, earlier: Piece) -> Piece:
-        """It may keep any directory of the `earlier` piece."""
+        """Build a piece. It may reuse any directory of the `earlier` one."""
 
     @abstractmethod
     def load(self, loader: Loader, piece: Piece, before: T | None) -> T | None:
-        """With whatever the catalogue has gained since the piece was built. `before` is the reader's last."""
+        """Load a piece, adding what the catalogue has gained since. `before` is the reader's last result."""
 
     def changes(self, piece: Piece, counters: dict[Counter, int]) -> dict[Counter, int]:
         return {name: counters[name] - piece.counters.get(name, 0) for name in self.depends_on}
 
 
 def published(catalogue: Catalogue) -> dict[str, Piece]:
-    """By kind."""
+    """The current pieces, by kind."""
     return _pieces(catalogue, catalogue.of_model("published"))
 
 
@@ -126,7 +126,7 @@ def stale(catalogue: Catalogue, derivations: Sequence[Derivation[Any]]) -> Stale
 
 
 def rebuild(builder: Builder, derivations: Sequence[Derivation[Any]], afresh: bool = False) -> None:
-    """Those that are stale, in order, while readers carry on.
+    """Rebuild the stale pieces, in order, while readers carry on.
 
     `afresh`, or where a directory has been lost, nothing that was published is relied on.
     """

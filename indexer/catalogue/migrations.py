@@ -31,7 +31,7 @@ def _to_format_2(connection: sqlite3.Connection, root: Path) -> None:
 
 
 def _preset_of_format_1(connection: sqlite3.Connection, root: Path) -> dict[str, Any]:
-    """It kept no record. Its encodings tell, even where the model's files are lost."""
+    """Format 1 recorded no preset. Its encodings show which it was, even where the model's files are lost."""
     encoded = connection.execute("SELECT patch_rows FROM encodings LIMIT 1").fetchone()
     if encoded[0] if encoded else (root / "model" / "dino.onnx").exists():
         own = {"name": "hybrid", "backbone": "facebook/dinov2-small", "patches": 144, "dense_words": 0}
@@ -41,7 +41,7 @@ def _preset_of_format_1(connection: sqlite3.Connection, root: Path) -> dict[str,
 
 
 def _pieces_of_format_1(published: dict[str, Any]) -> dict[str, Any]:
-    """The segments are kept. The other pieces are quick to make, and are made afresh."""
+    """Format 1's segments, as a published piece. The other indexes are quick to rebuild."""
     if not published.get("vocabulary"):
         return {}
     notes = {name: published[name] for name in ("trained_for", "trained_at")}
@@ -69,7 +69,7 @@ def lay_out(connection: sqlite3.Connection) -> None:
 
 
 def migrate(connection: sqlite3.Connection, root: Path) -> None:
-    """Within a transaction. The steps see bare tables, and so set off no trigger."""
+    """Within a transaction: bring a catalogue to today's format. Indexes and triggers are dropped first."""
     [(version,)] = connection.execute("PRAGMA user_version")
     if version >= FORMAT_VERSION:  # another process was quicker
         return
@@ -96,7 +96,7 @@ def _finish(connection: sqlite3.Connection) -> None:
 
 
 def _run_script(connection: sqlite3.Connection, name: str) -> None:
-    """A statement at a time, as `executescript` would commit first."""
+    """Run a script a statement at a time, as `executescript` would commit first."""
     statement = ""
     for line in _script(name).splitlines(keepends=True):
         statement += line

@@ -68,7 +68,7 @@ def readable_file(collection: Collection, content: str, size: int) -> Path | Non
 
 
 def uploads(catalogue: Catalogue) -> list[tuple[int, str]]:
-    """The id and content of each, those in the trash too."""
+    """The id and content of every upload, including those in the trash."""
     return catalogue.execute("SELECT id, content FROM files WHERE folder IS NULL").fetchall()
 
 
@@ -81,7 +81,7 @@ def kept_in(root: Path) -> list[Path]:
 
 
 def unknown(collection: Collection) -> list[Path]:
-    """Those of no image, as after an older catalogue was restored."""
+    """The stored uploads that belong to no image, as after an older catalogue was restored."""
     kept = kept_in(collection.root)
     known = {content for _, content in uploads(collection.catalogue)}.union(
         collection.catalogue.get("erasures") or ()
@@ -110,7 +110,7 @@ def drafted(collection: Collection, file: BinaryIO) -> Iterator[Path]:
 
 
 def keep(collection: Collection, draft: Path, content: str) -> None:
-    """Windows cannot replace a file that is being read, so a sound one that is there only gets a new time."""
+    """Put a draft in place. An identical file is only touched, as Windows cannot replace one that is being read."""
     file = collection.original(content)
     if file.exists() and filecmp.cmp(draft, file, shallow=False):
         file.touch()
@@ -121,7 +121,7 @@ def keep(collection: Collection, draft: Path, content: str) -> None:
 
 @contextmanager
 def removed_on_failure(collection: Collection, content: str) -> Iterator[None]:
-    """Around the transaction that keeps an upload. A file that was there before is left."""
+    """Delete a new upload's file if the transaction within fails. One that was there before is left."""
     file = collection.original(content)
     was_there = file.exists()
     try:
@@ -142,7 +142,7 @@ def clear_stale_drafts(collection: Collection) -> None:
 
 
 def promise_erasure(collection: Collection, content: str) -> None:
-    """Within a transaction, so that a kill cannot break it. The file's time tells it from a later upload of it."""
+    """Record, within a transaction, that a file is to be erased. Its time tells it from a later upload."""
     catalogue = collection.catalogue
     with suppress(FileNotFoundError):
         promise = {content: collection.original(content).stat().st_mtime_ns}
@@ -150,7 +150,7 @@ def promise_erasure(collection: Collection, content: str) -> None:
 
 
 def erase_promised(collection: Collection) -> None:
-    """Under the write lock, so that an upload of the same bytes cannot slip in between."""
+    """Delete the recorded files, under the write lock so that an upload of the same bytes cannot interleave."""
     catalogue = collection.catalogue
     if not catalogue.get("erasures"):
         return

@@ -20,7 +20,7 @@ def evidence_key(gap: Gap) -> str:
 
 
 def is_proposed(gap: Gap) -> str:
-    """SQL for a row of `files`. The mark of an accepted proposal lapses when someone changes the value."""
+    """SQL for whether a row of `files` has this value from a proposal. That ends when someone changes the value."""
     column = _COLUMNS[gap]
     return f"""iif(json_type(corrected, '$.{column}') IS NULL,
                    json_type(given, '$.metadata.{evidence_key(gap)}') IS NOT NULL,
@@ -36,7 +36,7 @@ def ids_without(catalogue: Catalogue, gap: Gap) -> Ints:
 
 
 def frame_ids(catalogue: Catalogue, gap: Gap) -> Ints:
-    """Those that have a label, or a location, by a proposal alone."""
+    """The frames whose label, or location, comes only from a proposal."""
     sql = f"""SELECT group_concat(id) FROM frames WHERE content IN (
                   SELECT content FROM files WHERE state = 'present' AND {_COLUMNS[gap]} IS NOT NULL
                   GROUP BY content HAVING min({is_proposed(gap)})
@@ -54,7 +54,7 @@ def timed_places(catalogue: Catalogue) -> list[tuple[int, str, str | None, float
 
 
 def accept(catalogue: Catalogue, gap: Gap, proposals: Iterable[tuple[int, Description]]) -> set[int]:
-    """As corrections, by image id. Returns the ids of those whose gap nobody has filled meanwhile."""
+    """Store proposals as corrections. Returns the ids accepted: those whose gap was still empty."""
     column, accepted = _COLUMNS[gap], set[int]()
 
     def write(proposal: tuple[int, Description]) -> None:

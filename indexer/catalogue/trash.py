@@ -23,7 +23,7 @@ _RESTORED = "state = 'present', deleted_at = NULL"
 
 @dataclass(frozen=True)
 class Trashed:
-    """One that was deleted in format 1 has no time, and no frame until it is encoded again."""
+    """An image in the trash. If format 1 deleted it, it has no time, and no frame until it is encoded again."""
 
     id: int
     folder: Path | None
@@ -36,7 +36,7 @@ class Trashed:
 
 
 def page(catalogue: Catalogue, limit: int, offset: int = 0) -> list[Trashed]:
-    """The last to be deleted first."""
+    """A page of the trash, most recently deleted first."""
     return _select(catalogue, "true ORDER BY deleted_at DESC, files.id LIMIT ? OFFSET ?", limit, offset)
 
 
@@ -51,7 +51,7 @@ def find(catalogue: Catalogue, image_id: int) -> Trashed:
 
 
 def restore(collection: Collection, image_id: int, encoded: Content | None = None) -> Record:
-    """With its id and corrections. It must come `encoded` if it has no frame."""
+    """Restore an image with its id and corrections. One with no frame must come `encoded`."""
     catalogue = collection.catalogue
     with edits.editing(collection):
         trashed = find(catalogue, image_id)
@@ -64,7 +64,7 @@ def restore(collection: Collection, image_id: int, encoded: Content | None = Non
 
 
 def restore_each(collection: Collection, image_ids: Sequence[int]) -> set[int]:
-    """In one transaction. Returns those restored: not one that needs encoding, or whose key has been taken."""
+    """Restore images in one transaction, but for those that need encoding or whose key is taken. Returns their ids."""
     sql = f"""UPDATE OR IGNORE files SET {_RESTORED} WHERE id IN (SELECT value FROM json_each(?))
               AND {_IN_TRASH} AND content IN (SELECT hash FROM contents) RETURNING id"""
     with edits.editing(collection):
@@ -72,7 +72,7 @@ def restore_each(collection: Collection, image_ids: Sequence[int]) -> set[int]:
 
 
 def erase_upload(collection: Collection, image_id: int) -> bool:
-    """Whether there was such an upload in the trash."""
+    """Erase an upload that is in the trash. Returns whether there was one."""
     return _erase_uploads(collection, "files.id = ?", image_id)
 
 

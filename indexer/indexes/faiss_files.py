@@ -1,6 +1,6 @@
-"""FAISS's indexes in files, which FAISS is never left to open.
+"""Reading and writing FAISS indexes through files that Python opens.
 
-On Windows it would read a path in the ANSI code page, and it cannot map inverted lists there.
+On Windows FAISS would read a path in the ANSI code page, and it cannot map inverted lists there.
 """
 
 from collections.abc import Callable

@@ -30,7 +30,7 @@ class Postings:
         return cls(words, rows, np.concatenate([picture.codes for picture in pictures]))
 
     def renumbered(self, new_rows: Ints) -> Self:
-        """Without the rows whose new number is −1."""
+        """The postings with new row numbers, without those whose new number is −1."""
         rows = new_rows[self.rows]
         kept = rows >= 0
         return type(self)(self.words[kept], rows[kept], self.codes[kept])
@@ -38,7 +38,7 @@ class Postings:
 
 @dataclass(frozen=True)
 class InvertedFile:
-    """`pictures_with` counts the pictures that have each word, and `words_in` the words of each picture."""
+    """Postings by word. `pictures_with` counts the pictures of each word, and `words_in` the words of each picture."""
 
     lists: WordLists
     pictures_with: Ints
@@ -78,7 +78,7 @@ class InvertedFile:
         return tally(rows, votes, self.words_in, pictures)
 
     def postings(self) -> Iterator[Postings]:
-        """All of them, a few thousand words at a time."""
+        """All the postings, a few thousand words at a time."""
         lists, present = self.lists.index.invlists, np.flatnonzero(self.pictures_with)
         for start in range(0, len(present), 4096):
             words = present[start : start + 4096]

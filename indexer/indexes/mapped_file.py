@@ -9,14 +9,14 @@ import numpy as np
 
 from models.arrays import Bytes, Ints
 
-# So many of the parts are tried, to see whether they are in memory. Each that is costs a quarter of a microsecond.
+# Parts sampled to see whether they are cached. A cached one costs a quarter of a microsecond.
 SAMPLED = 24
 # A byte that takes longer than this has come from the disk.
 FROM_DISK_S = 40e-6
 
 
 class MappedFile:
-    """It stays mapped for as long as anything holds its `bytes`. Until then, Windows cannot delete it."""
+    """A read-only mapping, which lasts while anything holds its `bytes`. Windows cannot delete the file meanwhile."""
 
     def __init__(self, path: Path) -> None:
         mapped = np.memmap(path, np.uint8, "r")

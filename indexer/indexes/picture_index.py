@@ -19,7 +19,7 @@ MOST_DEAD = 0.25
 
 @dataclass(frozen=True)
 class PictureIndex:
-    """The published segments are `stored` here, or `remote`. Frames after `tail_from` are in memory, in the `tail`."""
+    """The vocabulary and segments: published ones, `stored` or `remote`, and an in-memory `tail` of newer frames."""
 
     vocabulary: Vocabulary
     stored: tuple[Segment, ...] = ()
@@ -39,7 +39,7 @@ class PictureIndex:
 
 
 class Segments(Derivation[PictureIndex]):
-    """The piece's first directory is the vocabulary.
+    """The derivation of the picture index. The piece's first directory is the vocabulary.
 
     Its notes are the frames that the vocabulary was `trained_for`, the last id that it was meant to cover
     (`trained_at`), and the `last_frame_id` in any segment.
@@ -122,7 +122,7 @@ def _merged(builder: Builder, names: list[str], living: Ints) -> list[str]:
 
 
 def _provisional(collection: Collection, before: PictureIndex | None) -> PictureIndex | None:
-    """Until the first vocabulary is published, so that a new collection's images are found at once."""
+    """An in-memory index, so that images are found before the first vocabulary is published."""
     frame_ids = contents.frame_ids(collection.catalogue)
     if not len(frame_ids):
         return None

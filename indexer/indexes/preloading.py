@@ -19,7 +19,7 @@ _BATCH = 256
 
 
 def preload(collection: Collection, stopping: Event) -> None:
-    """Into the system's cache, which keeps what it has room for."""
+    """Read the indexes into the system's cache, which keeps what it has room for."""
     for name in names_in_use(collection.catalogue):
         for file in (collection.derived / name).glob("*"):
             if stopping.is_set():
@@ -38,7 +38,7 @@ def _touch_every_page(path: Path) -> None:
 
 
 def _read_descriptions(catalogue: Catalogue, stopping: Event) -> None:
-    """What results say of their images."""
+    """Read the catalogue pages from which results are described."""
     frame_ids = range(1, contents.last_frame_id(catalogue) + 1, ROWS_APART)
     for start in range(0, len(frame_ids), _BATCH):
         if stopping.is_set():

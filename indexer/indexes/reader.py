@@ -25,7 +25,7 @@ _UNREADABLE = OSError, RuntimeError, ValueError, EOFError, KeyError, BadZipFile
 
 
 class Reader:
-    """Threads may share one. It never waits for a writer."""
+    """The source of up-to-date snapshots. Thread-safe, and it never waits for a writer."""
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class Reader:
         self._published: dict[str, Piece] = {}
 
     def snapshot(self) -> Snapshot:
-        """With every write that was acknowledged before the call."""
+        """A snapshot with every write that was acknowledged before the call."""
         with self._lock:
             while True:
                 with self._catalogue.reading():
@@ -58,7 +58,7 @@ class Reader:
                     ) from fault
 
     def answer(self, question: Callable[[Snapshot], T]) -> T:
-        """From the latest snapshot, or the next if a publisher overtakes the question."""
+        """Answer from the latest snapshot, and once more if an index is replaced meanwhile."""
         try:
             return question(self.snapshot())
         except Outdated:

@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 # With more frames than this, searching segments on several threads repays handing them over.
 SHARED_FROM = 150_000
-# Its catalogue may not be in the cache either. So many of the best hits are read ahead, as most will be compared.
+# In such a collection, this many of the best hits are read ahead: they may not be cached, and most get compared.
 AHEAD_BY_WORDS, AHEAD_BY_EMBEDDING = 15, 30
 _helpers = ThreadPoolExecutor(usable_cores(), "segments")
 
@@ -41,7 +41,7 @@ class Searchers(Protocol):
 
 @dataclass(frozen=True)
 class Snapshot:
-    """`pieces` has, by kind, what each of the reader's derivations loaded."""
+    """The indexes at one revision. `pieces` has, by kind, what each derivation loaded."""
 
     catalogue: Catalogue
     masks: Masks
@@ -59,7 +59,7 @@ class Snapshot:
 
     @property
     def segments(self) -> tuple[Segment, ...]:
-        """Those that this process holds."""
+        """The segments that this process holds."""
         return index.segments if (index := self.piece(SEGMENTS)) else ()
 
     @property
@@ -105,7 +105,7 @@ class Snapshot:
         return self.classes.search(features, allowed, count)
 
     def embeddings(self, frame_ids: Ints) -> Floats:
-        """(N, D), for frames that a search of this snapshot gave."""
+        """The (N, D) embeddings of frames that a search of this snapshot gave."""
         answers = self._ask(partial(Segment.embeddings, frame_ids=frame_ids))
         found = np.zeros((len(frame_ids), answers[0][1].shape[1]), np.float32)
         for held, vectors in answers:

@@ -24,7 +24,7 @@ _BATCH = 8192
 
 @dataclass(frozen=True)
 class VectorIndex:
-    """Rows count from zero. `vectors` holds half-precision floats, and `sketches` their signs about `centre`."""
+    """Half-precision `vectors` by row, and their `sketches`: signs about `centre`."""
 
     vectors: Any
     sketches: Bytes
@@ -34,7 +34,7 @@ class VectorIndex:
 
     @classmethod
     def build(cls, batches: Iterable[Floats]) -> Self | None:
-        """From (N, D) batches, of which only one is ever held at full precision. None if there are none."""
+        """Build from (N, D) batches, holding one at a time at full precision. None if there are no vectors."""
         index, total = None, np.zeros(1)
         for batch in batches:
             index = index or faiss.IndexScalarQuantizer(
@@ -98,7 +98,7 @@ class VectorIndex:
 
 
 def _distances(sketch: Bytes, sketches: Bytes, compiled: bool) -> Ints:
-    """(N,), between a (1, 64) sketch and (N, 64) others."""
+    """The (N,) Hamming distances between a (1, 64) sketch and (N, 64) others."""
     if not compiled:
         return hamming.distances(sketch, sketches).ravel()
     from models.words.binary_search import sketch_distances

@@ -30,7 +30,7 @@ class Vocabulary:
 
     @classmethod
     def train(cls, collection: Collection, frame_ids: Ints, expected: int) -> Self:
-        """From a sample of the frames, for a collection that is about to hold `expected`."""
+        """Train on a sample of the frames, for a collection that is about to hold `expected`."""
         frame_ids = np.random.default_rng(0).permutation(frame_ids)
         codebook = load_codebook(collection.model, "keypoint") or _train_codebook(
             collection, frame_ids, expected
@@ -68,13 +68,13 @@ def codebook_size(pictures: int) -> int:
 
 
 def outgrown(trained_for: int, added_since: int) -> bool:
-    """A small collection soon changes its character, and is cheap to index again. A large one is neither."""
+    """Whether to train again. Small collections do so sooner: they change faster, and are cheap to index."""
     return added_since >= trained_for * (1 if trained_for < 4000 else 3)
 
 
 def _train_codebook(collection: Collection, frame_ids: Ints, expected: int) -> Codebook:
     wanted = codebook_size(expected) * DESCRIPTORS_A_WORD
-    each = max(48, math.ceil(1.25 * wanted / max(len(frame_ids), 1)))  # not every picture has its share
+    each = max(48, math.ceil(1.25 * wanted / max(len(frame_ids), 1)))  # some pictures have fewer keypoints
     random = np.random.default_rng(0)
     sample, filled = np.zeros((wanted, 128), np.float32), 0
     for start in range(0, len(frame_ids), 256):

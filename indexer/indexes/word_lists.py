@@ -15,7 +15,7 @@ from models.words.match_kernel import POSTING_BYTES
 
 
 class WordLists:
-    """`index` is an `IndexBinaryIVF`."""
+    """The inverted lists of a FAISS `IndexBinaryIVF`."""
 
     def __init__(self, index: Any) -> None:
         self.index = index
@@ -27,7 +27,7 @@ class WordLists:
 
 
 class StoredWordLists(WordLists):
-    """FAISS's file ends with the lists, word by word. If most have postings, their (K,) `sizes` come just before.
+    """Inverted lists read in place. They end FAISS's file, after their (K,) `sizes` if most are not empty.
 
     A large codebook's lists are scanned in place. FAISS would take twice as long, and keep 160 bytes for each word.
     """
