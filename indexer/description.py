@@ -24,7 +24,8 @@ class Description:
 
     @classmethod
     def of(cls, said: Annotations) -> Self:
-        metadata = {key: text for key, text in (("caption", said.caption), ("camera", said.camera)) if text}
+        values = {"caption": said.caption, "camera": said.camera, "rating": said.rating}
+        metadata = {key: str(value) for key, value in values.items() if value}
         return cls(location=said.location, metadata=metadata, taken_at=said.taken_at, tags=said.tags)
 
     def over(self, other: Self) -> Self:

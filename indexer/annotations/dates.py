@@ -31,7 +31,7 @@ _SHORT_YEAR = re.compile(r"\d\d?[-/. ](?:\d\d?|[a-z]+)[-/. ]\d\d")
 
 
 def parse_taken_at(text: str, day_first: bool | None = None) -> str | None:
-    """None for a blank or all zeros. A year, month or day alone stands for its first moment.
+    """A typed date in ISO 8601, or None for a blank or all zeros. A year, month or day alone is its first moment.
 
     Raises ValueError with the cause if it is no date, or if it needs `day_first` to be read in one way only.
     """

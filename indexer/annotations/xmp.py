@@ -1,10 +1,12 @@
 """Reading XMP, whether it is embedded or a sidecar."""
 
+import re
+from bisect import bisect
 from collections.abc import Iterator
 from typing import Any
 
-from indexer.annotations import Annotations, camera_name, gps, tidy_tags, tidy_text
-from indexer.annotations.dates import recorded_time
+from indexer.annotations import Annotations, camera_name, gps, star_rating, tidy_tags, tidy_text
+from indexer.annotations.date_sources import DateSource, dated
 
 # Photoshop's editing history can run to tens of megabytes.
 MOST_BYTES = 64 << 20
@@ -28,31 +30,43 @@ _NAMESPACES = {
     "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
     "lookalike": "urn:lookalike:xmp/1.0/",
 }
+# Windows and exiftool also write it without its last slash.
+_SHORT_MICROSOFT_NAMESPACE = re.compile(rb"""http://ns\.microsoft\.com/photo/1\.0(?=["'])""")
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 
-_DATES = ("exif:DateTimeOriginal", "photoshop:DateCreated", "xmp:CreateDate")
+# Each property's source where the packet is embedded, and where it is a sidecar.
+_DATES = {
+    "exif:DateTimeOriginal": (DateSource.XMP_DATE_TIME_ORIGINAL, DateSource.SIDECAR_DATE_TIME_ORIGINAL),
+    "photoshop:DateCreated": (DateSource.XMP_DATE_CREATED, DateSource.SIDECAR_DATE_CREATED),
+    "xmp:CreateDate": (DateSource.XMP_CREATE_DATE, DateSource.SIDECAR_CREATE_DATE),
+}
 _HIERARCHIES = {"lr:hierarchicalSubject": "|", "digiKam:TagsList": "/", "MicrosoftPhoto:LastKeywordXMP": "/"}
 _PEOPLE = ("mwg-rs:Name", "acdsee-rs:Name", "MPReg:PersonDisplayName")
 # Roots under which photo managers keep notes of their own.
 _BOOKKEEPING = ("darktable", "_Digikam_Internal_Tags_")
 
 
-def from_xmp(packet: bytes) -> Annotations:
-    """Raises ValueError if it is not XMP. What precedes a fault in the XML is still read."""
+def from_xmp(packet: bytes, is_sidecar: bool = False) -> Annotations:
+    """A packet's annotations. Raises ValueError if it is not XMP. What precedes a fault in the XML is still read."""
     properties = _Properties(packet)
+    people = tidy_tags(_people(properties))
+    lat, lon = (
+        f"{properties.first(name)} {properties.first(name + 'Ref')}"
+        for name in ("exif:GPSLatitude", "exif:GPSLongitude")
+    )
+    dates = [
+        it for name, sources in _DATES.items() for it in dated(sources[is_sidecar], properties.first(name))
+    ]
     return Annotations(
-        taken_at=next(filter(None, (recorded_time(properties.first(name)) for name in _DATES)), None),
-        tags=tidy_tags(_tags(properties)),
+        tags=tidy_tags([*_keywords(properties), *people]),
         caption=tidy_text(properties.first("dc:description") or properties.first("dc:title")),
         camera=camera_name(properties.first("tiff:Make"), properties.first("tiff:Model")),
-        location=gps.from_xmp(
-            *(
-                f"{properties.first(name)} {properties.first(name + 'Ref')}"
-                for name in ("exif:GPSLatitude", "exif:GPSLongitude")
-            )
-        ),
+        location=gps.from_xmp(lat, lon, properties.first("exif:GPSStatus")),
+        rating=_rating(properties),
         cleared=frozenset(properties.values("lookalike:Cleared")),
-    )
+        dates=tuple(dates),
+        people=people,
+    ).with_dates(())
 
 
 def require_within_limits(packet: bytes) -> None:
@@ -64,12 +78,12 @@ def require_within_limits(packet: bytes) -> None:
 
 
 class _Properties:
-    """RDF lets a property be an attribute, an element, or an element that holds a list."""
+    """A packet's properties. RDF lets each be an attribute, an element, or an element that holds a list."""
 
     def __init__(self, packet: bytes) -> None:
         from lxml import etree
 
-        packet = _without_ancestors(packet[:MOST_BYTES])
+        packet = _SHORT_MICROSOFT_NAMESPACE.sub(rb"\g<0>/", _without_ancestors(packet[:MOST_BYTES]))
         require_within_limits(packet)
         parser = etree.XMLParser(resolve_entities=False, no_network=True, recover=True)
         try:
@@ -85,7 +99,7 @@ class _Properties:
         return next(self.values(name), "")
 
     def values(self, name: str) -> Iterator[str]:
-        """The photo's own, and not those of a structure, such as the files that it was made from."""
+        """The photo's own values, and not those of a structure, such as the files that it was made from."""
         for description in self._rdf:
             yield from _values(description, _qualified(name))
 
@@ -102,8 +116,8 @@ def _values(description: Any, name: str) -> Iterator[str]:
         yield from filter(None, ((item.text or "").strip() for item in items or [element]))
 
 
-def _tags(properties: _Properties) -> Iterator[str]:
-    """Every level of a hierarchy is a tag, so that "France" finds a photo of Places|France|Paris."""
+def _keywords(properties: _Properties) -> Iterator[str]:
+    """The subjects, and every level of a hierarchy, so that "France" finds a photo of Places|France|Paris."""
     paths = [path.split(mark) for name, mark in _HIERARCHIES.items() for path in properties.values(name)]
     notes = {level for path in paths if path[0] in _BOOKKEEPING for level in path}
     # A subject is one tag, such as "AC|DC", unless it repeats a path.
@@ -111,10 +125,21 @@ def _tags(properties: _Properties) -> Iterator[str]:
     subjects = (it for it in properties.values("dc:subject") if it not in notes)
     yield from (it for it in subjects if it.partition("|")[0] not in _BOOKKEEPING)
     yield from (level for path in paths if path[0] not in _BOOKKEEPING for level in path)
+
+
+def _people(properties: _Properties) -> Iterator[str]:
     yield from properties.values("Iptc4xmpExt:PersonInImage")
     removed = set(properties.values("lookalike:RemovedTags"))  # whose face regions an export has kept
     for name in _PEOPLE:
         yield from (it for it in properties.nested_values(name) if tidy_text(it) not in removed)
+
+
+def _rating(properties: _Properties) -> int | None:
+    """The stars in `xmp:Rating`, or else in Windows' percentage, which writes them as 1, 25, 50, 75 and 99."""
+    stars, percent = star_rating(properties.first("xmp:Rating")), properties.first("MicrosoftPhoto:Rating")
+    if stars is None and re.fullmatch(r"\d{1,3}", percent):
+        return bisect((1, 13, 38, 63, 88), int(percent))
+    return stars
 
 
 def _qualified(name: str) -> str:
@@ -123,6 +148,6 @@ def _qualified(name: str) -> str:
 
 
 def _without_ancestors(packet: bytes) -> bytes:
-    """Photoshop can list a million documents that a picture was made from."""
+    """The packet without Photoshop's list of source documents, which can have a million entries."""
     before, _, rest = packet.partition(b"<photoshop:DocumentAncestors>")
     return before + rest.partition(b"</photoshop:DocumentAncestors>")[2]

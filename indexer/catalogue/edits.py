@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from indexer.annotations.file_names import date_in_name
 from indexer.catalogue import contents, originals, records
 from indexer.catalogue.collection import Collection
 from indexer.catalogue.records import Record
@@ -49,7 +50,7 @@ def _add(
     released: list[str],
 ) -> tuple[int, bool]:
     catalogue, given = collection.catalogue, description.to_json()
-    embedded = Description.of(content.annotations)
+    embedded = Description.of(content.annotations.with_dates(date_in_name(name)))
     before = _keyed(collection, description.external_id) if replacing else None
     repeat = catalogue.value(
         """SELECT id FROM files

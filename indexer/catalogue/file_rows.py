@@ -58,10 +58,12 @@ def sidecar_stamps(catalogue: Catalogue, folder: Path) -> list[tuple[int, str, s
     return [(id_, os.fsdecode(path), it) for id_, path, it in catalogue.execute(sql, [os.fsencode(folder)])]
 
 
-def unread_uploads(catalogue: Catalogue) -> list[tuple[int, str]]:
-    """The id and content of each whose annotations have not been read."""
-    sql = "SELECT id, content FROM files WHERE state = 'present' AND sidecars IS NULL AND +folder IS NULL"
-    return catalogue.execute(sql).fetchall()
+def unread_uploads(catalogue: Catalogue) -> list[tuple[int, str, str]]:
+    """The id, content and name of each upload whose annotations have not been read."""
+    sql = (
+        "SELECT id, content, path FROM files WHERE state = 'present' AND sidecars IS NULL AND +folder IS NULL"
+    )
+    return [(id_, content, os.fsdecode(name or b"")) for id_, content, name in catalogue.execute(sql)]
 
 
 def failed(catalogue: Catalogue) -> dict[Path, str]:

@@ -13,3 +13,7 @@ CREATE TABLE postponed_frames (
 -- The classifiers and the geocoder's calibration are trained again, as format 2's could lose a class.
 UPDATE state SET value = json_remove(value, '$.classes', '$.joint_classes', '$.calibration') WHERE key = 'published';
 REPLACE INTO state VALUES ('migrated', 'true');
+
+-- More dates, tags and ratings are read than before, so the next `index` reads every file's annotations again.
+UPDATE files SET sidecars = NULL;
+DELETE FROM state WHERE key = 'settled';

@@ -4,15 +4,23 @@ import io
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, BinaryIO
 
 from PIL import Image
 from PIL.ExifTags import Base as Tag
 
 from indexer.annotations import Annotations
-from indexer.annotations.exif import EXIF_DIRECTORY, GPS_DIRECTORY, Tags, digitized_at, from_exif
-from indexer.annotations.iptc import EXIF_RESOURCE, IPTC_RESOURCE, XMP_RESOURCE, from_iptc
+from indexer.annotations.date_sources import DateSource, dated
+from indexer.annotations.exif import EXIF_DIRECTORY, GPS_DIRECTORY, Tags, from_exif
+from indexer.annotations.iptc import (
+    DIGEST_RESOURCE,
+    EXIF_RESOURCE,
+    IPTC_RESOURCE,
+    XMP_RESOURCE,
+    photoshop_resources,
+    reconciled,
+)
 from indexer.annotations.xmp import MOST_BYTES, from_xmp
 from indexer.media import jpeg, png, psd
 from indexer.media.boxes import boxes
@@ -31,6 +39,8 @@ _UUIDS = {
     bytes.fromhex("be7acfcb97a942e89c71999491e3afac"): b"xml ",
     bytes.fromhex("33c7a4d2b81d4723a0baf1a3e097ad38"): b"iptc",
 }
+# Such as CEST, which some screenshot tools write. The same letters can mean several zones.
+_ZONE_NAME = re.compile(r" (?!GMT|UTC)[A-Z]{3,5}$")
 _CAMERA_BOILERPLATE = re.compile(r".*digital camera|sony dsc|default|dcim[\\/].*|<.*>", re.IGNORECASE)
 
 
@@ -43,12 +53,16 @@ class _Blocks:
     place: Tags = field(default_factory=dict)
     xmp: bytes = b""
     iptc: bytes = b""
+    iptc_digest: bytes = b""
+    png_time: str = ""
 
     def add_tiff(self, file: BinaryIO) -> None:
         with suppress(Exception):
             main = self.main = next(directories(file))
             self.xmp = self.xmp or main.raw(Tag.XMLPacket)
-            self.iptc = self.iptc or main.raw(Tag.IPTCNAA) or main.raw(Tag.ImageResources)
+            resources = main.raw(Tag.ImageResources)
+            self.iptc = self.iptc or main.raw(Tag.IPTCNAA) or resources
+            self.iptc_digest = photoshop_resources(resources).get(DIGEST_RESOURCE, b"")
         with suppress(Exception):
             self.photo = directory_at(file, self.main[EXIF_DIRECTORY])
         with suppress(Exception):
@@ -71,16 +85,11 @@ def image_annotations(file: BinaryIO, format_: str, info: Mapping[Any, Any] | No
             blocks.add(info.get("exif"), info.get("xmp"), None)
     exif = _attempt(lambda: from_exif(blocks.main, blocks.photo, blocks.place))
     xmp = _attempt(lambda: from_xmp(blocks.xmp)) if blocks.xmp else Annotations()
-    iptc = _attempt(lambda: from_iptc(blocks.iptc)) if blocks.iptc else Annotations()
-    captions = (it.caption for it in (xmp, iptc, exif) if not _CAMERA_BOILERPLATE.fullmatch(it.caption or ""))
-    merged = exif.joined(xmp).joined(iptc)
-    return Annotations(
-        merged.taken_at or _attempt(lambda: Annotations(digitized_at(blocks.photo))).taken_at,
-        merged.tags,
-        next(filter(None, captions), None),
-        merged.camera,
-        merged.location,
-    )
+    edited = reconciled(xmp, blocks.iptc, blocks.iptc_digest) if blocks.iptc else xmp
+    captions = (it.caption for it in (edited, exif) if not _CAMERA_BOILERPLATE.fullmatch(it.caption or ""))
+    rating = exif.rating if edited.rating is None else edited.rating
+    merged = replace(exif.joined(edited), caption=next(filter(None, captions), None), rating=rating)
+    return merged.with_dates(dated(DateSource.PNG_CREATION_TIME, _ZONE_NAME.sub("", blocks.png_time)))
 
 
 def _attempt(read: Callable[[], Annotations]) -> Annotations:
@@ -94,12 +103,15 @@ def _in_jpeg(file: BinaryIO, blocks: _Blocks) -> None:
 
 
 def _in_png(file: BinaryIO, blocks: _Blocks) -> None:
-    blocks.add(*map(png.metadata_blocks(file).get, ("exif", "xmp", "iptc")))
+    found = png.metadata_blocks(file)
+    blocks.add(*map(found.get, ("exif", "xmp", "iptc")))
+    blocks.png_time = found.get("creation_time", b"")[:100].decode(errors="replace").strip("\0 ")
 
 
 def _in_psd(file: BinaryIO, blocks: _Blocks) -> None:
     found = psd.resources(file)
     blocks.add(found.get(EXIF_RESOURCE), found.get(XMP_RESOURCE), found.get(IPTC_RESOURCE))
+    blocks.iptc_digest = found.get(DIGEST_RESOURCE, b"")
 
 
 def _in_tiff(file: BinaryIO, blocks: _Blocks) -> None:

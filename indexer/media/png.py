@@ -37,7 +37,7 @@ def _chunks(file: BinaryIO, kinds: Collection[bytes]) -> Iterator[tuple[bytes, b
 
 
 def metadata_blocks(file: BinaryIO) -> dict[str, bytes]:
-    """Any of "exif", "xmp", "iptc" and "icc_profile"."""
+    """Any of "exif", "xmp", "iptc", "icc_profile" and "creation_time"."""
     blocks: dict[str, bytes] = {}
     for kind, body in _chunks(file, (b"eXIf", b"iCCP", b"tEXt", b"zTXt", b"iTXt")):
         key, _, rest = body.partition(b"\0")
@@ -48,6 +48,8 @@ def metadata_blocks(file: BinaryIO) -> dict[str, bytes]:
                 blocks["icc_profile"] = _text(b"zTXt", rest)
             elif key == _XMP_KEY and "xmp" not in blocks:
                 blocks["xmp"] = _text(kind, rest)
+            elif key == b"Creation Time" and "creation_time" not in blocks:
+                blocks["creation_time"] = _text(kind, rest)
             elif key in _PROFILE_KEYS and _PROFILE_KEYS[key] not in blocks:
                 blocks[_PROFILE_KEYS[key]] = bytes.fromhex(_text(kind, rest).split(b"\n", 3)[3].decode())
     return blocks

@@ -5,12 +5,19 @@ from collections.abc import Iterator
 from typing import BinaryIO, Literal
 
 from PIL.TiffImagePlugin import ImageFileDirectory_v2
-from PIL.TiffTags import UNDEFINED
+from PIL.TiffTags import ASCII, UNDEFINED
 
 from indexer.media.errors import NotMedia
 
+_UTF_8 = 129  # Exif 3.0's type of text
+
 
 class Directory(ImageFileDirectory_v2):
+    # Pillow skips the tags whose type it has no loader for.
+    _load_dispatch = ImageFileDirectory_v2._load_dispatch | {
+        _UTF_8: ImageFileDirectory_v2._load_dispatch[ASCII]
+    }
+
     def raw(self, tag: int) -> bytes:
         """A tag's bytes whatever type it states, since Photoshop calls IPTC a list of 32-bit numbers."""
         if tag not in self:

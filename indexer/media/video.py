@@ -4,7 +4,7 @@ import io
 import itertools
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
 from typing import BinaryIO
@@ -14,8 +14,8 @@ import numpy as np
 from av.container import InputContainer
 
 from indexer.annotations import Annotations
-from indexer.annotations.video_tags import avchd_time, created_at, from_video_tags
-from indexer.annotations.xmp import from_xmp
+from indexer.annotations.video_tags import from_avchd, from_video_tags
+from indexer.media.boxes import inner_boxes
 from indexer.media.embedded import SEARCHED_BYTES
 from indexer.media.errors import Damaged, NotMedia, TooLarge
 from indexer.media.picture import Media, Picture, View, check_size
@@ -61,11 +61,9 @@ def length_s(file: BinaryIO, format_: str) -> float:
 def _annotations(file: BinaryIO, format_: str, tags: dict[str, str]) -> Annotations:
     if format_ == "mpegts":
         file.seek(0)
-        return Annotations(avchd_time(file.read(SEARCHED_BYTES)))
-    annotations = from_video_tags(tags)
-    with suppress(KeyError, ValueError):
-        annotations = annotations.joined(from_xmp(tags["xmp"].encode()))
-    return annotations.over(Annotations(created_at(tags)))
+        return from_avchd(file.read(SEARCHED_BYTES))
+    headers = (box.read(file, 8) for box in inner_boxes(file, b"moov") if box.kind == b"mvhd")
+    return from_video_tags(tags, next(headers, b""))
 
 
 def read_moment(file: BinaryIO, format_: str, view: View, time_s: float) -> Picture:

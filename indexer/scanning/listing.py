@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Entry(NamedTuple):
-    """`path` is relative and has forward slashes; a name that is not UTF-8 keeps its surrogates."""
+    """A file in a folder. Its `path` is relative and has forward slashes. A name that is not UTF-8 has surrogates."""
 
     path: str
     size: int
@@ -15,7 +15,7 @@ class Entry(NamedTuple):
 
 @dataclass(frozen=True)
 class Listing:
-    """A placeholder is not gone, nor is anything at or below an `unreadable` path ("" is the root)."""
+    """A folder's pictures. Files in `placeholders`, or below an `unreadable` path ("" is the root), are not gone."""
 
     entries: list[Entry]
     unreadable: dict[str, str]
@@ -28,4 +28,10 @@ class Listing:
     verdicts: dict[str, bool] = field(default_factory=dict)
     """Whether each pair of files named alike is one shot. The next scan need not open those it is given."""
     unjudged: set[str] = field(default_factory=set)
-    """The pairs that the drive failed to give."""
+    """The pairs that could not be read."""
+    photo_details: dict[str, list[Entry]] = field(default_factory=dict)
+    """By a directory's path, iCloud's lists of the photos in it."""
+
+    def described_by(self, path: str) -> tuple[Entry, ...]:
+        """The files that may give an entry's date, tags and place."""
+        return *self.sidecars.get(path, ()), *self.photo_details.get(path.rpartition("/")[0], ())

@@ -22,10 +22,12 @@ def scan(
 
 
 def listing_of(folder: Path, walk: Walk, verdicts: Mapping[str, bool]) -> Listing:
-    """`verdicts` are those of the last listing. Without them, each RAW file or clip named like a still is opened."""
+    """The listing of a walk. A RAW file or clip that is named like a still is opened, unless it has a verdict."""
     listing = Listing([], walk.unreadable, walk.passed_over.copy(), walk.placeholders)
     for directory in walk.directories:
         _add(listing, directory, walk.second_paths)
+    for entry in sorted(walk.photo_details):
+        listing.photo_details.setdefault(entry.path.rpartition("/")[0], []).append(entry)
     listing.entries.sort()
     stack(folder, listing, verdicts)
     return listing

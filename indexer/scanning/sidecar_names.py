@@ -4,17 +4,16 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 
-from indexer.media.formats import RAW_SUFFIXES, suffix_of
+from indexer.media.formats import RAW_SUFFIXES, SUFFIXES, suffix_of
 
 SIDECAR_SUFFIXES = (".xmp", ".json")
-# Takeout cuts a name to 46 characters before ".json". One this long or longer may have been cut.
+# Takeout cuts a name to 46 UTF-16 units before ".json". One this long or longer may have been cut.
 SHORTEST_CUT_NAME = 43
 
 _SUPPLEMENT = "supplemental-metadata"
 _NUMBERED = re.compile(r"(.*?)(\(\d+\))?", re.DOTALL)
-_EDITED = re.compile(
-    r"-(edited|effects|bearbeitet|modifié|editado|ha editado|modificato|bewerkt|edytowane|redigerad|編集済み)$"
-)
+# "-edited", "-bearbeitet", "-ha editado", "-編集済み": a hyphen and words, in the account's language.
+_EDITED = re.compile(r"-[^-_.()\d]+$")
 
 
 def sidecars_by_name(names: Collection[str], sidecars: Collection[str]) -> dict[str, list[str]]:
@@ -35,34 +34,50 @@ def sidecars_by_name(names: Collection[str], sidecars: Collection[str]) -> dict[
 
 
 class _Takeout:
-    """IMG.jpg has IMG.jpg.json or IMG.jpg.supplemental-metadata.json, and IMG(1).jpg has IMG.jpg(1).json."""
+    """Google Takeout's sidecars in one directory.
+
+    IMG.jpg has IMG.jpg.json or IMG.jpg.supplemental-metadata.json, and IMG(1).jpg has IMG.jpg(1).json.
+    """
 
     def __init__(self, sidecars: Collection[str]) -> None:
         self._by_subject: dict[tuple[str, str], str] = {}
+        self._by_stem: dict[tuple[str, str], str] = {}
         for name in sorted(sidecars):
             subject, number = _unnumbered(_folded(name[:-5]))
             before, dot, ending = subject.rpartition(".")
-            self._by_subject[before if dot and _SUPPLEMENT.startswith(ending) else subject, number] = name
-        lengths = {len(subject) for subject, _ in self._by_subject}
+            subject = before if dot and _SUPPLEMENT.startswith(ending) else subject
+            self._by_subject[subject.rstrip("\ufffd"), number] = name  # a cut may halve an emoji
+            if suffix_of(subject) in SUFFIXES:
+                self._by_stem.setdefault((_stem(subject), number), name)
+        lengths = {len(_utf_16(subject)) // 2 for subject, _ in self._by_subject}
         self._cuts = sorted((length for length in lengths if length >= SHORTEST_CUT_NAME), reverse=True)
 
     def find(self, name: str) -> str | None:
-        if not self._by_subject:
-            return None
-        return next(filter(None, map(self._by_subject.get, self._subjects(name))), None)
+        return next(filter(None, self._candidates(name)), None) if self._by_subject else None
 
-    def _subjects(self, name: str) -> Iterator[tuple[str, str]]:
-        yield name, ""
+    def _candidates(self, name: str) -> Iterator[str | None]:
+        """The sidecars that the name may have, the likeliest first."""
         whole_stem = _stem(name)
         suffix = name[len(whole_stem) :]
         stem, number = _unnumbered(whole_stem)
-        # An edit shares the sidecar of its original, whose own name may end in a number.
-        unedited = _EDITED.sub("", whole_stem)
-        readings = (whole_stem, ""), (_EDITED.sub("", stem), number), (unedited, ""), _unnumbered(unedited)
-        yield from ((stem + suffix, number) for stem, number in readings)
-        yield from readings
-        for stem, number in (*readings[1:], readings[0]):
-            yield from (((stem + suffix)[:cut], number) for cut in self._cuts)
+        own = [(stem, number), (whole_stem, "")]
+        # An edit shares the sidecar of its original, whose name may end in a number and have another suffix.
+        originals = []
+        if _EDITED.search(stem):
+            unedited = _EDITED.sub("", stem)
+            originals = [(unedited, number)] + [_unnumbered(unedited)] * (not number)
+        yield self._by_subject.get((name, ""))
+        for readings in own, originals:
+            yield from (self._by_subject.get((stem + suffix, number)) for stem, number in readings)
+            yield from map(self._by_subject.get, readings)
+            for stem, number in readings:
+                cuts = (_utf_16(stem + suffix)[: 2 * cut].decode("utf-16-le", "ignore") for cut in self._cuts)
+                yield from (self._by_subject.get((cut, number)) for cut in cuts)
+        yield from map(self._by_stem.get, originals)
+
+
+def _utf_16(text: str) -> bytes:
+    return text.encode("utf-16-le", "surrogatepass")
 
 
 def _unnumbered(text: str) -> tuple[str, str]:

@@ -7,6 +7,7 @@ import hashlib
 import heapq
 import marshal
 import os
+import re
 import stat
 import sys
 import unicodedata
@@ -21,6 +22,7 @@ from indexer.media.formats import HEAD_BYTES, SUFFIXES, is_image, suffix_of
 from indexer.names import ByIdentity, Identity, Paths, real_path
 from indexer.scanning import skipping
 from indexer.scanning.globs import compile_globs
+from indexer.scanning.listing import Entry
 from indexer.scanning.sidecar_names import SIDECAR_SUFFIXES
 from indexer.scanning.skipping import (
     EXCLUDED,
@@ -34,6 +36,7 @@ from indexer.scanning.skipping import (
 
 DEFAULT_MANIFESTS = ("manifest.csv", "manifest.xlsx")
 
+_PHOTO_DETAILS = re.compile(r"photo details(-\d+)?\.csv", re.IGNORECASE)
 _WANTED_SUFFIXES = SUFFIXES.union(SIDECAR_SUFFIXES)
 # The commonest come first, since they are tried in order.
 _USUAL_ENDINGS = tuple(
@@ -46,14 +49,14 @@ File = tuple[str, int, int]  # its name, its size and its time of change in nano
 
 
 class Directory(NamedTuple):
-    """Sorts so that it is first reached through the fewest links, then by name."""
+    """A directory and its files. It sorts by the links followed to reach it, then by name."""
 
     links: int
     path: str
     real: str
     files: list[File]
     inodes: list[int]
-    """Of its files, as far as a listing tells: on Windows they are zero."""
+    """One for each file, as the listing gives it. On Windows they are zero."""
 
     def path_of(self, name: str) -> str:
         return f"{self.path}/{name}" if self.path else name
@@ -63,16 +66,17 @@ class Directory(NamedTuple):
 
 
 class Walk:
-    """Without what matches a glob in `exclude`, and never entering a directory in `skip`."""
+    """One pass through a folder. It leaves out what matches a glob in `exclude`, and the directories in `skip`."""
 
     def __init__(self, folder: Path, exclude: Sequence[str] = (), skip: Collection[Path] = ()) -> None:
         self.directories: list[Directory] = []
         self.second_paths: set[str] = set()
-        """Those among the directories' files that lead to the same file as another."""
+        """Paths that lead to a file which is listed under another path."""
         self.unreadable: dict[str, str] = {}
         self.passed_over = Counter[str]()
         self.placeholders: set[str] = set()
         self.default_manifests: list[str] = []
+        self.photo_details: list[Entry] = []
 
         root = real_path(folder)
         self._excluded = compile_globs(exclude)
@@ -88,12 +92,12 @@ class Walk:
         self._find_second_paths()
 
     def digest(self) -> str:
-        """Of all that was found."""
+        """A hash of all that was found."""
         found = hashlib.sha256()
         for directory in self.directories:  # marshal's later versions also record which objects are shared
             found.update(marshal.dumps((directory.path, directory.files), 2))
         rest = self.second_paths, self.placeholders, self.unreadable.items(), self.passed_over.items()
-        found.update(ascii([sorted(it) for it in rest]).encode())
+        found.update(ascii([sorted(it) for it in (*rest, self.photo_details)]).encode())
         return found.hexdigest()
 
     def _enter(self, directory: Directory) -> None:
@@ -124,7 +128,7 @@ class Walk:
     def _take_usual_files(
         self, items: list[os.DirEntry[str]], directory: Directory
     ) -> Iterator[os.DirEntry[str]]:
-        """A short cut for what `_consider` would plainly keep. It yields the rest."""
+        """The fast path: keep the regular files with usual suffixes, and yield the rest for `_consider`."""
         endings = () if skipping.is_photo_library(directory.path) else _USUAL_ENDINGS
         files, inodes, has_globs = directory.files, directory.inodes, bool(self._excluded)
         while items:
@@ -165,7 +169,8 @@ class Walk:
 
     def _consider_file(self, item: os.DirEntry[str], parent: Directory) -> None:
         suffix = suffix_of(item.name)
-        if suffix in skipping.OTHER_SUFFIXES:
+        is_table = bool(_PHOTO_DETAILS.fullmatch(item.name))
+        if suffix in skipping.OTHER_SUFFIXES and not is_table:
             self.passed_over[skipping.kind_of(suffix)] += 1
             return
         status = item.stat()
@@ -173,6 +178,8 @@ class Walk:
             self.passed_over[SPECIAL] += 1
         elif is_in_the_cloud(status):
             self._note_placeholder(parent.path_of(item.name))
+        elif is_table:
+            self.photo_details.append(Entry(parent.path_of(item.name), status.st_size, status.st_mtime_ns))
         elif suffix in _WANTED_SUFFIXES or (
             status.st_size and _begins_as_an_image(parent.full_path_of(item.name))
         ):
@@ -184,7 +191,7 @@ class Walk:
             self.passed_over[skipping.kind_of(suffix)] += 1
 
     def _find_second_paths(self) -> None:
-        """Only files that a listing cannot tell apart are asked who they are."""
+        """Find links and hard links to listed files. Only files of equal size, time and inode are compared."""
         inodes = [inode for directory in self.directories for inode in directory.inodes]
         if not self._linked and len(set(inodes)) == len(inodes):
             return
@@ -216,7 +223,7 @@ class Walk:
 
 @contextmanager
 def _listed(directory: str) -> Iterator[list[os.DirEntry[str]]]:
-    """By descriptor where the system allows, so that each file's status need not follow the whole path again."""
+    """A directory's entries. It is opened by descriptor where possible, which makes each `stat` quicker."""
     with ExitStack() as opened:
         place: str | int = directory
         if os.scandir in os.supports_fd:

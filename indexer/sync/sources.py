@@ -9,6 +9,7 @@ from functools import lru_cache
 from importlib.metadata import version
 from pathlib import Path
 
+from indexer.annotations.file_names import date_in_name
 from indexer.catalogue.folders import FolderOptions
 from indexer.description import Description
 from indexer.errors import CollectionError
@@ -44,10 +45,12 @@ class Source:
         return self.folder / self.options.manifest if self.options.manifest else None
 
     def sidecar_stamp(self, path: str) -> str:
-        """It changes whenever a file's sidecars do, but not when they move along with it."""
-        if not (sidecars := self.listing.sidecars.get(path)):
-            return ""
-        return "/".join(f"{readable(it.path.rpartition('/')[2])} {it.size} {it.mtime_ns}" for it in sidecars)
+        """A text that changes with a file's sidecars and the date in its name, but not when they only move."""
+        parts = [
+            f"{readable(it.path.rpartition('/')[2])} {it.size} {it.mtime_ns}"
+            for it in self.listing.described_by(path)
+        ]
+        return "/".join([*parts, *(it.taken_at for it in date_in_name(path))])
 
     def given(self, path: str, before: str | None) -> str:
         """What the catalogue is to keep of a file's description, where it has kept `before`."""

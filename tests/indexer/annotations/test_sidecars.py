@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from indexer.annotations import Annotations, tidy_tags, tidy_text
+from indexer.annotations.date_sources import DateSource, dated
 from indexer.annotations.sidecars import read_sidecars
 from indexer.annotations.xmp import from_xmp
 from indexer.annotations.xmp_writer import to_xmp
@@ -20,6 +21,7 @@ TAKEOUT = {
     "geoDataExif": {"latitude": -33.5, "longitude": -70.25},
     "people": [{"name": "Anna"}],
 }
+EXIF_TIME = dated(DateSource.EXIF_DATE_TIME_ORIGINAL, "2019:07:14 09:30:00", "+02:00")
 
 
 def packet(properties="", attributes=""):
@@ -74,9 +76,9 @@ def test_keywords_hierarchies_and_people_are_tags():
 
 def test_xmp_wins_over_the_file_and_the_file_over_takeouts_time(write):
     takeout = write("a.json", json.dumps(TAKEOUT))
-    alone = Annotations("2019-07-14T07:30:00+00:00", ("Anna",), "At the lake", None, Location(-33.5, -70.25))
+    alone = Annotations("2019-07-14T03:30:00-04:00", ("Anna",), "At the lake", None, Location(-33.5, -70.25))
     assert read_sidecars([takeout]) == alone
-    own = Annotations("2019-07-14T09:30:00+02:00", ("sea",), "Old", "X100", Location(1, 2))
+    own = Annotations(None, ("sea",), "Old", "X100", Location(1, 2)).with_dates(EXIF_TIME)
     assert read_sidecars([takeout], own) == Annotations(
         own.taken_at, ("Anna", "sea"), "At the lake", "X100", alone.location
     )
@@ -88,7 +90,7 @@ def test_xmp_wins_over_the_file_and_the_file_over_takeouts_time(write):
 
 def test_a_sidecar_that_repeats_the_time_keeps_its_offset(write):
     xmp = write("a.xmp", packet("", 'e:DateTimeOriginal="2019-07-14T09:30:00"'))
-    assert read_sidecars([xmp], Annotations("2019-07-14T09:30:00+02:00")).taken_at.endswith("+02:00")
+    assert read_sidecars([xmp], Annotations().with_dates(EXIF_TIME)).taken_at.endswith("+02:00")
 
 
 def test_a_bad_sidecar_is_reported_and_another_programs_json_says_nothing(write):

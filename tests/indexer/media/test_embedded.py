@@ -47,7 +47,7 @@ def test_exif_and_xmp_are_read_without_decoding(format_, options, scene, saved, 
 def test_a_photoshop_document_has_all_three_kinds(scene):
     iptc = b"\x1c\x02\x19\0\x04caf\xe9\x1c\x02\x19\0\x03SEA"
     file = io.BytesIO(photoshop_document(scene, resources={1028: iptc, 1058: EXIF[6:], 1060: XMP}))
-    assert read_annotations(file) == SAID.joined(Annotations(tags=("café",)))
+    assert read_annotations(file) == SAID
 
 
 @pytest.mark.parametrize(
@@ -77,15 +77,15 @@ def test_what_exiftool_writes_is_read_from_every_format(scene, saved, tmp_path):
         (tmp_path / f"a.{suffix}").write_bytes(content)
     tags = [
         *("-EXIF:DateTimeOriginal=2019:07:14 09:30:05", "-OffsetTimeOriginal=+02:00"),
-        *("-XMP:DateCreated=2020:01:01 10:00:00", "-XMP:Subject=sea", "-IPTC:Keywords=Zoë"),
+        *("-XMP:DateCreated=2020:01:01 10:00:00", "-XMP:Subject=sea", "-IPTC:Caption-Abstract=Zoë"),
     ]
     subprocess.run(["exiftool", "-q", "-m", "-overwrite_original", *tags, tmp_path], check=True)
     for path in tmp_path.iterdir():
         file = io.BytesIO(path.read_bytes())
         only_xmp = path.suffix in (".gif", ".mp4")
-        expected = ("2020-01-01T10:00:00", ("sea",)) if only_xmp else (TIME, ("sea", "Zoë"))
+        expected = ("2020-01-01T10:00:00", ("sea",), None) if only_xmp else (TIME, ("sea",), "Zoë")
         said = read_annotations(file)
-        assert (said.taken_at, said.tags) == expected, path.name
+        assert (said.taken_at, said.tags, said.caption) == expected, path.name
         assert read_media(file, 64).annotations == said
 
 
@@ -105,7 +105,7 @@ def test_the_time_of_the_last_change_is_not_the_time_of_capture(scene, saved):
 @pytest.mark.parametrize(
     ("tags", "expected"),
     [
-        ({}, Annotations("2019-07-14T07:30:05+00:00")),
+        ({}, Annotations("2019-07-14T07:30:05")),
         ({"com.samsung.android.utc_offset": "+0200"}, Annotations(TIME)),
         ({"com.apple.quicktime.creationdate": "2019-07-14T09:30:05+0200"}, Annotations(TIME)),
         (
