@@ -7,7 +7,7 @@ RUN python -m venv /opt/lookalike && /opt/lookalike/bin/pip install --no-cache-d
 FROM python:3.14-slim
 RUN useradd --uid 1000 --home-dir /data lookalike && install -d -o lookalike -g lookalike /data
 COPY --from=build /opt/lookalike /opt/lookalike
-# All that is written lands in /data: the collection, and under .cache the model and compiled code.
+# All that is written lands in /data: the collection, and under .cache the models (2 GB) and compiled code.
 ENV PATH=/opt/lookalike/bin:$PATH \
     HOME=/data \
     LOOKALIKE_COLLECTION=/data/collection \

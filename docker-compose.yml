@@ -10,6 +10,7 @@ x-lookalike: &lookalike
   restart: unless-stopped
 
 # Workers open the files that the server names, so both see them at the same paths.
+# They have no way out to the internet, and find the text model in /data, where the server puts it.
 x-volumes: &volumes
   - type: bind
     source: ${PHOTOS:?set PHOTOS to your folder of photos}
@@ -37,6 +38,7 @@ services:
     environment: # passed on only where they are set
       - LOOKALIKE_TOKEN
       - LOOKALIKE_SCHEDULER
+      - LOOKALIKE_DEFAULT_PASSES # `none` spares a new collection the text model's 1.5 GB
 
   scheduler:
     <<: *dask

@@ -27,7 +27,10 @@ def demo(
     text: TextOption = None,
     model_folder: ModelFolderOption = None,
 ) -> None:
-    """Build a small sample collection, apart from your own, and serve it."""
+    """Build a small sample collection, apart from your own, and serve it.
+
+    Search by description follows in the background, after a download of 1.5 GB. --no-text does without.
+    """
     from app.demo import write_pictures
     from app.upkeep.indexing import IndexRequest
     from indexer.sync.update import Workforce

@@ -1,6 +1,7 @@
 """`lookalike evaluate`: how well the product answers on a user's own folders, and the papers' experiments."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -200,6 +201,7 @@ def run(
         collection = _index(database, root, model)
         with showing_progress() as progress:
             evaluation = task(Engine(collection), queries, progress=progress)
+        evaluation = replace(evaluation, settings=_settings(collection))
         if as_json:
             say_json(evaluation.to_json())
         else:
@@ -219,8 +221,17 @@ def _index(database: Path, root: Path, model: ModelChoice) -> Collection:
         note(line)
     if summary.held_back:
         raise CollectionError("The collection has images that DATABASE no longer has. Name a new one.")
-    run_passes_with_progress(request, is_strict=True)  # or the figures would be of another product
+    run_passes_with_progress(request, is_strict=True)  # no figure may silently lack a model
     return Collection(root)
+
+
+def _settings(collection: Collection) -> list[str]:
+    from indexer.passes.registry import PASSES
+
+    switches = [
+        f"--{'' if it.is_on(collection.catalogue) else 'no-'}{it.option}" for it in PASSES if it.option
+    ]
+    return [f"--features={collection.model.preset.name}", *switches]
 
 
 def _say_evaluation(evaluation: "Evaluation") -> None:
@@ -233,4 +244,4 @@ def _say_evaluation(evaluation: "Evaluation") -> None:
             say()
     if caveat := evaluation.caveat():
         say(caveat)
-    say(evaluation.method)
+    say(evaluation.described())

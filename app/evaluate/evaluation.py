@@ -68,6 +68,11 @@ class Evaluation:
     figures: dict[str, dict[str, Any]]
     details: Sequence[Table] = ()
     panels: list[Panel] = field(default_factory=list)
+    settings: Sequence[str] = ()
+    """The options of `index` that the collection was measured with."""
+
+    def described(self) -> str:
+        return f"{self.method} Measured with {' '.join(self.settings)}."
 
     def tables(self) -> list[Table]:
         """The main figures come last, where a long table cannot push them off the screen."""
@@ -98,6 +103,7 @@ class Evaluation:
         body = {
             "task": self.task,
             "method": self.method,
+            "settings": list(self.settings),
             "figures": self.figures,
             "in_database": self.answers.in_database,
             "queries": [{"number": n, key: self.name_of(n), **it.facts()} for n, it in judged],

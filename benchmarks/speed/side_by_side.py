@@ -1,4 +1,7 @@
-"""Lookalike and its peers side by side, each as a whole process with its defaults."""
+"""Lookalike and its peers side by side, each as a whole process with its defaults.
+
+Lookalike's indexing includes its passes, and its searches use them. `--passes none` measures it without.
+"""
 
 import os
 import random
@@ -20,6 +23,9 @@ from PIL import Image, ImageOps
 
 from benchmarks.peers import SCRIPTS
 from benchmarks.sets import parser, print_table
+from indexer.passes.runner import DEFAULTS_VARIABLE
+from indexer.passes.siglip import SIGLIP
+from indexer.passes.siglip.model import TextModel
 from indexer.threads import THREAD_COUNTS, usable_cores
 from models.presets.preset import DEFAULT_PRESET, PRESETS
 from tests.running import free_port
@@ -258,14 +264,22 @@ def main():
     options.add_argument("--peer-model", help="for transformers, if not the backbone of those features")
     peers = ["transformers", "int8"]
     options.add_argument("--peers", nargs="*", choices=peers, default=peers)
+    options.add_argument("--passes", help="such as text, or none; by default those of a new collection")
     parts = ["web", "large", "search", "size"]
     options.add_argument(
         "--only", nargs="+", choices=parts, default=parts, help="search needs an earlier run of web"
     )
     arguments = options.parse_args()
     work = arguments.collections / "speed"
+    del ENVIRONMENT[DEFAULTS_VARIABLE]
+    if arguments.passes:
+        ENVIRONMENT[DEFAULTS_VARIABLE] = arguments.passes
+    if "text" in (arguments.passes or "text"):
+        TextModel()
+        SIGLIP.warm_up()  # or the first server would compute its lists while it is being timed
     products = products_of(arguments, work)
-    print(f"{usable_cores()} cores, {'with' if has_vnni() else 'without'} VNNI.\n")
+    print(f"{usable_cores()} cores, {'with' if has_vnni() else 'without'} VNNI.")
+    print(f"Lookalike has {arguments.features} features. Its passes: {arguments.passes or 'the defaults'}.\n")
     headings = ["", "Lookalike", *(it for peer in arguments.peers for it in (peer, "Better by"))]
     print_table(headings, (row_of(*it) for it in measure(arguments, products, work)))
 

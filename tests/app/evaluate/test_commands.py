@@ -78,16 +78,18 @@ def test_search_scores_even_and_odd_queries_apart_and_reports_those_left_out(eva
     assert (odd["queries"], odd["recall_at_1"], odd["right_verified"]) == (2, 0.5, 0.5)
     assert odd["wrong_verified"] == pytest.approx(3 / 30)
     assert [it["number"] for it in body["skipped"]] == [2, 4]
+    assert body["settings"][:2] == ["--features=hybrid", "--no-text"]
     assert "No other image" in body["skipped"][1]["reason"]
 
 
+@pytest.mark.slow
 def test_a_manifest_of_sentences_is_asked_by_description(album, album_collection, tmp_path):
     (tmp_path / "query").mkdir()
     rows = "Text;label\na cat, tabby <b>;chelsea\na rocket;coffee\na horse;horse\n"
     (tmp_path / "query" / "manifest.csv").write_text(rows, encoding="utf-8-sig")
     options = "--collection", album_collection, "--json", "--html", tmp_path / "report.html"
     found = json.loads(invoke("search", album.folder, tmp_path / "query", *options).stdout)
-    assert found["figures"]["all"]["recall_at_1"] == 0.5
+    assert found["figures"]["all"]["recall_at_1"] == 0.5 and "--text" in found["settings"]
     assert (found["queries"][0]["text"], found["queries"][0]["ranks"]) == ("a cat, tabby <b>", [1, 2, 3])
     assert [it["text"] for it in found["skipped"]] == ["a horse"]
     assert "a rocket" in Page(tmp_path / "report.html").text

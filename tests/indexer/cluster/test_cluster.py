@@ -116,6 +116,7 @@ def test_a_cluster_makes_the_same_collection_as_one_machine(cluster, album, tmp_
     assert results(Engine(Collection(root))) == results(Engine(Collection(album.collection)))
 
 
+@pytest.mark.slow
 def test_a_cluster_converts_a_collection_and_then_searches_it(cluster, library):
     ids = library.fill("a.jpg", "b.jpg", "c.jpg")
     live = LiveEngine(Engine(library.collection, cluster.address))

@@ -71,7 +71,9 @@ def plain_transformer(pixels, backbone):
     return norm(x, "layernorm")[0], v[1:]
 
 
-@pytest.mark.parametrize(("features", "grid"), [("hybrid", (16, 9)), ("large", (20, 20))])
+@pytest.mark.parametrize(
+    ("features", "grid"), [("hybrid", (16, 9)), pytest.param("large", (20, 20), marks=pytest.mark.slow)]
+)
 def test_the_int8_graph_agrees_with_the_plain_transformer(features, grid, tmp_path):
     model = Collection.create(tmp_path, ModelChoice(features)).model
     pixels = np.asarray(photo("coffee").resize((14 * grid[0], 14 * grid[1])))

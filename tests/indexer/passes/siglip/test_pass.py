@@ -1,9 +1,9 @@
 import io
-import json
 
 import numpy as np
 import pytest
 
+from app.answers.derivations import refresh
 from app.retrieval.query import Query
 from app.retrieval.search import SearchOptions
 from app.upkeep.indexing import IndexRequest
@@ -14,6 +14,7 @@ from indexer.errors import Conflict
 from indexer.passes import runner
 from indexer.passes.siglip import SIGLIP, model
 from indexer.passes.siglip import store as text_vectors
+from indexer.passes.siglip.index import WINDOWS
 from indexer.passes.siglip.joint_classes import JOINT_CLASSES
 from indexer.sync.update import Workforce
 from models.sphere import kilometres, to_vectors
@@ -123,13 +124,35 @@ def test_a_question_never_starts_the_download(library, tmp_path, monkeypatch):
         (model.cache_directory() / "towers").mkdir(parents=True)
 
 
-def test_without_the_model_pictures_are_indexed_and_the_way_out_is_named(library, tmp_path):
-    library.fill("a.jpg")
-    env, line = {"XDG_CACHE_HOME": str(tmp_path)}, ["index", "--collection", library.root, "--json"]
-    failed = lookalike(*line, "--text", "--model-folder", library.folder, env=env, check=False)
-    assert failed.returncode and json.loads(failed.stdout)["unchanged"] == 1
-    assert "siglip2" in failed.stderr and "--no-text" in failed.stderr
-    lookalike(*line, "--no-text", env=env)
+def test_vectors_without_windows_stay_searchable_while_they_gain_them(library, monkeypatch):
+    library.fill(*(f"{number}.jpg" for number in range(10)))
+    update(library)
+    catalogue = library.collection.catalogue
+    with catalogue.writing():  # as format 2 left it
+        catalogue.execute("UPDATE text_vectors SET windows = NULL")
+        pass_state.reset(catalogue, SIGLIP.name)
+        catalogue.put("text_passed", 10)
+    refresh(library.collection, afresh=True)
+    monkeypatch.setattr(runner, "COMMIT_EVERY_S", 0)
+    seen = []
+
+    def look(stage, done=0, total=0):
+        found, windows = find(library, "a rocket"), library.engine.reader.snapshot().piece(WINDOWS)
+        seen.append((found.coverage.done, found.results[0].path, windows.size))
+
+    update(library, look)
+    assert set(seen) == {(10, "7.jpg", size) for size in (0, 4, 8, 10)}
+
+
+def test_neither_index_nor_a_search_waits_for_the_built_in_lists(library, monkeypatch):
+    monkeypatch.setattr(model.TextModel, "remembered", lambda *_: pytest.fail("a list was asked for"))
+    monkeypatch.setattr(model, "has_lists", lambda: False)
+    library.fill("a.jpg", "b.jpg", "cat.jpg")
+    update(library)
+    assert find(library, "a cat").results[0].path == "cat.jpg"
+    with library.collection.served(alone=False):
+        found = library.engine.analyze(library.engine.read(io.BytesIO(jpeg("chelsea"))), SearchOptions())
+    assert found.search.results[0].path == "cat.jpg" and found.classify is None
 
 
 def test_dask_workers_give_the_same_vectors(library):
