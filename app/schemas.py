@@ -92,6 +92,15 @@ class Search(BaseModel):
     took_ms: float
 
 
+class FoundObject(BaseModel):
+    region: str = Field(description="`x,y,w,h` in the query's pixels, as a search's `region` takes it.")
+    results: list[Result]
+
+
+class Objects(BaseModel):
+    objects: list[FoundObject] = Field(description="Surest first.")
+
+
 class Prediction(BaseModel):
     label: str
     probability: float

@@ -15,10 +15,13 @@ from app.classification.classify import classify
 from app.classification.naming import name
 from app.geo.geocode import geocode
 from app.geo.world_places import WorldPlaces
+from app.objects.enlarging import enlarger
+from app.objects.listing import list_objects
+from app.objects.search import search_with_parts
 from app.parsing import BadOption
 from app.retrieval.query import Probe, Query
-from app.retrieval.search import SearchOptions, search
-from app.schemas import Analysis, Classification, Comparison, Embedding, Geocode, Search
+from app.retrieval.search import SearchOptions
+from app.schemas import Analysis, Classification, Comparison, Embedding, Geocode, Objects, Search
 from app.siglip.knowledge import TextSwitch
 from app.siglip.search import search_by_text
 from app.stages import timed
@@ -83,13 +86,15 @@ class Engine:
         probes = [
             Probe.of_picture(picture, region, self.encoder, self._helpers) for picture in media.pictures
         ]
-        return Query(probes, media.kind == "video", media.location, asked_at=asked_at)
+        is_photo = media.kind == "image" and len(probes) == 1
+        enlarged = enlarger(file, media.pictures[0], region, decoder) if is_photo else None
+        return Query(probes, media.kind == "video", media.location, asked_at=asked_at, enlarged=enlarged)
 
     @timed("decode")
     def read_part(
-        self, record: Record, original: BinaryIO, region: Region, decoder: Decoder = IN_PROCESS
+        self, record: Record, original: BinaryIO, region: Region | None, decoder: Decoder = IN_PROCESS
     ) -> Query:
-        """A region of one of the collection's own images."""
+        """One of the collection's own images, or a region of it, from its original."""
         picture = decoder(
             read_picture,
             original,
@@ -98,7 +103,10 @@ class Engine:
             time_s=record.time_s,
             region=region,
         )
-        return Query([Probe.of_picture(picture, region, self.encoder, self._helpers)], own_id=record.id)
+        probe = Probe.of_picture(picture, region, self.encoder, self._helpers)
+        return Query(
+            [probe], own_id=record.id, enlarged=enlarger(original, picture, region, decoder, record.frame)
+        )
 
     def recall(self, image_id: int, frame: int = 0) -> Query:
         """One of the collection's own images as a query. Its file is not read."""
@@ -118,12 +126,19 @@ class Engine:
         else:
             if options.mode != "instance":
                 query.begin_appearances()
-            results, coverage = self.reader.answer(lambda snapshot: search(snapshot, query, options)), None
+            results = self.reader.answer(
+                lambda snapshot: search_with_parts(snapshot, query, options, self.text)
+            )
+            coverage = None
         return Search(
             results=results,
             coverage=coverage,
             took_ms=round(1000 * (time.perf_counter() - query.asked_at), 1),
         )
+
+    @timed("objects")
+    def objects(self, query: Query, options: SearchOptions) -> Objects:
+        return self.reader.answer(lambda snapshot: list_objects(snapshot, query, options, self.text))
 
     @timed("classify")
     def classify(self, query: Query, k: int = 5, candidates: Sequence[str] = ()) -> Classification:

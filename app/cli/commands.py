@@ -5,7 +5,20 @@ from typing import Annotated
 
 import typer
 
-from app.cli import INTERRUPTED, ask, audit, browse, care, demo, duplicates, evaluate, index, safety, serve
+from app.cli import (
+    INTERRUPTED,
+    ask,
+    audit,
+    browse,
+    care,
+    demo,
+    duplicates,
+    evaluate,
+    index,
+    objects,
+    safety,
+    serve,
+)
 from app.cli.faults import explain
 from app.cli.terminal import note, say
 from app.cli.wildcards import expanded
@@ -19,6 +32,7 @@ cli.command()(serve.serve)
 cli.command()(duplicates.duplicates)
 cli.command()(audit.audit)
 cli.command()(ask.search)
+cli.command()(objects.objects)
 cli.command()(ask.classify)
 cli.command()(ask.geocode)
 cli.command("list")(browse.list_images)

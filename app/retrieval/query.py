@@ -1,6 +1,7 @@
 """A question's pictures, encoded only as far as the answer needs."""
 
 import time
+from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -111,6 +112,12 @@ class Query:
     own_id: int | None = None
     own_frame_id: int = 0
     asked_at: float = field(default_factory=time.perf_counter)
+    enlarged: Callable[[], Bytes] | None = None
+    """For a query of one photo: its probe's pixels, read again in more detail."""
+
+    @property
+    def is_whole_photo(self) -> bool:
+        return bool(self.enlarged) and [it.box for it in self.probes] == [(0, 0, *self.probes[0].size)]
 
     def begin_appearances(self) -> None:
         """Let the model work through the probes while the caller ranks the first of them."""

@@ -103,6 +103,18 @@ class Client:
     def similar(self, image_id: int, k: int = 20, **options: Unpack[SearchOptions]) -> Gallery[bodies.Result]:
         return self._results("GET", f"api/images/{image_id}/similar", k, options, {})
 
+    def objects(
+        self,
+        picture: Picture,
+        k: int = 5,
+        region: Region | None = None,
+        min_score: float = 0,
+        **filters: Unpack[Filters],
+    ) -> list[bodies.FoundObject]:
+        """Each thing in a photo that the collection knows, with its box and `k` results, surest first."""
+        options = {**filters, "k": k, "region": region, "min_score": min_score}
+        return self._ask(bodies.Objects, "POST", "api/objects", options, file=picture).objects
+
     def classify(
         self, picture: Picture, k: int = 5, candidates: Sequence[str] = (), region: Region | None = None
     ) -> bodies.Classification:

@@ -1,0 +1,1 @@
+"""Finding the things within a query that the collection knows."""

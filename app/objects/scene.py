@@ -1,0 +1,109 @@
+"""A query's photo as a scene: the boxes that are proposed in it, and what a search for each finds."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+
+from app.objects import proposals
+from app.retrieval.query import Probe, Query, Unencoded
+from app.retrieval.search import SearchOptions, search
+from app.schemas import Result
+from app.siglip.knowledge import TextSwitch
+from indexer.indexes.snapshot import Snapshot
+from indexer.media.picture import View, scaled
+from indexer.passes.siglip.index import TEXT
+from models.arrays import Bytes, Floats
+from models.objects.boxes import Proposal, area
+
+# The results of a part that are looked at, to tell what it shows.
+RESULTS_JUDGED = 20
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The preset's fitted section `objects`. All but `least_strength` are scores.
+
+    Windows are tried while the best score so far is under `windows_under`, if they have the `least_strength`,
+    and fine keypoints while it is under `keypoints_under`. A part is taken if it scores `known_from`, and
+    `margin` more than the whole: the best of several tries scores high by chance.
+    """
+
+    windows_under: float
+    least_strength: float
+    keypoints_under: float
+    known_from: float
+    margin: float
+
+
+@dataclass(frozen=True)
+class Part:
+    """A (4,) `box` of a scene, the probe that is cut from it, and that probe's first results."""
+
+    box: Floats
+    probe: Probe
+    results: list[Result]
+
+    @property
+    def score(self) -> float:
+        return self.results[0].score if self.results else 0
+
+    @property
+    def region(self) -> str:
+        left, top, right, bottom = self.probe.box
+        return f"{left},{top},{right - left},{bottom - top}"
+
+
+class Scene:
+    """For a query of one picture that has its pixels. Its parts are searched with the `options`."""
+
+    def __init__(self, snapshot: Snapshot, query: Query, options: SearchOptions, text: TextSwitch) -> None:
+        self._snapshot, self._query, self._text = snapshot, query, text
+        self._options = replace(options, k=RESULTS_JUDGED, offset=0, min_score=0)
+        [self.probe] = query.probes
+        assert isinstance(self.probe.source, Unencoded)
+        self._source = self.probe.source
+        self._allowed = snapshot.mask(options.filters)
+        index = snapshot.piece(TEXT)
+        self._index = index if index and index.size and text.is_ready else None
+
+    @property
+    def thresholds(self) -> Thresholds:
+        section = self._snapshot.catalogue.preset.tuning["objects"]
+        return Thresholds(**section["with_text" if self._index else "without_text"])
+
+    def windows(self, count: int) -> list[Proposal]:
+        """None in the mode `instance`, which runs no model."""
+        if self._options.mode == "instance":
+            return []
+        tokens = self._text.knowledge().model.tokens(self._source.pixels) if self._index else None
+        return proposals.by_windows(
+            self.probe.appearance().patches, tokens, self._index, self._allowed, count
+        )
+
+    def printed(self, count: int) -> list[Proposal]:
+        return proposals.by_keypoints(self._snapshot, self._pixels, self._allowed, count)
+
+    def part(self, box: Floats) -> Part:
+        """Search a (4,) box as if it had been drawn by hand."""
+        probe = self.probe if area(box) == 1 else self._cut_out(box)
+        return Part(box, probe, search(self._snapshot, replace(self._query, probes=[probe]), self._options))
+
+    def _cut_out(self, box: Floats) -> Probe:
+        left, top, right, bottom = _in_pixels(box, self._pixels.shape[1::-1])
+        crop = Image.fromarray(self._pixels[top:bottom, left:right])
+        crop = crop.resize(scaled(crop.size, View(self._source.encoder.preset.side).scale(crop.size)))
+        x, y, x_end, y_end = self.probe.box
+        left, top, right, bottom = _in_pixels(box, (x_end - x, y_end - y))
+        source = replace(self._source, pixels=np.asarray(crop))
+        return Probe(self.probe.size, (x + left, y + top, x + right, y + bottom), source)
+
+    @cached_property
+    def _pixels(self) -> Bytes:
+        return self._query.enlarged() if self._query.enlarged else self._source.pixels
+
+
+def _in_pixels(box: Floats, size: tuple[int, ...]) -> list[int]:
+    """Rounded outwards, so that it is never empty."""
+    return [int(it) for it in (*np.floor(box[:2] * size), *np.ceil(box[2:] * size))]

@@ -1,0 +1,49 @@
+"""A plain search that turns to a part of the query where the whole finds nothing sure."""
+
+from dataclasses import replace
+
+from app.objects.scene import Part, Scene, Thresholds
+from app.retrieval.query import Query
+from app.retrieval.search import SearchOptions, search
+from app.schemas import Result
+from app.siglip.knowledge import TextSwitch
+from indexer.indexes.snapshot import Snapshot
+from models.objects.boxes import area
+
+# The windows that may be searched. Each costs as much as the query itself.
+MOST_WINDOWS = 2
+# A box that covers more of the query would only repeat its search.
+LARGEST_PART = 0.5
+
+
+def search_with_parts(
+    snapshot: Snapshot, query: Query, options: SearchOptions, text: TextSwitch
+) -> list[Result]:
+    """The whole query's results, merged by score with those of its best part if it has one."""
+    results = search(snapshot, query, options)
+    if not query.is_whole_photo or options.mode not in ("auto", "instance"):
+        return results
+    # Every page of one search must choose the same part.
+    from_the_top = replace(options, k=1, offset=0, min_score=0)
+    first = results if results and not options.offset else search(snapshot, query, from_the_top)
+    scene = Scene(snapshot, query, options, text)
+    part = best_part(scene, first[0].score, scene.thresholds) if first else None
+    return search(snapshot, replace(query, probes=[*query.probes, part.probe]), options) if part else results
+
+
+def best_part(scene: Scene, whole_score: float, thresholds: Thresholds) -> Part | None:
+    best, best_score = None, whole_score
+    for propose, count, tried_under, least_strength in (
+        (scene.windows, MOST_WINDOWS, thresholds.windows_under, thresholds.least_strength),
+        (scene.printed, 1, thresholds.keypoints_under, 0),
+    ):
+        for proposal in propose(count) if best_score < tried_under else []:
+            if (
+                best_score < tried_under
+                and proposal.strength >= least_strength
+                and area(proposal.box) <= LARGEST_PART
+            ):
+                part = scene.part(proposal.box)
+                if part.score >= max(best_score, whole_score + thresholds.margin, thresholds.known_from):
+                    best, best_score = part, part.score
+    return best

@@ -1,0 +1,1 @@
+"""Proposing the boxes in which a picture may show a thing."""
