@@ -2,6 +2,7 @@
 
 import { el, fill, svg } from "./dom.js";
 import { count } from "./format.js";
+import { cornersOf } from "./region.js";
 import { score } from "./tiles.js";
 
 // More lines than this hide the pictures. Every point still gets its dot.
@@ -12,6 +13,11 @@ const SAME_FRAME_S = 0.02;
 /** Draws what the query and `image` share over `stage`, which shows both. Returns the same in words. */
 export function verdictOn(comparison, image, stage) {
   if (!comparison.verified) {
+    const [outline, outline_in_a] = [image.region, image.query_region].map(cornersOf);
+    if (!image.verified && (outline || outline_in_a)) {
+      drawComparison(stage, stage.firstChild, stage.lastChild, { ...comparison, outline, outline_in_a });
+      return [score(image), "What is marked looks alike, but is not confirmed."];
+    }
     // Search may have confirmed it from another frame of a video than the one on show.
     const text = image.verified
       ? "Verified by the search, in another view of the query."
@@ -67,7 +73,7 @@ function drawComparison(stage, a, b, { matches, outline, outline_in_a, size_a, s
       lines.map(([[x1, y1], [x2, y2]]) => svg("line", { x1, y1, x2, y2 })),
       pairs.flat().map(([cx, cy]) => svg("circle", { cx, cy, r: 2.5 })),
       outline_in_a && svg("polygon", { points: outline_in_a.map(inA).join(" ") }),
-      svg("polygon", { points: outline.map(inB).join(" ") }),
+      outline && svg("polygon", { points: outline.map(inB).join(" ") }),
     );
   }
 

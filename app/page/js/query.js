@@ -58,6 +58,10 @@ class Upload {
     return post("search", { params, signal, body: form({ file: this.file }) });
   }
 
+  objects(params) {
+    return post("objects", { params, body: form({ file: this.file }) });
+  }
+
   compare(params, signal) {
     return post("compare", { params, signal, body: form({ a: this.file }) });
   }
@@ -92,6 +96,10 @@ class Member {
 
   search(params, signal) {
     return get(`images/${this.image.id}/similar`, { ...params, frame: this.image.frame }, signal);
+  }
+
+  objects(params) {
+    return get(`images/${this.image.id}/objects`, { ...params, frame: this.image.frame });
   }
 
   compare(params, signal) {

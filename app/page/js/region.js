@@ -1,11 +1,14 @@
-// The query's picture, with a box to drag on it. A region is [x, y, width, height] in the original's pixels.
+// The query's picture, with the things found in it and a box to drag.
+// A region is [x, y, width, height] in the original's pixels.
 
-import { el } from "./dom.js";
+import { el, fill } from "./dom.js";
 
 // A drag shorter than this, in screen pixels, is a click.
 const LEAST_DRAG = 12;
 // What an arrow key moves, as a share of the picture.
 const STEP = 0.04;
+// A thing that covers this share of the picture is the picture itself, and is not marked.
+const WHOLE_FROM = 0.7;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const HANDLES = ["n", "e", "s", "w", "ne", "se", "sw", "nw"];
 const KEYS = "Region. Arrow keys move it, Shift and arrow keys resize it, and Enter searches it.";
@@ -13,9 +16,26 @@ const KEYS = "Region. Arrow keys move it, Shift and arrow keys resize it, and En
 const clamp = (value, least, most) => Math.min(most, Math.max(least, value));
 const between = ([x0, y0], [x, y]) => [Math.min(x, x0), Math.min(y, y0), Math.abs(x - x0), Math.abs(y - y0)];
 
+/** From the server's "x,y,w,h". */
+export const parseRegion = (text) => text?.split(",").map(Number);
+
+export function cornersOf(text) {
+  if (!text) return null;
+  const [x, y, width, height] = parseRegion(text);
+  return [[x, y], [x + width, y], [x + width, y + height], [x, y + height]];
+}
+
+function position(element, shares) {
+  ["left", "top", "width", "height"].forEach(
+    (side, index) => (element.style[side] = `${100 * shares?.[index]}%`),
+  );
+  return element;
+}
+
 export class RegionPicker {
   /** As shares of the picture: left, top, width, height. */
   #shares = null;
+  #things = el("div.things");
 
   constructor({ url, width, height }, onPick) {
     this.size = [width, height];
@@ -33,13 +53,27 @@ export class RegionPicker {
       "div.croppable",
       { onpointerdown: (event) => drags(event) && this.#drag(event) },
       el("img", { src: url, alt: "Your query", draggable: "false" }),
+      this.#things,
       this.box,
     );
     this.node.style.setProperty("--shape", width / height);
   }
 
   show(region) {
-    this.#draw(region?.map((pixels, index) => pixels / this.size[index % 2]));
+    this.#draw(this.#asShares(region));
+  }
+
+  /** Marks `things`, each a `region` and a `name`, as buttons that pick it. Returns how many are parts. */
+  mark(things) {
+    const area = ({ region }) => (region[2] * region[3]) / (this.size[0] * this.size[1]);
+    // Small ones lie on top, so that each can be clicked.
+    const parts = things.filter((thing) => area(thing) < WHOLE_FROM).sort((a, b) => area(b) - area(a));
+    const button = ({ region, name }) => {
+      const attributes = { "aria-label": `Search for ${name}`, title: name, onclick: () => this.onPick(region) };
+      return position(el("button.thing", attributes, el("span", name)), this.#asShares(region));
+    };
+    fill(this.#things, parts.map(button));
+    return parts.length;
   }
 
   /** Starts a box for those who do not drag. */
@@ -49,12 +83,14 @@ export class RegionPicker {
     this.#pick();
   }
 
+  #asShares(region) {
+    return region?.map((pixels, index) => pixels / this.size[index % 2]);
+  }
+
   #draw(shares) {
     this.#shares = shares;
     this.box.hidden = !shares;
-    ["left", "top", "width", "height"].forEach(
-      (side, index) => (this.box.style[side] = `${100 * shares?.[index]}%`),
-    );
+    position(this.box, shares);
   }
 
   #pick() {
@@ -95,8 +131,11 @@ export class RegionPicker {
       this.node.onpointermove = this.node.onpointerup = this.node.onpointercancel = null;
       const [, , width = 0, height = 0] = this.#shares ?? [];
       const large = Math.min(width * bounds.width, height * bounds.height) >= LEAST_DRAG;
-      if (event.type === "pointerup" && this.#shares !== before && large) this.#pick();
-      else this.#draw(before);
+      const isReleased = event.type === "pointerup";
+      if (isReleased && this.#shares !== before && large) return this.#pick();
+      this.#draw(before);
+      // The captured pointer's own click goes to the picture, not to the thing under it.
+      if (isReleased) start.target.closest(".thing")?.click();
     };
   }
 

@@ -1,15 +1,19 @@
-// The query's picture, and the choice of a region in it.
+// The query's picture, with the things found in it and the choice of a region.
 
 import { el, fill, icon } from "./dom.js";
-import { RegionPicker } from "./region.js";
+import { nameOf } from "./format.js";
+import { RegionPicker, parseRegion } from "./region.js";
 import { Route, refine } from "./route.js";
 import { mayI } from "./server.js";
 
 export class Subject {
   #frame = el("div.frame");
   #tools = el("div.tools");
+  #hint = el("span.muted.for-mouse", "Drag to search a part");
+  #hasLooked = false;
 
   constructor(query) {
+    this.query = query;
     this.node = el("section.subject", { "aria-label": `Query: ${query.name}` }, this.#frame, this.#tools);
     this.picker = query.picture.then(
       (picture) => this.#show(query, picture),
@@ -27,14 +31,27 @@ export class Subject {
     const onclick = () => (Route.current().params.region ? refine({ region: null }) : picker.begin());
     this.toggle = el("button.quiet", { onclick });
     fill(this.#frame, picker.node);
-    fill(this.#tools, el("span.muted.for-mouse", "Drag to search a part"), this.toggle);
+    fill(this.#tools, this.#hint, this.toggle);
     return picker;
+  }
+
+  /** Marks the things in it that the collection knows, once. Results do not depend on it, so it fails quietly. */
+  async markThings() {
+    const picker = await this.picker;
+    if (!picker || this.#hasLooked) return;
+    this.#hasLooked = true;
+    const { objects } = await this.query.objects({ k: 1 }).catch(() => ({ objects: [] }));
+    const things = objects.map(({ region, results: [best] }) => ({
+      region: parseRegion(region),
+      name: best.label ?? nameOf(best),
+    }));
+    if (picker.mark(things)) fill(this.#hint, "Click a thing, or drag");
   }
 
   async update(region) {
     const picker = await this.picker;
     if (!picker) return;
-    picker.show(region?.split(",").map(Number));
+    picker.show(parseRegion(region));
     fill(this.toggle, icon(region ? "cross" : "crop"), region ? "Whole picture" : "Select a part");
   }
 }

@@ -3,6 +3,7 @@
 import { el, fill, icon, svg } from "./dom.js";
 import { moment, nameOf, percent } from "./format.js";
 import { cuts } from "./names.js";
+import { cornersOf } from "./region.js";
 import { mayI } from "./server.js";
 
 // Taller or wider pictures than these are cropped, or a panorama would take a row to itself.
@@ -21,7 +22,7 @@ export function tile(image, route, note = image.label ?? image.path?.split("/").
   const picture = el(
     "span.picture",
     el("img", { src: image.thumbnail_url, alt: "", loading: "lazy", draggable: "false" }),
-    image.outline && outline(image),
+    (image.outline || image.region) && outline(image),
     image.score != null && score(image),
     image.kind === "video" &&
       el("span.badge.moment", icon("play"), image.time_s ? moment(image.time_s) : "Video"),
@@ -45,13 +46,14 @@ export function score({ score, verified }) {
     : el("span.badge", percent(score));
 }
 
-function outline({ width, height, outline }) {
+/** Where only a part matches, it is always shown. */
+function outline({ width, height, outline, region }) {
   const attributes = {
-    class: "outline",
+    class: region ? "outline part" : "outline",
     viewBox: `0 0 ${width} ${height}`,
     preserveAspectRatio: "xMidYMid slice",
   };
-  return svg("svg", attributes, svg("polygon", { points: outline.join(" ") }));
+  return svg("svg", attributes, svg("polygon", { points: (outline ?? cornersOf(region)).join(" ") }));
 }
 
 export const shownTiles = () => [...main.querySelectorAll(".tile")];

@@ -138,7 +138,11 @@ async function show(image, signal) {
   });
   fill(stage, asked, found);
   if (!query) return;
-  const comparison = await query.compare({ b_id: image.id, b_frame: image.frame, region }, signal);
+  const compare = (region) => query.compare({ b_id: image.id, b_frame: image.frame, region }, signal);
+  let comparison = await compare(region);
+  // A small thing may be verified only in the part of an upload where the search found it.
+  if (image.verified && !comparison.verified && query.file && image.query_region)
+    comparison = await compare(image.query_region);
   fill(verdict, verdictOn(comparison, image, stage));
 }
 

@@ -34,7 +34,8 @@ def test_one_upload_fills_the_results_the_classes_and_the_map(visit, demo, tmp_p
     expect(page.get_by_text(re.compile(r"likely to be within \d"))).to_be_visible()
     expect(page.locator(".map .estimate.spot")).to_be_visible()
     expect(page.locator(".map canvas").first).to_be_visible()
-    assert [request.method for request in page.requests].count("POST") == 1
+    assert len(calls(page, "analyze")) == 1
+    assert not calls(page, "search") + calls(page, "classify") + calls(page, "geocode")
 
     page.get_by_role("button", name="Evidence").first.click()
     expect(page.get_by_role("dialog")).to_contain_text("39.9984, 116.2680")

@@ -117,6 +117,7 @@ class Panels {
     const analysis = await this.query.analyze(params, signal);
     this.#analysed = params.region;
     this.#showCards(analysis);
+    this.subject?.markThings();
     return this.#resultsOf(analysis.search);
   }
 
