@@ -124,7 +124,7 @@ async def _answer(
     jobs: Sequence[Job],
     shared_faults: tuple[type[Exception], ...] = (Conflict, BadOption, HTTPException),
 ) -> StreamingResponse:
-    """If the first file meets one of the `shared_faults`, so would all, and the request itself is refused."""
+    """Stream the jobs' results. A `shared_faults` error on the first file would hit all, and refuses the request."""
 
     async def attempt(job: Job) -> BaseModel | Exception:
         try:

@@ -1,4 +1,4 @@
-"""What every route passes through before its body is read, and what it is then given."""
+"""The access check and limits applied before a route's body is read, and the `Call` that the route gets."""
 
 from collections.abc import Callable, Coroutine, Iterable
 from contextlib import ExitStack
@@ -81,7 +81,7 @@ class _Call:
         return self.caller.access >= Access.READ
 
     async def run(self, work: Callable[[Decoder], T], size: int = 0) -> T:
-        """On one of the threads that answer. `size` is the request's files', in bytes."""
+        """Run `work` on an answering thread. `size` is the total of the request's files, in bytes."""
         return await self.workload.run(
             lambda decoder: self.service.live.across_change_over(partial(work, decoder)), size, self.receive
         )
@@ -129,7 +129,7 @@ def needs(
 
 
 class GuardedRoute(APIRoute):
-    """FastAPI parses a form before it runs dependencies, so tokens and limits are checked here instead."""
+    """A route that checks tokens and limits first. A dependency would run only after FastAPI had parsed the form."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle, terms = super().get_route_handler(), self.openapi_extra or {}
@@ -159,7 +159,7 @@ class GuardedRoute(APIRoute):
 
 
 class _StillAdmitted(Response):
-    """A streamed answer is worked out as it is sent, so its request keeps its place till then."""
+    """A streamed response that keeps its request's place in the queue, since it is computed as it is sent."""
 
     def __init__(self, streamed: Response, admission: ExitStack) -> None:
         self._streamed, self._admission = streamed, admission

@@ -30,7 +30,7 @@ from indexer.indexes.preloading import preload
 from indexer.media import to_jpeg
 
 # After Ctrl-C, how long requests that are under way may take to finish.
-PARTING_S = 5
+SHUTDOWN_TIMEOUT_S = 5
 # macOS reports no ceiling, yet may refuse more than this.
 MOST_OPEN_FILES = 10_240
 
@@ -38,7 +38,7 @@ log = logging.getLogger("lookalike")
 
 
 def bind(settings: ServerSettings) -> socket.socket:
-    """Not yet listening. Binding first means that a port in use is reported before a long indexing run."""
+    """A socket that is bound but not listening, so that a port in use is reported before a long indexing run."""
     try:
         *kind, _, address = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)[0]
         listener = socket.socket(*kind)
@@ -91,7 +91,7 @@ def launch(
         access_log=False,
         proxy_headers=False,
         server_header=False,
-        timeout_graceful_shutdown=PARTING_S,
+        timeout_graceful_shutdown=SHUTDOWN_TIMEOUT_S,
         **windows_loop.OPTIONS if sys.platform == "win32" else {},
     )
     # uvicorn raises the signal again once it has stopped. Dying of it would leave the catalogue's log behind.
@@ -105,7 +105,7 @@ def launch(
 
 
 def _allow_many_open_files() -> None:
-    """Each file of a batch waits in a temporary one, and the usual limit is 256 or 1,024."""
+    """Raise the usual limit of 256 or 1,024, as each file of a batch waits in a temporary one."""
     if sys.platform != "win32":
         import resource
 

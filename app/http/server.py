@@ -88,7 +88,7 @@ def create_app(service: Service) -> ASGIApp:
 
 
 def _under(root: str, app: ASGIApp) -> ASGIApp:
-    """Whether or not the proxy strips the root path, the application sees none."""
+    """Strip the root path from requests, if the proxy has not."""
 
     async def strip_root(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["path"] == root:  # the page's addresses are relative

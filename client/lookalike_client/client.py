@@ -65,7 +65,7 @@ class Description(TypedDict, total=False):
 
 
 class Client:
-    """`url` may end in the server's root path. The `token` defaults to the variable LOOKALIKE_TOKEN.
+    """A client of one server. `url` may end in its root path, and `token` defaults to LOOKALIKE_TOKEN.
 
     The methods that end in `_each` take any number of pictures, lazily, and give for each its answer or its error.
     """
@@ -96,7 +96,7 @@ class Client:
         region: Region | None = None,
         **options: Unpack[SearchOptions],
     ) -> Gallery[bodies.Result]:
-        """By a picture, a sentence, or both."""
+        """Search by a picture, a sentence, or both."""
         method, sent = ("GET", {}) if picture is None else ("POST", {"file": picture})
         return self._results(method, "api/search", k, {**options, "text": text, "region": region}, sent)
 
@@ -128,7 +128,7 @@ class Client:
         return self._ask(bodies.Comparison, "POST", "api/compare", a=a, b=b)
 
     def embed(self, pictures: Iterable[Picture]) -> "NDArray[np.float32]":
-        """(N, D) unit vectors, which needs numpy. A bad picture raises, so that no row is another's."""
+        """(N, D) unit vectors. A bad picture raises, so that rows always match pictures."""
         import numpy as np
 
         rows = []
@@ -163,7 +163,7 @@ class Client:
     def images(
         self, sort: Literal["id", "taken_at", "-taken_at"] = "id", **filters: Unpack[Filters]
     ) -> Iterator[bodies.Image]:
-        """All that pass, fetched a page at a time."""
+        """The images that pass the filters, fetched a page at a time."""
         after: int | None = 0
         while after is not None:
             options = {**filters, "sort": sort, "limit": PAGE, "after": after}
@@ -179,7 +179,7 @@ class Client:
         return self._connection.request("GET", f"api/images/{image.id}/thumbnail", {"frame": image.frame})
 
     def add(self, picture: Picture, **description: Unpack[Description]) -> bodies.Image:
-        """With an `external_id`, it replaces the image that has it."""
+        """Add a picture. With an `external_id`, it replaces the image that has that key."""
         [added] = self.add_each([picture], [description])
         if isinstance(added, LookalikeError):
             raise added
@@ -188,11 +188,11 @@ class Client:
     def add_each(
         self, pictures: Iterable[Picture], descriptions: Iterable[Description] | None = None
     ) -> list[bodies.Image | LookalikeError]:
-        """A list, so that all are added whether or not it is read."""
+        """Add pictures. The result is a list, so that all are added even if it is not read."""
         return list(self._each(bodies.Image, "images", pictures, descriptions=descriptions))
 
     def update(self, key: Key, **description: Unpack[Description]) -> bodies.Image:
-        """None clears a field. `metadata` changes only the keys that it names."""
+        """Correct an image. None clears a field. `metadata` changes only the keys that it names."""
         body: dict[str, Any] = {
             "content": json.dumps(description, default=str),
             "headers": {"Content-Type": "application/merge-patch+json"},

@@ -33,7 +33,7 @@ class Connection:
         self._retries = retries
 
     def request(self, method: str, path: str, options: Mapping[str, Any] | None = None, **body: Any) -> bytes:
-        """A request that is refused with a Retry-After has changed nothing, and is sent again after that time."""
+        """The answer's body. A refusal with Retry-After has changed nothing, so it is sent again after that time."""
         parameters = {name: _parameter(name, it) for name, it in (options or {}).items() if it is not None}
         for tries_left in range(self._retries, -1, -1):
             try:

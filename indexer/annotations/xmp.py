@@ -73,8 +73,8 @@ def require_within_limits(packet: bytes) -> None:
     """Raises ValueError before a packet is parsed whose tree would take far more memory than its bytes."""
     if len(packet) > MOST_BYTES:
         raise ValueError(f"It is larger than the limit of {MOST_BYTES >> 20} MB.")
-    if packet.count(b"<") + packet.count(b"=") > MOST_NODES:
-        raise ValueError(f"It has more than the limit of {MOST_NODES:,} XML tags and attributes.")
+    if sum(map(packet.count, (b"<", b"=", b"&"))) > MOST_NODES:
+        raise ValueError(f"It has more than the limit of {MOST_NODES:,} XML tags, attributes and entities.")
 
 
 class _Properties:

@@ -35,7 +35,7 @@ _read_ahead = ThreadPoolExecutor(READ_AHEAD_THREADS, "read-ahead")
 def store(
     catalogue: Catalogue, content: Content, text_vectors: Mapping[Moment, Sequence[Any]] | None = None
 ) -> None:
-    """Within a transaction, which must also give the content a file. One already there is left alone."""
+    """Store a content unless it is there, within a transaction that also gives it a file."""
     if not has(catalogue, content.hash):
         layout, vectors = _patch_layout(catalogue.preset), text_vectors or {}
         frames = (
@@ -54,7 +54,7 @@ def store(
 
 
 def renew(catalogue: Catalogue, content: Content) -> None:
-    """Within a transaction: put it in the place of its earlier encoding, if any image still has that."""
+    """Within a transaction: replace a content's encoding, if any image still has that content."""
     vectors = catalogue.execute(
         "SELECT position, time_s, vector, windows FROM frames JOIN text_vectors ON frame = id WHERE content = ?",
         [content.hash],
@@ -73,7 +73,7 @@ def _note_changed(catalogue: Catalogue, content_hash: str) -> None:
 
 
 def store_converted(upcoming: Catalogue, frame_id: int, encoding: Encoding) -> None:
-    """Within a transaction. The frame may have been deleted meanwhile."""
+    """Within a transaction: store a frame's next encoding, unless the frame has been deleted."""
     upcoming.execute(
         "INSERT INTO next_encodings SELECT id, ?, ?, ?, ? FROM frames WHERE id = ?",
         [*_pack(encoding, _patch_layout(upcoming.preset)), frame_id],
@@ -133,17 +133,17 @@ def frame_ids(catalogue: Catalogue, after: int = 0) -> Ints:
 
 
 def changed_frame_ids(catalogue: Catalogue, since: int) -> Ints:
-    """Those whose files have changed since a revision."""
+    """The frames whose files have changed since a revision."""
     return integers(catalogue.value("SELECT group_concat(frame) FROM changes WHERE revision > ?", [since]))
 
 
 def last_frame_id(catalogue: Catalogue) -> int:
-    """The highest that the catalogue's model can have."""
+    """The highest frame id that the catalogue's model can have."""
     return conversion.converted_up_to(catalogue) if catalogue.is_upcoming else last_given_frame_id(catalogue)
 
 
 def last_given_frame_id(catalogue: Catalogue) -> int:
-    """The highest that was ever given, though its frame may be gone."""
+    """The highest frame id ever given, though its frame may be gone."""
     return int(catalogue.value("SELECT seq FROM sqlite_sequence WHERE name = 'frames'") or 0)
 
 
@@ -178,7 +178,7 @@ def read_ahead(catalogue: Catalogue, frame_ids: Ints) -> None:
 
 
 def encodings(catalogue: Catalogue, frame_ids: Ints) -> Iterator[tuple[int, Encoding]]:
-    """Here and below, frames come in order of id, and those deleted meanwhile are left out."""
+    """The frames' encodings. Here and below, they come in order of id, without deleted frames."""
     for frame_id, rows, vector, grid, points in _select(
         catalogue, "patch_rows, features, patches, keypoints", frame_ids
     ):
@@ -215,7 +215,7 @@ def thumbnail(catalogue: Catalogue, frame_id: int) -> bytes | None:
 
 
 def _is_encoded(catalogue: Catalogue) -> str:
-    """As SQL. An upcoming model's indexes are built without the frames that come meanwhile."""
+    """SQL for whether a frame has this model's encoding. During a conversion the newest do not."""
     return f"frames.id <= {conversion.converted_up_to(catalogue)}" if catalogue.is_upcoming else "true"
 
 

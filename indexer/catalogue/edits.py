@@ -98,7 +98,7 @@ def correct(
 
 
 def delete_each(collection: Collection, images: Sequence[int | str], trash: bool) -> list[int | str]:
-    """In one transaction. Returns those that were not found."""
+    """Delete images in one transaction. Returns those that were not found."""
     not_found = []
     with editing(collection) as released:
         for image in images:
@@ -110,15 +110,15 @@ def delete_each(collection: Collection, images: Sequence[int | str], trash: bool
 
 
 def delete(collection: Collection, image: int | str, trash: bool = False) -> None:
-    """A folder's image can always be restored. An upload is erased, unless it is to go to the `trash`."""
+    """Delete an image. A folder's goes to the trash; an upload is erased unless `trash` is set."""
     with editing(collection) as released:
         released.append(_remove(collection, find(collection, image), trash))
 
 
 def erase(collection: Collection, image_id: int, content: str) -> None:
-    """Within `editing`: an upload, for good."""
+    """Erase an upload for good. Call it within `editing`."""
     collection.catalogue.execute("DELETE FROM files WHERE id = ?", [image_id])
-    originals.promise_erasure(collection, content)
+    originals.schedule_erasure(collection, content)
 
 
 def find(collection: Collection, image: int | str) -> Record:
@@ -143,11 +143,11 @@ def editing(collection: Collection) -> Iterator[list[str]]:
             "Another image has this external_id. PUT /api/external/{external_id} replaces it."
         ) from error
     with suppress(Unavailable, OSError):  # the edit stands, and `sweep` tries again
-        originals.erase_promised(collection)
+        originals.erase_scheduled(collection)
 
 
 def updated_record(collection: Collection, image_id: int) -> Record:
-    """Within a transaction, whose end would be too late to name its place."""
+    """An image's record within the transaction that changed it, with its place name up to date."""
     collection.catalogue.fill_lookups()
     return find(collection, image_id)
 
@@ -159,7 +159,7 @@ def write_correction(
     fields: tuple[str, ...],
     metadata_patch: Mapping[str, str | None] | None = None,
 ) -> None:
-    """Within `editing`."""
+    """Store the named fields as corrections. Call it within `editing`."""
     said = json.loads(collection.catalogue.value("SELECT corrected FROM files WHERE id = ?", [image_id]))
     new = json.loads(description.to_json(fields)) if fields else {}
     confirmed = {f"proposed_{column}" for column, value in new.items() if value is not None}

@@ -14,7 +14,7 @@ UNUSED_CONTENT = """NOT EXISTS (
 
 
 class Known(NamedTuple):
-    """A row of the catalogue. One whose file is gone may have lost its `path` to another."""
+    """A folder's file as the catalogue has it. A missing one has no `path` once another file has taken that."""
 
     id: int
     folder: Path
@@ -26,7 +26,7 @@ class Known(NamedTuple):
     given: str
     failure: str | None
     sidecars: str | None
-    """Their stamp, as it was when the file's annotations were read. None if they have not been."""
+    """The sidecars' stamp when the annotations were last read, or None if they never were."""
 
     @property
     def place(self) -> tuple[Path, str | None]:
@@ -67,7 +67,7 @@ def unread_uploads(catalogue: Catalogue) -> list[tuple[int, str, str]]:
 
 
 def failed(catalogue: Catalogue) -> dict[Path, str]:
-    """Each file's reason, in order. An upload has only its name."""
+    """Why each failed file failed, in order of path. An upload has only its name."""
     rows = catalogue.execute(
         """SELECT folders.path, files.path, failure FROM files LEFT JOIN folders ON folders.id = folder
            WHERE state = 'failed' ORDER BY 1, 2"""
@@ -80,13 +80,13 @@ def with_contents(catalogue: Catalogue, hashes: Collection[str]) -> list[Known]:
 
 
 def just_departed(catalogue: Catalogue) -> list[Known]:
-    """Those whose file has gone, and whose content no image has but has not yet been dropped."""
+    """Rows of removed files whose content awaits garbage collection."""
     is_left = f"EXISTS (SELECT 1 FROM contents WHERE hash = files.content AND {UNUSED_CONTENT})"
     return _select(catalogue, f"state <> 'present' AND {is_left}")
 
 
 def sizes(catalogue: Catalogue) -> Iterator[int]:
-    """Of every file whose content is known, uploads too."""
+    """The size of every file whose content is known, including uploads."""
     return (size for (size,) in catalogue.execute("SELECT size FROM files WHERE content IS NOT NULL"))
 
 

@@ -51,12 +51,12 @@ class FileWriter:
         self._update(row_id, _PLACED, file.columns)
 
     def attach(self, row_id: int, file: Sighting, content: str, embedded: Annotations | None = None) -> None:
-        """Without what is `embedded` in it, a content that is new to the row is left to be read."""
+        """Give a row its content. Without `embedded`, the annotations of a new content are read later."""
         said = {"content": content, "annotated": embedded and Description.of(embedded).to_json()}
         self._update(row_id, f"{_PLACED}, {_ATTACHED}", file.columns | said)
 
     def annotate(self, row_id: int, annotations: Annotations | None, sidecars: str) -> None:
-        """With None, what was known stays."""
+        """Store what a file and its sidecars say. With None, the earlier annotations stay."""
         self._catalogue.execute(
             "UPDATE files SET annotated = coalesce(?, annotated), sidecars = ? WHERE id = ? AND state = 'present'",
             [annotations and Description.of(annotations).to_json(), sidecars, row_id],
@@ -69,7 +69,7 @@ class FileWriter:
         self._catalogue.execute(f"UPDATE files SET given = json_remove(given, {_KEY}) WHERE id = ?", [row_id])
 
     def vacate(self, file: Sighting) -> None:
-        """Whichever row has the file's place is missing."""
+        """Mark the row that has this file's path as missing, and free the path."""
         sql = f"UPDATE files SET {_ABSENT}, path = NULL WHERE path = :path AND folder = :folder"
         self._catalogue.execute(sql, file.columns)
 
@@ -89,7 +89,7 @@ class FileWriter:
         )
 
     def _update(self, row_id: int, assignments: str, columns: dict[str, Any]) -> None:
-        """If the file's key is another image's, that image keeps it, and all else still holds."""
+        """Update a row. If another image has its key, that image keeps the key and the rest is still written."""
         catalogue, sql = self._catalogue, f"UPDATE files SET {assignments} WHERE id = :id"
         try:
             catalogue.execute(sql, columns | {"id": row_id})

@@ -64,7 +64,7 @@ def remember(catalogue: Catalogue, folder: Path, options: FolderOptions) -> None
 
 
 def stacks(catalogue: Catalogue, folder: Path) -> dict[str, bool]:
-    """The verdicts of the folder's last scan."""
+    """For each pair of files named alike, whether the last scan found them to be one shot."""
     found: dict[str, bool] = json.loads(
         catalogue.value("SELECT stacks FROM folders WHERE path = ?", [os.fsencode(folder)]) or "{}"
     )
@@ -79,7 +79,7 @@ def remember_stacks(catalogue: Catalogue, folder: Path, verdicts: dict[str, bool
 
 
 def retire(catalogue: Catalogue, old: int, new: int) -> None:
-    """If all of a folder's images have moved to another, what it remembers of absent ones goes there too."""
+    """Drop a folder whose images have all moved to another, and move its rows of missing files there too."""
     with catalogue.writing():
         if not catalogue.value("SELECT 1 FROM files WHERE folder = ? AND state = 'present' LIMIT 1", [old]):
             catalogue.execute("DELETE FROM files WHERE folder = ? AND state = 'failed'", [old])

@@ -141,15 +141,15 @@ def clear_stale_drafts(collection: Collection) -> None:
                 draft.unlink()
 
 
-def promise_erasure(collection: Collection, content: str) -> None:
+def schedule_erasure(collection: Collection, content: str) -> None:
     """Record, within a transaction, that a file is to be erased. Its time tells it from a later upload."""
     catalogue = collection.catalogue
     with suppress(FileNotFoundError):
-        promise = {content: collection.original(content).stat().st_mtime_ns}
-        catalogue.put("erasures", (catalogue.get("erasures") or {}) | promise)
+        entry = {content: collection.original(content).stat().st_mtime_ns}
+        catalogue.put("erasures", (catalogue.get("erasures") or {}) | entry)
 
 
-def erase_promised(collection: Collection) -> None:
+def erase_scheduled(collection: Collection) -> None:
     """Delete the recorded files, under the write lock so that an upload of the same bytes cannot interleave."""
     catalogue = collection.catalogue
     if not catalogue.get("erasures"):

@@ -40,7 +40,7 @@ class Record:
     time_s: float | None
 
     def as_body(self) -> dict[str, Any]:
-        """As people are shown it."""
+        """The fields of an answer."""
         return vars(self) | {
             "folder": self.folder and readable(self.folder),
             "path": readable(self.path),
@@ -70,7 +70,7 @@ def by_external_id(catalogue: Catalogue, external_id: str) -> Record:
 
 
 def by_ids(catalogue: Catalogue, image_ids: list[int]) -> list[Record]:
-    """In their order."""
+    """The present images among these, in the order given."""
     rank = {image_id: index for index, image_id in enumerate(image_ids)}
     found = select(catalogue, f"files.id IN {JSON_LIST} AND position = 0", [json.dumps(image_ids)])
     return sorted(found, key=lambda record: rank[record.id])
@@ -98,7 +98,7 @@ def files_with(catalogue: Catalogue, content: str) -> list[Record]:
 
 
 def tag_counts(catalogue: Catalogue, limit: int, offset: int) -> list[tuple[str, int]]:
-    """Tags that differ only in case are one."""
+    """Each tag with its number of images. Tags that differ only in case count as one."""
     sql = "SELECT min(tag), count(*) FROM tags GROUP BY caseless ORDER BY caseless LIMIT ? OFFSET ?"
     return catalogue.execute(sql, [limit, offset]).fetchall()
 
@@ -120,7 +120,7 @@ def paths_with_label(catalogue: Catalogue, label: str) -> Iterator[bytes]:
 
 
 def label_count(catalogue: Catalogue) -> int:
-    """It steps from each label to the next, and so reads none of their images."""
+    """The number of labels, found by skipping through their index."""
     least = "SELECT min(label) FROM files WHERE state = 'present' AND label"
     return int(
         catalogue.value(
@@ -138,7 +138,7 @@ FRAMES_FIRST = "frames CROSS JOIN files INDEXED BY files_by_content ON frames.co
 
 @lru_cache
 def _folder_at(path: bytes) -> Path:
-    """Records share it, since making a Path and spelling it out take longer than all the rest of one."""
+    """A folder's Path, cached because making one takes longer than the rest of a record."""
     return Path(os.fsdecode(path))
 
 

@@ -80,7 +80,7 @@ def sweep(collection: Collection) -> None:
     """Erase the uploads whose time is up, and finish what a killed server left undone."""
     originals.clear_stale_drafts(collection)
     _erase_uploads(collection, "deleted_at < ?", time.time() - KEPT_FOR_S)
-    originals.erase_promised(collection)
+    originals.erase_scheduled(collection)
 
 
 def _erase_uploads(collection: Collection, condition: str, parameter: float) -> bool:

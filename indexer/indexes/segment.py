@@ -24,7 +24,7 @@ from models.words.match_kernel import CodedWords, code_words
 MOST_FRAMES = 100_000
 # A segment merges with the one before it once it is this share of it: lower keeps fewer, and rewrites more.
 MERGE_SHARE = 1 / 3
-# So many frames repay loading the compiled loops that code words.
+# From this many frames, the compiled word coder repays its loading time.
 COMPILED_FROM = 1000
 _BATCH = 512
 
@@ -46,7 +46,7 @@ class Hits:
 
 @dataclass(frozen=True)
 class Segment:
-    """`frames` (N,), in rising order, names the rows of both indexes. `allowed` masks are by frame id."""
+    """Two indexes whose rows are the (N,) rising `frame_ids`. `allowed` masks are by frame id."""
 
     frame_ids: Ints
     vectors: VectorIndex
@@ -56,7 +56,7 @@ class Segment:
     def build(
         cls, catalogue: Catalogue, vocabulary: Vocabulary, frame_ids: Ints, threads: int = 1
     ) -> Self | None:
-        """None if all the frames have been deleted meanwhile."""
+        """Index these frames. None if all have been deleted meanwhile."""
         code = _coder(vocabulary.codebook, len(frame_ids))
         found: list[int] = []
         embeddings: list[Floats] = []
@@ -70,7 +70,7 @@ class Segment:
                     yield len(found) - len(batch), pool.map(code, [each.keypoints for each in batch.values()])
 
         def batches(pool: ThreadPoolExecutor) -> Iterator[Postings]:
-            """One behind, so that the threads have work while this one files and reads."""
+            """Each batch's postings, one batch late, so that the pool has work while this thread reads and stores."""
             for (first_row, coded), _ in pairwise(chain(begun(pool), [(0, iter(()))])):
                 yield Postings.of(list(coded), first_row)
 
@@ -104,7 +104,7 @@ class Segment:
         self.words.save(directory)
 
     def by_words(self, query: CodedWords, weights: Floats, pictures: int, allowed: Mask, count: int) -> Hits:
-        """`weights` and `pictures` are the whole collection's, so that all segments score alike."""
+        """Search by visual words. `weights` and `pictures` are the whole collection's, so that segments score alike."""
         rows, scores = self.words.scores(query, weights, pictures)
         frame_ids = self.frame_ids[rows]
         best = np.flatnonzero(allowed[frame_ids])

@@ -138,7 +138,8 @@ def test_the_world_answers_only_where_the_collection_does_not_know_the_spot(desc
 
 def test_a_stranger_may_search_but_learns_no_path_and_has_few_candidates(described):
     [best] = find(described, "a chinese palace", ANONYMOUS, k=1)
-    assert (best["label"], best["path"], best["location"], best["place"]) == ("china", None, None, None)
+    assert (best["label"], best["path"], best["location"], best["place"]) == (None, None, None, None)
+    assert best["external_id"].startswith("china-")
     assert ask(described, "analyze", jpeg("china"), headers=ANONYMOUS)["geocode"] is None
     ask(described, "classify", jpeg("china"), 401, ANONYMOUS, candidate=list(map(str, range(51))))
     assert described.delete("/api/text", headers=ANONYMOUS).status_code == 401

@@ -55,7 +55,7 @@ def test_an_erasure_that_was_cut_short_is_finished_at_the_next_start(library, mo
     record = upload(library, 3)
     original = library.collection.original(record.content)
     with monkeypatch.context() as killed:
-        killed.setattr(originals, "erase_promised", lambda collection: None)
+        killed.setattr(originals, "erase_scheduled", lambda collection: None)
         edits.delete(library.collection, record.id)
     assert original.exists()
     trash.sweep(library.collection)
