@@ -50,7 +50,8 @@ class FilterOptions(BaseModel):
         [], max_length=32, description="Only this tag, in any case. Repeat it for all of several."
     )
     q: Text = Field(
-        "", description="Only these words, in the path, label, tags, metadata or place. `-word` excludes."
+        "",
+        description="Only these words, in the path, label, tags, metadata, place or picture. `-word` excludes.",
     )
     taken_after: Text = Field(
         "", description="Only images taken from this date or time on, by the camera's clock."

@@ -79,6 +79,19 @@ class Result(Image):
     copies: list[int] = Field([], description="With `fold_copies`, the ids of the identical files left out.")
 
 
+class TextLine(BaseModel):
+    text: str
+    outline: list[Point] = Field(
+        description="Four corners in the picture's pixels, from the text's top left."
+    )
+    matches: bool = Field(description="Whether it holds a word of `q` or `text`.")
+
+
+class Words(BaseModel):
+    lines: list[TextLine] = Field(description="Empty if the picture has no text, or has not been read yet.")
+    matching_frames: list[int] = Field(description="The file's pages that hold a word of `q` or `text`.")
+
+
 class Coverage(BaseModel):
     done: int = Field(description="The pictures that were searched. A video has several.")
     total: int

@@ -18,6 +18,7 @@ from app.cli import (
     objects,
     safety,
     serve,
+    words,
 )
 from app.cli.faults import explain
 from app.cli.terminal import note, say
@@ -36,6 +37,7 @@ cli.command()(objects.objects)
 cli.command()(ask.classify)
 cli.command()(ask.geocode)
 cli.command("list")(browse.list_images)
+cli.command()(words.words)
 cli.command()(care.info)
 cli.command()(care.check)
 cli.command()(safety.trash)

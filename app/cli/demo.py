@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import ModelFolderOption, TextOption
+from app.cli.options import ModelFolderOption, OcrOption, TextOption
 from app.cli.serve import read_settings, run_server
 from app.default_collection import demo_directory
 from indexer.catalogue.collection import ModelChoice
@@ -25,6 +25,7 @@ def demo(
     port: Annotated[int | None, typer.Option(metavar="N", help="Default: 8000.")] = None,
     features: Annotated[Features | None, typer.Option(help="For the first run. Default: hybrid.")] = None,
     text: TextOption = None,
+    ocr: OcrOption = None,
     model_folder: ModelFolderOption = None,
 ) -> None:
     """Build a small sample collection, apart from your own, and serve it.
@@ -41,7 +42,7 @@ def demo(
         if not (find_spec("skimage") and find_spec("sklearn")):
             raise CollectionError(NO_PHOTOS)
         write_pictures(pictures)
-    model = ModelChoice(features, None, model_folder, text)
+    model = ModelChoice(features, None, model_folder, text, ocr)
     request = IndexRequest(
         collection, [pictures / "photos"], model=model, workforce=Workforce(scheduler=settings.scheduler)
     )

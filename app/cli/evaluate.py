@@ -84,7 +84,9 @@ def search(
     options, sentences = SearchOptions(mode=mode), query_sentences(query)
     if sentences and text is False:
         raise CollectionError("QUERY's manifest holds sentences, which cannot be asked with --no-text.")
-    model = ModelChoice(features, None, model_folder, True if sentences else text)
+    model = ModelChoice(
+        features, None, model_folder, True if sentences else text, None if sentences else False
+    )
     if sentences:
         run(
             partial(evaluate_sentences, options=options),
@@ -124,7 +126,7 @@ def classify(
     from app.evaluate.database import refuse_overlap
 
     refuse_overlap(database, query)
-    model = ModelChoice(features, None, model_folder, text)
+    model = ModelChoice(features, None, model_folder, text, ocr=False)
     run(evaluate_classify, database, query_files(query), model, collection, as_json, html)
 
 
@@ -145,7 +147,7 @@ def geocode(
     from app.evaluate.geocode import evaluate_geocode
 
     refuse_overlap(database, query)
-    model = ModelChoice(features, None, model_folder, text)
+    model = ModelChoice(features, None, model_folder, text, ocr=False)
     run(evaluate_geocode, database, query_files(query), model, collection, as_json, html)
 
 
@@ -176,7 +178,9 @@ def video(
     def experiment() -> Report:
         files = query_files(query)
         with collection_root(database, collection) as root:
-            engine = Engine(_index(database, root, ModelChoice(features, None, model_folder, text=False)))
+            engine = Engine(
+                _index(database, root, ModelChoice(features, None, model_folder, text=False, ocr=False))
+            )
             with showing_progress() as progress:
                 return evaluate_video(engine, files, scenes, repeats, seed, progress)
 

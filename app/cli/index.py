@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from app import default_collection
-from app.cli.options import CollectionOption, JsonOption, ModelFolderOption, TextOption
+from app.cli.options import CollectionOption, JsonOption, ModelFolderOption, OcrOption, TextOption
 from app.cli.progress import showing_progress
 from app.cli.terminal import counted, note, say, say_json
 from indexer.catalogue import pass_state
@@ -84,6 +84,7 @@ def index(
     ] = None,
     codebook: CodebookOption = None,
     text: TextOption = None,
+    ocr: OcrOption = None,
     model_folder: ModelFolderOption = None,
     workers: WorkersOption = None,
     scheduler: Annotated[
@@ -110,7 +111,7 @@ def index(
         default_collection.named(collection) if collection else default_collection.to_index(folders or ()),
         folders or (),
         folder_options(manifest, labels, exclude),
-        ModelChoice(features, codebook, model_folder, text),
+        ModelChoice(features, codebook, model_folder, text, ocr),
         Workforce(workers or usable_cores(), scheduler=scheduler),
         allow_removal,
     )

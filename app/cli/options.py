@@ -36,6 +36,14 @@ TextOption = Annotated[
         "The collection remembers it. Default: on for a new one, except with sift or a --model-folder without it.",
     ),
 ]
+OcrOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--ocr/--no-ocr",
+        help="Read the words in pictures, so that they can be searched. "
+        "The collection remembers it. Default: on for a new one.",
+    ),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 
 

@@ -10,7 +10,7 @@ import typer
 
 from app import default_collection
 from app.cli import index
-from app.cli.options import CollectionOption, ModelFolderOption, TextOption
+from app.cli.options import CollectionOption, ModelFolderOption, OcrOption, TextOption
 from app.cli.progress import showing_progress
 from app.cli.terminal import note
 from indexer.catalogue.collection import Collection, ModelChoice
@@ -77,6 +77,7 @@ def serve(
     features: index.FeaturesOption = None,
     codebook: index.CodebookOption = None,
     text: TextOption = None,
+    ocr: OcrOption = None,
     model_folder: ModelFolderOption = None,
     workers: index.WorkersOption = None,
 ) -> None:
@@ -96,7 +97,7 @@ def serve(
         default_collection.named(collection) if collection else _home(folder, settings),
         [folder] if folder else [],
         options,
-        ModelChoice(features, codebook, model_folder, text),
+        ModelChoice(features, codebook, model_folder, text, ocr),
         Workforce(workers or usable_cores(), scheduler=settings.scheduler),
         allow_removal,
     )

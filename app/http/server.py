@@ -24,6 +24,7 @@ from app.http import (
     questions,
     review,
     text,
+    words,
 )
 from app.http.errors import answer_faults
 from app.http.guard import Service
@@ -63,6 +64,7 @@ def create_app(service: Service) -> ASGIApp:
         duplicates,
         review,
         pictures,
+        words,
         editing,
         housekeeping,
     )

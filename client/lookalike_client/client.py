@@ -174,6 +174,10 @@ class Client:
     def show(self, images: Iterable[bodies.Image]) -> Gallery[bodies.Image]:
         return Gallery(images, self.thumbnail)
 
+    def words(self, image_id: int, frame: int = 0, q: str | None = None) -> bodies.Words:
+        """The lines of text that were read in a picture. Those with a word of `q` have `matches`."""
+        return self._ask(bodies.Words, "GET", f"api/images/{image_id}/words", {"frame": frame, "q": q})
+
     def thumbnail(self, image: bodies.Image) -> bytes:
         """A JPEG."""
         return self._connection.request("GET", f"api/images/{image.id}/thumbnail", {"frame": image.frame})

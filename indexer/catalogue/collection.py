@@ -33,6 +33,7 @@ class ModelChoice:
     codebook: Path | None = None
     weights_folder: Path | None = None
     text: bool | None = None
+    ocr: bool | None = None
 
 
 class Collection:

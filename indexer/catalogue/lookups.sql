@@ -50,6 +50,21 @@ CREATE TRIGGER note_arrival INSTEAD OF INSERT ON arrivals BEGIN
     UPDATE state SET value = value + new.count WHERE key = 'images';
 END;
 
+DROP TABLE IF EXISTS word_index;
+CREATE VIRTUAL TABLE word_index USING fts5 (
+    text, content = words, content_rowid = frame, tokenize = 'trigram case_sensitive 1', columnsize = 0
+);
+INSERT INTO word_index (word_index) VALUES ('rebuild');
+
+CREATE TRIGGER words_added AFTER INSERT ON words BEGIN
+    INSERT INTO word_index (rowid, text) VALUES (new.frame, new.text);
+    INSERT INTO arrivals SELECT content, 0 FROM frames WHERE id = new.frame;
+END;
+
+CREATE TRIGGER words_dropped AFTER DELETE ON words BEGIN
+    INSERT INTO word_index (word_index, rowid, text) VALUES ('delete', old.frame, old.text);
+END;
+
 CREATE TRIGGER file_added AFTER INSERT ON files WHEN new.state = 'present' BEGIN
     INSERT INTO arrivals VALUES (new.content, 1);
     UPDATE state SET value = value + 1

@@ -67,6 +67,14 @@ CREATE TABLE postponed_frames (
     PRIMARY KEY (frame, pass)
 ) WITHOUT ROWID;
 
+-- The text that was read in a frame, if it has any: its lines and their outlines as JSON, and the same as
+-- indexer/filters/picture_words.py spells it for searching.
+CREATE TABLE words (
+    frame INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,
+    lines TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+
 -- A missing file keeps its row, so that it has its id and corrections if it returns.
 -- A deleted one keeps it so that indexing does not bring it back, and is in the trash while it has a path.
 CREATE TABLE files (

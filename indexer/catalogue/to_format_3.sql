@@ -17,3 +17,9 @@ REPLACE INTO state VALUES ('migrated', 'true');
 -- More dates, tags and ratings are read than before, so the next `index` reads every file's annotations again.
 UPDATE files SET sidecars = NULL;
 DELETE FROM state WHERE key = 'settled';
+
+CREATE TABLE words (
+    frame INTEGER PRIMARY KEY REFERENCES frames ON DELETE CASCADE,
+    lines TEXT NOT NULL,
+    text TEXT NOT NULL
+);

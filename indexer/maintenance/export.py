@@ -18,12 +18,13 @@ from indexer.filters import store as filtered
 from indexer.indexes.reader import Reader
 from indexer.indexes.vocabulary import Vocabulary
 from indexer.names import readable
+from indexer.passes.ocr import store as ocr_store
 from indexer.spreadsheet import writing_rows
 from models.words.codebook import Codebook
 
 TABLE, VECTORS = "images.csv", "vectors.npy"
 _COLUMNS = "id external_id folder path kind frame time_s width height bytes sha256 label lat lon".split()  # noqa: SIM905
-_COLUMNS += ["place", "taken_at", "tags"]
+_COLUMNS += ["place", "taken_at", "tags", "words"]
 _BATCH = 1024
 
 
@@ -49,7 +50,7 @@ def export_images(collection: Collection, directory: Path) -> int:
                 np.lib.format.write_array_header_1_0(vectors, header)
             vectors.write(embeddings.tobytes())
             for record in batch:
-                write_row(_row(record, keys))
+                write_row(_row(record, keys, ocr_store.text(catalogue, record.frame_id)))
     return count
 
 
@@ -90,12 +91,12 @@ def _batches(catalogue: Catalogue) -> Iterator[list[Record]]:
         yield batch
 
 
-def _row(record: Record, keys: list[str]) -> list[object]:
+def _row(record: Record, keys: list[str], words: str) -> list[object]:
     place = record.location
     return [
         *(record.id, record.external_id, record.folder and readable(record.folder), readable(record.path)),
         *(record.kind, record.frame, record.time_s, record.width, record.height, record.size),
         *(record.content, record.label, place and place.lat, place and place.lon),
-        *(record.place, record.taken_at, "; ".join(record.tags) or None),
+        *(record.place, record.taken_at, "; ".join(record.tags) or None, words or None),
         *(record.metadata.get(key) for key in keys),
     ]

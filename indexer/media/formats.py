@@ -31,6 +31,7 @@ _MEDIA_TYPES = {
     "mpegts": "video/mp2t",
     "JPEG2000": "image/jp2",
     "PSD": "image/vnd.adobe.photoshop",
+    "PDF": "application/pdf",
     "RAW": "application/octet-stream",
 }
 
@@ -46,6 +47,7 @@ _SIGNATURES = {
         "JXL": rb"\xff\x0a|\0\0\0\x0cJXL \r\n\x87\n",
         "JPEG2000": rb"\xff\x4f\xff\x51|\0\0\0\x0cjP  \r\n\x87\n",
         "PSD": rb"8BPS\0[\x01\x02]",
+        "PDF": rb"%PDF-",
         "RAW": rb"II\*\0....(CR\x02|IIII.waR)|IIR[OS]\x08\0|MMOR\0\0|IIU\0|FUJIFILMCCD-RAW|\0MRM|II....HEAPCCDR"
         rb"|....ftypcrx ",
         "TIFF": rb"II[*+]\0|MM\0[*+]",
@@ -70,7 +72,8 @@ def media_type_of(head: bytes) -> str:
 
 
 def is_image(head: bytes) -> bool:
-    return format_of(head) not in (None, *VIDEO_FORMATS)
+    """Whether a file that begins so is a still picture. A PDF is not, as it is indexed only on request."""
+    return format_of(head) not in (None, "PDF", *VIDEO_FORMATS)
 
 
 def suffix_of(name: str) -> str:

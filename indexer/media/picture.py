@@ -11,6 +11,8 @@ from models.location import Location
 # Twice the largest phone photo; in colour, 1.6 GB while it is decoded.
 MOST_PIXELS = 400_000_000
 LONGEST_SIDE = 1_000_000
+# Of a TIFF or a PDF. Every page's picture is held at once.
+MOST_PAGES = 1000
 
 Size = tuple[int, int]
 

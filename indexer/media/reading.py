@@ -8,11 +8,11 @@ from indexer.media.embedded import image_annotations
 from indexer.media.errors import NotMedia
 from indexer.media.formats import HEAD_BYTES, VIDEO_FORMATS, format_of
 from indexer.media.jpeg2000 import read_jpeg2000
-from indexer.media.picture import Media, Picture, Region, View
+from indexer.media.picture import MOST_PAGES, Media, Picture, Region, View
 from indexer.media.psd import read_psd
 from indexer.media.source import decoding
 from indexer.media.stills import read_still
-from indexer.media.tiff import MOST_PAGES, is_camera_raw, read_tiff
+from indexer.media.tiff import is_camera_raw, read_tiff
 
 
 def read_media(
@@ -25,8 +25,8 @@ def read_media(
 ) -> Media:
     """The pictures in a seekable file, or the `region` of each, no longer than `side`.
 
-    `most_frames` keeps a TIFF's first pages, and thins a video's samples, which then ignore its cuts. OverBudget
-    is raised if decoding would hold more than `pixel_budget` pixels at once.
+    `most_frames` keeps a document's first pages, and thins a video's samples, which then ignore its cuts.
+    OverBudget is raised if decoding would hold more than `pixel_budget` pixels at once.
     """
     view = View(side, region, pixel_budget)
     with decoding(file) as source:
@@ -48,7 +48,7 @@ def read_picture(
     region: Region | None = None,
     pixel_budget: int | None = None,
 ) -> Picture:
-    """One page of a TIFF, counted from zero, one moment of a video, or the only picture of another file."""
+    """One page of a TIFF or PDF, counted from zero, one moment of a video, or the only picture of another file."""
     view = View(side, region, pixel_budget)
     with decoding(file) as source:
         format_ = _identify(source)
@@ -81,6 +81,10 @@ def _read_image(
         return [read_raw(file, view)], None
     if format_ == "TIFF":
         return read_tiff(file, view, pages), None
+    if format_ == "PDF":
+        from indexer.media.pdf import read_pdf
+
+        return read_pdf(file, view, pages), None
     if format_ == "PNG":
         from indexer.media.vips import read_png
 
@@ -111,7 +115,7 @@ def _identify(file: BinaryIO) -> str:
     if format_ is None:
         raise NotMedia(
             "The file is not an image or video of a kind that is read: "
-            "JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP, TIFF, JPEG XL, JPEG 2000, PSD, camera RAW, "
+            "JPEG, PNG, WebP, AVIF, HEIC, GIF, BMP, TIFF, JPEG XL, JPEG 2000, PSD, PDF, camera RAW, "
             "MP4, MOV, WebM, MKV, AVI or MTS."
         )
     return "RAW" if format_ == "TIFF" and is_camera_raw(file) else format_

@@ -10,12 +10,11 @@ from PIL.TiffImagePlugin import COMPRESSION_INFO
 
 from indexer.annotations.exif import Tags
 from indexer.media.errors import BadRegion, Damaged, TooLarge, Unsupported
-from indexer.media.picture import Picture, View, check_size
+from indexer.media.picture import MOST_PAGES, Picture, View, check_size
 from indexer.media.stills import decode, open_image
 from indexer.media.tiff_directories import Directory, directories, directory_at, isolating_patches
 
-# A thick book, scanned in A4 at 300 dpi. Every page's picture is held at once.
-MOST_PAGES = 1000
+# A thick book, scanned in A4 at 300 dpi.
 MOST_PIXELS_IN_ALL = 10_000_000_000
 
 _REDUCED_COPY, _MASK = 1, 4  # bits of NewSubfileType

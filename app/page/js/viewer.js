@@ -12,12 +12,13 @@ import { redraw } from "./redraw.js";
 import { Route } from "./route.js";
 import { mayI, onChange } from "./server.js";
 import { imageOf, onTilesChange, seek, sequence, tileOf } from "./tiles.js";
+import { showWords } from "./words.js";
 
 const title = el("h2", { id: "viewer-title" });
 const stage = el("div.stage");
 const caveat = el("p.caveat", { role: "status" });
 const verdict = el("div.verdict", { role: "status" });
-const [facts, actions] = [el("div"), el("div.row")];
+const [facts, actions, words] = [el("div"), el("div.row"), el("section.read")];
 const previous = iconButton("left", "Previous", () => step(-1));
 const next = iconButton("right", "Next", () => step(1));
 const closer = iconButton("cross", "Close", () => dialog.close());
@@ -25,7 +26,7 @@ const header = el("header", title, previous, next, closer);
 const dialog = el(
   "dialog.viewer",
   { "aria-labelledby": title.id, onclose, onclick: ({ target }) => target === dialog && dialog.close() },
-  el("div.sheet", header, el("div.shown", stage, caveat, verdict), el("div.details", actions, facts)),
+  el("div.sheet", header, el("div.shown", stage, caveat, verdict), el("div.details", actions, facts, words)),
 );
 closer.autofocus = true;
 document.body.append(dialog);
@@ -43,7 +44,7 @@ export async function syncViewer(route, query) {
   stopper.abort();
   const { signal } = (stopper = new AbortController());
   if (dialog.open && !header.contains(document.activeElement)) closer.focus();
-  for (const part of [title, stage, caveat, verdict, facts, actions]) fill(part);
+  for (const part of [title, stage, caveat, verdict, facts, actions, words]) fill(part);
   if (!route.params.open) {
     dialog.close();
     tileOf(open?.id)?.focus({ preventScroll: true });
@@ -56,7 +57,8 @@ export async function syncViewer(route, query) {
   if (!dialog.open) dialog.showModal();
   orient();
   try {
-    await show(imageOf.get(tileOf(open.id)) ?? (await fetchImage(signal)), signal);
+    const known = imageOf.get(tileOf(open.id));
+    await show(known?.frame === Number(frame ?? 0) ? known : await fetchImage(signal), signal);
   } catch (error) {
     if (!signal.aborted) showFault(error);
   }
@@ -119,7 +121,7 @@ function showFault(error) {
   title.textContent ||= "Image";
   if (error.status !== 404) return fill(verdict, failure(error));
   open.image = null;
-  for (const part of [caveat, verdict, facts, actions]) fill(part);
+  for (const part of [caveat, verdict, facts, actions, words]) fill(part);
   const trash = mayI("read") && el("a.button", { href: new Route("trash").href }, "Look in the trash");
   fill(
     stage,
@@ -137,6 +139,9 @@ async function show(image, signal) {
     if (isOutOfReach) actions.querySelector("[download]")?.remove();
   });
   fill(stage, asked, found);
+  if (mayI("read") && image.kind === "image") {
+    showWords(image, found, words, signal).catch(() => signal.aborted || fill(words));
+  }
   if (!query) return;
   const compare = (region) => query.compare({ b_id: image.id, b_frame: image.frame, region }, signal);
   let comparison = await compare(region);
