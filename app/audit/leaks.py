@@ -27,7 +27,7 @@ from models.arrays import Ints
 from models.duplicates.same_picture import same_picture
 from models.duplicates.thumbnails import Thumbnail
 
-# Each search gives so many candidates, which are tried in order until so many have failed, at 10 ms each.
+# Each search gives so many candidates, which are compared in order until so many have failed.
 CANDIDATES, MOST_MISSES = 50, 3
 # An edited picture keeps at least this cosine with its original, or else enough of its visual words.
 LEAST_COSINE = 0.6
@@ -54,7 +54,7 @@ def find_leaks(collection: Collection, folder: Path, progress: Progress = no_pro
 
 
 def _leaks_of(file: Path, matches: list[Match]) -> list[Leak]:
-    """One for each image. A file that is itself in the collection is no leak of itself."""
+    """A leak for each matching image. A file that is itself in the collection is no leak of itself."""
     best = {record.id: (record, score) for record, score in sorted(matches, key=lambda match: match[1])}
     return [
         Leak(query=readable(file), image=Image.of(record), score=round(score, 4))
@@ -64,19 +64,19 @@ def _leaks_of(file: Path, matches: list[Match]) -> list[Leak]:
 
 
 def _is_one_entry(a: Path, b: Path) -> bool:
-    """A link to one of the collection's files is another entry, and a leak."""
+    """Whether both paths are one directory entry. A link to one of the collection's files is another, and a leak."""
     return a.name == b.name and is_same(a.parent, b.parent)
 
 
 def _identical(collection: Collection, file: Path) -> list[Match]:
-    """These count even where they have too little detail to be compared."""
+    """The images with the same bytes, which count even if they have too little detail to be compared."""
     with suppress(OSError):
         return [(it, 1.0) for it in records.files_with(collection.catalogue, file_hash(file))]
     return []
 
 
 def _same_pictures(engine: Engine, query: Query) -> list[Match]:
-    """This runs on a worker."""
+    """The images that are the same exposure as any of a query's frames. It runs on a worker."""
     return [match for probe in query.probes for match in _matches(engine.reader.snapshot(), probe)]
 
 

@@ -19,7 +19,7 @@ from indexer.duplicates.pair_store import CopySearch
 from indexer.duplicates.store import IndexedFile
 from indexer.progress import Progress
 from models.duplicates.copies import Original, compare
-from models.duplicates.copy_keys import FILED_POINTS, layout_keys, point_keys
+from models.duplicates.copy_keys import FILED_POINTS, point_keys, spectrum_keys
 from models.duplicates.likeness import Likeness
 from models.duplicates.placement import Placement
 from models.duplicates.thumbnails import Thumbnail, place
@@ -106,15 +106,15 @@ def _pair_video(catalogue: Catalogue, search: CopySearch, content: str) -> None:
 def _file_and_look_up(key_file: KeyFile, stills: list[Still]) -> dict[int, list[int]]:
     """By frame, the earlier ones that share most keys with it.
 
-    A rare keypoint's key is one vote and a layout's two. A common key is worth less, and one vote is chance.
+    A rare keypoint's key is one vote and a spectrum's two. A common key is worth less, and one vote is chance.
     """
     filed, sought, weights = [], [], []
     for still in stills:
-        points, layout = point_keys(still.thumbnail), layout_keys(still.thumbnail)
-        filed.append(np.unique(np.append(points[:FILED_POINTS], layout[0])))
-        layout = np.unique(layout)
-        sought.append(np.append(np.unique(points), layout))
-        weights.append(np.repeat([1, 2], [len(sought[-1]) - len(layout), len(layout)]))
+        points, spectral = point_keys(still.thumbnail), spectrum_keys(still.thumbnail)
+        filed.append(np.unique(np.append(points[:FILED_POINTS], spectral[0])))
+        spectral = np.unique(spectral)
+        sought.append(np.append(np.unique(points), spectral))
+        weights.append(np.repeat([1, 2], [len(sought[-1]) - len(spectral), len(spectral)]))
     frame_ids = np.array([still.frame_id for still in stills])
     key_file.add(np.concatenate(filed), np.repeat(frame_ids, [len(it) for it in filed]))
 

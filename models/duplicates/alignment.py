@@ -14,7 +14,7 @@ from models.duplicates.placement import averaged, blurred, extent, size_of
 DETAIL = 0.9, 3.0
 # It is compared in squares of this side, where either picture deviates by this many levels.
 SQUARE, LEAST_DETAIL = 12, 1.5
-# Squares that correlate less show different things, such as a caption, and have no say in the alignment.
+# Squares that correlate less show different things, such as a caption, and are left out of the alignment.
 ALIKE_FROM = 0.6
 # Levels within so many of black or white may be clipped, or fill the corners of a turned picture.
 CLIPPED = 6
@@ -31,16 +31,6 @@ class Alignment:
     b: Bytes
     transform: Floats
     side: int
-
-    def pulled_in(self) -> Self | None:
-        """By brightness as a whole, which reaches further than `refined`. None if that does not converge."""
-        criteria = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 25, 1e-4
-        first, second = self._scaled
-        try:
-            _, warp = cv2.findTransformECC(first, second, self._warp, cv2.MOTION_AFFINE, criteria)
-        except cv2.error:
-            return None
-        return self._with_warp(np.vstack([warp, [0, 0, 1]]))
 
     def refined(self) -> Self:
         """One Gauss–Newton step on the detail, by the squares that agree."""
@@ -60,7 +50,7 @@ class Alignment:
         return float((outside & (np.abs(first - 127.5) < 127.5 - 2 * CLIPPED)).mean())
 
     def laid(self, pixels: Bytes) -> tuple[Bytes, Mask]:
-        """Some form of `b`, laid over `a`, and where it reaches."""
+        """The grey or colour `pixels` of `b` warped onto `a`, and the mask of where they lie."""
         first, second = self._scaled
         size, pixels = first.shape[::-1], averaged(pixels, size_of(second))
         flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
@@ -79,7 +69,7 @@ class Alignment:
 
     @cached_property
     def _scaled(self) -> tuple[Bytes, Bytes]:
-        """At one scale, which is no finer than either has."""
+        """Both pictures at one scale, which is no finer than either has."""
         zoom = np.sqrt(abs(np.linalg.det(self.transform))).clip(0.2, 5)
         side = min(self.side * max(1, zoom), max(self.a.shape), max(self.b.shape) * zoom)
         return averaged(self.a, extent(self.a) * side), averaged(self.b, extent(self.b) * side / zoom)
@@ -107,13 +97,13 @@ class Alignment:
 class Squares:
     """The N squares that have detail: their (N, 2) `centres`, and the (N,) `correlations` of that detail.
 
-    Their (N, 2, 2) `gradients` and (N, 2) `pulls` are the two sides of Lucas and Kanade's equation for a shift.
+    Their (N, 2, 2) `gradients` and (N, 2) `residuals` are the two sides of Lucas and Kanade's equation for a shift.
     """
 
     centres: Floats
     correlations: Floats
     gradients: Floats
-    pulls: Floats
+    residuals: Floats
 
     @classmethod
     def of(cls, first: Bytes, second: Bytes, counted: Floats) -> Self:
@@ -134,19 +124,21 @@ class Squares:
         norms = np.sqrt([xx, yy]) + 1e-6
         slopes = [cv2.Sobel(x, -1, *order, scale=1 / 8) for order in ((1, 0), (0, 1))]
         gradients = np.array([[mean(one * other) for other in slopes] for one in slopes])
-        pulls = np.array([mean(slope * x) - mean(slope * y) * norms[0] / norms[1] for slope in slopes])
+        residuals = np.array([mean(slope * x) - mean(slope * y) * norms[0] / norms[1] for slope in slopes])
         centres = (np.indices(grid[::-1].tolist())[::-1].reshape(2, -1).T + 0.5) * size_of(first) / grid - 0.5
-        # Each square has about the same say, or the hardest edge would decide.
-        say = 1 / (xx + 16 * LEAST_DETAIL**2)
+        # Squares are weighted about equally, or the hardest edge would decide.
+        weight = 1 / (xx + 16 * LEAST_DETAIL**2)
         correlations = mean(x * y) / norms.prod(axis=0)
-        return cls(centres[kept], correlations[kept], (gradients * say).T[kept], (pulls * say).T[kept])
+        return cls(
+            centres[kept], correlations[kept], (gradients * weight).T[kept], (residuals * weight).T[kept]
+        )
 
     def flow(self, terms: Floats) -> Floats:
         """(2, T): the weights of (N, T) terms that best give each square's shift, by those that agree."""
         weights, count = self.correlations**4 * (self.correlations > ALIKE_FROM), terms.shape[1]
         normal = np.einsum("n,nij,nk,nl->ikjl", weights, self.gradients, terms, terms, optimize=True)
-        pull = np.einsum("n,ni,nk->ik", weights, self.pulls, terms)
-        fitted: Floats = np.linalg.lstsq(normal.reshape(2 * count, -1), pull.ravel(), rcond=1e-9)[0]
+        residual = np.einsum("n,ni,nk->ik", weights, self.residuals, terms)
+        fitted: Floats = np.linalg.lstsq(normal.reshape(2 * count, -1), residual.ravel(), rcond=1e-9)[0]
         return fitted.reshape(2, count)
 
     @property
@@ -162,12 +154,14 @@ class Squares:
     def shift(self) -> float:
         """In pixels, how far the median square is still out of place, across its edges."""
         gradients = self.gradients + 1e-6 * np.eye(2)
-        explained = (np.linalg.solve(gradients, self.pulls[..., None])[..., 0] * self.pulls).sum(axis=1)
+        explained = (np.linalg.solve(gradients, self.residuals[..., None])[..., 0] * self.residuals).sum(
+            axis=1
+        )
         return float(np.median(np.sqrt(np.abs(explained) / np.trace(gradients, axis1=1, axis2=2))))
 
 
 def _in_one_tone(first: Bytes, second: Bytes, counted: Mask) -> tuple[Bytes, Bytes]:
-    """The darker is given the other's histogram, and so clips where that does. Clipping moves edges."""
+    """The pair with the darker given the other's histogram, so that both clip alike. Clipping moves edges."""
     ranks = [np.bincount(each[counted], minlength=256).cumsum() for each in (first, second)]
     darker = int(ranks[1].sum() > ranks[0].sum())
     middles = ranks[darker] - np.diff(ranks[darker], prepend=0) / 2
@@ -176,5 +170,5 @@ def _in_one_tone(first: Bytes, second: Bytes, counted: Mask) -> tuple[Bytes, Byt
 
 
 def _broad(mask: Mask) -> Mask:
-    """Without its thin strokes, which are print."""
+    """A mask without its thin strokes, such as letters."""
     return np.asarray(cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8)) > 0)

@@ -17,13 +17,20 @@ from models.duplicates.placement import (
     SAME_EDGE,
     UNTURNED,
     WHOLE,
-    Box,
     Placement,
+    Rect,
     brightness,
     overlay,
     refine,
 )
-from models.duplicates.provenance import PLAIN_CASE, Quantisation, Rounding, first_of, is_enlarged, rounding
+from models.duplicates.provenance import (
+    DECISIVE_DOUBT,
+    Quantisation,
+    Rounding,
+    first_of,
+    is_enlarged,
+    rounding,
+)
 
 # Shots of a still scene differ in bytes by less than this share, and must show that one was made from the other.
 SAME_BYTES = 0.05
@@ -57,7 +64,7 @@ class Original:
 
 
 def compare(a: Original, b: Original, placement: Placement) -> Likeness | None:
-    """None unless every pixel that they share is explained by compression, resampling and at most an edit."""
+    """How two copies differ. None unless compression, resampling and at most one edit explain every shared pixel."""
     turn, box = placement.turn, placement.box
     pixels, levels = turn.apply(b.pixels), turn.apply(b.levels)
     found = difference(*overlay(a.pixels, pixels, box)) if box is WHOLE else None
@@ -91,7 +98,7 @@ class _Side:
 
     own: Original
     other: Original
-    box: Box
+    box: Rect
     there: Placement
 
     @classmethod
@@ -108,7 +115,7 @@ class _Side:
 
     @property
     def zoom(self) -> Floats:
-        """(2,): those against the other's."""
+        """(2,): its resolution divided by the other's."""
         turn = self.there.turn
         size = np.array([self.other.width, self.other.height])[:: -1 if turn.transposed else 1]
         return np.asarray(self.resolution / (size * np.minimum(self.there.box.size, 1)))
@@ -153,7 +160,7 @@ class _Side:
 
 
 def could_be_shots(bytes_a: int, bytes_b: int) -> bool:
-    """One camera or scanner gives files of one size, which for a still scene differ only in their noise."""
+    """Whether two files are as close in size as two shots of a still scene from one camera are."""
     return math.isclose(bytes_a, bytes_b, rel_tol=SAME_BYTES)
 
 
@@ -166,7 +173,7 @@ def _are_two_shots(a: Original, b: Original, traces: list[Rounding]) -> bool:
 
 
 def _origins(sides: tuple[_Side, _Side], traces: list[Rounding]) -> Likeness:
-    """With only `sharper` and `earlier` settled."""
+    """A Likeness that says only which is sharper and which came first."""
     larger = [bool(side.zoom.max() > 1 + SAME_SCALE) for side in sides]
     if any(larger):
         real = [larger[it] and not sides[it].is_enlarged(traces[it], traces[1 - it]) for it in (0, 1)]
@@ -175,7 +182,7 @@ def _origins(sides: tuple[_Side, _Side], traces: list[Rounding]) -> Likeness:
     a, b = (side.own.coarseness for side in sides)
     earlier = first_of(*traces) if min(it.gap for it in traces) < math.inf else sign(b - a)
     flagged = [bool(it.own.quantisation and it.own.quantisation.turn != UNTURNED) for it in sides]
-    if flagged[0] != flagged[1] and min(it.doubt for it in traces) > PLAIN_CASE:
+    if flagged[0] != flagged[1] and min(it.doubt for it in traces) > DECISIVE_DOUBT:
         earlier = flagged[0] - flagged[1]  # cameras set a flag, and programs turn the pixels
     is_degraded = sign(b - a) == earlier and max(a, b) >= COARSE_STEPS
     return Likeness("re-encoded", sharper=earlier * is_degraded, earlier=earlier)

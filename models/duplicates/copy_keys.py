@@ -22,17 +22,17 @@ def point_keys(thumbnail: Thumbnail) -> Ints:
     """A key for each keypoint, by turns the strongest, which a crop keeps, and the largest, which its original has."""
     points = thumbnail.keypoints
     by_size = np.argsort(-points.scales, kind="stable").argsort()
-    lasting = np.argsort(np.minimum(np.arange(len(points)), 2 * by_size), kind="stable")[:SOUGHT_POINTS]
-    bits = np.unpackbits(points.codes[lasting], axis=1) > 0
+    chosen = np.argsort(np.minimum(np.arange(len(points)), 2 * by_size), kind="stable")[:SOUGHT_POINTS]
+    bits = np.unpackbits(points.codes[chosen], axis=1) > 0
     # The lesser of its own key and its mirror image's, so that one look-up finds both.
     return np.minimum(_numbers(bits[:, _BITS]), _numbers(bits[:, _BITS_IN_A_MIRROR]))
 
 
-def layout_keys(thumbnail: Thumbnail) -> Ints:
-    """(8, N): for each way of turning it, keys from the slowest waves, for pictures with few keypoints."""
-    waves = np.stack([layout.turned for layout in thumbnail.layouts], axis=1)
-    # The threshold is off zero, where all the waves that a plain picture lacks would flicker.
-    bits = waves > np.abs(waves).max(axis=2, keepdims=True) / 100
+def spectrum_keys(thumbnail: Thumbnail) -> Ints:
+    """(8, N): for each way of turning it, keys from its lowest frequencies, for pictures with few keypoints."""
+    coefficients = np.stack([it.turned for it in thumbnail.spectra], axis=1)
+    # The threshold is off zero, where the coefficients that a plain picture lacks would flip at random.
+    bits = coefficients > np.abs(coefficients).max(axis=2, keepdims=True) / 100
     bands = np.stack([bits[..., ::2], bits[..., 1::2], bits[..., :32], bits[..., 32:]], axis=2)
     return np.asarray(_numbers(bands) ^ _BAND_SALTS).reshape(8, -1)
 

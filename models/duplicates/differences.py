@@ -54,7 +54,7 @@ class Difference:
 
 
 def difference(a: Bytes, b: Bytes, leeway: float = 1) -> Difference | None:
-    """Of two (H, W, 3) pictures. None if neither compression nor one edit explains it. `leeway` scales the limits."""
+    """How two (H, W, 3) pictures differ. None if compression and one edit cannot explain it. `leeway` scales limits."""
     if min(a.shape[:2]) < SHORTEST_SIDE:
         return None
     pair = [np.ascontiguousarray(each[RIM:-RIM, RIM:-RIM]) for each in (a, b)]
@@ -105,20 +105,20 @@ def _colours(pixels: Bytes) -> Floats:
 
 
 def _differ_in_tone(a: Floats, b: Floats) -> bool:
-    """Over more than a caption could cover: of all the squares, or of those that are neither black nor white."""
+    """Whether the tone differs in more squares than a caption could cover, or in most of the mid-tone ones."""
     gaps, middling = np.abs(a - b).max(axis=2), (np.abs(np.stack([a, b])[..., 0] - 135) < 110).all(axis=0)
     shifted = gaps > TONE_WITHIN
     return bool(shifted.mean() > LARGEST_CAPTION or shifted[middling].sum() > max(8, 0.7 * middling.sum()))
 
 
 def _is_surround_unchanged(a: Floats, b: Floats) -> bool:
-    """An edit of tone or colour changes a picture out to its rim. Recolouring a product leaves its backdrop alone."""
+    """Whether the rim is the same in both, as a product's backdrop is. An edit of the whole would change it too."""
     is_same = np.abs(a - b).max(axis=2) <= TONE_WITHIN
     return bool(np.r_[is_same[0], is_same[-1], is_same[:, 0], is_same[:, -1]].mean() >= UNCHANGED_RIM)
 
 
 def _greyed(colour: Bytes, grey: Bytes) -> Bytes:
-    """Programs weigh red, green and blue in several ways, so the weights are fitted."""
+    """The colour picture in grey. Programs weigh red, green and blue in several ways, so the weights are fitted."""
     some = sample_of(grey)
     weights = np.linalg.lstsq(colour[some].reshape(-1, 3).astype(float), grey[some][..., 1].ravel())[0]
     return np.asarray(cv2.transform(colour, np.tile(weights, (3, 1))), np.uint8)
@@ -169,7 +169,7 @@ def _changed(a: Bytes, b: Bytes, blur: float, leeway: float) -> tuple[Mask, floa
 
 
 def _captioned(a: Bytes, b: Bytes, changed: Mask) -> int | None:
-    """Which has ink where the other has none: harder edges, or a bar. Where a thing has moved, neither."""
+    """Which picture, 0 or 1, has a caption: harder edges or a bar where they differ. None if a thing has moved."""
     words = _spread(changed, max(9, max(a.shape) // 20))
     *_, parts, _ = cv2.connectedComponentsWithStats(words.view(np.uint8))
     left, top, width, height, _ = max(parts[1:].tolist(), key=lambda part: part[cv2.CC_STAT_AREA])

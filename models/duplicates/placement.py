@@ -43,22 +43,22 @@ UNTURNED = TURNS[0]
 
 
 @dataclass(frozen=True)
-class Box:
+class Rect:
     """Where one picture lies in another: its (2,) `corner` and `size`, as shares of that one's sides."""
 
     corner: Floats
     size: Floats
 
-    def inverse(self) -> "Box":
-        return Box(-self.corner / self.size, 1 / self.size)
+    def inverse(self) -> "Rect":
+        return Rect(-self.corner / self.size, 1 / self.size)
 
-    def within(self, outer: "Box") -> "Box":
+    def within(self, outer: "Rect") -> "Rect":
         """This box of a picture that itself lies at `outer`."""
-        return Box(outer.corner + self.corner * outer.size, self.size * outer.size)
+        return Rect(outer.corner + self.corner * outer.size, self.size * outer.size)
 
-    def turned(self, turn: Turn) -> "Box":
+    def turned(self, turn: Turn) -> "Rect":
         corner, size = (self.corner[::-1], self.size[::-1]) if turn.transposed else (self.corner, self.size)
-        return Box(np.where([turn.left_right, turn.top_bottom], 1 - corner - size, corner), size)
+        return Rect(np.where([turn.left_right, turn.top_bottom], 1 - corner - size, corner), size)
 
     def is_inside(self, slack: float = SAME_EDGE) -> bool:
         return bool((self.corner > -slack).all() and (self.corner + self.size < 1 + slack).all())
@@ -76,7 +76,7 @@ class Box:
         return np.asarray(np.ptp(self.edges(pixels), axis=0))
 
 
-WHOLE = Box(np.zeros(2), np.ones(2))
+WHOLE = Rect(np.zeros(2), np.ones(2))
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class Placement:
     """Once it is given the `turn`, the second of two pictures lies at `box` in the first."""
 
     turn: Turn
-    box: Box
+    box: Rect
 
 
 def size_of(pixels: Bytes) -> Floats:
@@ -116,7 +116,7 @@ def sample_of(pixels: Bytes | Floats) -> tuple[slice, slice]:
 
 
 def cut(
-    pixels: Bytes, box: Box, size: Floats, resampling: Image.Resampling = Image.Resampling.LANCZOS
+    pixels: Bytes, box: Rect, size: Floats, resampling: Image.Resampling = Image.Resampling.LANCZOS
 ) -> Bytes:
     """The box of a picture, at a (2,) size."""
     if box is WHOLE and (size == size_of(pixels)).all():
@@ -127,14 +127,14 @@ def cut(
     return np.asarray(resized)
 
 
-def overlay(a: Bytes, b: Bytes, box: Box) -> tuple[Bytes, Bytes]:
+def overlay(a: Bytes, b: Bytes, box: Rect) -> tuple[Bytes, Bytes]:
     """What two pictures share when `b` lies at `box` in `a`, at the size of the one that has fewer pixels there."""
     in_b = WHOLE if box is WHOLE else box.inverse()
     size = np.minimum(box.extent(a), in_b.extent(b))
     return cut(a, box, size), cut(b, in_b, size)
 
 
-def refine(a: Bytes, b: Bytes, box: Box) -> Box:
+def refine(a: Bytes, b: Bytes, box: Rect) -> Rect:
     """Gauss–Newton steps on (H, W) brightness, which bring the box to within a small fraction of a pixel."""
     for _ in range(MOST_STEPS):
         seen, wanted = (blurred(levels, 1.5) for levels in overlay(a, b, box))
@@ -147,8 +147,8 @@ def refine(a: Bytes, b: Bytes, box: Box) -> Box:
         terms, gaps = terms.reshape(6, -1).astype(float), (wanted - seen)[some].ravel()
         weighted = terms / (1 + (gaps / (4 * np.median(np.abs(gaps)) + 8)) ** 2)  # a caption must not pull
         step = np.linalg.lstsq(weighted @ terms.T, weighted @ gaps)[0][:4].clip(-0.05, 0.05)
-        shared = Box(box.corner.clip(0), box.extent(a) / size_of(a))
-        box = box.within(shared.inverse()).within(Box(step[:2], 1 + step[2:])).within(shared)
+        shared = Rect(box.corner.clip(0), box.extent(a) / size_of(a))
+        box = box.within(shared.inverse()).within(Rect(step[:2], 1 + step[2:])).within(shared)
         if (np.abs(step).reshape(2, 2) * [width, height]).max() < SETTLED or not box.is_nested(0.1):
             break
     is_whole = (np.abs([box.corner, box.corner + box.size - 1]) * [width, height]).max() < 2 * SETTLED

@@ -8,20 +8,21 @@ import numpy as np
 from PIL import Image
 
 from models.arrays import Bytes, Floats
-from models.duplicates.placement import Box, Turn, cut, size_of
+from models.duplicates.placement import Rect, Turn, cut, size_of
 
-# The fewest rounded values that say anything.
+# Fewer quantised coefficients than this are no evidence.
 FEWEST_VALUES = 50
 # Rounding moves a value by a quarter of a step on average, and rounding to whole levels by this much more.
 STEP_NOISE, LEVEL_NOISE = 0.255, 0.3
 # Rounding what a JPEG was made from gives this share of its values again at least, and mostly the second.
 REPRODUCED, EXACTLY_REPRODUCED = 0.93, 0.98
-# Beyond its source's reach an enlargement has under this share of the detail within; without JPEG's noise, the second.
+# Above its source's highest frequency, an enlargement has under this share of the detail below it.
+# The second is for where JPEG's rounding does not tell which came first.
 ENLARGED_BELOW, SURELY_ENLARGED_BELOW = 0.22, 0.08
 # Pictures with a gap under this are equal, and say nothing of which came first.
 EXACT_WITHIN = 0.2
-# A doubt under this, and so much under the other's, needs no second opinion.
-PLAIN_CASE = 0.15
+# A doubt under this, and so much under the other's, settles the matter alone.
+DECISIVE_DOUBT = 0.15
 # Against a lossless file, a JPEG with a gap under this came first.
 INHERITED_WITHIN = 0.7
 # The side of the square, in a picture's middle, that is read.
@@ -29,9 +30,9 @@ WINDOW = 1024
 
 # The ways in which programs resize. The one that was used leaves the least gap.
 _FILTERS = Image.Resampling.LANCZOS, Image.Resampling.BICUBIC, Image.Resampling.BILINEAR, Image.Resampling.BOX
-_WAVES = cv2.dct(np.eye(8, dtype=np.float32), flags=cv2.DCT_ROWS).T
-# The slowest waves but the mean: resampling hardly touches them.
-_SLOW = np.isin(np.add.outer(np.arange(8), np.arange(8)), (1, 2, 3, 4))
+_DCT = cv2.dct(np.eye(8, dtype=np.float32), flags=cv2.DCT_ROWS).T
+# The lowest frequencies but the mean, which resampling hardly changes.
+_LOW = np.isin(np.add.outer(np.arange(8), np.arange(8)), (1, 2, 3, 4))
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Quantisation:
 
 @dataclass(frozen=True, order=True)
 class Rounding:
-    """How another picture stands to a JPEG's rounded values."""
+    """How well another picture predicts a JPEG's quantised coefficients."""
 
     gap: float = math.inf
     """The mean distance from them, where 1 is what rounding it would have left."""
@@ -53,7 +54,7 @@ class Rounding:
 
     @property
     def explains(self) -> bool:
-        """The JPEG could have been made from it."""
+        """Whether the JPEG could have been made from it."""
         return self.hits > REPRODUCED
 
     @property
@@ -62,13 +63,13 @@ class Rounding:
         return abs(math.log(self.gap + 1e-3)) + 2 * (1 - self.hits)
 
 
-def rounding(jpeg: Bytes, quantisation: Quantisation, other: Bytes, box: Box) -> Rounding:
-    """Of an (H, W) picture at its own size, which lies at `box` in the `other`."""
-    size, steps = size_of(jpeg), quantisation.steps[_SLOW]
+def rounding(jpeg: Bytes, quantisation: Quantisation, other: Bytes, box: Rect) -> Rounding:
+    """The Rounding of an (H, W) JPEG at its own size, which lies at `box` in the `other` picture."""
+    size, steps = size_of(jpeg), quantisation.steps[_LOW]
     margin = (size - WINDOW).clip(0) // 16 * 8  # whole blocks, from whichever corner they start
-    window, (left, top) = Box(margin / size, 1 - 2 * margin / size).within(box), margin.astype(int)
+    window, (left, top) = Rect(margin / size, 1 - 2 * margin / size).within(box), margin.astype(int)
     middle = jpeg[top : len(jpeg) - top, left : jpeg.shape[1] - left]
-    own = _slow_waves(quantisation.turn.apply(middle)) / steps
+    own = _low_frequencies(quantisation.turn.apply(middle)) / steps
     used = (np.abs(own) > 0.5) & (np.abs(own) < 4.5)
     if used.sum() < FEWEST_VALUES:
         return Rounding()
@@ -78,7 +79,7 @@ def rounding(jpeg: Bytes, quantisation: Quantisation, other: Bytes, box: Box) ->
     found = []
     for resampling in _FILTERS if is_resized else _FILTERS[:1]:
         seen = quantisation.turn.apply(cut(other, window, size_of(middle), resampling))
-        gaps = np.abs(own - _slow_waves(seen) / steps)[used]
+        gaps = np.abs(own - _low_frequencies(seen) / steps)[used]
         found.append(Rounding(float(gaps.mean() / expected), float((gaps < 0.5 + 1.5 * noise).mean())))
     return min(found)
 
@@ -99,26 +100,28 @@ def first_of(a: Rounding, b: Rounding) -> int:
 
 def is_enlarged(levels: Bytes, own: Rounding, smaller_size: Floats, smaller: Rounding) -> bool:
     """Whether an (H, W) picture was made from one of a smaller (2,) size, and so shows nothing more."""
-    if own.doubt + PLAIN_CASE < smaller.doubt < math.inf and own.doubt < PLAIN_CASE:
+    if own.doubt + DECISIVE_DOUBT < smaller.doubt < math.inf and own.doubt < DECISIVE_DOUBT:
         return True
     first = first_of(smaller, own)
-    return first >= 0 and _beyond(levels, smaller_size) < (ENLARGED_BELOW if first else SURELY_ENLARGED_BELOW)
+    return first >= 0 and _detail_beyond(levels, smaller_size) < (
+        ENLARGED_BELOW if first else SURELY_ENLARGED_BELOW
+    )
 
 
-def _beyond(levels: Bytes, source_size: Floats) -> float:
+def _detail_beyond(levels: Bytes, source_size: Floats) -> float:
     reach = source_size / size_of(levels)
     middle = tuple(slice(max(0, side - WINDOW) // 2, None) for side in levels.shape)
     window = levels[middle][:WINDOW, :WINDOW]
     power = cv2.dct(window[: window.shape[0] & ~1, : window.shape[1] & ~1].astype(np.float32)) ** 2
     down, across = (np.arange(side) / side for side in power.shape)
-    # In units of the finest wave that the smaller picture can hold.
+    # In units of the highest frequency that the smaller picture can hold.
     pitch = np.maximum.outer(down / reach[1], across / reach[0])
     outside, inside = power[(pitch > 1) & (pitch < 1.5)], power[(pitch > 0.5) & (pitch < 0.75)]
     return float(np.sqrt(outside.mean() / (inside.mean() + 1e-6))) if outside.size and inside.size else 1.0
 
 
-def _slow_waves(levels: Bytes) -> Floats:
+def _low_frequencies(levels: Bytes) -> Floats:
     """(N, 14): part of the cosine transform of each block."""
     rows, columns = levels.shape[0] // 8, levels.shape[1] // 8
     blocks = levels[: 8 * rows, : 8 * columns].reshape(rows, 8, columns, 8).swapaxes(1, 2)
-    return np.asarray(_WAVES @ blocks.reshape(-1, 8, 8).astype(np.float32) @ _WAVES.T)[:, _SLOW]
+    return np.asarray(_DCT @ blocks.reshape(-1, 8, 8).astype(np.float32) @ _DCT.T)[:, _LOW]

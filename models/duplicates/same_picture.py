@@ -1,7 +1,7 @@
-"""Whether two pictures are one exposure, though it was mirrored, turned a little, cropped, greyed or brightened.
+"""Whether two pictures are one exposure: a copy, even one that was tilted or edited twice.
 
-Geometry alone also matches another view of the same thing. But only one exposure can be laid over the other
-by an affine transform so that all its detail agrees to a small fraction of a pixel.
+It starts from the detector of duplicates, `thumbnails.place`. A leak's original is not read, so in place of the
+comparison at full size, all detail must agree to a small fraction of a pixel. Another view of the thing never does.
 """
 
 from collections.abc import Iterator
@@ -13,9 +13,8 @@ import numpy as np
 from models.arrays import Bytes, Floats
 from models.duplicates.alignment import Alignment
 from models.duplicates.differences import is_print
-from models.duplicates.placement import averaged, extent, size_of
-from models.duplicates.thumbnails import FEWEST_MATCHES, Thumbnail
-from models.matching.verification import verify, verify_mirrored
+from models.duplicates.placement import Placement, averaged, extent, size_of
+from models.duplicates.thumbnails import Thumbnail, keypoint_matches, place
 
 # The longest sides, in pixels, at which an alignment is guessed, and then refined in turn.
 FIRST_SIDE, SIDES = 48, (110, 110, 320, 320)
@@ -38,26 +37,34 @@ COLOURFUL, SAME_HUE = 8, 0.5
 
 
 def same_picture(a: Thumbnail, b: Thumbnail) -> float | None:
-    """If they are, how well their detail agrees, up to 1."""
-    for guess in _guesses(a, b):
-        if (found := _settled(guess)) and _is_one_exposure(found) and not _is_recoloured(a, b, found):
+    """How well their detail agrees, up to 1, or None if they are two pictures."""
+    for guess, colours in _guesses(a, b):
+        if (
+            (found := _refined(guess))
+            and _is_one_exposure(found)
+            and not _is_recoloured(a.pixels, colours, found)
+        ):
             return float(np.median(found.squares.correlations))
     return None
 
 
-def _guesses(a: Thumbnail, b: Thumbnail) -> Iterator[Alignment]:
-    """By keypoints, and then whole against whole, which serves where those are few."""
-    for match in (verify, verify_mirrored):
-        if (found := match(a.keypoints, b.keypoints)) and found.inliers >= FEWEST_MATCHES:
-            affine = np.linalg.lstsq(np.column_stack([found.source, np.ones(found.inliers)]), found.target)[0]
-            yield Alignment(a.levels, b.levels, np.vstack([affine.T, [0, 0, 1]]), FIRST_SIDE)
-    (width, _), (across, down) = extent(b.levels), extent(b.levels) / extent(a.levels)
-    for whole in np.diag([across, down, 1]), np.array([[-across, 0, width], [0, down, 0], [0, 0, 1]]):
-        if pulled_in := Alignment(a.levels, b.levels, whole, FIRST_SIDE).pulled_in():
-            yield pulled_in
+def _guesses(a: Thumbnail, b: Thumbnail) -> Iterator[tuple[Alignment, Bytes]]:
+    """Rough alignments, each with the colour pixels of its second picture: as a copy, and then at any tilt."""
+    if placement := place(a, b):
+        yield _placed(a, b, placement), placement.turn.apply(b.pixels)
+    for match in keypoint_matches(a, b):
+        affine = np.linalg.lstsq(np.column_stack([match.source, np.ones(match.inliers)]), match.target)[0]
+        yield Alignment(a.levels, b.levels, np.vstack([affine.T, [0, 0, 1]]), FIRST_SIDE), b.pixels
 
 
-def _settled(alignment: Alignment) -> Alignment | None:
+def _placed(a: Thumbnail, b: Thumbnail, placement: Placement) -> Alignment:
+    turned, box = placement.turn.apply(b.levels), placement.box
+    scale, shift = extent(turned) / (extent(a.levels) * box.size), -box.corner * extent(turned) / box.size
+    transform = np.vstack([np.column_stack([np.diag(scale), shift]), [0, 0, 1]])
+    return Alignment(a.levels, turned, transform, FIRST_SIDE)
+
+
+def _refined(alignment: Alignment) -> Alignment | None:
     for side in SIDES:
         alignment = replace(alignment, side=side)
         correlations = alignment.squares.correlations
@@ -80,9 +87,9 @@ def _is_one_exposure(alignment: Alignment) -> bool:
     return overhang <= (MOST_OVERHANG if shift <= MOST_SHIFT_OF_CROPS else OVERHANG)
 
 
-def _is_recoloured(a: Thumbnail, b: Thumbnail, alignment: Alignment) -> bool:
-    laid, inside = replace(alignment, side=FIRST_SIDE).laid(b.pixels)
-    first, second = _tints(averaged(a.pixels, size_of(laid)))[inside], _tints(laid)[inside]
+def _is_recoloured(a: Bytes, b: Bytes, alignment: Alignment) -> bool:
+    laid, inside = replace(alignment, side=FIRST_SIDE).laid(b)
+    first, second = _tints(averaged(a, size_of(laid)))[inside], _tints(laid)[inside]
     strengths = np.linalg.norm([first, second], axis=2)
     both = strengths.min(axis=0) > COLOURFUL
     return bool((first * second)[both].sum() < SAME_HUE * strengths.prod(axis=0)[both].sum())

@@ -1,4 +1,4 @@
-"""The quick half of finding a copy: where, by their thumbnails, one picture lies in another."""
+"""The first stage of finding a copy: where, by their thumbnails, one picture lies in another."""
 
 import io
 from collections.abc import Iterator
@@ -16,8 +16,8 @@ from models.duplicates.placement import (
     SAME_EDGE,
     TURNS,
     WHOLE,
-    Box,
     Placement,
+    Rect,
     Turn,
     averaged,
     blurred,
@@ -32,30 +32,33 @@ from models.matching.verification import Geometry, verify, verify_mirrored
 # Matches that a turn, a scale and a shift alone must carry to within so many longest sides of their place.
 FEWEST_MATCHES = 5
 ALIGNED_WITHIN = 0.006
-# Layouts that correlate this well are worth laying over each other. Lower finds larger captions, and costs time.
-LAYOUTS_ALIKE = 0.9
-# Pictures that resemble each other less at a glance are not aligned, which takes ten times as long.
+# Spectra that correlate this well are worth laying over each other. Lower finds larger captions, and costs time.
+SPECTRA_ALIKE = 0.9
+# Pictures that resemble each other less are not aligned, which takes ten times as long.
 LEAST_RESEMBLANCE = 0.93
 # A row or column belongs to a frame while it keeps within so many levels of the outermost.
 FRAME_WITHIN = 14
 # Thumbnails have been compressed once more than their originals, so they may differ by so many times as much.
 LEEWAY = 1.8
 
-# What a mirror does to each of the eight slowest waves.
+# What a mirror does to each of the eight lowest frequencies.
 _MIRRORED = np.array([1, -1] * 4, np.float32)
 
 
 @dataclass(frozen=True)
-class Layout:
-    """The (8, 8) slowest `waves` of a `box` of a picture, without their mean and of unit length."""
+class Spectrum:
+    """The (8, 8) lowest DCT `coefficients` of a `box` of a picture, without their mean and of unit length."""
 
-    box: Box
-    waves: Floats
+    box: Rect
+    coefficients: Floats
 
     @cached_property
     def turned(self) -> Floats:
-        """(8, 64): the waves after each of TURNS."""
-        across = np.stack([self.waves, self.waves.T])[:, None] * np.stack([np.ones(8), _MIRRORED])[:, None]
+        """(8, 64): the coefficients after each of TURNS."""
+        across = (
+            np.stack([self.coefficients, self.coefficients.T])[:, None]
+            * np.stack([np.ones(8), _MIRRORED])[:, None]
+        )
         return np.stack([across, across * _MIRRORED[:, None]], axis=2).reshape(8, 64)
 
 
@@ -78,13 +81,15 @@ class Thumbnail:
         return np.asarray(Image.open(io.BytesIO(self.jpeg), formats=["JPEG"]))
 
     @cached_property
-    def layouts(self) -> list[Layout]:
-        """Of the whole, and of what lies within its frame if it has one."""
+    def spectra(self) -> list[Spectrum]:
+        """The spectrum of the whole, and of what lies within its frame if it has one."""
         (top, bottom), (left, right) = _unframed(self.levels), _unframed(self.levels.T)
-        found, inner = [Layout(WHOLE, _waves(self.levels))], self.levels[top:bottom, left:right]
+        found, inner = [Spectrum(WHOLE, _low_frequencies(self.levels))], self.levels[top:bottom, left:right]
         if inner.size < self.levels.size and min(inner.shape) >= SHORTEST_SIDE:
             size = size_of(self.levels)
-            found.append(Layout(Box(np.array([left, top]) / size, size_of(inner) / size), _waves(inner)))
+            found.append(
+                Spectrum(Rect(np.array([left, top]) / size, size_of(inner) / size), _low_frequencies(inner))
+            )
         return found
 
 
@@ -100,6 +105,13 @@ def place(a: Thumbnail, b: Thumbnail) -> Placement | None:
     return captioned
 
 
+def keypoint_matches(a: Thumbnail, b: Thumbnail) -> Iterator[Geometry]:
+    """The verified matches from `a` to `b`, first as they are and then in a mirror."""
+    for match in (verify, verify_mirrored):
+        if (found := match(a.keypoints, b.keypoints)) and found.inliers >= FEWEST_MATCHES:
+            yield found
+
+
 def is_plain_copy(a: Thumbnail, b: Thumbnail) -> bool:
     """Whether both show all of one unedited photo. Never for print, whose words thumbnails do not show."""
     found = None if is_print(a.levels) else place(a, b)
@@ -108,7 +120,7 @@ def is_plain_copy(a: Thumbnail, b: Thumbnail) -> bool:
     return difference(*overlay(a.pixels, found.turn.apply(b.pixels), found.box)) == Difference()
 
 
-def _boxes(a: Bytes, b: Bytes, guess: Box) -> Iterator[Box]:
+def _boxes(a: Bytes, b: Bytes, guess: Rect) -> Iterator[Rect]:
     if not guess.is_nested(4 * SAME_EDGE) or _resemblance(a, b, guess) < LEAST_RESEMBLANCE:
         return
     if guess is WHOLE:
@@ -117,8 +129,8 @@ def _boxes(a: Bytes, b: Bytes, guess: Box) -> Iterator[Box]:
         yield box
 
 
-def _resemblance(a: Bytes, b: Bytes, box: Box) -> float:
-    """From -1 to 1: how far their coarse detail runs the same way. A glance, which turns most strangers away."""
+def _resemblance(a: Bytes, b: Bytes, box: Rect) -> float:
+    """From -1 to 1: how far their coarse detail runs the same way. A quick test that rejects most other pictures."""
     details = []
     for levels, part in ((a, box), (b, box.inverse())):
         (left, top), (right, bottom) = part.edges(levels).round().astype(int)
@@ -135,23 +147,22 @@ def _resemblance(a: Bytes, b: Bytes, box: Box) -> float:
 
 
 def _guesses(a: Thumbnail, b: Thumbnail) -> Iterator[Placement]:
-    for own in a.layouts:
-        for theirs in b.layouts:
-            likeness = theirs.turned @ own.waves.ravel()
+    for own in a.spectra:
+        for theirs in b.spectra:
+            likeness = theirs.turned @ own.coefficients.ravel()
             likeness[0] += 0.002  # a symmetrical picture has not been turned
-            if likeness.max() > LAYOUTS_ALIKE:
+            if likeness.max() > SPECTRA_ALIKE:
                 turn = TURNS[likeness.argmax()]
                 is_whole = own.box is WHOLE and theirs.box is WHOLE
                 yield Placement(
                     turn, WHOLE if is_whole else theirs.box.turned(turn).inverse().within(own.box)
                 )
-    for match in (verify, verify_mirrored):
-        found = match(b.keypoints, a.keypoints)
-        if found and (placement := _squared(found, a, b)):
+    for match in keypoint_matches(b, a):
+        if placement := _axis_aligned(match, a, b):
             yield placement
 
 
-def _squared(found: Geometry, a: Thumbnail, b: Thumbnail) -> Placement | None:
+def _axis_aligned(found: Geometry, a: Thumbnail, b: Thumbnail) -> Placement | None:
     """Where matches put `b` in `a`, unless it is tilted or seen from elsewhere."""
     transposed = bool(abs(found.transform[0, 1]) > abs(found.transform[0, 0]))
     order = slice(None, None, -1 if transposed else 1)
@@ -167,14 +178,14 @@ def _squared(found: Geometry, a: Thumbnail, b: Thumbnail) -> Placement | None:
             return None
     extent_a, extent_b = extent(a.levels), extent(b.levels)
     span = scale * extent_b[order]
-    box = Box((shift + np.minimum(span, 0)) / extent_a, np.abs(span) / extent_a)
+    box = Rect((shift + np.minimum(span, 0)) / extent_a, np.abs(span) / extent_a)
     return Placement(Turn(transposed, bool(scale[0] < 0), bool(scale[1] < 0)), box)
 
 
-def _waves(levels: Bytes) -> Floats:
-    waves = cv2.dct(averaged(levels, (32, 32)).astype(np.float32))[:8, :8]
-    waves[0, 0] = 0
-    return np.asarray(waves / (np.linalg.norm(waves) + 1e-6), np.float32)
+def _low_frequencies(levels: Bytes) -> Floats:
+    coefficients = cv2.dct(averaged(levels, (32, 32)).astype(np.float32))[:8, :8]
+    coefficients[0, 0] = 0
+    return np.asarray(coefficients / (np.linalg.norm(coefficients) + 1e-6), np.float32)
 
 
 def _unframed(levels: Bytes) -> tuple[int, int]:

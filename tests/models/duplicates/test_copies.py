@@ -13,7 +13,7 @@ from indexer.encoding.encoder import THUMBNAIL_SIDE
 from indexer.hashing import content_hash
 from indexer.media import read_picture, to_jpeg
 from models.duplicates.copies import Original, compare
-from models.duplicates.copy_keys import FILED_POINTS, layout_keys, point_keys
+from models.duplicates.copy_keys import FILED_POINTS, point_keys, spectrum_keys
 from models.duplicates.placement import TURNS
 from models.duplicates.thumbnails import Thumbnail, is_plain_copy, place
 from models.presets.preset import DEFAULT_PRESET
@@ -54,7 +54,7 @@ def likeness(a, b):
 def share_keys(filed, sought):
     points = set(point_keys(filed.thumbnail)[:FILED_POINTS]) & set(point_keys(sought.thumbnail))
     return len(points) > 1 or bool(
-        set(layout_keys(filed.thumbnail)[0]) & set(layout_keys(sought.thumbnail).flat)
+        set(spectrum_keys(filed.thumbnail)[0]) & set(spectrum_keys(sought.thumbnail).flat)
     )
 
 
@@ -197,4 +197,4 @@ def test_a_picture_without_keypoints_is_matched_by_its_layout(saved):
 def test_blank_pictures_are_never_called_copies(saved, size):
     blank = saved(Image.new("RGB", size, "white"))
     assert likeness(blank, blank) is None
-    assert (len(point_keys(blank.thumbnail)), layout_keys(blank.thumbnail).shape) == (0, (8, 4))
+    assert (len(point_keys(blank.thumbnail)), spectrum_keys(blank.thumbnail).shape) == (0, (8, 4))
