@@ -9,7 +9,7 @@ from pathlib import Path
 
 from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.folders import stacks
-from indexer.media.formats import SUFFIXES, suffix_of
+from indexer.media.formats import HEAD_BYTES, SUFFIXES, is_image, suffix_of
 from indexer.scanning.listing import Listing
 from indexer.scanning.scan import scan
 from indexer.scanning.stacks import FOLDERS_BY_FORMAT
@@ -57,7 +57,7 @@ class Attachments:
         shot = {folder / path, *(it.file for it in self.companions(folder, path))}
         for image in shot:
             namesakes = self._namesakes(image.parent).get(_stem(image.name), [])
-            images = {it for it in namesakes if suffix_of(it.name) in SUFFIXES}
+            images = {it for it in namesakes if _is_picture(it)}
             for file in set(namesakes) - images - found.keys():
                 # IMG.jpg.pp3 is about IMG.jpg alone, and IMG.aae about every picture called IMG.
                 owners = {it for it in images if f"{it.suffix}.".lower() in file.name.lower()} or images
@@ -103,6 +103,15 @@ class Attachments:
                 for sidecar in sidecars:
                     self._owners[top / sidecar.path].append(top / owner)
         return top, (folder / path).relative_to(top).as_posix()
+
+
+def _is_picture(file: Path) -> bool:
+    """A scan also takes a picture by its first bytes, such as exiftool's IMG.jpg_original."""
+    if suffix_of(file.name) in SUFFIXES:
+        return True
+    with suppress(OSError), file.open("rb") as opened:
+        return is_image(opened.read(HEAD_BYTES))
+    return False
 
 
 def _stem(name: str) -> str:
