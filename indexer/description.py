@@ -21,6 +21,10 @@ class Description:
     metadata: dict[str, str] = field(default_factory=dict)
     taken_at: str | None = None
     tags: tuple[str, ...] = ()
+    numbers: dict[str, float] = field(default_factory=dict)
+    """The value of each metadata text that only its manifest's column shows how to read, such as 1,299."""
+    is_row: bool = False
+    """Whether it is a manifest's row. That is stored only where it could be taken for a folder's name."""
 
     @classmethod
     def of(cls, said: Annotations) -> Self:
@@ -46,6 +50,10 @@ class Description:
         if "location" in said:
             place = said.pop("location")
             said |= {"lat": place and place.lat, "lon": place and place.lon}
+        if self.numbers:
+            said["numbers"] = self.numbers
+        if self.is_row and said.keys() <= {"label"}:
+            said["is_row"] = True
         return json.dumps(said, separators=(",", ":"))
 
 

@@ -66,6 +66,7 @@ class Summary:
         counts = Counter(it.change for it in plan.arrivals if not (skipped and it.file in skipped))
         passed_over = sum((source.listing.passed_over for source in plan.sources), Counter[str]())
         passed_over += Counter({"deleted from the collection": plan.deleted + counts["deleted"]})
+        reports = {readable(source.folder / it.path): it for source in plan.sources for it in source.reports}
         return cls(
             dry_run=result is None,
             added=counts["added"],
@@ -82,9 +83,7 @@ class Summary:
             ),
             offline=[readable(it.folder) for it in plan.sources if "" in it.listing.unreadable],
             unmatched_rows=[
-                UnmatchedRow(readable(it.manifest or ""), row.line, row.path)
-                for it in plan.sources
-                for row in it.unmatched_rows
+                UnmatchedRow(manifest, *row) for manifest, it in reports.items() for row in it.unmatched_rows
             ],
             keys_in_use=sorted(set(result.keys_in_use)) if result else [],
             held_back={readable(folder): count for folder, count in plan.held_back.items()},
@@ -94,12 +93,10 @@ class Summary:
                 if it.manifest_missing and "" not in it.listing.unreadable
             ],
             faulty_rows=[
-                FaultyRow(readable(it.manifest or ""), fault.line, fault.cause)
-                for it in plan.sources
-                for fault in it.row_faults
+                FaultyRow(manifest, *fault) for manifest, it in reports.items() for fault in it.faults
             ],
             manifest_encodings={
-                readable(it.manifest or ""): it.legacy_encoding for it in plan.sources if it.legacy_encoding
+                manifest: it.legacy_encoding for manifest, it in reports.items() if it.legacy_encoding
             },
         )
 

@@ -26,9 +26,9 @@ from indexer.passes.runner import apply_choice
 from indexer.progress import Progress, no_progress
 from indexer.sync.index_status import IndexStatus, reporting
 from indexer.sync.plan import Plan, make_plan
-from indexer.sync.scan_cache import settle
-from indexer.sync.scan_cache_store import rows_digest, settled_folders
+from indexer.sync.scan_cache import cache_scans
 from indexer.sync.sources import Source, read_source
+from indexer.sync.store import cached_scans, rows_digest
 from indexer.sync.update import Update, Workforce, carry_out
 from indexer.threads import usable_cores
 from models.presets.preset import PRESETS
@@ -87,7 +87,7 @@ def _run(
                 collection.catalogue.put("caught_up", None)
         update = carry_out(collection, plan, request.workforce, report)
         finish(collection, request.workforce, report)
-        settle(collection.catalogue, sources)
+        cache_scans(collection.catalogue, sources)
         collection.catalogue.keep_reserve()
         IndexStatus.of(plan).save(collection.root)
     return plan, update
@@ -205,14 +205,14 @@ def refresh_after_pass(collection: Collection, threads: int) -> None:
 def _read_sources(request: IndexRequest, collection: Collection | None) -> list[Source]:
     known = known_folders(collection.catalogue) if collection else {}
     folders = _folders_of(request, collection)
-    settled = settled_folders(collection.catalogue, rows_digest(collection.catalogue)) if collection else {}
+    cached = cached_scans(collection.catalogue, rows_digest(collection.catalogue)) if collection else {}
     return [
         read_source(
             folder,
             replace(known[folder].options if folder in known else FolderOptions(), **request.options),
             (known.keys() | folders) - {folder},
             partial(stacks, collection.catalogue, folder) if collection else dict,
-            settled.get(folder),
+            cached.get(folder),
         )
         for folder in folders
     ]

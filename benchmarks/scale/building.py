@@ -135,7 +135,7 @@ def upkeep(arguments, root):
     entries = [
         Entry(row.path, row.size, row.mtime_ns) for row in file_rows.in_folder(collection.catalogue, FOLDER)
     ]
-    source = Source(FOLDER, FolderOptions(), Listing(entries, {}, {}, set()), {}, [], manifest_missing=True)
+    source = Source(FOLDER, FolderOptions(), Listing(entries, {}, {}, set()), {}, manifest_missing=True)
     with costs("planning") as figures:
         make_plan(collection.catalogue, [source], allow_removal=False)
     del entries, source

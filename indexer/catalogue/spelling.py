@@ -1,4 +1,4 @@
-"""How text is compared: as keywords, as tags, and as numbers."""
+"""How text is compared: as keywords, and across Unicode's forms."""
 
 import re
 import unicodedata
@@ -21,8 +21,6 @@ _UNSPACED = r"[[\p{L}\p{Nl}]&&[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Lin
 _LETTER = rf"[[\p{{L}}\p{{Nl}}\p{{No}}]--{_UNSPACED}--\p{{Hangul}}]"
 _WORD = rf"{_UNSPACED}\p{{M}}* | \p{{Hangul}}+ | \d+ | {_LETTER}[{_LETTER}\p{{M}}]*"
 _ASCII_WORD = re.compile(r"[a-z]+|\d+")
-# A leading zero marks a code, and 1,234 could be either of two numbers. A float holds 15 digits exactly.
-_NUMBER = re.compile(r"[-+]?(0|[1-9]\d{0,14})(\.\d+|,\d\d?)?", re.ASCII)
 
 
 def words(text: str) -> list[str]:
@@ -36,10 +34,6 @@ def words(text: str) -> list[str]:
 def forms(text: str) -> tuple[str, str]:
     """Both Unicode forms: keyboards type "é" as one character, and macOS often stores it as two."""
     return unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text)
-
-
-def number(text: str) -> float | None:
-    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text.strip()) else None
 
 
 @cache

@@ -2,11 +2,13 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Container, Sequence
 from typing import Any
 
 from indexer.catalogue import spelling
 from indexer.filters.conditions import AllOf, AnyOf, Condition, Lookup, Not, NumberLookup
+from indexer.manifest import amounts
 
 DEEPEST = 8
 MOST_COMPARISONS = 64
@@ -18,7 +20,7 @@ _LIST = "(SELECT value FROM json_each(?))"
 
 
 def parse_where(term: str, preferred_keys: Container[str] = ()) -> Condition:
-    """Both the key and the value may hold a colon, so each colon is tried as the one between them.
+    """The condition of `key:value`. Both may hold a colon, so each colon is tried as the one between them.
 
     If some of the keys that this gives are preferred, only those are tried.
     """
@@ -28,10 +30,10 @@ def parse_where(term: str, preferred_keys: Container[str] = ()) -> Condition:
 
 
 def parse_filter(text: str) -> Condition:
-    """Raises ValueError with the cause."""
+    """The condition of a JSON filter. Raises ValueError with the cause."""
     try:
-        document = json.loads(text)
-    except (ValueError, RecursionError) as error:
+        document = json.loads(text, object_pairs_hook=_without_repeats)
+    except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f'it must be JSON, such as {{"price": {{"$lt": 20}}}} ({error})') from None
     comparisons: list[Condition] = []
     return _all_of(document, 0, comparisons)
@@ -54,7 +56,7 @@ def has_key(key: str) -> Condition:
 
 
 def has_value(key: str, values: Sequence[Any]) -> Condition:
-    """Numbers are equal as numbers, however they are written."""
+    """Files with one of these values. Numbers are compared as numbers, however they are written."""
     if 1 < len(values) <= FEW_VALUES:
         return AnyOf(tuple(has_value(key, [it]) for it in values))
     texts, numbers = [], []
@@ -63,10 +65,23 @@ def has_value(key: str, values: Sequence[Any]) -> Condition:
             texts += [str(value), str(value).lower(), str(value).upper()]
         elif (number := _number(value)) is not None:
             numbers.append(number)
+            # A manifest's column may have read this very text as another number.
+            if isinstance(value, str) and (amount := amounts.Amount.of(value)) and amount.is_ambiguous:
+                texts.append(value)
         else:
             texts += spelling.forms(value)
     each = ("value", texts), ("number", numbers)
     return AnyOf(tuple(_fact(key, f"{column} IN {_LIST}", json.dumps(it)) for column, it in each if it))
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON would silently keep only the last of two equal keys."""
+    for key, count in Counter(key for key, _ in pairs).most_common(1):
+        if count > 1:
+            raise ValueError(
+                f'it repeats the key {json.dumps(key[:40])}. Write a range as {{"$gte": 10, "$lt": 20}}, or use `$and`'
+            )
+    return dict(pairs)
 
 
 def _all_of(document: Any, depth: int, comparisons: list[Condition]) -> Condition:
@@ -95,7 +110,7 @@ def _all_of(document: Any, depth: int, comparisons: list[Condition]) -> Conditio
 
 
 def _comparison(key: str, operator: str, operand: Any) -> Condition:
-    """An image without the key is unequal to every value, and neither less nor greater."""
+    """One operator's condition. An image without the key is unequal to every value, and neither less nor greater."""
     match operator, operand:
         case "$eq" | "$ne", _:
             equal = has_value(key, [operand])
@@ -118,9 +133,9 @@ def _comparison(key: str, operator: str, operand: Any) -> Condition:
 
 
 def _number(value: Any) -> float | None:
-    """None for other text."""
+    """The number that a value is or spells, or None for other text."""
     if isinstance(value, str):
-        return spelling.number(_text(value))
+        return amounts.number(_text(value))
     if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < math.inf:
         raise ValueError(f"{json.dumps(value)[:40]} is neither text nor a number")
     if abs(value) >= 1e15:

@@ -1,11 +1,14 @@
 """Manifests: a spreadsheet that gives files their labels, locations, dates, tags, keys and metadata."""
 
 import itertools
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from indexer.manifest.columns import Columns, likeness_to_headings
+from indexer.manifest.amounts import with_numbers
+from indexer.manifest.columns import Columns, heading_score
+from indexer.manifest.products import is_shop_export, with_product_cells
 from indexer.manifest.rows import Manifest, Row, RowFault
 from indexer.manifest.table import Cells, ManifestError, readings
 
@@ -14,9 +17,11 @@ __all__ = ["Manifest", "ManifestError", "Row", "RowFault", "read_manifest"]
 # Titles and notes may stand above the headings.
 MOST_ROWS_TO_HEADINGS = 50
 
+_SUFFIX = re.compile(r"\.[a-z]\w+|\.3gp", re.IGNORECASE)
+
 
 def read_manifest(path: Path) -> Manifest:
-    """Read a CSV or XLSX file, judged by its content. Raises ManifestError, also if it cannot be opened."""
+    """Read a CSV, XLSX or JSON Lines file. Raises ManifestError, also if it cannot be opened."""
     try:
         found = readings(path)
         return replace(_parse(_table_from_headings(found.tables)), legacy_encoding=found.legacy_encoding)
@@ -28,7 +33,7 @@ def read_manifest(path: Path) -> Manifest:
 
 def _table_from_headings(tables: Iterator[Iterator[Cells]]) -> Iterator[Cells]:
     """The rows of the reading whose headings name the most known columns, from those headings on."""
-    best, table = 0, None
+    best, table = (0, 0, 0), None
     for rows in tables:
         top: list[Cells] = []
         rest: Iterator[Cells] = rows
@@ -37,10 +42,12 @@ def _table_from_headings(tables: Iterator[Iterator[Cells]]) -> Iterator[Cells]:
         except ManifestError as error:  # it matters only if this reading proves to be the right one
             rest = _raising(error)
         for place, (_, cells) in enumerate(top):
-            if (likeness := likeness_to_headings(cells)) > best:
-                best, table = likeness, itertools.chain(top[place:], rest)
+            if (score := heading_score(cells)) > best:
+                best, table = score, itertools.chain(top[place:], rest)
     if table is None:
-        raise ManifestError(f"none of its first {MOST_ROWS_TO_HEADINGS} rows has the heading 'path'.")
+        raise ManifestError(
+            f"none of its first {MOST_ROWS_TO_HEADINGS} rows has the heading 'path' or 'image'."
+        )
     return table
 
 
@@ -51,30 +58,63 @@ def _raising(error: ManifestError) -> Iterator[Cells]:
 
 def _parse(table: Iterator[Cells]) -> Manifest:
     line, headings = next(table)
-    rows: list[Row] = []
-    by_path: dict[str, Row] = {}
-    by_key: dict[str, Row] = {}
     faults: list[RowFault] = []
+    claims: list[tuple[int, Row]] = []
 
     def note(cause: str) -> None:
         faults.append(RowFault(line, cause))
 
     try:
         columns = Columns.of(headings)
-        if "taken_at" in columns.fields:
-            table, ahead = itertools.tee(table)
-            columns = columns.with_order_of_dates(cells for _, cells in ahead)
-        for line, cells in table:
-            if not any(cells) or cells == headings:
-                continue
-            row = columns.read(line, cells, note)
-            if row.path and (first := by_path.setdefault(row.path, row)) is not row:
-                if replace(first, line=line) != row:
-                    raise ValueError(f"it disagrees with row {first.line} about {row.path!r}")
-                continue
-            if row.external_id and (first := by_key.setdefault(row.external_id, row)) is not row:
-                raise ValueError(f"the external_id {row.external_id!r} is already that of row {first.line}")
-            rows.append(row)
+        body = [(line, cells) for line, cells in table if any(cells) and cells != headings]
+        columns = columns.with_order_of_dates(cells for _, cells in body)
+        for line, cells in with_product_cells(columns, body):
+            claims += _read_row(columns, line, cells, note)
     except ValueError as error:
         raise ManifestError(f"row {line}: {error}.") from error
-    return Manifest(rows, has_labels="label" in columns.fields, faults=tuple(faults))
+    rows = with_numbers(_one_row_a_picture(claims, columns, faults), faults.append)
+    in_order = sorted(dict.fromkeys(faults), key=lambda fault: fault.line)
+    return Manifest(rows, "label" in columns.fields, tuple(in_order), columns=columns.describing)
+
+
+def _read_row(
+    columns: Columns, line: int, cells: list[str], note: Callable[[str], None]
+) -> list[tuple[int, Row]]:
+    """A row for each picture in the cells, with its rank among them. A bad row that names no file is left out."""
+    pictures = columns.pictures_in(cells)
+    if not pictures:
+        if not is_shop_export(columns):
+            note("it names no picture, and is left out")
+        return []
+    try:
+        row = columns.read(line, cells, note)
+    except ValueError as error:
+        if any(_SUFFIX.search(path) for _, path in pictures):
+            raise
+        note(f"{error}. It names no file, as a row of totals does not, and is left out")
+        return []
+    if len(pictures) > 1 and row.external_id:  # a key is one image's, so the others get it only as metadata
+        row = replace(row, metadata=row.metadata | {"external_id": row.external_id})
+    return [
+        (rank, replace(row, path=path, external_id=None if place else row.external_id))
+        for place, (rank, path) in enumerate(pictures)
+    ]
+
+
+def _one_row_a_picture(claims: list[tuple[int, Row]], columns: Columns, faults: list[RowFault]) -> list[Row]:
+    """Products may share a picture: it goes to the first that ranks it best. Rows of a `path` must agree."""
+    by_path: dict[str, Row] = {}
+    by_key: dict[str, Row] = {}
+    shares_pictures = is_shop_export(columns)
+    for rank, row in sorted(claims, key=lambda claim: claim[0]):
+        if (first := by_path.setdefault(row.path, row)) is row:
+            if row.external_id and (first := by_key.setdefault(row.external_id, row)) is not row:
+                raise ManifestError(
+                    f"row {row.line}: the external_id {row.external_id!r} is already that of row {first.line}."
+                )
+        elif first.line != row.line and replace(first, line=row.line) != row:
+            if "path" in columns.fields and not rank and _SUFFIX.search(row.path):
+                raise ManifestError(f"row {row.line}: it disagrees with row {first.line} about {row.path!r}.")
+            if not shares_pictures:
+                faults.append(RowFault(row.line, f"{row.path!r} is described by row {first.line} instead"))
+    return sorted(by_path.values(), key=lambda row: row.line)

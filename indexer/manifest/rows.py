@@ -1,15 +1,20 @@
 """A manifest's rows, and which file each one means."""
 
 import os
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import unquote
 
 from models.location import Location
+
+# An address is compared with a path by so many of their last folders.
+MOST_FOLDERS = 4
 
 T = TypeVar("T")
 Spelling = Callable[[str], str]
@@ -17,6 +22,8 @@ Spelling = Callable[[str], str]
 
 @dataclass(frozen=True)
 class Row:
+    """What a manifest says of one picture. Its `path` may be a web address."""
+
     line: int
     path: str
     label: str | None
@@ -25,11 +32,13 @@ class Row:
     metadata: dict[str, str]
     taken_at: str | None = None
     tags: tuple[str, ...] = ()
+    numbers: dict[str, float] = field(default_factory=dict)
+    """The value of each metadata cell that only its column shows how to read, such as 1,299."""
 
 
 @dataclass(frozen=True)
 class RowFault:
-    """A cell that was left out, while the rest of its row was read."""
+    """A cell or row that was left out or not understood, while the rest was read."""
 
     line: int
     cause: str
@@ -37,13 +46,15 @@ class RowFault:
 
 @dataclass(frozen=True)
 class Manifest:
-    """With `has_labels`, a row without a label means "no label", whatever the folder is called."""
+    """A manifest's rows. With `has_labels`, a row without a label means "no label", whatever the folder is called."""
 
     rows: list[Row]
     has_labels: bool
     faults: tuple[RowFault, ...] = ()
     legacy_encoding: str | None = None
     """The code page that a text was taken to be in, where it is not Unicode."""
+    columns: frozenset[str] = frozenset()
+    """What it has columns for: "label", "lat", "metadata.price" and so on."""
 
     def match(self, paths: Collection[str], folder: Path | None = None) -> tuple[dict[str, Row], list[Row]]:
         """The row of each scanned path that has one, and the rows that match no file.
@@ -52,7 +63,7 @@ class Manifest:
         A row may lead with the `folder` that was scanned: its whole path, or the end of it.
         """
         matched: dict[str, Row] = {}
-        rows = self.rows
+        rows = [row for row in self.rows if not is_address(row.path)]
         spellings: list[tuple[Spelling, Spelling]] = [(it, it) for it in (str, tidy_path, _caseless)]
         if folder:
             spellings += [(it, partial(_below, _leads(folder), it)) for it in (tidy_path, _caseless)]
@@ -67,11 +78,45 @@ class Manifest:
                     matched[files[key][0]] = claimants[0]
                 else:
                     rows += claimants
+        if addresses := [row for row in self.rows if is_address(row.path)]:
+            rows += _match_addresses(addresses, paths, matched)
         return matched, sorted(rows, key=lambda row: row.line)
 
 
+def is_address(path: str) -> bool:
+    return path[:8].lower().startswith(("http://", "https://"))
+
+
+def _match_addresses(rows: list[Row], paths: Collection[str], matched: dict[str, Row]) -> list[Row]:
+    """Give each address the file of its name. Among namesakes, its folders decide. Returns the rows left over."""
+    files = _grouped((ending, path) for path in paths for ending in _endings(_caseless(path)))
+    found, unmatched = [], []
+    for row in rows:
+        address = unquote(re.split("[?#]", row.path)[0])
+        ending = next((it for it in _endings(_caseless(address)) if it in files), "")
+        if len(files.get(ending, ())) == 1:
+            found.append((files[ending][0], (ending.count("/"), _caseless(address), row)))
+        else:
+            unmatched.append(row)
+    for path, claims in _grouped(found).items():
+        longest = max(depth for depth, _, _ in claims)
+        best = [(address, row) for depth, address, row in claims if depth == longest]
+        # Two addresses that fit equally are two pictures, and the file may be either.
+        is_sure = len({address for address, _ in best}) == 1 and path not in matched
+        if is_sure:
+            matched[path] = best[0][1]
+        unmatched += [row for _, address, row in claims if not (is_sure and address == best[0][0])]
+    return unmatched
+
+
+def _endings(path: str) -> list[str]:
+    """The path, and then what is left of it as its folders are taken off."""
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(max(len(parts) - MOST_FOLDERS - 1, 0), len(parts))]
+
+
 def tidy_path(path: str) -> str:
-    """With forward slashes, without "./", and in composed Unicode."""
+    """The path with forward slashes, without "./", and in composed Unicode."""
     parts = unicodedata.normalize("NFC", path).strip().replace("\\", "/").split("/")
     return "/".join(part for part in parts if part not in ("", "."))
 

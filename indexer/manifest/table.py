@@ -1,8 +1,10 @@
-"""The cells of a CSV or XLSX file, as the text that its author saw."""
+"""The cells of a CSV, XLSX or JSON Lines file, as the text that its author saw."""
 
 import csv
 import datetime
 import io
+import itertools
+import json
 import re
 import warnings
 import zipfile
@@ -16,6 +18,8 @@ import cchardet
 
 # Of the file, and of a workbook once unpacked: several million rows.
 MOST_BYTES = 1 << 30
+# Of JSON Lines, whose every key becomes a column of every row.
+MOST_KEYS = 1000
 
 # Characters that pasting and exporting leave behind, and that nobody sees in a cell.
 _UNSEEN = str.maketrans({"\xa0": " ", "\0": None, "\u200b": None, "\ufeff": None})
@@ -30,7 +34,7 @@ Cells = tuple[int, list[str]]  # a row's number, and its cells
 
 
 class ManifestError(Exception):
-    """The manifest cannot be read without guessing. The message names the row and the cause."""
+    """A manifest that cannot be read without guessing. The message names the row and the cause."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +52,10 @@ def readings(path: Path) -> Readings:
         raise ManifestError("it is an old .xls workbook, or has a password. Save it as XLSX or CSV.")
     if data.startswith(b"PK\x03\x04"):
         return Readings(_sheets(data))
-    # Of 126 manifests of 20 to 2,000 rows in Western, Central European, Cyrillic and Japanese code pages, it
-    # misread 11, chardet 49 and charset-normalizer 61.
+    if path.suffix.lower() == ".jsonl":
+        return Readings(iter([_json_lines(data)]))
+    # Of 126 manifests in Western, Central European, Cyrillic and Japanese code pages, cchardet misread 11,
+    # chardet 49 and charset-normalizer 61.
     encoding = str(cchardet.detect(data)["encoding"] if data else "ASCII")
     try:
         text = data.decode(encoding).translate(_UNSEEN)
@@ -77,6 +83,30 @@ def _delimited(text: str, delimiter: str) -> Iterator[Cells]:
                 + (", or an unclosed quotation mark." if reader.line_num > line else ".")
             ) from error
         raise ManifestError(f"row {line} has a stray or unclosed quotation mark ({error}).") from error
+
+
+def _json_lines(data: bytes) -> Iterator[Cells]:
+    """Each line's object as a row, under the keys of them all."""
+    objects: dict[int, dict[str, object]] = {}
+    for line, text in enumerate(data.splitlines(), start=1):
+        if text.strip():
+            try:
+                objects[line] = {**json.loads(text)}
+            except (ValueError, TypeError, RecursionError) as error:
+                raise ManifestError(f"row {line} is not a JSON object.") from error
+    keys = list(dict.fromkeys(key for it in objects.values() for key in it))
+    if len(keys) > MOST_KEYS:
+        raise ManifestError(f"it has more than the limit of {MOST_KEYS:,} different keys.")
+    rows = ((line, [_as_cell(it.get(key)) for key in keys]) for line, it in objects.items())
+    return itertools.chain([(1, [*map(_as_cell, keys)])], rows)
+
+
+def _as_cell(value: object) -> str:
+    """A JSON value as text. A list of texts is joined as a cell of tags is."""
+    if isinstance(value, list) and all(isinstance(it, str) for it in value):
+        value = "; ".join(value)
+    text = value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
+    return text.encode(errors="replace").decode().translate(_UNSEEN).strip()
 
 
 def _sheets(data: bytes) -> Iterator[Iterator[Cells]]:
@@ -111,7 +141,7 @@ def _as_written(cell: Any) -> str:
 
 
 def _fill_in_results(rows: list[list[str]], sheet: Any) -> None:
-    """A formula whose result is empty text has a type, where one that was never calculated has none."""
+    """Put in each formula's stored result. An empty result has a type, which one never calculated lacks."""
     for row, cells in zip(rows, _rows_of(sheet), strict=True):
         for column, cell in enumerate(cells):
             if row[column] == UNCALCULATED and (cell.value is not None or cell.data_type != "n"):

@@ -35,7 +35,10 @@ from indexer.scanning.skipping import (
 )
 
 DEFAULT_MANIFESTS = ("manifest.csv", "manifest.xlsx")
+# A metadata.csv is Hugging Face's if it has the heading `file_name` within so many bytes.
+FIRST_ROW_BYTES = 1 << 16
 
+_IMAGEFOLDER_MANIFESTS = ("metadata.csv", "metadata.jsonl")
 _PHOTO_DETAILS = re.compile(r"photo details(-\d+)?\.csv", re.IGNORECASE)
 _WANTED_SUFFIXES = SUFFIXES.union(SIDECAR_SUFFIXES)
 # The commonest come first, since they are tried in order.
@@ -77,6 +80,8 @@ class Walk:
         self.placeholders: set[str] = set()
         self.default_manifests: list[str] = []
         self.photo_details: list[Entry] = []
+        self.imagefolder_manifests: list[str] = []
+        """The paths of Hugging Face's metadata files, each of which describes its own directory."""
 
         root = real_path(folder)
         self._excluded = compile_globs(exclude)
@@ -169,8 +174,8 @@ class Walk:
 
     def _consider_file(self, item: os.DirEntry[str], parent: Directory) -> None:
         suffix = suffix_of(item.name)
-        is_table = bool(_PHOTO_DETAILS.fullmatch(item.name))
-        if suffix in skipping.OTHER_SUFFIXES and not is_table:
+        is_details, is_manifest = _PHOTO_DETAILS.fullmatch(item.name), item.name in _IMAGEFOLDER_MANIFESTS
+        if suffix in skipping.OTHER_SUFFIXES and not (is_details or is_manifest):
             self.passed_over[skipping.kind_of(suffix)] += 1
             return
         status = item.stat()
@@ -178,10 +183,12 @@ class Walk:
             self.passed_over[SPECIAL] += 1
         elif is_in_the_cloud(status):
             self._note_placeholder(parent.path_of(item.name))
-        elif is_table:
+        elif is_manifest and b"file_name" in _head(parent.full_path_of(item.name), FIRST_ROW_BYTES):
+            self.imagefolder_manifests.append(parent.path_of(item.name))
+        elif is_details:
             self.photo_details.append(Entry(parent.path_of(item.name), status.st_size, status.st_mtime_ns))
         elif suffix in _WANTED_SUFFIXES or (
-            status.st_size and _begins_as_an_image(parent.full_path_of(item.name))
+            status.st_size and is_image(_head(parent.full_path_of(item.name), HEAD_BYTES))
         ):
             parent.files.append((item.name, status.st_size, status.st_mtime_ns))
             parent.inodes.append(status.st_ino)
@@ -239,9 +246,9 @@ def _is_link(item: os.DirEntry[str]) -> bool:
     return item.is_symlink()
 
 
-def _begins_as_an_image(path: str) -> bool:
+def _head(path: str, size: int) -> bytes:
     with Path(path).open("rb", buffering=0) as file:
-        return is_image(file.read(HEAD_BYTES))
+        return file.read(size)
 
 
 def _reason(error: OSError) -> str:

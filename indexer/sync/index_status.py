@@ -69,7 +69,9 @@ def reporting(root: Path, progress: Progress) -> Iterator[Progress]:
 
 def _manifest_faults(plan: Plan) -> Iterator[dict[str, str]]:
     for source in plan.sources:
-        reasons = ["It is missing."] * source.manifest_missing
-        reasons += [f"Row {it.line}: {it.cause}" for it in source.row_faults]
-        reasons += [f"Row {it.line} matches no file: {it.path}" for it in source.unmatched_rows]
-        yield from ({"path": readable(source.manifest or ""), "reason": reason} for reason in reasons)
+        if source.manifest_missing:
+            yield {"path": readable(source.manifest or ""), "reason": "It is missing."}
+        for report in source.reports:
+            reasons = [f"Row {line}: {cause}" for line, cause in report.faults]
+            reasons += [f"Row {line} matches no file: {path}" for line, path in report.unmatched_rows]
+            yield from ({"path": readable(source.folder / report.path), "reason": it} for it in reasons)

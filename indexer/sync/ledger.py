@@ -15,6 +15,7 @@ from indexer.sync.annotating import Reading, Unread
 from indexer.sync.identity import Arrival
 from indexer.sync.plan import Plan
 from indexer.sync.recognising import Departures, is_another_picture
+from indexer.sync.store import drop_overridden_corrections
 
 
 class Ledger:
@@ -38,6 +39,7 @@ class Ledger:
             plan.departures, lambda row: writer.depart(row.id, keeps_path=row.place not in taken)
         )
 
+        self._let_manifests_win()
         # Keys are unique, and files may have swapped them: free those that change before any is taken.
         described = plan.redescribed + [(it.row, it.given) for it in plan.arrivals if it.row]
         catalogue.write_each((row.id for row, given in described if _loses_key(row, given)), writer.free_key)
@@ -62,6 +64,17 @@ class Ledger:
         catalogue, stacked = self._catalogue, self._plan.stacked_under
         pairs = [(row_id, kept) for row_id, place in successors.items() if (kept := id_at(catalogue, *place))]
         catalogue.write_each(pairs, lambda pair: transfer(catalogue, *pair, is_same_file=pair[0] in stacked))
+
+    def _let_manifests_win(self) -> None:
+        """Drop the corrections whose cells have changed. A file that has moved has another row, and keeps them."""
+        sources = {it.folder: it for it in self._plan.sources}
+        in_place = [(it.row, it.given) for it in self._plan.arrivals if it.row and it.row.place == it.place]
+        changed = [
+            (row, given, columns)
+            for row, given in self._plan.redescribed + in_place
+            if given != row.given and (columns := sources[row.folder].columns.get(row.path or ""))
+        ]
+        self._catalogue.write_each(changed, lambda each: drop_overridden_corrections(self._catalogue, *each))
 
     def _record(self, arrival: Arrival, outcome: Content | Failure) -> None:
         if isinstance(outcome, Failure):

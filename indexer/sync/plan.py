@@ -65,10 +65,10 @@ def make_plan(
     plan = Plan(sources)
     vacated: list[Known] = []
     for source in sources:
-        if source.settled:
-            plan.unchanged += source.settled.unchanged
-            plan.deleted += source.settled.deleted
-            plan.failed_before |= {source.folder / path: why for path, why in source.settled.failed.items()}
+        if source.cached:
+            plan.unchanged += source.cached.unchanged
+            plan.deleted += source.cached.deleted
+            plan.failed_before |= {source.folder / path: why for path, why in source.cached.failed.items()}
         else:
             vacated += compare(
                 plan, source, file_rows.in_folder(catalogue, source.folder) if catalogue else []
@@ -172,7 +172,7 @@ def _may_have_moved(catalogue: Catalogue | None, plan: Plan, vacated: list[Known
     """The rows whose file has left its place, in these folders or in the collection's others."""
     hashes = {it.hash for it in plan.arrivals if it.hash}
     listed = {
-        source.folder for source in plan.sources if not (source.settled or "" in source.listing.unreadable)
+        source.folder for source in plan.sources if not (source.cached or "" in source.listing.unreadable)
     }
     rows = [row for row in vacated if row.folder in listed and row.content in hashes]
     if catalogue and known_folders(catalogue).keys() - listed:

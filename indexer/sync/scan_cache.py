@@ -1,4 +1,4 @@
-"""Noting the folders that are up to date, so that the next update need only walk through them."""
+"""Caching the scans of folders that are up to date, so that the next update need only walk through them."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -7,35 +7,28 @@ from indexer.catalogue import file_rows
 from indexer.catalogue.catalogue import Catalogue
 from indexer.errors import Unavailable
 from indexer.sync.plan import Plan, compare
-from indexer.sync.scan_cache_store import Settled, note_settled, rows_digest
 from indexer.sync.sources import Source
+from indexer.sync.store import CachedScan, rows_digest, save_scans
 
 
-def settle(catalogue: Catalogue, sources: Sequence[Source]) -> None:
-    """After an update of these sources."""
-    if unsettled := [it for it in sources if it.digest and not it.settled]:
+def cache_scans(catalogue: Catalogue, sources: Sequence[Source]) -> None:
+    """Cache each of the sources that the update just done has left up to date."""
+    if uncached := [it for it in sources if it.digest and not it.cached]:
         with catalogue.reading():
             rows = rows_digest(catalogue)
-            found = {it.folder: settled for it in unsettled if (settled := _settled(catalogue, it))}
+            found = {it.folder: scan for it in uncached if (scan := _finished_scan(catalogue, it))}
         if found:
             with suppress(Unavailable):  # it only saves time, so a full disk may lose it
-                note_settled(catalogue, rows, found)
+                save_scans(catalogue, rows, found)
 
 
-def _settled(catalogue: Catalogue, source: Source) -> Settled | None:
-    """None while anything is left to try again, or waits for the user's word."""
+def _finished_scan(catalogue: Catalogue, source: Source) -> CachedScan | None:
+    """The scan to cache, or None while a file is to be tried again or a removal awaits confirmation."""
     assert source.digest
     plan = Plan([source])
     vacated = compare(plan, source, file_rows.in_folder(catalogue, source.folder))
     if plan.has_work or source.listing.unjudged or any(row.is_expected for row in vacated):
         return None
-    return Settled(
-        source.digest,
-        plan.unchanged,
-        plan.deleted,
-        {file.relative_to(source.folder).as_posix(): reason for file, reason in plan.failed_before.items()},
-        dict(source.listing.passed_over),
-        [(row.line, row.path) for row in source.unmatched_rows],
-        [(fault.line, fault.cause) for fault in source.row_faults],
-        source.legacy_encoding,
-    )
+    failed = {file.relative_to(source.folder).as_posix(): why for file, why in plan.failed_before.items()}
+    passed_over = dict(source.listing.passed_over)
+    return CachedScan(source.digest, plan.unchanged, plan.deleted, failed, passed_over, source.reports)

@@ -1,11 +1,10 @@
-"""A folder as its owner describes it: the files, with labels and places from their folders and a manifest."""
+"""Reading a source: an indexed folder's files, with what their folders and manifests say of them."""
 
 import hashlib
-import unicodedata
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,31 +13,32 @@ from indexer.catalogue.folders import FolderOptions
 from indexer.description import Description
 from indexer.errors import CollectionError
 from indexer.hashing import file_hash
-from indexer.manifest import Manifest, Row, RowFault, read_manifest
+from indexer.manifest import read_manifest
 from indexer.names import readable
 from indexer.scanning.listing import Listing
 from indexer.scanning.scan import listing_of
 from indexer.scanning.walk import DEFAULT_MANIFESTS, Walk
-from indexer.sync.scan_cache_store import Settled
+from indexer.sync.folder_labels import describe_directories
+from indexer.sync.store import CachedScan, ManifestReport
 from models.location import Location
 
 
 @dataclass(frozen=True)
 class Source:
-    """`options` are those to remember. While `manifest_missing`, known files keep what it last said."""
+    """An indexed folder as it was just read. While `manifest_missing`, known files keep what the manifest last said."""
 
     folder: Path
     options: FolderOptions
     listing: Listing
     descriptions: dict[str, Description]
-    unmatched_rows: list[Row]
     manifest_missing: bool
-    row_faults: tuple[RowFault, ...] = ()
-    legacy_encoding: str | None = None
     digest: str | None = None
-    """Of all that was read. None if the folder or its manifest could not be."""
-    settled: Settled | None = None
-    """Where nothing has changed, this stands in for the files, and none is listed or described."""
+    """A hash of all that was read. None if the folder or a manifest could not be."""
+    cached: CachedScan | None = None
+    """The last scan, if nothing has changed since. Then no file is listed or described."""
+    reports: list[ManifestReport] = field(default_factory=list)
+    columns: dict[str, frozenset[str]] = field(default_factory=dict)
+    """By the path of each file that has a row, what its manifest has columns for."""
 
     @property
     def manifest(self) -> Path | None:
@@ -53,7 +53,7 @@ class Source:
         return "/".join([*parts, *(it.taken_at for it in date_in_name(path))])
 
     def given(self, path: str, before: str | None) -> str:
-        """What the catalogue is to keep of a file's description, where it has kept `before`."""
+        """The description to store for a file, whose stored one is `before`."""
         return before if before is not None and self.manifest_missing else self.descriptions[path].given
 
 
@@ -70,9 +70,9 @@ def read_source(
     options: FolderOptions,
     skip: Collection[Path] = (),
     verdicts: Callable[[], Mapping[str, bool]] = dict,
-    settled: Settled | None = None,
+    cached: CachedScan | None = None,
 ) -> Source:
-    """`verdicts` gives those of the last scan."""
+    """List and describe a folder. `verdicts` gives the last scan's verdicts on stacks."""
     walk = Walk(folder, options.exclude, skip)
     # A default manifest is remembered by its bare name, so that it follows the folder to a new place.
     if options.manifest is None or (
@@ -82,54 +82,55 @@ def read_source(
     is_there = "" not in walk.unreadable
     file = folder / options.manifest if options.manifest else None
     is_missing = file is not None and not (is_there and file.exists())
-    manifest = None if is_missing else file
-    digest = _digest(walk, options, manifest) if is_there else None
+    # Each manifest, with the directory that its paths start from. The folder's own takes the place of any other.
+    manifests = {options.manifest: ""} if options.manifest and not is_missing else {}
+    if options.manifest is None:
+        manifests = {path: path.rpartition("/")[0] for path in sorted(walk.imagefolder_manifests)}
+    digest = _digest(walk, options, [folder / it for it in manifests]) if is_there else None
 
-    if settled and settled.digest == digest:
-        listing = Listing([], walk.unreadable, Counter(settled.passed_over), walk.placeholders)
-        unmatched = [Row(line, path, None, None, None, {}) for line, path in settled.unmatched_rows]
-        faults = tuple(RowFault(*it) for it in settled.row_faults)
-        return Source(
-            folder,
-            options,
-            listing,
-            {},
-            unmatched,
-            is_missing,
-            faults,
-            settled.legacy_encoding,
-            digest,
-            settled,
-        )
+    if cached and cached.digest == digest:
+        listing = Listing([], walk.unreadable, Counter(cached.passed_over), walk.placeholders)
+        return Source(folder, options, listing, {}, is_missing, digest, cached, cached.reports)
     listing = listing_of(folder, walk, verdicts())
-    by_folder = options.labels == "folder"
-    descriptions = {
-        entry.path: _named_after(entry.path.rpartition("/")[0] if by_folder else "")
-        for entry in listing.entries
-    }
-    source = Source(folder, options, listing, descriptions, [], is_missing, digest=digest)
-    return _with_manifest(source, read_manifest(manifest)) if manifest else source
+    parents = {entry.path: entry.path.rpartition("/")[0] for entry in listing.entries}
+    by_directory = describe_directories(set(parents.values()), options.labels == "folder")
+    descriptions = {path: by_directory[parent] for path, parent in parents.items()}
+    source = Source(folder, options, listing, descriptions, is_missing, digest)
+    for manifest, directory in manifests.items():
+        _apply_manifest(source, manifest, directory)
+    return source
 
 
-def _digest(walk: Walk, options: FolderOptions, manifest: Path | None) -> str | None:
-    """With the version, since another may read the same files otherwise."""
+def _digest(walk: Walk, options: FolderOptions, manifests: list[Path]) -> str | None:
+    """A hash of a folder's state. It includes the version, since another may read the same files otherwise."""
     try:
-        read = version("lookalike"), walk.digest(), options, manifest and file_hash(manifest)
+        read = version("lookalike"), walk.digest(), options, [(it, file_hash(it)) for it in manifests]
     except OSError:  # reading the manifest will say why
         return None
     return hashlib.sha256(ascii(read).encode()).hexdigest()
 
 
-def _with_manifest(source: Source, manifest: Manifest) -> Source:
-    descriptions = source.descriptions
-    rows, unmatched = manifest.match(descriptions, source.folder)
+def _apply_manifest(source: Source, manifest_path: str, directory: str) -> None:
+    manifest, prefix = read_manifest(source.folder / manifest_path), directory and f"{directory}/"
+    entries = source.listing.entries  # sorted, so a directory's are adjacent
+    start, end = (
+        bisect_left(entries, it, key=lambda entry: entry.path) for it in (prefix, f"{prefix}\U0010ffff")
+    )
+    paths = [entry.path.removeprefix(prefix) for entry in entries[start:end]]
+    rows, unmatched = manifest.match(paths, source.folder / directory)
     for path, row in rows.items():
-        label = row.label if manifest.has_labels else descriptions[path].label
-        descriptions[path] = Description(
-            label and _composed(label), row.location, row.external_id, row.metadata, row.taken_at, row.tags
+        before = source.descriptions[prefix + path]
+        label = row.label if manifest.has_labels else before.label
+        metadata = before.metadata | row.metadata
+        source.descriptions[prefix + path] = Description(
+            label, row.location, row.external_id, metadata, row.taken_at, row.tags, row.numbers, is_row=True
         )
-    return replace(
-        source, unmatched_rows=unmatched, row_faults=manifest.faults, legacy_encoding=manifest.legacy_encoding
+        source.columns[prefix + path] = manifest.columns
+    faults = [(fault.line, fault.cause) for fault in manifest.faults]
+    source.reports.append(
+        ManifestReport(
+            manifest_path, [(it.line, it.path) for it in unmatched], faults, manifest.legacy_encoding
+        )
     )
 
 
@@ -144,12 +145,3 @@ def labelled_files(folder: Path) -> list[SourceFile]:
         SourceFile(folder / path, it.label, it.location, it.metadata)
         for path, it in source.descriptions.items()
     ]
-
-
-@lru_cache(1024)
-def _named_after(parent: str) -> Description:
-    return Description(_composed(readable(parent.rpartition("/")[2])) or None)
-
-
-def _composed(label: str) -> str:
-    return unicodedata.normalize("NFC", label)

@@ -14,18 +14,18 @@ MANIFEST = "path,label,lat,lon\na.jpg,cat,1,\nnowhere.jpg,dog,,\n"
 XMP = "<x:xmpmeta xmlns:x='adobe:ns:meta/'/>"
 
 
-def is_settled(library):
-    return [bool(it.settled) for it in preview(IndexRequest(library.root)).sources] == [True]
+def is_cached(library):
+    return [bool(it.cached) for it in preview(IndexRequest(library.root)).sources] == [True]
 
 
 @pytest.fixture
-def settled(library):
+def cached(library):
     for path, content in {"manifest.csv": MANIFEST, "a.xmp": XMP, "bad.jpg": "?", "notes.txt": ""}.items():
         library.put(path, content)
     (library.folder / "broken.jpg").symlink_to("nowhere")
     edits.delete(library.collection, library.fill("a.jpg", "trip/b.jpg", "c.jpg")["c.jpg"])
     library.index()
-    assert is_settled(library)
+    assert is_cached(library)
     return library
 
 
@@ -56,19 +56,19 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_the_plan_is_that_of_a_full_comparison(change, settled):
-    CHANGES[change](settled)
-    assert is_settled(settled) == (change == "nothing")
-    quick = Summary.of(preview(IndexRequest(settled.root)), None)
-    with settled.collection.catalogue.writing():
-        settled.collection.catalogue.put("settled", None)
-    assert asdict(quick) == asdict(Summary.of(preview(IndexRequest(settled.root)), None))
-    settled.index()
-    assert is_settled(settled)
+def test_the_plan_is_that_of_a_full_comparison(change, cached):
+    CHANGES[change](cached)
+    assert is_cached(cached) == (change == "nothing")
+    quick = Summary.of(preview(IndexRequest(cached.root)), None)
+    with cached.collection.catalogue.writing():
+        cached.collection.catalogue.put("scan_cache", None)
+    assert asdict(quick) == asdict(Summary.of(preview(IndexRequest(cached.root)), None))
+    cached.index()
+    assert is_cached(cached)
 
 
-def test_new_options_are_followed(settled):
-    assert counts(settled.index(labels="none")) == {"changed": 1, "unchanged": 1}
+def test_new_options_are_followed(cached):
+    assert counts(cached.index(labels="none")) == {"changed": 1, "unchanged": 1}
 
 
 def test_held_removals_are_reported_by_every_run(library):
@@ -77,7 +77,7 @@ def test_held_removals_are_reported_by_every_run(library):
     assert library.index().held_back == library.index().held_back == {str(library.folder): 1}
 
 
-def test_a_file_that_left_a_settled_folder_is_known_when_it_turns_up_in_another(library):
+def test_a_file_that_left_a_cached_folder_is_known_when_it_turns_up_in_another(library):
     ids, other = library.fill("a.jpg", "b.jpg"), library.home / "other"
     other.mkdir()
     (library.folder / "a.jpg").rename(library.home / "a.jpg")
