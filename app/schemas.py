@@ -251,6 +251,11 @@ class Refusal(BaseModel):
     status: int = Field(description="What the file would have got alone.")
 
 
+class Updates(BaseModel):
+    updated: int
+    ids: list[int]
+
+
 class Deletions(BaseModel):
     deleted: int
     not_found: list[int | str]

@@ -22,6 +22,7 @@ from app.cli import (
 )
 from app.cli.faults import explain
 from app.cli.terminal import note, say
+from app.cli.update import update
 from app.cli.wildcards import expanded
 
 cli = typer.Typer(
@@ -38,6 +39,7 @@ cli.command()(ask.classify)
 cli.command()(ask.geocode)
 cli.command("list")(browse.list_images)
 cli.command()(words.words)
+cli.command()(update)
 cli.command()(care.info)
 cli.command()(care.check)
 cli.command()(safety.trash)

@@ -6,16 +6,20 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from app.http.access import Access
-from app.http.descriptions import Name, Remarks, TagList
+from app.http.descriptions import Metadata, Name, Remarks, TagList
 from app.http.guard import Call, GuardedRoute, needs
-from app.http.parameters import LARGEST_ID
-from app.schemas import Deletions, Image
+from app.http.parameters import LARGEST_ID, Filtering
+from app.parsing import BadOption
+from app.schemas import Deletions, Image, Updates
 from indexer.catalogue import edits, trash
 from indexer.catalogue.amendments import Amendable, Amendment, amend_each
+from indexer.catalogue.collection import Collection
+from indexer.filters.filters import Filters
+from indexer.filters.patching import patch_images, selects_everything
 
 MOST_IMAGES = 1000
 
-router = APIRouter(route_class=GuardedRoute, prefix="/api/batch", tags=["Batches"])
+router = APIRouter(route_class=GuardedRoute, tags=["Batches"])
 
 Id = Annotated[int, Field(ge=0, le=LARGEST_ID)]
 _EDITING = needs(Access.WRITE, 408, 409, queued=True)
@@ -77,7 +81,27 @@ class Changed(BaseModel):
     undo: list[dict[str, Any]] = Field(description="The `changes` that take these back.")
 
 
-@router.post("/correct", **_EDITING)
+class Patch(Remarks):
+    """A merge patch. A field that is left out stays as it is, and null clears it."""
+
+    metadata: Metadata | None = Field(None, description="Only these keys change, and null removes one.")
+
+    def apply(self, collection: Collection, filters: Filters) -> Updates:
+        if selects_everything(filters):
+            raise BadOption("Give at least one filter, such as `where` with sku:MUG-1.")
+        fields = tuple(it for it in self.fields if it != "metadata" or self.metadata is None)
+        ids = patch_images(collection, filters, self.description, fields, self.metadata or {})
+        return Updates(updated=len(ids), ids=ids)
+
+
+@router.patch("/api/images", **_EDITING)
+async def patch_by_filter(call: Call, parameters: Filtering, patch: Patch) -> Updates:
+    """Correct every image that passes the filters, such as all the pictures of one product."""
+    filters = parameters.filters(call.caller)
+    return await call.workload.edit(lambda: patch.apply(call.collection, filters))
+
+
+@router.post("/api/batch/correct", **_EDITING)
 async def correct_each(call: Call, body: Changes) -> Changed:
     """Label, place, date or tag images."""
     amendments = [it.amendment for it in body.changes]
@@ -90,15 +114,15 @@ async def correct_each(call: Call, body: Changes) -> Changed:
     )
 
 
-@router.post("/delete", **_EDITING)
+@router.post("/api/batch/delete", **_EDITING)
 async def delete_each(call: Call, unwanted: Unwanted) -> Deletions:
-    """All at once, by id or by key."""
+    """Delete images, by id or by key."""
     images: list[int | str] = [*dict.fromkeys(unwanted.ids), *dict.fromkeys(unwanted.external_ids)]
     not_found = await call.workload.edit(lambda: edits.delete_each(call.collection, images, unwanted.trash))
     return Deletions(deleted=len(images) - len(not_found), not_found=not_found)
 
 
-@router.post("/restore", **_EDITING)
+@router.post("/api/batch/restore", **_EDITING)
 async def restore_each(call: Call, chosen: Chosen) -> Restorations:
     """Bring images back from the trash."""
     restored = await call.workload.edit(lambda: trash.restore_each(call.collection, chosen.ids))

@@ -40,6 +40,7 @@ ExternalId = Annotated[
 ]
 
 
+Metadata = Annotated[dict[str, str | None], AfterValidator(_storable)]
 TagList = Annotated[list[Name], Field(max_length=MOST_TAGS)]
 
 
@@ -86,7 +87,7 @@ class Correction(Remarks):
     """A field that is left out stays as it is, and null clears it."""
 
     external_id: Name | None = None
-    metadata: Annotated[dict[str, str | None], AfterValidator(_storable)] | None = Field(
+    metadata: Metadata | None = Field(
         None,
         description="It replaces all of the image's metadata. In a merge patch, only these keys; null removes one.",
     )

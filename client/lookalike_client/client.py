@@ -197,11 +197,13 @@ class Client:
 
     def update(self, key: Key, **description: Unpack[Description]) -> bodies.Image:
         """Correct an image. None clears a field. `metadata` changes only the keys that it names."""
-        body: dict[str, Any] = {
-            "content": json.dumps(description, default=str),
-            "headers": {"Content-Type": "application/merge-patch+json"},
-        }
-        return bodies.Image.model_validate_json(self._connection.request("PATCH", _address(key), **body))
+        answer = self._connection.request("PATCH", _address(key), **_merge_patch(description))
+        return bodies.Image.model_validate_json(answer)
+
+    def update_all(self, patch: Description, **filters: Unpack[Filters]) -> bodies.Updates:
+        """As `update`, for every image that passes: `update_all({"metadata": {"price": 79}}, where={"sku": "A"})`."""
+        answer = self._connection.request("PATCH", "api/images", filters, **_merge_patch(patch))
+        return bodies.Updates.model_validate_json(answer)
 
     def delete(self, *keys: Key, trash: bool = False) -> bodies.Deletions:
         whole, waiting = bodies.Deletions(deleted=0, not_found=[]), iter(keys)
@@ -290,6 +292,13 @@ class Client:
 def _opened(pictures: Mapping[str, Picture], stack: ExitStack) -> dict[str, tuple[str, BinaryIO]] | None:
     uploads = {field: as_upload(picture) for field, picture in pictures.items()}
     return {field: (name, stack.enter_context(file)) for field, (name, file) in uploads.items()} or None
+
+
+def _merge_patch(patch: Description) -> dict[str, Any]:
+    return {
+        "content": json.dumps(patch, default=str),
+        "headers": {"Content-Type": "application/merge-patch+json"},
+    }
 
 
 def _address(key: Key) -> str:

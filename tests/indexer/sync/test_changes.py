@@ -243,11 +243,11 @@ def test_a_deletion_and_a_correction_made_during_a_run_outlast_it(library):
     library.assert_sound()
 
 
-def test_a_changed_manifest_encodes_nothing_and_yields_to_corrections(library):
+def test_a_changed_manifest_encodes_nothing_and_keeps_the_corrections_of_other_cells(library):
     library.put("manifest.csv", "path,label,lat,lon,by\na.jpg,cat,1,2,x\nb.jpg,dog,,,\n")
     ids = library.fill("a.jpg", "b.jpg")
     library.correct(ids["b.jpg"], label="wolf")
-    library.put("manifest.csv", "path,label,by\na.jpg,lion,y\nb.jpg,fox,z\nnone.jpg,,\n")
+    library.put("manifest.csv", "path,label,by\na.jpg,lion,y\nb.jpg,dog,z\nnone.jpg,,\n")
     summary = library.index()
     assert counts(summary) == {"changed": 2}
     assert [(row.row, row.path) for row in summary.unmatched_rows] == [(4, "none.jpg")]
