@@ -8,19 +8,19 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 
 import numpy as np
 
 from app.ocr.words import SHORTEST_WORD
-from app.retrieval.search import BATCH, Match, Pool
+from app.retrieval.search import Match
 from indexer.catalogue import spelling
 from indexer.catalogue.catalogue import Catalogue
 from indexer.filters.picture_words import Term
 from indexer.passes.ocr import store
 from models.arrays import Mask
 
-Ranker = Callable[[Mask], Pool]
+# The best of the frames that are allowed, best first.
+Ranker = Callable[[Mask], list[Match]]
 
 # Later words are not looked for. The text model reads no further either.
 MOST_WORDS = 32
@@ -106,7 +106,9 @@ def _parse(catalogue: Catalogue, sentence: str, is_common: Callable[[str], bool]
     return words
 
 
-def _pool(catalogue: Catalogue, by_looks: Ranker, first: set[int], possible: set[int], allowed: Mask) -> Pool:
+def _pool(
+    catalogue: Catalogue, by_looks: Ranker, first: set[int], possible: set[int], allowed: Mask
+) -> list[Match]:
     """The `first` frames while any is allowed, and then the others. `possible` ones have the words, not the looks."""
     if matches := _matches(by_looks, allowed & _mask(first, len(allowed))):
         matches = [replace(it, score=HOLDER_SCORE + (1 - HOLDER_SCORE) * it.score) for it in matches]
@@ -117,12 +119,11 @@ def _pool(catalogue: Catalogue, by_looks: Ranker, first: set[int], possible: set
         matches = [replace(it, score=max(it.score, DOUBT)) for it in _matches(by_looks, allowed & has_words)]
         matches += [replace(it, score=DOUBT * it.score) if it.frame_id in documents else it for it in lacking]
         matches.sort(key=lambda it: -it.score)
-    batches = (matches[start : start + BATCH] for start in range(0, len(matches), BATCH))
-    return [it.frame_id for it in matches], batches
+    return matches
 
 
 def _matches(ranker: Ranker, allowed: Mask) -> list[Match]:
-    return list(chain.from_iterable(ranker(allowed)[1])) if allowed.any() else []
+    return ranker(allowed) if allowed.any() else []
 
 
 def _mask(frame_ids: set[int], size: int) -> Mask:
