@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from app.upkeep.conversion import Conversion
     from app.upkeep.indexing import IndexRequest
 
-# A listing is a few small objects for each file, and none is garbage: the default rescans them all the time.
+# The garbage collector's threshold. A listing keeps a few objects for each file, which the default rescans often.
 OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 # `serve FOLDER` takes these too.

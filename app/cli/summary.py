@@ -11,7 +11,7 @@ from indexer.names import readable
 from indexer.sync.plan import Plan
 from indexer.sync.update import Update
 
-# Of manifest rows and keys, which one mistake can make thousands of. --json has them all.
+# Lines printed for each kind of problem, as one mistake in a manifest can make thousands. --json has them all.
 MOST_LISTED = 20
 
 
@@ -57,11 +57,11 @@ class Summary:
     missing_manifests: list[str]
     faulty_rows: list[FaultyRow]
     manifest_encodings: dict[str, str]
-    """Of the manifests that are not in Unicode, whose encoding had to be guessed."""
+    """The guessed encoding of each manifest that is not in Unicode."""
 
     @classmethod
     def of(cls, plan: Plan, result: Update | None) -> Self:
-        """With no `result`, of a dry run."""
+        """The summary of a run, or with no `result` of a dry run."""
         skipped = plan.failed_before | (result.skipped if result else {})
         counts = Counter(it.change for it in plan.arrivals if not (skipped and it.file in skipped))
         passed_over = sum((source.listing.passed_over for source in plan.sources), Counter[str]())

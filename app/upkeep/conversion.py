@@ -25,7 +25,7 @@ from models.presets.preset import PRESETS, Features
 if TYPE_CHECKING:
     from models.arrays import Bytes
 
-# For the model, and the catalogue's log at its longest.
+# Disk space for the new model, and for the catalogue's write-ahead log at its longest.
 SPARE_BYTES = 200_000_000
 # So many frames may be left to encode while the change-over keeps other writers waiting. With fewer, steady
 # uploads could put it off for ever.
@@ -43,7 +43,7 @@ class Conversion:
 
 
 def preview(request: IndexRequest) -> Conversion | None:
-    """None unless the request names other features than an existing collection has."""
+    """The conversion that the request asks for. None unless it names other features than a collection has."""
     features = request.model.features
     if not (features and Collection.exists(request.root)):
         return None

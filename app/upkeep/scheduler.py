@@ -35,7 +35,7 @@ QUIET_S = 1.5
 # but no longer than this, nor for more frames than searches can cheaply hold in memory.
 LONGEST_WAIT_S = 30
 LONGEST_TAIL = 300
-# Following a folder that does not change takes a twentieth of one core, at most.
+# The pause between scans is this many times as long as a scan, so following takes a twentieth of a core at most.
 RESTS_A_SCAN = 20
 LEAST_SCAN_REST_S = 3
 SWEEP_EVERY_S = 3600
@@ -116,7 +116,7 @@ class Scheduler:
             thread.join()
 
     def remove_held(self, folder: str, images: int) -> None:
-        """Returns when they are gone."""
+        """Remove the images that are held back for a folder, and return when they are gone."""
         try:
             self._in_child(partial(remove_held, self._request, folder, images))
         except ChildProcessError as error:
@@ -194,7 +194,7 @@ class Scheduler:
         self._stopping.wait(POLL_EVERY_S)
 
     def _in_child(self, job: Callable[[], None], is_wanted: Callable[[], bool] = lambda: True) -> None:
-        """Returns when the job is done or unwanted, or the server stops. Raises ChildProcessError if it fails."""
+        """Run a job until it is done or unwanted, or the server stops. Raises ChildProcessError if it fails."""
         child = Child()
         try:
             child.send(yield_to_searches)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from models.words.codebook import Codebook
 
 CATALOGUE = "lookalike.sqlite"
-# Of the random part of a later model's name.
+# The length of the random part of a converted model's directory name.
 _NAME_DIGITS = 12
 
 
@@ -75,7 +75,7 @@ class Collection:
         return collection
 
     def current(self) -> "Collection":
-        """This one, or if a conversion has replaced its model, the same opened anew."""
+        """This collection, opened again if a conversion has replaced its model."""
         return Collection(self.root) if self.catalogue.is_superseded else self
 
     def begin_conversion(self, preset: Preset, choice: ModelChoice, sample: "Iterable[Bytes]") -> None:

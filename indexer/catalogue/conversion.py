@@ -1,7 +1,7 @@
 """A conversion to other features, in the catalogue. It loads no numeric library.
 
-All that belongs to a model has a twin whose name begins with `next_`. The twins are filled while the
-collection goes on as before, and then take the others' place in one transaction.
+Each table and key of a model has a counterpart whose name begins with `next_`. Those are filled while the
+collection stays in use, and are swapped in by one transaction.
 """
 
 from dataclasses import asdict
@@ -15,7 +15,7 @@ Moment = tuple[int, float | None]
 
 PASS_NAME = "conversion"
 
-_TWINNED_KEYS = "preset", "model", "published"
+_SWAPPED_KEYS = "preset", "model", "published"
 # Encodings dropped by one statement. SQLite overwrites each, so more would keep other writers waiting.
 _DROPPED_AT_ONCE = 200
 
@@ -48,7 +48,7 @@ def change_over(catalogue: Catalogue) -> None:
     """Put the new model in the old one's place, within a transaction in which every frame is converted."""
     for old, new in ("encodings", "swapped"), ("next_encodings", "encodings"), ("swapped", "next_encodings"):
         catalogue.execute(f"ALTER TABLE {old} RENAME TO {new}")
-    for key in _TWINNED_KEYS:
+    for key in _SWAPPED_KEYS:
         catalogue.put(key, catalogue.get(f"next_{key}"))
     catalogue.count_edit("frame_edits", "label_edits")  # the new indexes lack the last frames
     _retire(catalogue, was_used=True)
@@ -69,7 +69,7 @@ def was_retired_model_used(catalogue: Catalogue) -> bool:
 
 
 def drop_some_retired(catalogue: Catalogue) -> bool:
-    """Within a transaction. Returns whether more is left."""
+    """Within a transaction: delete some of the retired model's encodings. Returns whether more are left."""
     if not has_retired_model(catalogue):  # another process has finished, and may be converting again
         return False
     some = "DELETE FROM next_encodings WHERE frame IN (SELECT frame FROM next_encodings LIMIT ?)"

@@ -21,7 +21,7 @@ THUMBNAIL_SIDE = 320
 
 @dataclass(frozen=True)
 class Appearance:
-    """`features` is a (D,) unit vector. The papers' features have no `patches`."""
+    """A picture as the backbone sees it: `features` is a (D,) unit vector. The papers' features have no `patches`."""
 
     features: Floats
     patches: Patches | None
@@ -56,7 +56,7 @@ class Content:
 
 
 class Encoder:
-    """Threads may share one."""
+    """A collection's model, loaded and ready to encode pictures. Thread-safe."""
 
     def __init__(self, model: Model, threads: int = 1) -> None:
         self.preset = model.preset

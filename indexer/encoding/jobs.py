@@ -13,13 +13,13 @@ from models.presets.preset import Model
 if TYPE_CHECKING:
     from indexer.encoding.encoder import Content, Encoder
 
-# Pixels that any worker may decode at will. A larger file waits for its turn.
+# Pixels that every worker may decode at once. Larger files are decoded afterwards, by fewer workers.
 ORDINARY_PIXELS = 32_000_000
 
 
 @dataclass(frozen=True)
 class Job:
-    """`hash` is what the file must still have, where it stands for its copies too."""
+    """One file to encode. If it is encoded on behalf of its copies too, it must still have their `hash`."""
 
     model: Model
     file: Path
@@ -29,7 +29,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Failure:
-    """A `transient` one is the drive's fault or the machine's, and is tried again on every run."""
+    """Why a file was not encoded. A `transient` failure is the drive's or machine's, and is retried on every run."""
 
     reason: str
     transient: bool = False
@@ -39,7 +39,7 @@ Outcome: TypeAlias = "Content | Failure | OverBudget"
 
 
 def encode_file(job: Job) -> Outcome:
-    encoder = load_encoder(job.model)  # a fault here is no fault of the file's, and ends the run
+    encoder = load_encoder(job.model)  # an error here is not the file's fault, and ends the run
     try:
         with job.file.open("rb") as file:
             before = _version(file)
@@ -68,8 +68,8 @@ def _encode(encoder: "Encoder", file: BinaryIO, pixel_budget: int) -> Outcome:
 
     try:
         return encoder.content(file, Decoder(pixel_budget))
-    except OverBudget as wish:
-        return wish
+    except OverBudget as over_budget:
+        return over_budget
     except MediaError as error:
         return Failure(str(error))
 

@@ -26,7 +26,7 @@ Output = TypeVar("Output")
 QUEUED = 4
 # Results a worker may finish ahead of a slow task: more keeps it busy for longer, and holds more in memory.
 AHEAD = 256
-# Once so many in a row have died in one slot before their first task, the fault is the machine's.
+# If so many workers in a row die before their first task, the machine is at fault and the run ends.
 MOST_FAILED_STARTS = 3
 # Windows cannot wait on more pipes at once.
 MOST_ON_WINDOWS = 60
@@ -35,7 +35,7 @@ _TICK_S = 0.5
 
 @dataclass(frozen=True)
 class Lost:
-    """In place of a result: the task hung its worker, or killed one twice."""
+    """The output of a task that hung its worker, or crashed a worker twice."""
 
     hung: bool
     was_killed: bool = False

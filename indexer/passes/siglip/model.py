@@ -112,13 +112,13 @@ class TextModel:
         return tower(text)
 
     def sentences(self, texts: Sequence[str]) -> "Floats":
-        """(N, 768), for one text or more."""
+        """The (N, 768) vectors of one text or more."""
         import numpy as np
 
         return np.stack([self.sentence(text) for text in texts])
 
     def remembered(self, texts: Sequence[str]) -> "Floats":
-        """The same for a long, fixed list, whose vectors are then kept beside the converted weights."""
+        """`sentences`, for a long and fixed list whose vectors are then cached beside the converted weights."""
         import numpy as np
 
         name = "sentences-" + hashlib.sha256(json.dumps(list(texts)).encode()).hexdigest()[:16]
@@ -144,7 +144,7 @@ class TextModel:
 
 
 def _cached(name: str, fill: Callable[[Path], None]) -> Path:
-    """A directory of the cache. Unless it is whole, one process fills it while any others wait."""
+    """A directory of the cache. If it is missing or damaged, one process fills it while any others wait."""
     cache = cache_directory()
     target = cache / name
     if is_intact(target):

@@ -18,6 +18,8 @@ from models.siglip.windows import STORED, WIDTH
 
 # Vectors held in memory at once. A sample of this size trains the codes, and gives a part's mean.
 _BATCH = 8192
+# A query for windows is made this many times longer, which changes no order and lowers the error.
+_QUERY_LENGTH = 100
 
 
 @dataclass(frozen=True)
@@ -101,3 +103,8 @@ class WindowPart(TextPart):
     def mean(self) -> Floats:
         """The codes are signs about the mean of their training sample."""
         return np.asarray(faiss.vector_to_array(self.codes.center))
+
+    def search(self, vector: Floats, allowed: Mask, count: int) -> Hits:
+        """FAISS's error grows with the query's distance from the mean. Beside a long query, the mean is negligible."""
+        hits = super().search(_QUERY_LENGTH * vector, allowed, count)
+        return Hits(hits.frame_ids, hits.scores / _QUERY_LENGTH)
