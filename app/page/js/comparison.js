@@ -29,13 +29,13 @@ export function verdictOn(comparison, image, stage) {
   const mark = (on) => (overlay.style.display = (toggle.checked = on) ? "" : "none");
 
   // The points belong to one frame of a video: they go when it does, and bring it back when they are asked for.
-  const time = image.time_s ?? 0;
   const video = () => found.querySelector("video");
-  const hasMoved = () => video() && (!video().paused || Math.abs(video().currentTime - time) > SAME_FRAME_S);
+  const hasMoved = () =>
+    video() && (!video().paused || Math.abs(video().currentTime - video().cuedAt) > SAME_FRAME_S);
   function onchange() {
     if (toggle.checked && hasMoved()) {
       video().pause();
-      video().currentTime = time;
+      video().currentTime = video().cuedAt;
     }
     mark(toggle.checked);
   }

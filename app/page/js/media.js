@@ -11,6 +11,8 @@ const OUT_OF_REACH = {
   changed: "The file has changed since it was indexed.",
   unreadable: "The file cannot be read just now.",
 };
+// A seek to this lands on the first frame.
+const EARLIEST_S = 0.001;
 const UNPLAYABLE =
   "This browser cannot play this video, so this is one frame of it. Download it to watch it.";
 
@@ -39,18 +41,38 @@ export function mediaOf(image, signal, explain) {
       explain(UNPLAYABLE, false);
     };
     const video = el("video", {
-      src: `${originalOf(image)}#t=${image.time_s ?? 0}`,
+      src: originalOf(image),
       poster: still.src,
       controls: true,
       playsinline: true,
       preload: "metadata",
       onerror: refuse,
       // With only its sound's codec known, a browser reports no error, and plays it blind.
-      onloadedmetadata: () => (video.videoWidth ? fill(node, video) : refuse()),
+      onloadedmetadata: () =>
+        video.videoWidth ? cue(video, image.time_s ?? 0).then(() => fill(node, video)) : refuse(),
     });
     signal.addEventListener("abort", () => (video.removeAttribute("src"), video.load()));
   }
 
   load().catch((error) => signal.aborted || explain(error.message, error.status === 404));
   return node;
+}
+
+/** Moves a player to so many seconds after its first frame, and notes that moment in `video.cuedAt`. */
+async function cue(video, seconds) {
+  const seek = (time) =>
+    new Promise((resolve) => {
+      video.addEventListener("seeked", resolve, { once: true });
+      video.currentTime = time;
+    });
+  if (!video.currentTime) return void (video.currentTime = video.cuedAt = seconds);
+
+  // The first timestamp is not zero, and Chromium counts from the file's zero. It seeks no further than the
+  // duration, which for an MP4 leaves out the late start and grows only as the frames are read.
+  await seek(EARLIEST_S);
+  video.cuedAt = video.currentTime + seconds;
+  for (let reached = 0; reached < Math.min(video.duration, video.cuedAt); ) {
+    reached = Math.min(video.duration, video.cuedAt);
+    await seek(reached);
+  }
 }

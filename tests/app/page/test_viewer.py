@@ -17,7 +17,7 @@ def clip(shoebox, tmp_path):
     """Adds a video of the dahlia and then the astronaut, for the length of one test."""
     added = []
 
-    def add(name, codec, has_sound=False):
+    def add(name, codec, has_sound=False, first_s=0):
         with av.open(tmp_path / name, "w") as container:
             video = container.add_stream(codec, rate=1, width=384, height=256)
             if has_sound:
@@ -25,8 +25,10 @@ def clip(shoebox, tmp_path):
                 silence = av.AudioFrame.from_ndarray(np.zeros((1, 48_000), np.int16), layout="mono")
                 silence.sample_rate = 48_000
                 container.mux([*sound.encode(silence), *sound.encode()])
-            for subject in ["flower"] * 3 + ["astronaut"] * 3:
-                container.mux(video.encode(av.VideoFrame.from_image(photo(subject).resize((384, 256)))))
+            for second, subject in enumerate(["flower"] * 3 + ["astronaut"] * 3, first_s):
+                frame = av.VideoFrame.from_image(photo(subject).resize((384, 256)))
+                frame.pts = second
+                container.mux(video.encode(frame))
             container.mux(video.encode())
         files = {"file": (name, (tmp_path / name).read_bytes())}
         added.append(body(shoebox.post("/api/images", files=files, headers=bearer()), 201))
@@ -139,6 +141,15 @@ def test_a_video_that_the_browser_cannot_play_shows_a_frame_and_no_player(visit,
     expect(viewer(page).locator(".media img")).to_have_js_property("naturalWidth", 384)
     expect(page.locator("video")).to_have_count(0)
     expect(page.get_by_role("link", name="Download")).to_be_visible()
+
+
+@pytest.mark.parametrize("name", ["late.mp4", "late.webm"])
+def test_a_video_whose_timestamps_start_late_opens_at_the_matched_picture(visit, shoebox, clip, name):
+    late = clip(name, "libvpx-vp9", first_s=10)
+    time_s = body(shoebox.get(f"/api/images/{late['id']}", params={"frame": 3}))["time_s"]
+    page = visit(shoebox, f"#/browse?open={late['id']}&frame=3")
+    assert 3 <= time_s < 6
+    expect(page.locator("video")).to_have_js_property("currentTime", 10 + time_s)
 
 
 def test_matched_points_go_when_the_video_leaves_their_frame(visit, shoebox, clip):
