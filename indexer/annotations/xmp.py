@@ -13,7 +13,7 @@ MOST_BYTES = 64 << 20
 # Each costs up to 300 bytes of memory once parsed.
 MOST_NODES = 500_000
 
-_NAMESPACES = {
+NAMESPACES = {
     "x": "adobe:ns:meta/",
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "dc": "http://purl.org/dc/elements/1.1/",
@@ -28,11 +28,12 @@ _NAMESPACES = {
     "mwg-rs": "http://www.metadataworkinggroup.com/schemas/regions/",
     "acdsee-rs": "http://ns.acdsee.com/regions/",
     "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
+    "mediapro": "http://ns.iview-multimedia.com/mediapro/1.0/",
     "lookalike": "urn:lookalike:xmp/1.0/",
 }
 # Windows and exiftool also write it without its last slash.
 _SHORT_MICROSOFT_NAMESPACE = re.compile(rb"""http://ns\.microsoft\.com/photo/1\.0(?=["'])""")
-_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 
 # Each property's source where the packet is embedded, and where it is a sidecar.
 _DATES = {
@@ -90,7 +91,7 @@ class _Properties:
             root = etree.fromstring(packet.lstrip(), parser)
         except etree.XMLSyntaxError:
             root = None
-        rdf = None if root is None else next(root.iter(_qualified("rdf:RDF")), None)
+        rdf = None if root is None else next(root.iter(qualified("rdf:RDF")), None)
         if rdf is None:
             raise ValueError("It is not XMP.")
         self._rdf = rdf
@@ -101,10 +102,10 @@ class _Properties:
     def values(self, name: str) -> Iterator[str]:
         """The photo's own values, and not those of a structure, such as the files that it was made from."""
         for description in self._rdf:
-            yield from _values(description, _qualified(name))
+            yield from _values(description, qualified(name))
 
     def nested_values(self, name: str) -> Iterator[str]:
-        for found in self._rdf.xpath(f".//{name} | .//@{name}", namespaces=_NAMESPACES):
+        for found in self._rdf.xpath(f".//{name} | .//@{name}", namespaces=NAMESPACES):
             yield found if isinstance(found, str) else found.text or ""
 
 
@@ -112,7 +113,7 @@ def _values(description: Any, name: str) -> Iterator[str]:
     if value := description.get(name):
         yield value.strip()
     for element in description.iterchildren(name):
-        items = sorted(element.iter(_qualified("rdf:li")), key=lambda it: it.get(_LANGUAGE) != "x-default")
+        items = sorted(element.iter(qualified("rdf:li")), key=lambda it: it.get(LANGUAGE) != "x-default")
         yield from filter(None, ((item.text or "").strip() for item in items or [element]))
 
 
@@ -142,9 +143,9 @@ def _rating(properties: _Properties) -> int | None:
     return stars
 
 
-def _qualified(name: str) -> str:
+def qualified(name: str) -> str:
     prefix, local = name.split(":")
-    return f"{{{_NAMESPACES[prefix]}}}{local}"
+    return f"{{{NAMESPACES[prefix]}}}{local}"
 
 
 def _without_ancestors(packet: bytes) -> bytes:

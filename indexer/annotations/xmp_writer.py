@@ -4,26 +4,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from indexer.annotations import Annotations, tidy_text
-from indexer.annotations.xmp import from_xmp, require_within_limits
+from indexer.annotations.xmp import LANGUAGE, NAMESPACES, from_xmp, qualified, require_within_limits
 from models.location import Location
 
-_NAMESPACES = {
-    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
-    "dc": "http://purl.org/dc/elements/1.1/",
-    "exif": "http://ns.adobe.com/exif/1.0/",
-    "photoshop": "http://ns.adobe.com/photoshop/1.0/",
-    "tiff": "http://ns.adobe.com/tiff/1.0/",
-    "xmp": "http://ns.adobe.com/xap/1.0/",
-    "lr": "http://ns.adobe.com/lightroom/1.0/",
-    "digiKam": "http://www.digikam.org/ns/1.0/",
-    "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
-    "mediapro": "http://ns.iview-multimedia.com/mediapro/1.0/",
-    "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
-    "lookalike": "urn:lookalike:xmp/1.0/",
-}
-_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _BLANK = f"""<x:xmpmeta xmlns:x="adobe:ns:meta/">
- <rdf:RDF xmlns:rdf="{_NAMESPACES["rdf"]}"/>
+ <rdf:RDF xmlns:rdf="{NAMESPACES["rdf"]}"/>
 </x:xmpmeta>""".encode()
 
 # Each list of tags, and what separates the levels of a hierarchy in it.
@@ -59,7 +44,7 @@ class Sidecar:
             self._root = etree.fromstring(packet.lstrip(), parser)
         except etree.XMLSyntaxError as error:
             raise ValueError(f"It is not well-formed XML ({error.msg}).") from error
-        rdf = next(self._root.iter(_qualified("rdf:RDF")), None)
+        rdf = next(self._root.iter(qualified("rdf:RDF")), None)
         if rdf is None:
             raise ValueError("It is not XMP.")
         self._rdf = rdf
@@ -106,12 +91,12 @@ class Sidecar:
                 self._set(name, None)
                 continue
             languages = self._container(name, "rdf:Alt")
-            old = next((it.text for it in languages if it.get(_LANGUAGE) == "x-default"), None)
+            old = next((it.text for it in languages if it.get(LANGUAGE) == "x-default"), None)
             for item in list(languages):  # the default is often repeated under its real language
-                if item.get(_LANGUAGE) in ("x-default", None) or item.text == old:
+                if item.get(LANGUAGE) in ("x-default", None) or item.text == old:
                     languages.remove(item)
             languages.insert(0, default := _add(languages, "rdf:li", caption))
-            default.set(_LANGUAGE, "x-default")
+            default.set(LANGUAGE, "x-default")
         self._note_cleared("caption", not caption)
 
     def change_tags(self, before: Collection[str], after: Sequence[str]) -> None:
@@ -157,25 +142,25 @@ class Sidecar:
 
     def _descriptions(self) -> Iterator[Any]:
         """The photo's own, without those of structures such as regions."""
-        descriptions: Iterator[Any] = self._rdf.iterchildren(_qualified("rdf:Description"))
+        descriptions: Iterator[Any] = self._rdf.iterchildren(qualified("rdf:Description"))
         return descriptions
 
     def _elements(self, name: str) -> list[Any]:
-        return [it for parent in self._descriptions() for it in parent.iterchildren(_qualified(name))]
+        return [it for parent in self._descriptions() for it in parent.iterchildren(qualified(name))]
 
     def _has(self, name: str) -> bool:
         return bool(self._items(name))
 
     def _items(self, name: str) -> list[str]:
         """RDF lets a property be an attribute, an element, or an element that holds a list."""
-        texts = [parent.get(_qualified(name)) for parent in self._descriptions()]
+        texts = [parent.get(qualified(name)) for parent in self._descriptions()]
         for element in self._elements(name):
-            texts += [it.text for it in list(element.iter(_qualified("rdf:li"))) or [element]]
+            texts += [it.text for it in list(element.iter(qualified("rdf:li"))) or [element]]
         return [text.strip() for text in texts if text and text.strip()]
 
     def _set(self, name: str, text: str | None) -> None:
         for parent in self._descriptions():
-            parent.attrib.pop(_qualified(name), None)
+            parent.attrib.pop(qualified(name), None)
         for element in self._elements(name):
             element.getparent().remove(element)
         if text:
@@ -199,7 +184,7 @@ class Sidecar:
         description = next(self._descriptions(), None)
         if description is None:
             description = _add(self._rdf, "rdf:Description")
-            description.set(_qualified("rdf:about"), "")
+            description.set(qualified("rdf:about"), "")
         return description
 
 
@@ -207,14 +192,9 @@ def _add(parent: Any, name: str, text: str | None = None) -> Any:
     from lxml import etree
 
     prefix = name.partition(":")[0]
-    element = etree.SubElement(parent, _qualified(name), nsmap={prefix: _NAMESPACES[prefix]})
+    element = etree.SubElement(parent, qualified(name), nsmap={prefix: NAMESPACES[prefix]})
     element.text, element.tail = text and tidy_text(text), "\n"
     return element
-
-
-def _qualified(name: str) -> str:
-    prefix, local = name.split(":")
-    return f"{{{_NAMESPACES[prefix]}}}{local}"
 
 
 def _fold(tag: str) -> str:

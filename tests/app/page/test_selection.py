@@ -82,7 +82,9 @@ def test_a_finger_selects_and_an_upload_is_erased_only_when_asked_twice(visit, s
     expect(page.locator(".deleted li")).to_contain_text("to be erased on")
     expect_accessible(page)
     page.get_by_role("button", name="Erase photo.jpg").tap()
-    assert [it["id"] for it in body(shoebox.get("/api/trash"))["images"]] == [body(added, 201)["id"]]
+    assert [it["id"] for it in body(shoebox.get("/api/trash", headers=bearer()))["images"]] == [
+        body(added, 201)["id"]
+    ]
     page.get_by_role("dialog").get_by_role("button", name="Erase").tap()
     expect(page.get_by_text("The trash is empty")).to_be_visible()
     assert not list(shoebox.root.glob("originals/*/*"))
