@@ -14,6 +14,7 @@ from indexer.catalogue import contents
 from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.records import Record
 from indexer.filters import store as filtered
+from indexer.indexes.classes import class_test
 from indexer.indexes.snapshot import Snapshot
 from indexer.progress import Progress, no_progress
 from indexer.threads import usable_cores
@@ -65,7 +66,10 @@ class _Inquiry:
         labels = np.array([number_of[label or ""] for _, label in rows])
 
         progress("Testing the labels")
-        self.kinds, jury = Kinds.of(labels, self._read), Jury(labels, self._read)
+        self.kinds, jury = (
+            Kinds.of(labels, self._read, class_test(snapshot.catalogue.preset)),
+            Jury(labels, self._read),
+        )
         self._findings = None
         if (self.kinds.is_class | self.kinds.is_coherent).any():
             blocks, opinions = jury.blocks(), []

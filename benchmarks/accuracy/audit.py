@@ -11,6 +11,7 @@ from benchmarks.sets import engine_for, parser, print_table
 from indexer.catalogue import contents
 from indexer.filters import store as filtered
 from indexer.filters.filters import EVERYTHING
+from indexer.indexes.classes import class_test
 from models.classification.label_cross_validation import Jury, Kinds
 from models.classification.label_findings import Findings
 
@@ -25,10 +26,12 @@ def swapped(truths, seed):
     return labels
 
 
-def audited(labels, read):
+def audited(labels, read, test):
     jury = Jury(labels, read)
     blocks = jury.blocks()
-    return Findings.of(labels, Kinds.of(labels, read), jury.joined(blocks, [*map(jury.opinion, blocks)]))
+    return Findings.of(
+        labels, Kinds.of(labels, read, test), jury.joined(blocks, [*map(jury.opinion, blocks)])
+    )
 
 
 def by_cleanlab(arguments, name, images, trials):
@@ -52,13 +55,15 @@ def row(arguments, name):
     truths = np.unique([it.label for it in images], return_inverse=True)[1]
     trials = [swapped(truths, seed) for seed in range(arguments.seed, arguments.seed + arguments.trials)]
 
+    test = class_test(snapshot.catalogue.preset)
+
     def read(rows):
         return features[rows], snapshot.embed(features[rows])
 
     *peers, clean_peer = by_cleanlab(arguments, name, images, [*trials, truths])
     totals = np.zeros(5, int)
     for labels, peer in zip(trials, peers, strict=True):
-        ours, wrong = audited(labels, read), set(np.flatnonzero(labels != truths).tolist())
+        ours, wrong = audited(labels, read, test), set(np.flatnonzero(labels != truths).tolist())
         flagged = ours.mislabelled.tolist()
         missed = [len(wrong - set(it)) for it in (flagged, peer["order"][: len(flagged)])]
         totals += (
@@ -67,7 +72,7 @@ def row(arguments, name):
             *missed,
             sum(ours.suggested[it] == truths[it] for it in wrong & {*flagged}),
         )
-    return name, *totals.tolist(), len(audited(truths, read).mislabelled), clean_peer["flagged"]
+    return name, *totals.tolist(), len(audited(truths, read, test).mislabelled), clean_peer["flagged"]
 
 
 def main():

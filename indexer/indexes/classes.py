@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -19,7 +20,10 @@ from indexer.indexes.vector_index import VectorIndex
 from models.arrays import Floats, Ints, Mask
 from models.classification.classifier import MOST_CLASSES, Classifier
 from models.classification.label_model import LabelModel
-from models.classification.label_vote import is_usable_by_vote
+from models.classification.label_vote import predictability_by_vote
+from models.classification.logistic import Logistic, probability
+from models.classification.predictability import is_usable
+from models.presets.preset import Preset
 
 # The index is written again once so great a share of it has changed. Till then readers add the new frames.
 MOST_LAG = 0.001
@@ -67,11 +71,13 @@ class ClassIndex:
 
 @dataclass(frozen=True)
 class Classes:
-    """`examples` are the (N,) frames that the `model` learnt from, and `sample` is a hash of them.
+    """A collection's trained classifier, and its index by class.
 
+    `examples` are the (N,) frames that the `model` learnt from, and `sample` is a hash of them.
     A reader's `tail` has the frames that are newer than the `index`.
     """
 
+    preset: Preset
     labels: list[str]
     model: LabelModel
     examples: Ints
@@ -87,7 +93,7 @@ class Classes:
     def train(
         cls, catalogue: Catalogue, sample: LabelledSample, frame_ids: Ints, earlier: Self | None
     ) -> Self | None:
-        """None where no label can be told from the pictures.
+        """The trained classes, or None where no label can be told from the pictures.
 
         Most changes to a large collection leave its sample as it was, and then the `earlier` work still holds.
         """
@@ -98,19 +104,19 @@ class Classes:
                 return earlier
             index = ClassIndex.build(catalogue, earlier.classifier, frame_ids, earlier.index)
             return replace(earlier, index=index) if index else None
-        model = LabelModel.fit(sample.features, sample.examples)
+        model = LabelModel.fit(sample.features, sample.examples, class_test(catalogue.preset))
         if model is None:
             return None
         index = ClassIndex.build(catalogue, model.classifier, frame_ids)
-        return cls(sample.labels, model, sample.frame_ids, index, digest) if index else None
+        return cls(catalogue.preset, sample.labels, model, sample.frame_ids, index, digest) if index else None
 
     @classmethod
-    def load(cls, directory: Path) -> Self:
+    def load(cls, preset: Preset, directory: Path) -> Self:
         with np.load(directory / "classifier.npz") as arrays:
             model, examples = LabelModel.of_arrays(arrays), arrays["examples"]
         index = ClassIndex(np.load(directory / "frames.npy"), VectorIndex.load(directory))
         said = json.loads((directory / "labels.json").read_bytes())
-        return cls(said["labels"], model, examples, index, said["sample"])
+        return cls(preset, said["labels"], model, examples, index, said["sample"])
 
     def search(self, features: Floats, allowed: Mask, count: int) -> Hits:
         vector = self.classifier.vectors(features[None])[0]
@@ -118,15 +124,20 @@ class Classes:
 
     def has_class_for(self, features: Floats) -> bool:
         """Whether the label that a picture would fall under is a true class."""
-        return bool(self.model.is_class[self.classifier.margins(features[None]).argmax()] >= 0.5)
+        return bool(self.model.is_class[self.model.likeliest(features)] >= 0.5)
 
     def likeliest_examples(self, features: Floats) -> Ints:
         """Some frames of the class that a picture would fall in."""
         return self.examples[self.model.likeliest_examples(features)]
 
-    def familiarity(self, features: Floats, cosines: Floats) -> float:
-        """How surely a picture is of a true class, given its cosines with its `likeliest_examples`."""
-        return float(self.model.chances(features, cosines) @ self.model.is_class)
+    def familiarity(self, features: Floats, cosines: Floats, resemblance: float | None = None) -> float:
+        """The probability that a picture is of one of the classes.
+
+        It is judged by its cosines with its `likeliest_examples`, and its patches' `resemblance` to the nearest.
+        """
+        weights = self.preset.tuning["classes"]["familiarity" + "_without_patches" * (resemblance is None)]
+        measures = self.model.measures(features, cosines) | {"resemblance": resemblance or 0}
+        return float(probability(weights, measures) * self.model.is_class[self.model.likeliest(features)])
 
     def save(self, directory: Path) -> None:
         np.savez(directory / "classifier.npz", examples=self.examples, **self.model.arrays())
@@ -136,10 +147,10 @@ class Classes:
 
 
 class ClassTraining(Derivation[Classes]):
-    """The piece's notes are the `size` of its index, and the `last_frame_id` there.
+    """Keeps the classifier trained.
 
-    They also say whether some label `is_usable`, and whether there are `too_many` for S3R. Where it is not
-    trained, the piece has only those.
+    The piece notes whether some label `is_usable`, and whether there are `too_many` for S3R. If S3R is trained,
+    it also notes the `size` of the index and its `last_frame_id`.
     """
 
     kind = "classes"
@@ -158,11 +169,12 @@ class ClassTraining(Derivation[Classes]):
         if sample is None:
             return Piece()
         if not 2 <= count <= MOST_CLASSES:
+            predictable = predictability_by_vote(sample.examples, class_test(catalogue.preset))
             return Piece(
-                [], {"is_usable": is_usable_by_vote(sample.examples), "too_many": count > MOST_CLASSES}
+                [], {"is_usable": is_usable(sample.examples, predictable), "too_many": count > MOST_CLASSES}
             )
         intact = [path for name in earlier.names if is_intact(path := collection.derived / name)]
-        before = Classes.load(intact[0]) if intact else None
+        before = Classes.load(catalogue.preset, intact[0]) if intact else None
         classes = Classes.train(catalogue, sample, frame_ids, before)
         if classes is None:
             return Piece()
@@ -174,7 +186,8 @@ class ClassTraining(Derivation[Classes]):
     def load(self, loader: Loader, piece: Piece, before: Classes | None) -> Classes | None:
         if not piece.names:
             return None
-        catalogue, classes = loader.collection.catalogue, loader.read(piece.names[0], Classes.load)
+        catalogue = loader.collection.catalogue
+        classes = loader.read(piece.names[0], partial(Classes.load, catalogue.preset))
         tail = before.tail if before and before.index is classes.index else None
         newer = contents.frame_ids(catalogue, piece.notes["last_frame_id"])
         if not (tail and np.array_equal(tail.frame_ids, newer)):
@@ -183,6 +196,12 @@ class ClassTraining(Derivation[Classes]):
 
 
 CLASSES = ClassTraining()
+
+
+def class_test(preset: Preset) -> Logistic:
+    """The fitted weights that say whether a label is a class."""
+    weights: Logistic = preset.tuning["classes"]["class_test"]
+    return weights
 
 
 def has_usable_label(catalogue: Catalogue) -> bool:
@@ -194,7 +213,7 @@ def has_usable_label(catalogue: Catalogue) -> bool:
 
 
 def has_too_many_labels(catalogue: Catalogue) -> bool:
-    """For S3R, when it was last to be trained."""
+    """Whether there were more labels than S3R takes, at the last training."""
     return bool(_notes(catalogue).get("too_many"))
 
 

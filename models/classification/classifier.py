@@ -21,7 +21,7 @@ SETTINGS = Settings(cost=1, normalised=True)
 FOLDS = 3
 # Held-out images are enough once there are this many; each further fold costs a whole training.
 ENOUGH_HELD_OUT = 900
-# What an SVM's margin is usually worth in log odds. It stands where too few images are held out to say.
+# What an SVM's margin is usually worth in log odds. It is the prior, where few images are held out.
 USUAL_SHARPNESS = 3.0
 # The final model has seen every image, and its margins are wider than those of the folds. 1 is too sure.
 FINAL_SHARPNESS = 0.87
@@ -33,6 +33,8 @@ CLOSE_CALL = 0.6
 
 @dataclass(frozen=True)
 class Classifier:
+    """S3R on standardised features. `sharpness` is the inverse temperature of its probabilities."""
+
     s3r: S3R
     centre: Floats
     spread: Floats
@@ -53,18 +55,18 @@ class Classifier:
         """(N, K): about 1 for a clear member of a class, and −1 for a clear stranger to it."""
         return self.s3r.decision(self._standard(features))
 
+    def logits(self, features: Floats) -> Floats:
+        """(N, K): the margins after temperature scaling."""
+        return self.sharpness * self.margins(features)
+
     def probabilities(self, features: Floats) -> Floats:
         """(N, K), supposing that each picture shows one of the classes."""
-        return softmax(self.sharpness * self.margins(features))
+        return softmax(self.logits(features))
 
     def is_in_doubt(self, features: Floats) -> bool:
         """Whether no class claims a picture with these (D,) features, or two nearly tie."""
         second, first = np.sort(self.margins(features[None])[0])[-2:]
         return bool(first < 0 or first - second < CLOSE_CALL)
-
-    def by_best_look(self, looks: Floats) -> Floats:
-        """(K,) probabilities, from the (n, D) features of one picture. Each class keeps its widest margin."""
-        return softmax(self.sharpness * self.margins(looks).max(axis=0))
 
     def vectors(self, features: Floats) -> Floats:
         """(N, at most 256) unit vectors: near each other for one class, and nearer for one sub-space."""
@@ -103,7 +105,7 @@ def cross_validate(features: Floats, examples: Examples) -> HeldOut:
 
 
 def held_out_scores(decide: Callable[[Ints, Ints], Floats], examples: Examples) -> HeldOut:
-    """`decide` learns from some rows and scores others. A label's only group is never held out."""
+    """Grouped cross-validation: `decide` learns from some rows and scores others. A label's only group stays in."""
     labels, leading = examples.labels, examples.is_leader
     turns = np.zeros(len(labels), int)
     turns[leading] = place_in_class(labels[leading]) % FOLDS

@@ -10,8 +10,8 @@ from typing import Any, Self
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask, unit
-from models.classification.classifier import SETTINGS, cross_validate, held_out_scores, softmax
-from models.classification.label_model import LabelModel, class_sharpness, unsorted
+from models.classification.classifier import SETTINGS, cross_validate, held_out_scores
+from models.classification.label_model import LabelModel, class_sharpness
 from models.classification.predictability import Examples, HeldOut
 from models.classification.s3r import S3R
 from models.classification.scaling import scaling
@@ -26,7 +26,7 @@ _JITTER = 1e-4
 
 @dataclass(frozen=True)
 class JointClassifier:
-    """`s3r` reads a picture's kernel values with the (N, D + 768) `examples`, which are scaled as `_joined` does."""
+    """A kernel S3R: `s3r` reads a picture's kernel values with the standardised (N, D + 768) `examples`."""
 
     s3r: S3R
     examples: Floats
@@ -47,12 +47,11 @@ class JointClassifier:
 
         alone, together = cross_validate(features, examples), held_out_scores(decide, examples)
         together = replace(together, scores=_blend(together.scores, alone.scores))
-        is_class = plain.is_class > 0
+        is_class = plain.is_class >= 0.5
         if _mistakes(together, labels, is_class) >= _mistakes(alone, labels, is_class):
             return None
         sharpness = class_sharpness(together, labels, is_class)
-        kept = ~unsorted(examples, plain.predictability, plain.coherence, plain.usual_cosine)
-        return cls(_kernel_s3r(joined[kept], labels[kept]), joined[kept], centre, spread, sharpness)
+        return cls(_kernel_s3r(joined, labels), joined, centre, spread, sharpness)
 
     @classmethod
     def of_arrays(cls, arrays: Mapping[str, Any]) -> Self:
@@ -62,10 +61,10 @@ class JointClassifier:
     def arrays(self) -> dict[str, Any]:
         return vars(self.s3r) | {field.name: getattr(self, field.name) for field in fields(self)[1:]}
 
-    def probabilities(self, features: Floats, text_vectors: Floats, plain: LabelModel) -> Floats:
-        """(N, K), supposing that each picture shows one of the classes."""
+    def logits(self, features: Floats, text_vectors: Floats, plain: LabelModel) -> Floats:
+        """(N, K), after temperature scaling."""
         values = _kernel(_joined(features, text_vectors, self.centre, self.spread), self.examples)
-        return softmax(self.sharpness * _blend(self.s3r.decision(values), plain.classifier.margins(features)))
+        return self.sharpness * _blend(self.s3r.decision(values), plain.classifier.margins(features))
 
 
 def _joined(features: Floats, text_vectors: Floats, centre: Floats, spread: Floats) -> Floats:
@@ -81,7 +80,7 @@ def _kernel(a: Floats, b: Floats) -> Floats:
 
 
 def _kernel_s3r(examples: Floats, labels: Ints) -> S3R:
-    """It learns on points whose products are the kernel, and its weights are then turned to read kernel values."""
+    """S3R trained on the kernel's Cholesky factor, with its weights converted to read kernel values."""
     from scipy.linalg import cholesky, solve_triangular
 
     points = cholesky(_kernel(examples, examples) + _JITTER * np.eye(len(examples)), lower=True)
@@ -96,6 +95,6 @@ def _blend(margins: Floats, plain_margins: Floats) -> Floats:
 
 
 def _mistakes(held_out: HeldOut, labels: Ints, is_class: Mask) -> int:
-    """Among the examples of true classes, as a mixed folder's are told right only by luck."""
+    """Held-out errors on true classes. A mixed folder's pictures are classified right only by luck."""
     truths = labels[held_out.rows]
     return int(np.count_nonzero((held_out.scores.argmax(axis=1) != truths) & is_class[truths]))

@@ -10,7 +10,8 @@ from models.arrays import Floats, Ints, Mask
 from models.classification.classifier import MOST_IMAGES, place_in_class
 from models.classification.familiarity import usual_cosine
 from models.classification.held_out_ridge import Opinion, held_out_supports, is_most_of_label
-from models.classification.predictability import BROAD_BELOW, Examples, HeldOut, coherence, predictability
+from models.classification.logistic import Logistic
+from models.classification.predictability import Examples, HeldOut, coherence, label_measures, predictability
 from models.projection import Projection
 
 # The pictures that are judged together. More judge better, and the time for each grows with the square.
@@ -23,6 +24,8 @@ AXES = 48
 LABELS_AT_ONCE = 150
 # A label with fewer pictures is not tested.
 FEWEST_PICTURES = 3
+# A label is coherent if its pictures have this share of the collection's usual cosine among themselves.
+COHERENT_FROM = 0.3
 # A label is a class if most of it has this support, and this share of the usual cosine among itself.
 CORE_SUPPORT, CORE_COHERENCE = 0.7, 0.2
 
@@ -43,7 +46,7 @@ class Kinds:
         return bool(2 * self.is_class.sum() > self.is_tested.sum())
 
     @classmethod
-    def of(cls, labels: Ints, read: Read) -> Self:
+    def of(cls, labels: Ints, read: Read, class_test: Logistic) -> Self:
         """From (N,) labels in a random order."""
         is_tested = np.bincount(labels) >= FEWEST_PICTURES
         proven, coherent = np.zeros((2, len(is_tested)), bool)
@@ -51,7 +54,7 @@ class Kinds:
         for chosen in np.array_split(tested, len(tested) // LABELS_AT_ONCE + 1) if len(tested) else ():
             rows = np.flatnonzero(np.isin(labels, chosen))
             rows = rows[np.argsort(places[rows], kind="stable")[:MOST_IMAGES]]
-            proven[chosen], coherent[chosen] = _tested(*_examples(rows, labels, read))
+            proven[chosen], coherent[chosen] = _tested(*_examples(rows, labels, read), class_test)
         kinds = cls(is_tested, proven, coherent)
         # Among real classes, two names for one thing cannot be told apart, and are classes all the same.
         return replace(kinds, is_class=proven | coherent) if kinds.are_mostly_classes else kinds
@@ -108,16 +111,17 @@ def _examples(rows: Ints, labels: Ints, read: Read) -> tuple[Floats, Examples]:
     return features, Examples.grouped(embeddings, np.unique(labels[rows], return_inverse=True)[1])
 
 
-def _tested(features: Floats, examples: Examples) -> tuple[Mask, Mask]:
+def _tested(features: Floats, examples: Examples, class_test: Logistic) -> tuple[Mask, Mask]:
     """(K,): the labels that prove to be classes, and those that are coherent."""
     labels, leading, usual = examples.labels, examples.is_leader, usual_cosine(examples.embeddings)
-    coherent = coherence(examples.embeddings, labels) >= BROAD_BELOW * usual
+    coherent = coherence(examples.embeddings, labels) >= COHERENT_FROM * usual
     one_thing = np.bincount(labels, is_most_of_label(examples)) > 0
     if (count := len(coherent)) == 1:
         return one_thing, coherent
     supports = held_out_supports(features, examples)
     testable = np.flatnonzero(examples.group_counts[labels] > 1)
-    predictable = predictability(examples, usual, HeldOut(testable, supports[testable])) >= 0.5
+    measures = label_measures(examples, usual, HeldOut(testable, supports[testable]))
+    predictable = predictability(measures, class_test) >= 0.5
     # Many mistakes spoil that test, and leave the class a core that is supported and alike.
     is_core = leading & (supports[np.arange(len(labels)), labels] >= CORE_SUPPORT)
     cores = coherence(examples.embeddings, np.where(is_core, labels, count))[:count]

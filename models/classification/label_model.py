@@ -1,4 +1,4 @@
-"""What is learnt of a collection's labels: S3R, and how far each label can be believed."""
+"""What is learnt from a collection's labels: S3R, and the probability that each label is a class."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -7,28 +7,27 @@ from typing import Any, Self
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask
-from models.classification.classifier import Classifier, cross_validate, fit_sharpness
-from models.classification.familiarity import closeness, familiarity, usual_cosine
+from models.classification.classifier import Classifier, cross_validate, fit_sharpness, softmax
+from models.classification.familiarity import familiarity_measures, usual_cosine
+from models.classification.logistic import Logistic
 from models.classification.predictability import (
-    LOOSER_BY,
     Examples,
     HeldOut,
     coherence,
     is_usable,
+    label_measures,
     predictability,
 )
 from models.classification.s3r import S3R
 from models.projection import Projection
 
-# The pictures of a class that a query is compared with. More costs time, and changes little.
-MOST_COMPARED = 200
-# Even a stranger's classes keep their order.
-LEAST_KNOWN = 1e-4
+# A query is compared with this many of a class's examples by embedding, and with the nearest few patch by patch.
+MOST_COMPARED, COMPARED_EXAMPLES = 200, 5
 
 
 @dataclass(frozen=True)
 class LabelModel:
-    """`example_labels` is (N,), and the other arrays are (K,).
+    """S3R, trained on every label, with its (N,) `example_labels` and three (K,) facts about each label.
 
     `is_class` is a label's `predictability`, or 1 where its pictures all show one thing. `usual_cosine` is
     how near an example's nearest neighbour tends to be.
@@ -42,20 +41,16 @@ class LabelModel:
     usual_cosine: float
 
     @classmethod
-    def fit(cls, features: Floats, examples: Examples) -> Self | None:
+    def fit(cls, features: Floats, examples: Examples, class_test: Logistic) -> Self | None:
         """None if no label is usable. S3R reads the (N, D) `features`, and all else the examples' embeddings."""
         labels, usual = examples.labels, usual_cosine(examples.embeddings)
         held_out = cross_validate(features, examples)
-        predictable = predictability(examples, usual, held_out)
+        predictable = predictability(label_measures(examples, usual, held_out), class_test)
         if not is_usable(examples, predictable):
             return None
         is_class = np.maximum(predictable, examples.group_counts == 1)
-        coherences = coherence(examples.embeddings, labels)
-        kept = ~unsorted(examples, predictable, coherences, usual)
-        classifier = Classifier.fit(
-            features[kept], labels[kept], class_sharpness(held_out, labels, is_class > 0)
-        )
-        return cls(classifier, labels, predictable, is_class, coherences, usual)
+        classifier = Classifier.fit(features, labels, class_sharpness(held_out, labels, is_class >= 0.5))
+        return cls(classifier, labels, predictable, is_class, coherence(examples.embeddings, labels), usual)
 
     @classmethod
     def of_arrays(cls, arrays: Mapping[str, Any]) -> Self:
@@ -72,35 +67,30 @@ class LabelModel:
         named = (pair for part in parts if part for pair in vars(part).items())
         return {name: value for name, value in named if isinstance(value, np.ndarray | float)}
 
-    def likeliest_examples(self, features: Floats) -> Ints:
-        """Rows of the class that a picture with these (D,) features would fall in."""
-        likeliest = self.classifier.margins(features[None]).argmax()
-        return np.flatnonzero(self.example_labels == likeliest)[:MOST_COMPARED]
+    def shares(self, logits: Floats) -> Floats:
+        """(K,) probabilities from a classifier's logits, supposing that the picture has one of the labels.
 
-    def chances(self, features: Floats, cosines: Floats, detail: float = 0) -> Floats:
-        """(K,), given its cosines with the `likeliest_examples`. What they leave of 1 is: none of the labels."""
-        [margins], usual = self.classifier.margins(features[None]), self.usual_cosine
-        known = familiarity(
-            float(closeness(cosines)) / usual, self.coherence[margins.argmax()] / usual, margins.max(), detail
-        )
-        chances: Floats = max(known, LEAST_KNOWN) * self.classifier.probabilities(features[None])[0]
-        return chances
+        Labels that are more likely classes than not keep their order. The others, such as `unsorted`, give way.
+        """
+        return softmax(logits + np.log((2 * self.is_class).clip(1e-6, 1)))
+
+    def likeliest(self, features: Floats) -> int:
+        """The label of a picture with these (D,) features."""
+        return int(self.shares(self.classifier.logits(features[None])[0]).argmax())
+
+    def likeliest_examples(self, features: Floats) -> Ints:
+        """Rows of the examples of that label."""
+        return np.flatnonzero(self.example_labels == self.likeliest(features))[:MOST_COMPARED]
+
+    def measures(self, features: Floats, cosines: Floats) -> dict[str, float]:
+        """What says whether a picture is of that label at all, given its cosines with the `likeliest_examples`."""
+        label = self.likeliest(features)
+        margin = float(self.classifier.margins(features[None])[0, label])
+        return familiarity_measures(cosines, float(self.coherence[label]), self.usual_cosine, margin)
 
 
 def class_sharpness(held_out: HeldOut, labels: Ints, is_class: Mask) -> float:
-    """Among the classes alone, as folders that cannot be told apart would make them all timid."""
+    """The inverse temperature, fitted on the classes alone: folders that cannot be told apart would lower it."""
     truths = labels[held_out.rows]
     counted = is_class[truths]
     return fit_sharpness(held_out.scores[counted][:, is_class], (is_class.cumsum() - 1)[truths[counted]])
-
-
-def unsorted(examples: Examples, predictable: Floats, coherences: Floats, usual: float) -> Mask:
-    """(N,): pictures of a class that lie in a mixed folder, and would teach S3R that they are not of it."""
-    embeddings, labels = examples.embeddings, examples.labels
-    found = np.zeros(len(labels), bool)
-    for label in np.flatnonzero(predictable == 1):
-        rows = ((predictable == 0) & (coherences < coherences[label] - LOOSER_BY * usual))[labels]
-        near = closeness(embeddings[rows] @ embeddings[labels == label].T)
-        found[rows] |= near > coherences[label] - LOOSER_BY * usual
-    found[np.unique(labels, return_index=True)[1]] &= np.bincount(labels, ~found) > 0  # each label keeps one
-    return found

@@ -6,29 +6,15 @@ from typing import Self
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask
+from models.classification.logistic import Logistic, Measures, probability
 
 # Pictures are one group if they lie this share of the way from their label's usual cosine to 1.
 # Lower keeps more of an outing out of its own test, and leaves a real class less to learn from.
 GROUP_FROM = 0.5
 # A label's usual cosine counts as this at most, so that a label of one burst is one group.
 TIGHTEST_CLASS = 0.7
-# The next three are mean cosines, as shares of the collection's usual cosine between nearest neighbours.
-# Under this a label is broad: its pictures have little more in common than any photos.
-BROAD_BELOW = 0.3
-# A label that is this much less coherent than another may hold some of the other's kind.
-LOOSER_BY = 0.17
-# A picture that is this much nearer to another label's pictures than to its own label's belongs there.
-ASTRAY_BY = 0.13
-# The areas under the ROC curve at which a label begins to be predicted, and is predicted in full.
-SEPARATION = 0.6, 0.8
-# The same for a broad label, whose outings leak more, and the groups that it must have been tested on.
-BROAD_SEPARATION = 0.8, 0.9
-FEWEST_BROAD_GROUPS = 5
-# What a class is forgiven of that area against a looser label, half of which may be of its own kind.
-LOOSER_ALLOWANCE = 0.25
-# The pair scores, and the shares of a label's pictures, from which it begins to name the query, and does fully.
-SAME_THING_SCORE = 0.4, 0.8
-SAME_THING_SHARE = 0.3, 0.55
+# Coherence, as a share of the usual cosine, counts only within these bounds: likeness alone makes no class.
+COHERENCE = 0.03, 0.5
 
 
 @dataclass(frozen=True)
@@ -92,60 +78,49 @@ def coherence(embeddings: Floats, labels: Ints) -> Floats:
     return np.where(counts > 1, products / np.maximum(counts * (counts - 1), 1), 1)
 
 
-def predictability(examples: Examples, usual_cosine: float, trained: HeldOut | None = None) -> Floats:
-    """(K,), from 0 to 1: how well each label's unseen groups are told from those of its closest rival.
+def predictability(measures: Measures, class_test: Logistic) -> Floats:
+    """(K,): the probability that each label is a class, from its `label_measures`. Zero if it cannot be tested."""
+    return np.where(measures["is_testable"], probability(class_test, measures), 0)
 
-    Mean cosines tell them best from few examples, and a `trained` classifier where the difference is subtle.
+
+def label_measures(examples: Examples, usual_cosine: float, trained: HeldOut | None = None) -> Measures:
+    """(K,) each: how well a label's held-out groups are told from other labels', and how alike they are.
+
+    Mean cosines separate labels best from few examples, and a `trained` classifier where the difference is
+    subtle, so the better of the two counts.
     """
-    leading, plain = examples.is_leader, HeldOut.by_mean_cosine(examples)
+    leading, counts = examples.is_leader, examples.group_counts
+    separations = []
+    for trial in filter(None, (HeldOut.by_mean_cosine(examples), trained)):
+        counted = leading[trial.rows]
+        separations.append(_separations(examples.labels[trial.rows][counted], trial.scores[counted]))
+    from_closest, from_most = np.max(separations, axis=0)
     coherences = coherence(examples.embeddings[leading], examples.labels[leading]) / usual_cosine
-    contenders = ~_mixtures(examples.labels[plain.rows], plain.scores / usual_cosine)
-    found = []
-    for trial in filter(None, (plain, trained)):
-        labels = examples.labels[trial.rows]
-        counted = leading[trial.rows] & contenders[labels]
-        found.append(_told_apart(labels[counted], trial.scores[counted], coherences))
-    best: Floats = np.max(found, axis=0)
-    return best
+    return {
+        "from_closest": from_closest,
+        "from_most": from_most,
+        "coherence": np.log(coherences.clip(*COHERENCE)),
+        "is_testable": (counts > 1) * float(len(counts) > 1),
+    }
 
 
 def is_usable(examples: Examples, predictabilities: Floats) -> bool:
-    """Whether some label can be predicted, or most name one thing. A stray photo in a folder makes no catalogue."""
+    """Whether some label is a class, or most labels name one thing each, as a catalogue's do."""
     return bool(predictabilities.max() >= 0.5 or (examples.group_counts == 1).mean() > 0.5)
 
 
-def names_one_thing(scores: Floats) -> float:
-    """From 0 to 1, given a query's (n,) pair scores with a label's pictures: do they all show what it shows?"""
-    best = scores.max(initial=0)
-    share = scores.mean() / best if best else 0
-    return float(np.interp(best, SAME_THING_SCORE, (0, 1)) * np.interp(share, SAME_THING_SHARE, (0, 1)))
-
-
-def _mixtures(labels: Ints, cosines: Floats) -> Mask:
-    """(K,): labels such as `unsorted`, most of whose pictures are more like another label's than their own."""
-    astray = cosines.max(axis=1) - cosines[np.arange(len(labels)), labels] > ASTRAY_BY
-    found: Mask = np.bincount(labels, astray - 0.5, cosines.shape[1]) > 0
-    return found
-
-
-def _told_apart(labels: Ints, scores: Floats, coherences: Floats) -> Floats:
-    """(K,), from the (n,) labels of held-out groups and their (n, K) scores."""
-    tested = np.bincount(labels, minlength=len(coherences))
-    found = np.zeros(len(coherences))
-    for label in np.flatnonzero(tested).tolist() if len(coherences) > 1 else ():
-        tighter_by = coherences - coherences[label]
+def _separations(labels: Ints, scores: Floats) -> Floats:
+    """(2, K): each label's least and median ROC area against another, from (n,) labels and their (n, K) scores."""
+    tested = np.bincount(labels, minlength=scores.shape[1])
+    found = np.zeros((2, len(tested)))
+    for label in np.flatnonzero(tested).tolist():
         rivals = (tested > 0) & (np.arange(len(tested)) != label)
-        areas = _separations(label, labels, scores) + LOOSER_ALLOWANCE * (tighter_by < -LOOSER_BY)
-        least = areas[rivals].min(initial=1)
-        if coherences[label] >= BROAD_BELOW:
-            found[label] = np.interp(least, SEPARATION, (0, 1))
-        # Among real classes, a folder of everything else is told by elimination. It must be told from its like.
-        elif tested[label] >= FEWEST_BROAD_GROUPS and (tighter_by[rivals] < LOOSER_BY).any():
-            found[label] = np.interp(least, BROAD_SEPARATION, (0, 1))
+        areas = _roc_areas(label, labels, scores)[rivals] if rivals.any() else np.ones(1)
+        found[:, label] = areas.min(), np.median(areas)
     return found
 
 
-def _separations(label: int, labels: Ints, scores: Floats) -> Floats:
+def _roc_areas(label: int, labels: Ints, scores: Floats) -> Floats:
     """(K,): the area under the ROC curve of a label against each other, less its standard error."""
     leads = scores[:, [label]] - scores
     own, theirs = leads[labels == label][:, labels], leads[np.arange(len(labels)), labels]
@@ -156,7 +131,7 @@ def _separations(label: int, labels: Ints, scores: Floats) -> Floats:
 
 
 def _leaders(embeddings: Floats, tightest: float) -> Ints:
-    """For one label's (n, D) embeddings. The picture with the most near it leads them, and so on."""
+    """Greedy grouping of one label's (n, D) embeddings: the picture with the most neighbours leads them first."""
     cosines = embeddings @ embeddings.T
     leaders = np.full(len(cosines), -1)
     usual = min(np.median(cosines[~np.eye(len(cosines), dtype=bool)]), tightest) if len(cosines) > 1 else 0

@@ -50,6 +50,11 @@ def photos(folder):
     return sorted(file for files in by_label(folder).values() for file in files)
 
 
+def some(files, count=100):
+    """Evenly spaced."""
+    return files[:: max(1, len(files) // count)][:count]
+
+
 def dealt(files, folders=JUNK):
     """At random."""
     return in_runs(random.Random(0).sample(files, len(files)), folders)

@@ -22,7 +22,7 @@ from models.classification.joint_classifier import JointClassifier
 
 @dataclass(frozen=True)
 class JointClasses:
-    """It goes with the `Classes` that have the same `sample`. Without a `classifier`, theirs was better."""
+    """The joint classifier for the `Classes` with the same `sample`, or None where theirs made fewer errors."""
 
     sample: str
     classifier: JointClassifier | None
@@ -39,7 +39,7 @@ class JointClasses:
 
 
 class JointTraining(Derivation[JointClasses]):
-    """The piece notes whether text `is_on`."""
+    """Keeps the joint classifier trained. The piece notes whether text `is_on`."""
 
     kind = "joint_classes"
     depends_on = ("label_edits", "text_stage_edits")
@@ -59,13 +59,13 @@ class JointTraining(Derivation[JointClasses]):
         )
         if not (names and vocabulary):
             return nothing
-        classes = Classes.load(collection.derived / names[0])
+        classes = Classes.load(catalogue.preset, collection.derived / names[0])
         if any(JointClasses.load(collection.derived / it).sample == classes.sample for it in earlier.names):
             return earlier
         with catalogue.reading():
             sample = LabelledSample.draw(catalogue, vocabulary)
             found, vectors = text_vectors.read(catalogue, classes.examples)
-        # Either the labels have changed again, or the pass has yet to reach an example. Both bring us back.
+        # Either the labels have changed again, or the pass has yet to reach an example. Either causes a rebuild.
         if not sample or sample.digest() != classes.sample or not np.isin(sample.frame_ids, found).all():
             return nothing
         vectors = vectors[np.searchsorted(found, sample.frame_ids)]

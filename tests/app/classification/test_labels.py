@@ -8,14 +8,13 @@ import sys
 import pytest
 from PIL import Image, ImageDraw
 
-from benchmarks.accuracy.labels import some
 from indexer.indexes import classes
 from indexer.indexes.classes import has_usable_label
 from tests.library import picture
 from tests.photos import photo, save, view
 from tests.running import ask, environment, lookalike, serving
 from tests.samples import marks
-from tests.samples.messy_folders import Layout, by_label, in_runs, photos
+from tests.samples.messy_folders import Layout, by_label, in_runs, photos, some
 
 JUNK = {
     "100APPLE": ["astronaut", "camera", "chelsea", "china"],

@@ -5,6 +5,7 @@ from models.arrays import unit
 from models.classification import label_cross_validation
 from models.classification.label_cross_validation import Jury, Kinds
 from models.classification.label_findings import Findings
+from tests.samples.tuning import CLASS_TEST
 
 
 def pictures(truths, seed=0):
@@ -20,7 +21,9 @@ def audit(features, labels):
 
     judges = Jury(labels, read)
     blocks = judges.blocks()
-    return Findings.of(labels, Kinds.of(labels, read), judges.joined(blocks, [*map(judges.opinion, blocks)]))
+    return Findings.of(
+        labels, Kinds.of(labels, read, CLASS_TEST), judges.joined(blocks, [*map(judges.opinion, blocks)])
+    )
 
 
 @pytest.mark.parametrize(("classes", "block"), [(2, 1000), (12, 1000), (12, 70)])

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 from models.arrays import unit
 from models.classification.label_model import LabelModel
-from models.classification.label_vote import predictability_by_vote
-from models.classification.predictability import Examples, coherence, names_one_thing
+from models.classification.label_vote import combine, names_one_thing, predictability_by_vote
+from models.classification.predictability import Examples, coherence
+from tests.samples.tuning import CLASS_TEST
 
 SEEDS = st.integers(0, 10_000)
 few = settings(max_examples=10)
@@ -33,7 +34,11 @@ def examples(*folders):
 
 
 def fit(*folders):
-    return LabelModel.fit(np.vstack(folders), examples(*folders))
+    return LabelModel.fit(np.vstack(folders), examples(*folders), CLASS_TEST)
+
+
+def near(expected):
+    return pytest.approx(expected, abs=0.2)
 
 
 @few
@@ -51,8 +56,8 @@ def test_classes_are_predicted_and_the_folders_of_everything_else_are_not(seed, 
     world = World(seed)
     folders = [world.kind(12), world.kind(4), *(world.photos(30) for _ in range(junk))]
     expected = [1, 1] + [0] * junk
-    assert fit(*folders).predictability.tolist() == expected
-    assert predictability_by_vote(examples(*folders)).tolist() == expected
+    assert fit(*folders).predictability == near(expected)
+    assert predictability_by_vote(examples(*folders), CLASS_TEST) == near(expected)
 
 
 @few
@@ -61,28 +66,35 @@ def test_unsorted_pictures_of_the_classes_take_nothing_from_them(seed):
     world = World(seed)
     cats, dogs = world.kind(45), world.kind(45)
     model = fit(cats[:15], dogs[:15], np.vstack([cats[15:40], dogs[15:40]]))
-    assert model.predictability.tolist() == [1, 1, 0]
-    assert np.mean([model.chances(cat, cats[:15] @ cat)[0] for cat in cats[40:]]) > 0.8
+    assert model.predictability == near([1, 1, 0])
+    assert np.mean([model.shares(it)[0] for it in model.classifier.logits(cats[40:])]) > 0.8
 
 
 def test_broad_classes_are_predicted_if_unseen_parts_of_them_are_told_apart():
     world = World(0)
     animals, machines = (unit(0.35 * world.photos(1) + world.photos(60)) for _ in range(2))
-    assert fit(animals, machines).predictability.tolist() == [1, 1]
+    assert fit(animals, machines).predictability == near([1, 1])
+
+
+def test_a_loose_class_among_tight_ones_keeps_its_pictures():
+    world = World(0)
+    loose, *tight = unit(0.4 * world.photos(1) + world.photos(90)), world.kind(60), world.kind(60)
+    model = fit(loose[:60], *tight)
+    assert np.mean([model.likeliest(it) == 0 for it in loose[60:]]) > 0.9
 
 
 def test_one_label_or_one_thing_cannot_be_tested():
     world = World(0)
-    assert predictability_by_vote(examples(world.kind(20))).tolist() == [0]
+    assert predictability_by_vote(examples(world.kind(20)), CLASS_TEST).tolist() == [0]
     model = fit(world.photos(1), world.bursts(world.photos(1)), world.kind(10))
-    assert (model.predictability.tolist(), model.is_class.tolist()) == ([0, 0, 1], [1, 1, 1])
+    assert (model.predictability, model.is_class) == (near([0, 0, 1]), near([1, 1, 1]))
 
 
 def test_s3r_may_read_more_features_than_the_embeddings_hold():
     world = World(0)
     alike, second = world.kind(40), np.vstack([world.kind(20), world.kind(20)])
-    model = LabelModel.fit(np.hstack([alike, second]), examples(alike[:20], alike[20:]))
-    assert model.predictability.tolist() == [1, 1]
+    model = LabelModel.fit(np.hstack([alike, second]), examples(alike[:20], alike[20:]), CLASS_TEST)
+    assert model.predictability == near([1, 1])
 
 
 @given(SEEDS, st.integers(2, 9))
@@ -94,7 +106,23 @@ def test_coherence_is_the_mean_cosine_of_the_pairs(seed, count):
 
 @pytest.mark.parametrize(
     ("scores", "expected"),
-    [([0.95], 1), ([0.9, 0.9, 0.2], 1), ([0.3], 0), ([0.99, 0.05, 0, 0], 0), ([0, 0], 0), ([], 0)],
+    [([0.95], 0.95), ([0.9, 0.9, 0.2], 0.9), ([0.3], 0.3), ([0.99, 0.05, 0, 0], 0), ([0, 0], 0), ([], 0)],
 )
 def test_a_label_names_one_thing_if_most_of_its_pictures_match(scores, expected):
     assert names_one_thing(np.array(scores)) == expected
+
+
+CHANCES = st.dictionaries(st.sampled_from("abc"), st.floats(0, 0.33))
+
+
+@given(CHANCES, CHANCES)
+def test_two_sources_combine_to_probabilities_and_a_silent_one_changes_nothing(first, second):
+    both = combine(first, second)
+    assert both == pytest.approx(combine(second, first))
+    assert sum(both.values()) <= 1 and all(it >= 0 for it in both.values())
+    assert combine(first, {}) == pytest.approx(first)
+
+
+def test_the_surer_source_wins_and_a_match_breaks_a_tie():
+    assert combine({"a": 0.99}, {"b": 0.8})["a"] > 0.9
+    assert combine({"a": 0.5, "b": 0.499}, {"b": 0.9})["b"] > 0.9
