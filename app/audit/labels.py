@@ -19,7 +19,7 @@ from indexer.indexes.snapshot import Snapshot
 from indexer.progress import Progress, no_progress
 from indexer.threads import usable_cores
 from models.arrays import Floats, Ints, Mask
-from models.classification.label_cross_validation import Jury, Kinds
+from models.classification.label_cross_validation import LabelCrossValidation, Kinds
 from models.classification.label_findings import Findings
 
 # The images that illustrate a pair of confused labels, and the labels that a note names.
@@ -66,18 +66,18 @@ class _Inquiry:
         labels = np.array([number_of[label or ""] for _, label in rows])
 
         progress("Testing the labels")
-        self.kinds, jury = (
+        self.kinds, validation = (
             Kinds.of(labels, self._read, class_test(snapshot.catalogue.preset)),
-            Jury(labels, self._read),
+            LabelCrossValidation(labels, self._read),
         )
         self._findings = None
         if (self.kinds.is_class | self.kinds.is_coherent).any():
-            blocks, opinions = jury.blocks(), []
+            blocks, opinions = validation.blocks(), []
             with ThreadPoolExecutor(usable_cores()) as threads:
-                for opinion in threads.map(jury.opinion, blocks):
+                for opinion in threads.map(validation.opinion, blocks):
                     opinions.append(opinion)
                     progress("Judging groups of images", len(opinions), len(blocks))
-            self._findings = Findings.of(labels, self.kinds, jury.joined(blocks, opinions))
+            self._findings = Findings.of(labels, self.kinds, validation.joined(blocks, opinions))
 
     def report(self) -> LabelAudit:
         kinds, found = self.kinds, self._findings

@@ -12,7 +12,7 @@ from indexer.catalogue import contents
 from indexer.filters import store as filtered
 from indexer.filters.filters import EVERYTHING
 from indexer.indexes.classes import class_test
-from models.classification.label_cross_validation import Jury, Kinds
+from models.classification.label_cross_validation import LabelCrossValidation, Kinds
 from models.classification.label_findings import Findings
 
 SWAPPED = 0.05
@@ -27,10 +27,10 @@ def swapped(truths, seed):
 
 
 def audited(labels, read, test):
-    jury = Jury(labels, read)
-    blocks = jury.blocks()
+    validation = LabelCrossValidation(labels, read)
+    blocks = validation.blocks()
     return Findings.of(
-        labels, Kinds.of(labels, read, test), jury.joined(blocks, [*map(jury.opinion, blocks)])
+        labels, Kinds.of(labels, read, test), validation.joined(blocks, [*map(validation.opinion, blocks)])
     )
 
 

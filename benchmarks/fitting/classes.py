@@ -144,6 +144,7 @@ def _with_classes(pictures, source, chance):
             yield Trial(pictures, source, known, {"unsorted": unseen})
     everything = [file for files in classes.values() for file in files]
     yield Trial(pictures, source, {}, dealt(some(everything, 90)))
+    yield Trial(pictures, source, {}, dealt(some(everything, 120), days(40)))
 
 
 def _with_junk_alone(pictures):

@@ -1,5 +1,7 @@
 """Fitting the logistic regressions of `models.classification.logistic`, and showing how well they are calibrated."""
 
+from itertools import pairwise
+
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
@@ -23,7 +25,7 @@ def fit_logistic(rows, true_share, ignored=()):
 def print_reliability(curves):
     """For each name's pairs of a probability and whether it came true: what was claimed and found, bin by bin."""
     edges = [0, *BIN_EDGES, 1]
-    headings = [f"{low:g}–{high:g}" for low, high in zip(edges, edges[1:], strict=False)]
+    headings = [f"{low:g}–{high:g}" for low, high in pairwise(edges)]
 
     def cells(pairs):
         claims, truths = np.array(pairs, float).reshape(-1, 2).T

@@ -18,7 +18,7 @@ from models.projection import Projection
 BLOCK = 2400
 # A block borrows so many pictures of each label, its own first, up to so many: its edge may cut through a class.
 BORROWED_A_LABEL, MOST_BORROWED = 20, 800
-# Blocks are cut along so many principal axes. More follow fine classes better, and each takes 4 bytes a picture.
+# LabelCrossValidation are cut along so many principal axes. More follow fine classes better, and each takes 4 bytes a picture.
 AXES = 48
 # Labels are tested so many at a time. More gives each fewer pictures.
 LABELS_AT_ONCE = 150
@@ -60,7 +60,7 @@ class Kinds:
         return replace(kinds, is_class=proven | coherent) if kinds.are_mostly_classes else kinds
 
 
-class Jury:
+class LabelCrossValidation:
     """For (N,) labels in a random order. Threads may share one."""
 
     def __init__(self, labels: Ints, read: Read) -> None:

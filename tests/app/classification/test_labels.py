@@ -4,6 +4,7 @@ import io
 import random
 import subprocess
 import sys
+from statistics import fmean
 
 import pytest
 from PIL import Image, ImageDraw
@@ -153,3 +154,16 @@ def test_real_classes_among_real_holiday_folders(data, tmp_path):
         guesses = [ask(client, "classify", file)["predictions"][0] for file in others]
     assert sum(first["label"] == label and first["probability"] > 0.5 for label, first in firsts) >= 36
     assert sum(it["probability"] >= 0.3 for it in guesses) <= 1
+
+
+def test_the_served_classifier_keeps_the_papers_result_on_scene15(data, tmp_path):
+    """A third of the queries are asked, so the paper's 82.86 is given one standard error of room."""
+    collection = tmp_path / "collection"
+    lookalike("index", data / "scene15" / "database", "--features", "sift", "--collection", collection)
+    with serving("--collection", collection) as client:
+        accuracies = [
+            fmean(ask(client, "classify", it)["predictions"][0]["label"] == label for it in some(files, 66))
+            for label, files in by_label(data / "scene15" / "query").items()
+        ]
+    assert min(accuracies) >= 0.5
+    assert fmean(accuracies) >= 0.817

@@ -3,7 +3,7 @@ import pytest
 
 from models.arrays import unit
 from models.classification import label_cross_validation
-from models.classification.label_cross_validation import Jury, Kinds
+from models.classification.label_cross_validation import LabelCrossValidation, Kinds
 from models.classification.label_findings import Findings
 from tests.samples.tuning import CLASS_TEST
 
@@ -19,10 +19,12 @@ def audit(features, labels):
     def read(rows):
         return features[rows], features[rows]
 
-    judges = Jury(labels, read)
-    blocks = judges.blocks()
+    validation = LabelCrossValidation(labels, read)
+    blocks = validation.blocks()
     return Findings.of(
-        labels, Kinds.of(labels, read, CLASS_TEST), judges.joined(blocks, [*map(judges.opinion, blocks)])
+        labels,
+        Kinds.of(labels, read, CLASS_TEST),
+        validation.joined(blocks, [*map(validation.opinion, blocks)]),
     )
 
 

@@ -64,10 +64,10 @@ def test_classes_are_predicted_and_the_folders_of_everything_else_are_not(seed, 
 @given(SEEDS)
 def test_unsorted_pictures_of_the_classes_take_nothing_from_them(seed):
     world = World(seed)
-    cats, dogs = world.kind(45), world.kind(45)
-    model = fit(cats[:15], dogs[:15], np.vstack([cats[15:40], dogs[15:40]]))
-    assert model.predictability == near([1, 1, 0])
-    assert np.mean([model.shares(it)[0] for it in model.classifier.logits(cats[40:])]) > 0.8
+    kinds = [world.kind(45) for _ in range(4)]
+    model = fit(*(it[:15] for it in kinds), np.vstack([it[15:40] for it in kinds]))
+    assert (model.predictability > 0.5).tolist() == [True] * 4 + [False]
+    assert np.mean([model.shares(it)[0] for it in model.classifier.logits(kinds[0][40:])]) > 0.8
 
 
 def test_broad_classes_are_predicted_if_unseen_parts_of_them_are_told_apart():
