@@ -19,7 +19,7 @@ from indexer.indexes.snapshot import Snapshot
 from indexer.progress import Progress, no_progress
 from indexer.threads import usable_cores
 from models.arrays import Floats, Ints, Mask
-from models.classification.label_cross_validation import LabelCrossValidation, Kinds
+from models.classification.label_cross_validation import Kinds, LabelCrossValidation
 from models.classification.label_findings import Findings
 
 # The images that illustrate a pair of confused labels, and the labels that a note names.

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from app.cli.bulk import Presentation
 from app.cli.terminal import file_of, note, say, say_table
 from app.schemas import Classification, Estimate, Geocode, Prediction, Result, Search
+from models.geo.location_vote import decimals_for
 
 # A class that is less likely than this is only a guess.
 FITS_FROM = 0.3
@@ -37,7 +38,7 @@ def _say_place(found: Geocode) -> None:
         say_table(
             ("Location", "Within", "Confidence", "Place"),
             (
-                (f"{it.lat:.5f},{it.lon:.5f}", f"{it.radius_km:g} km", f"{it.confidence:.0%}", it.place)
+                (_degrees(it), f"{it.radius_km:g} km", f"{it.confidence:.0%}", it.place)
                 for it in (found.estimate, *found.alternatives)
             ),
         )
@@ -45,11 +46,18 @@ def _say_place(found: Geocode) -> None:
             say("The collection does not know the spot: this is the text model's guess.")
     else:
         say(f"No estimate. {found.reason}")
+    if found.provisional:
+        say("This answer is provisional: the collection's places are still being calibrated.")
     if tag := found.embedded_location:
         say(f"Its own GPS tag says {tag.lat:.5f},{tag.lon:.5f}.")
     if found.evidence:
         say()
         _say_results(found.evidence)
+
+
+def _degrees(estimate: Estimate) -> str:
+    decimals = decimals_for(estimate.radius_km)
+    return f"{estimate.lat:.{decimals}f},{estimate.lon:.{decimals}f}"
 
 
 def _say_results(results: Iterable[Result]) -> None:

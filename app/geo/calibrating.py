@@ -27,7 +27,7 @@ STALE_AFTER = 0.1
 
 
 class Calibrating(Derivation[Calibration]):
-    """The piece notes how many images were `located`."""
+    """Keeps the calibration up to date. The piece notes how many images were `located`."""
 
     kind = "calibration"
     depends_on = ("location_edits",)
@@ -51,10 +51,10 @@ CALIBRATION = Calibrating()
 
 
 def calibrate(snapshot: Snapshot, threads: int = 1) -> Calibration | None:
-    """A new photo may come from an outing that the collection has, or from none.
+    """Geocode some of the collection's own pictures, each left out in turn. None if there are too few.
 
-    So half the trials leave out only the picture itself, and half its whole outing. Evidence tells the two
-    kinds apart, and a query is judged by the trials whose evidence was as strong as its own.
+    A new photo may or may not come from an outing that the collection has, so half the trials also leave out
+    the picture's whole outing. A query is judged by the trials whose evidence was as strong as its own.
     """
     frame_ids = np.random.default_rng(0).permutation(np.flatnonzero(snapshot.mask(LOCATED)))
     sample = filtered.by_frame_ids(snapshot.catalogue, frame_ids[:TRIALS].tolist(), LOCATED)[:TRIALS]
@@ -73,7 +73,7 @@ def calibrate(snapshot: Snapshot, threads: int = 1) -> Calibration | None:
 
 
 def _trial(snapshot: Snapshot, record: Record, outing_km: float) -> Trial | None:
-    """With the picture, and all within `outing_km` of it, left out."""
+    """Geocode a picture, leaving out it and all within `outing_km` of it."""
     allowed = snapshot.mask(LOCATED).copy()
     allowed[records.sibling_frame_ids(snapshot.catalogue, [record.frame_id])] = False
     if outing_km and record.location:

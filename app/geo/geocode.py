@@ -12,10 +12,11 @@ from app.retrieval.query import Query
 from app.retrieval.ranking import Ranking
 from app.retrieval.search import best_matches, rescored
 from app.schemas import Estimate, Geocode, Location, Result, Scene
+from indexer.catalogue import derived
 from indexer.catalogue.records import Record
 from indexer.errors import Conflict
 from indexer.indexes.snapshot import Snapshot
-from models.geo.location_trust import Calibration, Circle
+from models.geo.location_trust import SAME_TOWN_PRIOR, Calibration, Circle
 from models.geo.towns import place_name
 from models.sphere import to_location, to_vectors
 
@@ -28,12 +29,15 @@ SHOWN = 8
 
 
 def geocode(snapshot: Snapshot, query: Query, world: WorldPlaces | None = None) -> Geocode:
-    """With a `world`, that answers where the collection does not recognise the spot."""
+    """The query's place. A `world` rules out other towns, and answers where the collection cannot."""
     rankings = rank_scenes(snapshot, query.probes, others(snapshot, query, LOCATED))
     fix = locate(snapshot, rankings)
     if fix is None and world is None:
         raise Conflict(NO_LOCATIONS)
-    estimates = [estimate_of(circle) for circle in circles_of(snapshot, fix)] if fix else []
+    same_town = (
+        world.same_town(snapshot, query, fix.vote.modes[0].place) if world and fix else SAME_TOWN_PRIOR
+    )
+    estimates = [estimate_of(circle) for circle in circles_of(snapshot, fix, same_town)] if fix else []
     evidence = _evidence(snapshot, query, rankings, fix) if fix and estimates else []
     if world and not estimates:
         estimates = world.estimates(snapshot, query, fix)
@@ -44,6 +48,7 @@ def geocode(snapshot: Snapshot, query: Query, world: WorldPlaces | None = None) 
         estimate=estimates[0] if estimates else None,
         reason=None if estimates else _reason(None if world else fix),
         alternatives=estimates[1:],
+        provisional=bool(derived.stale(snapshot.catalogue, [CALIBRATION])),
         evidence=evidence,
         scenes=[Scene.of(scene, activation=round(activation, 6)) for scene, activation in activated],
         embedded_location=query.location and Location(**vars(query.location)),
@@ -51,9 +56,9 @@ def geocode(snapshot: Snapshot, query: Query, world: WorldPlaces | None = None) 
     )
 
 
-def circles_of(snapshot: Snapshot, fix: Fix) -> list[Circle]:
+def circles_of(snapshot: Snapshot, fix: Fix, same_town: float = SAME_TOWN_PRIOR) -> list[Circle]:
     """The places that the collection supports, likeliest first: none for a stranger."""
-    return (snapshot.piece(CALIBRATION) or Calibration.of([])).circles(fix.vote, fix.clues)
+    return (snapshot.piece(CALIBRATION) or Calibration.of([])).circles(fix.vote, fix.clues, same_town)
 
 
 def estimate_of(circle: Circle) -> Estimate:

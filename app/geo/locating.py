@@ -16,24 +16,15 @@ from models.arrays import Floats, Mask, largest
 from models.geo.bag_of_scenes import Assignment, Pooling, bag_of_scenes
 from models.geo.location_trust import WEAKEST_ESTIMATE, Clues
 from models.geo.location_vote import TOWN_KM, Vote, vote_for_region, vote_for_spot
-from models.geo.recognition import Odds, likeness, same_spot
-from models.presets.preset import Features
+from models.geo.recognition import likeness, over_frames, same_spot
 from models.sphere import kilometres, to_vectors
 
 LOCATED = Filters(located=True)
-# Most lie within the estimate's radius, and so are no alternative to it.
+# The modes of the vote that are sought. Most lie within the estimate's radius, and are no alternative to it.
 MODES = 8
 VOTERS = 100
 # A frame with less evidence than this for any scene does not vote, unless all have so little.
 RECOGNISED_FROM = 1.75
-# That a query is from a town of the collection's and, if so, from one of its streets.
-# `python -m benchmarks.accuracy.places DATA --fit --features NAME` prints each pair.
-ODDS: dict[Features, tuple[Odds, Odds]] = {
-    "hybrid": (Odds(19.5, 4.9, -12.1), Odds(0.5, 2.3, 0.2)),
-    "large": (Odds(29.1, 0.8, -14.0), Odds(0.2, 2.6, 0.1)),
-    # On the collection's own axes a stranger is as near as any picture, so the first of these is set by hand.
-    "sift": (Odds(0, 9.0, -4.5), Odds(1.4, 3.0, 0.6)),
-}
 # With less chance than this of being from the collection's area, such a query can only vote for a region.
 ALIKE_FROM = 0.02
 # A scene with this much less evidence than a frame's best gets 1/e of its activation; likewise in cosine.
@@ -43,15 +34,17 @@ REGION_SOFTNESS = 0.2
 
 @dataclass(frozen=True)
 class Bag:
+    """The settings of the bag of scenes."""
+
     assignment: Assignment = "soft"
     pooling: Pooling = "max"
 
 
 @dataclass(frozen=True)
 class Fix:
-    """The `scenes` that voted, strongest first, what they chose, and what speaks for believing them.
+    """A query's vote: the `scenes` that voted, strongest first, their `vote`, and the `clues` to its worth.
 
-    Even a stranger has one: its look-alikes still vote for a region.
+    Even a stranger has one, as its look-alikes still vote for a region.
     """
 
     scenes: list[Record]
@@ -64,13 +57,15 @@ def rank_scenes(snapshot: Snapshot, probes: list[Probe], dictionary: Mask) -> li
 
 
 def locate(snapshot: Snapshot, rankings: list[Ranking], bag: Bag = Bag()) -> Fix | None:
-    """None if the rankings hold no geotagged picture."""
+    """The vote of a query's rankings, one for each frame. None if they hold no geotagged picture."""
     rankings = [ranking for ranking in rankings if len(ranking.frame_ids)]
     if not rankings:
         return None
     recognised = [ranking for ranking in rankings if ranking.totals[0] >= RECOGNISED_FROM or ranking.verified]
-    likenesses = np.array([likeness(ranking.totals, ranking.cosines) for ranking in rankings])
-    area, street = (odds.chance(likenesses) for odds in ODDS[snapshot.catalogue.preset.name])
+    frames = [likeness(ranking.totals, ranking.cosines) for ranking in rankings]
+    area, street = (
+        over_frames(snapshot.catalogue.preset.tuning["places"][it], frames) for it in ("area", "street")
+    )
     for_spot = bool(recognised) or area >= ALIKE_FROM
     activations = _activations(recognised or rankings, for_spot, bag)
     found = filtered.by_frame_ids(snapshot.catalogue, list(activations), LOCATED)
@@ -90,7 +85,7 @@ def locate(snapshot: Snapshot, rankings: list[Ranking], bag: Bag = Bag()) -> Fix
 
 
 def _activations(rankings: list[Ranking], for_spot: bool, bag: Bag) -> dict[int, float]:
-    """By frame id, the strongest of the bag of scenes, in order."""
+    """The strongest activations of the bag of scenes, by frame id and in order."""
     frame_ids = np.unique(np.concatenate([ranking.frame_ids for ranking in rankings]))
     similarities = np.full((len(rankings), len(frame_ids)), -np.inf)
     for row, ranking in zip(similarities, rankings, strict=True):
@@ -102,14 +97,14 @@ def _activations(rankings: list[Ranking], for_spot: bool, bag: Bag) -> dict[int,
 
 
 def _same_spots(ranking: Ranking) -> dict[int, float]:
-    """By frame id."""
+    """The chance that each ranked frame shows the query's own spot, by frame id."""
     frame_ids = ranking.frame_ids.tolist()
     inliers = np.array([found.inliers if (found := ranking.verified.get(it)) else 0 for it in frame_ids])
     return dict(zip(frame_ids, same_spot(inliers, ranking.cosines, ranking.totals).tolist(), strict=True))
 
 
 def _in_towns_of(places: Floats, matched: Mask) -> Mask:
-    """A mere look-alike in another town is no rival to a picture of the same spot."""
+    """Which places are in a town of the `matched` ones. A look-alike elsewhere is no rival to those."""
     near: Mask = kilometres(places[:, None], places[matched]).min(axis=1) <= TOWN_KM
     return near
 

@@ -12,6 +12,8 @@ from app.siglip.knowledge import TextSwitch
 from indexer.filters import store as filtered
 from indexer.indexes.snapshot import Snapshot
 from models.arrays import Floats, unit
+from models.classification.logistic import probability
+from models.geo.location_vote import decimals_for
 from models.geo.towns import WIDEST_NAMED_KM
 from models.geo.world_vote import Guess, World
 from models.sphere import to_location
@@ -23,21 +25,30 @@ AROUND_A_TOWN_KM, AROUND_A_REGION_KM = 200, 1500
 
 
 class WorldPlaces:
-    """Threads may share one."""
+    """SigLIP's vote among the world's places, with a collection's own places as its prior. Thread-safe."""
 
     def __init__(self, text: TextSwitch) -> None:
         self._text = text
         self._prior: tuple[object, Floats | float] = None, 0
 
     def estimates(self, snapshot: Snapshot, query: Query, fix: Fix | None) -> list[Estimate]:
-        """Likeliest first, and none for what looks the same everywhere."""
+        """The estimates, likeliest first. There are none for what looks the same everywhere."""
         world = self._text.knowledge().world
-        picture = unit(np.mean(self._text.pictures(query), axis=0))
         look_alikes = world.support(fix.vote.places, fix.vote.weights) if fix else 0
-        return [_estimate(it) for it in world.locate(picture, self._support(snapshot, world), look_alikes)]
+        picture, calibration = self._picture(query), snapshot.catalogue.preset.tuning["places"]["world"]
+        guesses = world.locate(picture, self._support(snapshot, world), look_alikes, calibration=calibration)
+        return [_estimate(it) for it in guesses]
+
+    def same_town(self, snapshot: Snapshot, query: Query, place: Floats) -> float:
+        """The chance that a query which looks like the town of a (3,) `place` is from there, and from no other."""
+        measures = self._text.knowledge().world.town_measures(self._picture(query), place)
+        return float(probability(snapshot.catalogue.preset.tuning["places"]["town"], measures))
+
+    def _picture(self, query: Query) -> Floats:
+        return unit(np.mean(self._text.pictures(query), axis=0))
 
     def _support(self, snapshot: Snapshot, world: World) -> Floats | float:
-        """Worked out again with each calibration, which follows the collection's places."""
+        """The collection's places as a prior. It is kept until the next calibration, which follows their changes."""
         calibration, (made_for, support) = snapshot.piece(CALIBRATION), self._prior
         if calibration is not made_for:
             frame_ids = np.flatnonzero(snapshot.mask(LOCATED))
@@ -49,10 +60,10 @@ class WorldPlaces:
 
 
 def _estimate(guess: Guess) -> Estimate:
-    location = to_location(guess.place)
+    location, decimals = to_location(guess.place), decimals_for(guess.radius_km)
     return Estimate(
-        lat=round(location.lat, 4),
-        lon=round(location.lon, 4),
+        lat=round(location.lat, decimals),
+        lon=round(location.lon, decimals),
         radius_km=guess.radius_km,
         confidence=math.floor(1000 * guess.confidence) / 1000,  # so that the sum cannot pass 1
         place=_name(guess),
@@ -61,7 +72,7 @@ def _estimate(guess: Guess) -> Estimate:
 
 
 def _name(guess: Guess) -> str | None:
-    """It claims no more than the radius does."""
+    """A town, a region or nothing, as the radius allows."""
     if guess.radius_km <= AROUND_A_TOWN_KM:
         return guess.name if guess.radius_km <= WIDEST_NAMED_KM else f"around {guess.name}"
     return f"in or near {guess.region}" if guess.radius_km <= AROUND_A_REGION_KM else None

@@ -12,7 +12,7 @@ from indexer.catalogue import contents
 from indexer.filters import store as filtered
 from indexer.filters.filters import EVERYTHING
 from indexer.indexes.classes import class_test
-from models.classification.label_cross_validation import LabelCrossValidation, Kinds
+from models.classification.label_cross_validation import Kinds, LabelCrossValidation
 from models.classification.label_findings import Findings
 
 SWAPPED = 0.05

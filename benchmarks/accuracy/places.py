@@ -1,136 +1,98 @@
-"""Whether strangers are refused a place while a collection's own kind get one, with a true confidence."""
+"""Whether strangers are refused a place while a collection's own kind get one, with a true confidence.
 
-from collections import defaultdict
-from functools import cache
+It uses the tuning that was fitted without scene15's pictures, and leaves out the london queries of that fit.
+"""
+
+import io
+from itertools import combinations
 
 import numpy as np
 
-from app.evaluate.geocode import CONFIDENT, distance, figures, placing
-from app.geo.locating import LOCATED, rank_scenes
-from benchmarks.encoded_queries import afresh, encoded
-from benchmarks.sets import engine_of, kept_in, parser_with_features, print_table
-from indexer.filters.filters import Filters
-from models.geo.recognition import Odds, likeness
-from models.location import Location
-from tests.samples.place_sets import OWN_STREETS_KM, marked, place_sets, strangers, write_folder
+from app.evaluate.geocode import CONFIDENT
+from app.geo.geocode import geocode
+from benchmarks.encoding_cache import with_cache
+from benchmarks.fitting.held_out import held_out
+from benchmarks.fitting.logistic import print_reliability
+from benchmarks.fitting.places import FITTED_QUERIES
+from benchmarks.sets import engine_for, engine_of, kept_in, parser_with_features, print_table
+from models.sphere import kilometres, to_vectors
+from tests.samples.place_sets import marked, photos, place_sets, strangers, write_folder
 
-# The share of queries supposed to come from a surveyed area. More places more of them, and more strangers.
-FROM_THE_AREA = 0.35
-# The share of those supposed to come from its surveyed streets. More draws more small circles.
-FROM_ITS_STREETS = 0.9
+WITHIN_KM = 0.025, 0.1, 0.5, 25, 200, 750, 2500
 
 
 class Asker:
-    """Of each set's collection. A picture is encoded once, however many are asked about it."""
+    """Puts pictures to one of the `place_sets`, with SigLIP's vote among the world's places or without it."""
 
-    def __init__(self, arguments):
-        self.sets, self._home = place_sets(arguments.data), kept_in(arguments) / "places"
-        self._features = arguments.features
-        self._strangers = strangers(arguments.data)
-        self.engine = cache(self._engine)
-        self._encoded = cache(self._encode)
+    def __init__(self, arguments, name, chosen):
+        if name == chosen.source and name in ("london", "world"):
+            engine = engine_for(arguments, name)
+        else:
+            home = kept_in(arguments) / "places" / name.replace(", ", "-")
+            folder = write_folder(home / "photos", chosen.database, chosen.overlay)
+            engine = engine_of(home / "collection", folder, arguments.features)
+        self._engine, self._overlay = with_cache(engine, arguments.collections), chosen.overlay
+        self._without_world = arguments.without_world
 
-    def _engine(self, name):
-        home, chosen = self._home / name.replace(", ", "-"), self.sets[name]
-        photos = write_folder(home / "photos", chosen.database, chosen.overlay)
-        return engine_of(home / "collection", photos, self._features)
-
-    def _encode(self, picture, overlay):
-        return encoded(self.engine("london").read, marked(picture, overlay))
-
-    def members(self, name):
-        chosen = self.sets[name]
-        return [(it, afresh(self._encoded(it.file.read_bytes(), chosen.overlay))) for it in chosen.queries]
-
-    def strangers(self, name):
-        """Marked ones must be encoded anew, so only every fifth is."""
-        chosen = self.sets[name]
-        foreign = [it for it in self._strangers if it.source != chosen.source][:: 5 if chosen.overlay else 1]
-        return [(it, afresh(self._encoded(it.picture, chosen.overlay))) for it in foreign]
+    def __call__(self, picture):
+        engine = self._engine
+        query = engine.read(io.BytesIO(marked(picture, self._overlay)))
+        return geocode(engine.reader.snapshot(), query) if self._without_world else engine.geocode(query)
 
 
-def refusals(estimates):
-    """How many there are, and the shares with any estimate and with a confident one."""
-    confidences = np.array([it.confidence if it else 0 for it in estimates])
-    return len(estimates), 100 * (confidences > 0).mean(), 100 * (confidences >= CONFIDENT).mean()
+def apart_km(estimate, location):
+    return float(kilometres(*to_vectors(np.array([(estimate.lat, estimate.lon), location]))))
 
 
-def honesty(asker, name):
-    placings = [
-        placing(Location(*photo.location), asker.engine(name).geocode(query))
-        for photo, query in asker.members(name)
-    ]
-    found = figures(placings)
-    shares = (found.get(key) for key in ("estimated", "confident", "mean_confidence", "within_own_radius"))
-    radius = distance(found["median_radius_km"]) if found["estimated"] else "–"
-    return name, len(placings), *("–" if it is None else 100 * it for it in shares), radius
+def overlaps(answer):
+    pairs = combinations([answer.estimate, *answer.alternatives], 2)
+    return any(apart_km(a, (b.lat, b.lon)) <= a.radius_km + b.radius_km for a, b in pairs)
 
 
-def stranger_rows(asker, name):
-    answers = [(it.kind, asker.engine(name).geocode(query).estimate) for it, query in asker.strangers(name)]
-    yield name, "all", *refusals([estimate for _, estimate in answers])
-    if name == "london":
-        yield name, "odd-numbered", *refusals([estimate for _, estimate in answers[1::2]])
-        by_kind = defaultdict(list)
-        for kind, estimate in answers:
-            by_kind[kind].append(estimate)
-        yield from ((name, kind, *refusals(estimates)) for kind, estimates in by_kind.items())
+def members(ask, queries):
+    """The table's cells, and each estimate's confidence with whether its circle held the truth."""
+    answers = [(ask(it.file.read_bytes()), it.location) for it in queries]
+    placed = [(it.estimate, apart_km(it.estimate, truth)) for it, truth in answers if it.estimate]
+    curve = [(it.confidence, km <= it.radius_km) for it, km in placed]
+    counts = [len(placed), sum(it.confidence >= CONFIDENT for it, _ in placed)]
+    counts += [sum(km <= limit for _, km in placed) for limit in WITHIN_KM]
+    overlapping = sum(overlaps(it) for it, _ in answers if it.estimate)
+    return (len(answers), *(100 * it / len(answers) for it in counts), overlapping), curve
 
 
-def odds_between(members, others, share):
-    """From two lists of rankings, where that share of the queries is supposed to be members."""
-    from sklearn.linear_model import LogisticRegression
-
-    balance = {True: share / len(members), False: (1 - share) / len(others)}
-    model = LogisticRegression(C=1e5, class_weight=balance, tol=1e-8, max_iter=1000)
-    measures = [likeness(it.totals, it.cosines) for it in members + others]
-    model.fit(measures, [True] * len(members) + [False] * len(others))
-    return Odds(*np.append(model.coef_, model.intercept_).round(1).tolist())
+def refusals(ask, pictures):
+    """How many there are, and the shares that the collection places at all, at 0.5 or more, and over 0.9."""
+    estimates = [ask(it).estimate for it in pictures]
+    sure = np.array([it.confidence if it and it.source == "collection" else 0 for it in estimates])
+    return len(sure), *(100 * it.mean() for it in (sure > 0, sure >= CONFIDENT, sure > 0.9))
 
 
-def fit(asker):
-    """A preset's `ODDS`, from london's even-numbered queries and strangers."""
-    snapshot = asker.engine("london").reader.snapshot()
-    located, own = snapshot.mask(LOCATED), asker.members("london")[::2]
-
-    def ranking(query, allowed=located):
-        return rank_scenes(snapshot, afresh(query).probes, allowed)[0]
-
-    def elsewhere(photo):
-        return located & ~snapshot.mask(Filters(near=(Location(*photo.location), OWN_STREETS_KM)))
-
-    members = [ranking(query) for _, query in own]
-    foreign = [ranking(query) for _, query in asker.strangers("london")[::2]]
-    unsurveyed = [ranking(query, elsewhere(photo)) for photo, query in own]
-    return odds_between(members, foreign, FROM_THE_AREA), odds_between(members, unsurveyed, FROM_ITS_STREETS)
+def strangers_by_kind(data, source, share):
+    others = [it.picture for it in strangers(data, share) if it.source not in (source, "scene15")]
+    streets = [it for it in photos(data / "scene15" / "query") if it.label == "Street"]
+    return {"scene15's Street": [it.file.read_bytes() for it in streets], "others": others}
 
 
 def main():
     options = parser_with_features(__doc__)
-    options.add_argument("--fit", action="store_true", help="print the preset's `ODDS` instead")
-    options.add_argument("--only", nargs="+", metavar="SET", help="such as london or 'oxford, 9'")
+    options.add_argument("--sets", nargs="+", default=["london", "world"], help="such as 'oxford, 9', or all")
+    options.add_argument("--without-world", action="store_true", help="as if the text model were off")
+    options.add_argument("--strangers", type=float, default=0.25, help="the share of a thousand to ask with")
     arguments = options.parse_args()
-    asker = Asker(arguments)
-    if arguments.fit:
-        print(fit(asker))
-        return
-    names = arguments.only or list(asker.sets)
-    print_table(
-        [
-            "Collection",
-            "Queries",
-            "Placed, %",
-            "Confidently",
-            "Mean confidence",
-            "Within radius",
-            "Median radius",
-        ],
-        (honesty(asker, name) for name in names),
-    )
-    print_table(
-        ["Collection", "Strangers", "Count", "Placed, %", "Confidently"],
-        (row for name in names for row in stranger_rows(asker, name)),
-    )
+    sets, rows, curves, refused = place_sets(arguments.data), [], {}, []
+    with held_out(arguments, "scene15"):
+        for name in sets if arguments.sets == ["all"] else arguments.sets:
+            chosen, ask = sets[name], Asker(arguments, name, sets[name])
+            fitted = sets["london"].queries[FITTED_QUERIES]
+            cells, curves[name] = members(ask, [it for it in chosen.queries if it not in fitted])
+            rows.append((name, *cells))
+            if name != "world":  # which has no strangers
+                kinds = strangers_by_kind(arguments.data, chosen.source, arguments.strangers)
+                refused += [(name, kind, *refusals(ask, pictures)) for kind, pictures in kinds.items()]
+    within = [f"{it:g} km" for it in WITHIN_KM]
+    print_table(["Collection", "Queries", "Placed, %", "At 0.5 or more", *within, "Overlapping"], rows)
+    print_reliability(curves)
+    print_table(["Collection", "Strangers", "Count", "Placed, %", "At 0.5 or more", "Over 0.9"], refused)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from models.projection import Projection
 BLOCK = 2400
 # A block borrows so many pictures of each label, its own first, up to so many: its edge may cut through a class.
 BORROWED_A_LABEL, MOST_BORROWED = 20, 800
-# LabelCrossValidation are cut along so many principal axes. More follow fine classes better, and each takes 4 bytes a picture.
+# Blocks are cut along so many principal axes. More follow fine classes better, and each takes 4 bytes a picture.
 AXES = 48
 # Labels are tested so many at a time. More gives each fewer pictures.
 LABELS_AT_ONCE = 150

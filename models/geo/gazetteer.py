@@ -43,7 +43,7 @@ class Gazetteer:
         with SIGHTS.open(encoding="utf-8", newline="") as file:
             sights = [
                 (row["name"], row["region"], float(row["lat"]), float(row["lon"]), SIGHT_POPULATION)
-                for row in csv.DictReader(file)
+                for row in csv.DictReader(line for line in file if not line.startswith("#"))
             ]
         names, regions, lats, lons, populations = zip(*towns, *sights, strict=True)
         popularity = np.maximum(populations, LEAST_POPULATION) ** POPULATION_POWER

@@ -1,7 +1,7 @@
 """How far to trust a vote: by how the collection's own pictures fared with evidence as strong.
 
 A confidence is the chance that the collection has seen the query's place at all, times the share of such
-trials that fell within the radius. Trials alone cannot give the first: none of them is a stranger.
+trials that fell within the radius. Trials alone cannot give the first, as none of them is a stranger.
 """
 
 import math
@@ -20,34 +20,37 @@ from models.sphere import kilometres
 AIM = 0.9
 # A trial that erred by more than this was simply wrong. A circle wide enough to hold it would say nothing.
 WIDEST_KM = 100
-# An estimate less likely than the first is withheld, and an alternative less likely than the second.
+# An estimate is withheld under the first confidence, supposing that the town is right, and an alternative under
+# the second.
 WEAKEST_ESTIMATE, WEAKEST_ALTERNATIVE = 0.2, 0.005
+# Prior: that a picture which only looks like a town's streets is from that town, and not from one much like it.
+SAME_TOWN_PRIOR = 0.4
 # Trials whose evidence is within about this much of the query's speak for it.
 BANDWIDTH = 0.3
 # Beyond these ends, evidence is simply none, or certain.
 WEAKEST, STRONGEST = 1.0, 4.0
 
-# Before any trial, a picture of the same spot was taken within sight. That counts as so many trials.
+# Prior: three trials in which a picture of the same spot was taken within a kilometre.
 WITHIN_SIGHT_KM, WITHIN_SIGHT_TRIALS = 1.0, 3
-# And any answer may be wholly wrong, which counts as so many.
+# Prior: a quarter of a trial that failed, as any answer may be wholly wrong.
 DOUBTING_TRIALS = 0.25
 # A town's streets look alike, and no trial comes from one that the collection lacks. Where a query does so with
 # more than this chance, its circle takes in the town. Higher keeps more circles small, and less sure.
 MOST_UNSURVEYED, ACROSS_TOWN_KM = 0.125, 10.0
 
-# A trial is sharp if its error is among this share of the shortest distances within its town, as by luck.
+# A trial is precise (`sharp`) if its error is below this quantile of the distances within its town.
 SHARP_BY_CHANCE = 0.25
-# Look-alikes are not believed where the first share of their trials is sharp, and fully from the second.
+# Look-alikes are not trusted where only the first share of their trials is precise, and fully from the second.
 SHARP_SHARES = 0.35, 0.6
-# So many blunt trials are supposed first, so that a handful of pictures cannot earn belief by luck.
-BLUNT_TRIALS = 5
+# Prior: five imprecise trials, so that small collections start untrusted.
+IMPRECISE_TRIALS = 5
 # The other towns' trials together count as so many of a town's own.
 OTHER_TOWNS_TRIALS = 10
 
 
 @dataclass(frozen=True)
 class Clues:
-    """The best picture's summed evidence, and the chances that `recognition` gives."""
+    """What says how far to trust a vote: the best picture's total evidence, and the chances from `recognition`."""
 
     strength: float
     same_spot: float
@@ -123,10 +126,16 @@ class Calibration:
         """
         own_town = kilometres(self.estimates, place) <= TOWN_KM
         weights = self.by_looks * np.where(own_town, 1, OTHER_TOWNS_TRIALS / max(len(own_town), 100))
-        return float(np.interp(weights @ self.sharp / (weights.sum() + BLUNT_TRIALS), SHARP_SHARES, (0, 1)))
+        return float(
+            np.interp(weights @ self.sharp / (weights.sum() + IMPRECISE_TRIALS), SHARP_SHARES, (0, 1))
+        )
 
-    def circles(self, vote: Vote, clues: Clues) -> list[Circle]:
-        """The estimate and its alternatives, likeliest first, or none. They are disjoint and sum to at most 1."""
+    def circles(self, vote: Vote, clues: Clues, same_town: float = SAME_TOWN_PRIOR) -> list[Circle]:
+        """The estimate and its alternatives, likeliest first, or none. They are disjoint and sum to at most 1.
+
+        `same_town` is the chance that a picture which looks like the vote's town is from there. Unless the
+        spot itself is recognised, no confidence passes it.
+        """
         best, *others = (mode.place for mode in vote.modes)
         seen = self.chance_seen(best, clues)
         unsurveyed = (seen - clues.same_spot) * (1 - clues.same_street)
@@ -138,8 +147,10 @@ class Calibration:
         # enough rivals within its own town.
         reach = max(radius, TOWN_KM * self.belief_in_looks(best))
         confidence = seen * min(held, vote.share_within(best, reach))
-        if confidence < WEAKEST_ESTIMATE:
+        trust = max(min(clues.same_spot / max(seen, 1e-9), 1), same_town)
+        if confidence * min(trust / SAME_TOWN_PRIOR, 1) < WEAKEST_ESTIMATE:
             return []
+        seen, confidence = trust * seen, trust * confidence
 
         # The misses are shared out by the vote outside the circle, as far as there is any.
         outside = max(1 - vote.share_within(best, radius), 1 - held)
@@ -154,7 +165,7 @@ class Calibration:
         return circles
 
     def _radius(self, clues: Clues, least_km: float) -> tuple[float, float]:
-        """In whole metres, with the share that it holds of the trials whose evidence was as strong."""
+        """The radius, rounded up to metres, and the share that it holds of the trials with evidence as strong."""
         gaps = self.strengths.clip(WEAKEST, STRONGEST) - np.clip(clues.strength, WEAKEST, STRONGEST)
         alike = self.seen * np.exp(-0.5 * np.square(gaps / BANDWIDTH))
         weights = np.append(alike, WITHIN_SIGHT_TRIALS * clues.same_spot)
@@ -169,10 +180,10 @@ class Calibration:
 
 
 def _short_km(apart_km: Floats) -> float:
-    """Zero where a town's pictures share one spot, since any vote would find that."""
+    """The error under which a trial is precise. Zero where a town's pictures share one spot."""
     return float(np.quantile(apart_km[apart_km <= TOWN_KM], SHARP_BY_CHANCE))
 
 
 def _circle(place: Floats, radius_km: float, confidence: float) -> Circle:
-    """Rounded down, so that the sum cannot pass 1."""
+    """The confidence is rounded down, so that the sum cannot pass 1."""
     return Circle(place, radius_km, math.floor(1000 * confidence) / 1000)

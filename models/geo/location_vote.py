@@ -1,5 +1,6 @@
 """Where a picture was taken: a vote on the sphere among geotagged pictures."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from models.arrays import Floats, Mask, unit
 from models.sphere import kilometres
 
+KM_A_DEGREE = 111.2
 # About what a phone's GPS can tell apart.
 FINEST_KM = 0.015
 # Places this close together count as one town.
@@ -15,13 +17,13 @@ TOWN_KM = 25
 SPOT_SCALES_KM = FINEST_KM * 3.0 ** np.arange(9)
 # Votes for a likely region agree within this share of their usual distance apart, be that a city or the world.
 REGION_SHARE = 0.1
-# Pictures within this share of that scale are one outing, whose voice grows only as the root of their number.
+# Pictures within this share of that scale are one outing, whose weight grows only as the root of their number.
 OUTING_SHARE = 0.1
 
 
 @dataclass(frozen=True)
 class Mode:
-    """A (3,) unit vector, and which of the (N,) votes lie within `reach_km` of it."""
+    """A peak of the vote: a (3,) unit vector, and which of the (N,) votes lie within `reach_km` of it."""
 
     place: Floats
     voters: Mask
@@ -53,6 +55,11 @@ def vote_for_region(places: Floats, weights: Floats, count: int) -> list[Mode]:
     scale = _region_km(apart)
     outing = (apart <= OUTING_SHARE * scale).sum(axis=1)
     return _modes(places, apart, weights / np.sqrt(outing), np.array([scale]), count)
+
+
+def decimals_for(radius_km: float) -> int:
+    """The decimals of a degree that a radius supports: the last is worth at most a fifth of it."""
+    return max(0, math.ceil(math.log10(5 * KM_A_DEGREE / radius_km)))
 
 
 def _region_km(apart: Floats) -> float:

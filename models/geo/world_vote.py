@@ -9,9 +9,9 @@ import scipy
 
 from models.arrays import Floats, largest
 from models.classification.classifier import softmax
+from models.classification.logistic import Logistic, Measures, probability
 from models.classification.zero_shot import Everyday, SentenceEncoder
 from models.geo.gazetteer import Gazetteer, Town
-from models.geo.location_vote import FINEST_KM
 from models.sphere import kilometres
 
 # From a cosine to log odds, and how much of that cosine is the region's: the model knows it better than a small town.
@@ -35,13 +35,15 @@ CONTENDERS = 200
 # The radius is the smallest of these that holds `AIM` of the vote, or else the last. A higher aim widens it.
 RADII_KM = (25, 50, 100, 200, 400, 750, 1500, 2500)
 AIM = 0.7
-# From the log odds of a share of the vote to those of the truth.
-TRUST_SLOPE, TRUST_OFFSET = 0.9, -0.03
+# Circles lie this many times their radii apart, so that they stay disjoint when their centres are rounded.
+SPACING = 1.15
+# The weights with which a confidence is the plain share of the vote.
+UNCALIBRATED = {"vote": 1.0, "bias": 0.0}
 
 
 @dataclass(frozen=True)
 class Guess:
-    """`place` is a (3,) unit vector, and `confidence` the chance that the truth lies within the radius."""
+    """A circle round a (3,) unit vector, with the chance that the truth lies within it."""
 
     place: Floats
     name: str
@@ -52,7 +54,7 @@ class Guess:
 
 @dataclass(frozen=True)
 class World:
-    """`vectors` holds a (768,) row for each of the gazetteer's P places."""
+    """The gazetteer's P places, with SigLIP's (P, 768) `vectors` for sentences that name them."""
 
     gazetteer: Gazetteer
     vectors: Floats
@@ -72,15 +74,30 @@ class World:
         counts = np.bincount(self.gazetteer.nearest(spots), weights, len(places))
         visited = np.flatnonzero(counts)
         support = np.zeros(len(places))
-        # The photos of one outing are not so many witnesses: their voice grows as the root of their number.
-        voices = np.sqrt(counts[visited])
-        for place, voice in zip(visited, voices / voices.sum(), strict=True):
+        # The photos of one outing are not independent, so their weight grows as the root of their number.
+        weights = np.sqrt(counts[visited])
+        for place, weight in zip(visited, weights / weights.sum(), strict=True):
             pull = popularity * _within(kilometres(places, places[place]), SURROUNDINGS_KM)
-            support += voice * pull / pull.sum()
+            support += weight * pull / pull.sum()
         return support * len(visited) / (len(visited) + HALF_TRUSTED_PLACES)
 
+    def town_measures(self, picture: Floats, spot: Floats) -> Measures:
+        """The log Bayes factor for a (768,) picture's being from around a (3,) spot, and not from elsewhere."""
+        apart, popularity = kilometres(self.gazetteer.places, spot), self.gazetteer.popularity
+        logits, near = SHARPNESS * self.vectors @ picture, apart <= apart.min() + SURROUNDINGS_KM
+        here, elsewhere = (
+            scipy.special.logsumexp(logits[it], b=popularity[it] / popularity[it].sum())
+            for it in (near, ~near)
+        )
+        return {"evidence": here - elsewhere}
+
     def locate(
-        self, picture: Floats, collection: Floats | float = 0, look_alikes: Floats | float = 0, count: int = 4
+        self,
+        picture: Floats,
+        collection: Floats | float = 0,
+        look_alikes: Floats | float = 0,
+        count: int = 4,
+        calibration: Logistic = UNCALIBRATED,
     ) -> list[Guess]:
         """The estimate for a (768,) picture, then alternatives. No circles overlap. Empty if it is placeless.
 
@@ -105,7 +122,8 @@ class World:
             enough = (radius for radius in fitting if left[apart[best] <= radius].sum() >= AIM * left.sum())
             radius = next(enough, fitting[-1])
             held, winner = apart[best] <= radius, contenders[best]
-            confidence = min(_confidence(left[held].sum()), 1 - sum(it.confidence for it in guesses))
+            confidence = float(probability(calibration, vote_measures(left[held].sum())))
+            confidence = min(confidence, 1 - sum(it.confidence for it in guesses))
             guesses.append(
                 Guess(
                     places[winner],
@@ -116,7 +134,7 @@ class World:
                 )
             )
             left = np.where(held, 0, left)
-            clearance_km = np.minimum(clearance_km, apart[:, winner] - radius - FINEST_KM)
+            clearance_km = np.minimum(clearance_km, apart[:, winner] / SPACING - radius)
         return guesses
 
 
@@ -126,5 +144,6 @@ def _within(apart: Floats, reach_km: float) -> Floats:
     return within
 
 
-def _confidence(share: float) -> float:
-    return float(scipy.special.expit(TRUST_SLOPE * scipy.special.logit(min(share, 0.999)) + TRUST_OFFSET))
+def vote_measures(share: float) -> Measures:
+    """The log odds of a circle's share of the vote."""
+    return {"vote": scipy.special.logit(np.clip(share, 1e-6, 0.999))}

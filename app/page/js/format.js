@@ -2,7 +2,13 @@
 
 export const number = (value) => value.toLocaleString("en");
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-export const degrees = ({ lat, lon }) => `${lat.toFixed(4)}, ${lon.toFixed(4)}`;
+
+/** An estimate gets only the decimals that its radius supports: the last is worth at most a fifth of it. */
+export function degrees({ lat, lon, radius_km }) {
+  const decimals = radius_km ? Math.max(0, Math.ceil(Math.log10((5 * 111.2) / radius_km))) : 4;
+  return `${lat.toFixed(decimals)}, ${lon.toFixed(decimals)}`;
+}
+
 export const nameOf = (image) => image.path?.split("/").at(-1) ?? `Image ${image.id}`;
 
 /** Never rounds a doubt away to 100%. */

@@ -56,12 +56,13 @@ export function placeCard(geocode, image) {
   return el(
     "section.card",
     el("h2", main.confidence < SURE ? "Where it might be" : "Where it is"),
-    el("p.place", showing(main.place ?? degrees(main), main)),
+    el("p.place", showing(main.place ?? (main.source === "world" ? "A wide region" : degrees(main)), main)),
     el(
       "p.muted",
       known ? source : `${percent(main.confidence)} likely to be within ${distance(main.radius_km)}`,
     ),
     main.source === "world" && el("p.muted", "A guess from how it looks: none of your photos shows it."),
+    !known && geocode.provisional && el("p.muted", "Provisional: your photos' places are still being checked."),
     folder,
   );
 }

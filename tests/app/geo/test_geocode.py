@@ -6,7 +6,11 @@ from contextlib import contextmanager
 import av
 import pytest
 
+from app.answers.derivations import refresh
 from app.geo.geocode import ONLY_ALIKE, UNLIKE
+from indexer.catalogue import edits
+from indexer.description import Description
+from models.location import Location
 from tests.photos import save, view
 from tests.running import ask, lookalike, lookalike_json, serving
 from tests.samples.place_sets import OXFORD, Photo, marked, place_sets, screenshot, strangers, write_folder
@@ -124,3 +128,13 @@ def test_evaluate_counts_a_stranger_as_a_miss_and_gives_the_reason(album, album_
     figures = body["figures"]["all"]
     assert [figures[key] for key in ("estimated", "confident", "within_2500_km")] == [0.5] * 3
     assert figures["within_own_radius"] == 1
+
+
+def test_an_answer_is_provisional_until_the_new_places_are_calibrated(library):
+    library.fill("a.jpg", "b.jpg", "c.jpg")
+    for image_id in library.ids().values():
+        edits.correct(library.collection, image_id, Description(location=Location(*ROME)), ("location",))
+    query = library.engine.recall(image_id)
+    assert library.engine.geocode(query).provisional
+    refresh(library.collection)
+    assert not library.engine.geocode(query).provisional

@@ -3,7 +3,7 @@ import pytest
 
 from models.arrays import unit
 from models.classification import label_cross_validation
-from models.classification.label_cross_validation import LabelCrossValidation, Kinds
+from models.classification.label_cross_validation import Kinds, LabelCrossValidation
 from models.classification.label_findings import Findings
 from tests.samples.tuning import CLASS_TEST
 

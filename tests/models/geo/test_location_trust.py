@@ -51,15 +51,24 @@ def test_without_trials_only_the_same_spot_gets_a_place():
 def test_trials_that_never_missed_do_not_vouch_for_a_stranger():
     streets = np.linspace(0, 5, 200)
     calibration = Calibration.of(tried(streets, streets + 0.05, LOOK_ALIKE))
-    assert calibration.circles(vote_of([2]), LOOK_ALIKE)[0].confidence > 0.9
+    assert calibration.circles(vote_of([2]), LOOK_ALIKE, same_town=1)[0].confidence > 0.9
     assert calibration.circles(vote_of([2]), STRANGER) == []
+
+
+def test_looks_alone_are_unsure_until_other_towns_are_ruled_out_and_a_verified_spot_needs_no_such_help():
+    streets = np.linspace(0, 5, 200)
+    calibration = Calibration.of(tried(streets, streets + 0.05, LOOK_ALIKE))
+    assert 0.3 < calibration.circles(vote_of([2]), LOOK_ALIKE)[0].confidence < 0.5
+    assert calibration.circles(vote_of([2]), LOOK_ALIKE, same_town=0.05) == []
+    assert calibration.circles(vote_of([2]), VERIFIED, same_town=0.05)[0].confidence > 0.8
 
 
 def test_a_street_that_the_collection_may_lack_gets_the_whole_town_or_less_confidence():
     streets = np.linspace(0, 5, 200)
     calibration = Calibration.of(tried(streets, streets + 0.05, LOOK_ALIKE))
     [sure], [likely], [doubtful] = (
-        calibration.circles(vote_of([2]), replace(LOOK_ALIKE, same_street=it)) for it in (1, 0.9, 0.6)
+        calibration.circles(vote_of([2]), replace(LOOK_ALIKE, same_street=it), same_town=1)
+        for it in (1, 0.9, 0.6)
     )
     assert sure.radius_km == likely.radius_km < 0.1
     assert likely.confidence == pytest.approx(0.9 * sure.confidence, abs=0.002)
@@ -107,11 +116,12 @@ clues = st.builds(Clues, st.floats(0, 12), st.floats(0, 1) | st.just(0.99), st.f
     st.sampled_from([vote_for_spot, vote_for_region]),
     st.lists(st.tuples(kms, clues), max_size=8),
     clues,
+    st.floats(0, 1),
 )
-@example([(0, 1), (1.5, 1), (3, 1), (500, 1), (900, 1)], vote_for_spot, [], VERIFIED)
-def test_circles_are_disjoint_in_order_and_sum_to_at_most_one(votes, count, trials, asked):
+@example([(0, 1), (1.5, 1), (3, 1), (500, 1), (900, 1)], vote_for_spot, [], VERIFIED, 1)
+def test_circles_are_disjoint_in_order_and_sum_to_at_most_one(votes, count, trials, asked, same_town):
     calibration = Calibration.of([Trial(*east([0, km]), found) for km, found in trials])
-    circles = calibration.circles(vote_of(*map(list, zip(*votes, strict=True)), count), asked)
+    circles = calibration.circles(vote_of(*map(list, zip(*votes, strict=True)), count), asked, same_town)
     confidences = [it.confidence for it in circles]
     assert sum(confidences) <= 1
     assert confidences == sorted(confidences, reverse=True)

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from app.geo.locating import ODDS
-from models.geo.recognition import same_spot
+from models.geo.recognition import over_frames, same_spot
+from models.presets.preset import DEFAULT_PRESET
 
-STREET, ROOM = [0.7, 0.7], [0.2, 0.2]
+STREET, ROOM = {"nearness": 0.75, "lead": 1.0}, {"nearness": 0.2, "lead": 0.2}
 
 
 @pytest.mark.parametrize(
@@ -23,10 +23,7 @@ def test_the_same_spot_needs_geometry_or_a_near_copy(inliers, cosine, total, bel
     assert chance > 0.9 if believed else chance < 0.1
 
 
-@pytest.mark.parametrize("features", ODDS)
-def test_one_lucky_frame_places_no_video_and_a_few_dull_ones_lose_none(features):
-    odds, _ = ODDS[features]
-    # The papers' features go by the lead alone, so theirs must be clearer.
-    street, room = ([0.7, 1.0], [0.2, 0.1]) if features == "sift" else (STREET, ROOM)
-    assert odds.chance(np.array([street] + [room] * 11)) < 0.2
-    assert odds.chance(np.array([street] * 8 + [room] * 4)) > 0.95
+def test_one_lucky_frame_places_no_video_and_a_few_dull_ones_lose_none():
+    area = DEFAULT_PRESET.tuning["places"]["area"]
+    assert over_frames(area, [STREET] + [ROOM] * 11) < 0.2
+    assert over_frames(area, [STREET] * 8 + [ROOM] * 4) > 0.95

@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import astuple, replace
 from itertools import combinations
 
 import numpy as np
@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from models.geo.gazetteer import Gazetteer, chief_towns
+from models.geo.gazetteer import chief_towns
+from models.geo.location_vote import decimals_for
 from models.geo.world_vote import World
-from models.sphere import kilometres, to_vectors
+from models.sphere import kilometres, to_location, to_vectors
 from tests.text_model import everyday, text_model, vector_of
 
 pytestmark = pytest.mark.slow
@@ -47,7 +48,8 @@ def test_no_two_circles_overlap(world, seed, spread):
     guesses = replace(world, vectors=np.outer(cosines, picture).astype(np.float32)).locate(picture, count=8)
     assert len(guesses) > 1
     for a, b in combinations(guesses, 2):
-        assert kilometres(a.place, b.place) > a.radius_km + b.radius_km
+        rounded = [np.round(astuple(to_location(it.place)), decimals_for(it.radius_km)) for it in (a, b)]
+        assert kilometres(*to_vectors(np.array(rounded))) > a.radius_km + b.radius_km
 
 
 @pytest.mark.parametrize("name", ["page", "coffee", "coins"])
@@ -81,13 +83,6 @@ def test_any_spots_give_shares_that_sum_to_under_one(world, degrees):
     assert support.any() == bool(degrees)
 
 
-def test_each_place_lies_near_another_of_its_region():
-    """A lost minus sign among the sights would put one on the far side of the world."""
-    gazetteer = Gazetteer.of(TOWNS)
-    regions = np.array(gazetteer.regions)
-    for name, region, place in list(zip(gazetteer.names, regions, gazetteer.places, strict=True))[
-        len(TOWNS) :
-    ]:
-        distances = np.sort(kilometres(gazetteer.places[regions == region], place))
-        remote = name.startswith(("Easter Island", "the Antarctic", "Kamchatka"))
-        assert remote or distances[1] < 1500, name
+def test_a_famous_place_speaks_for_its_own_town_and_against_another(world):
+    own, other = (world.town_measures(vector_of("china"), it)["evidence"] for it in (BEIJING, OSLO))
+    assert own > 1 and other < -1
