@@ -152,6 +152,9 @@ class Geocode(BaseModel):
     alternatives: list[Estimate] = Field(
         description="With the estimate's, their confidences sum to at most 1, and no circles overlap."
     )
+    provisional: bool = Field(
+        description="The collection's calibration is pending, so radii and confidences may yet change."
+    )
     evidence: list[Result] = Field(description="The geotagged pictures that voted for the estimate.")
     scenes: list[Scene] = Field(
         description="For a video, the pictures that it activated in the bag of scenes."
