@@ -123,8 +123,8 @@ class Classes:
         return Hits.merge([it.search(vector, allowed, count) for it in (self.index, self.tail) if it], count)
 
     def has_class_for(self, features: Floats) -> bool:
-        """Whether the label that a picture would fall under is a true class."""
-        return bool(self.model.is_class[self.model.likeliest(features)] >= 0.5)
+        """Whether the label with the widest margin for a picture is a true class, and no mixed folder."""
+        return bool(self.model.is_class[self.classifier.margins(features[None]).argmax()] >= 0.5)
 
     def likeliest_examples(self, features: Floats) -> Ints:
         """Some frames of the class that a picture would fall in."""

@@ -23,6 +23,8 @@ from models.projection import Projection
 
 # A query is compared with this many of a class's examples by embedding, and with the nearest few patch by patch.
 MOST_COMPARED, COMPARED_EXAMPLES = 200, 5
+# How steeply a label gives way once it is less likely a class than not. Less lets `unsorted` take a class's members.
+JUNK_PENALTY = 4
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class LabelModel:
 
         Labels that are more likely classes than not keep their order. The others, such as `unsorted`, give way.
         """
-        return softmax(logits + np.log((2 * self.is_class).clip(1e-6, 1)))
+        return softmax(logits + JUNK_PENALTY * np.log((2 * self.is_class).clip(1e-6, 1)))
 
     def likeliest(self, features: Floats) -> int:
         """The label of a picture with these (D,) features."""
