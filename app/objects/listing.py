@@ -13,6 +13,8 @@ from models.objects.boxes import WHOLE_BOX, area, containment, iou
 
 # The boxes that each method may propose. Each costs a search, but only true matches propose a printed thing.
 MOST_PRINTED, MOST_WINDOWS = 12, 6
+# A thing is listed if its best result is more likely right than wrong.
+KNOWN_FROM = 0.5
 # Two boxes are one thing if they overlap so much, or if one lies so far within the other and they find the same.
 SAME_FROM_IOU = 0.4
 NESTED_FROM = 0.2
@@ -24,7 +26,7 @@ def list_objects(snapshot: Snapshot, query: Query, options: SearchOptions, text:
         raise Unsupported("Objects are found in photos, and this file is a video.")
     query = replace(query, probes=query.probes[:1])
     scene = Scene(snapshot, query, options, text)
-    known_from = max(scene.thresholds.known_from, options.min_score)
+    known_from = max(KNOWN_FROM, options.min_score)
 
     # Keypoints give the truest boxes, so theirs are kept first.
     parts = [scene.part(it.box) for it in scene.printed(MOST_PRINTED)]

@@ -23,18 +23,18 @@ RESULTS_JUDGED = 20
 
 @dataclass(frozen=True)
 class Thresholds:
-    """The preset's fitted section `objects`. All but `least_strength` are scores.
+    """The preset's fitted section `objects`: when a plain search looks at parts, and when it takes one.
 
-    Windows are tried while the best score so far is under `windows_under`, if they have the `least_strength`,
-    and fine keypoints while it is under `keypoints_under`. A part is taken if it scores `known_from`, and
-    `margin` more than the whole: the best of several tries scores high by chance.
+    Windows of the `least_strength` are tried while the best score so far is under `windows_under`, and fine
+    keypoints while it is under `keypoints_under`. The best part needs the `least_score`, and odds that are
+    `least_odds_ratio` times the whole's, since the best of several tries scores high by chance.
     """
 
     windows_under: float
     least_strength: float
     keypoints_under: float
-    known_from: float
-    margin: float
+    least_score: float
+    least_odds_ratio: float
 
 
 @dataclass(frozen=True)

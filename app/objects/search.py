@@ -8,7 +8,7 @@ from app.retrieval.search import SearchOptions, search
 from app.schemas import Result
 from app.siglip.knowledge import TextSwitch
 from indexer.indexes.snapshot import Snapshot
-from models.objects.boxes import area
+from models.objects.boxes import Proposal, area
 
 # The windows that may be searched. Each costs as much as the query itself.
 MOST_WINDOWS = 2
@@ -32,18 +32,24 @@ def search_with_parts(
 
 
 def best_part(scene: Scene, whole_score: float, thresholds: Thresholds) -> Part | None:
-    best, best_score = None, whole_score
-    for propose, count, tried_under, least_strength in (
-        (scene.windows, MOST_WINDOWS, thresholds.windows_under, thresholds.least_strength),
-        (scene.printed, 1, thresholds.keypoints_under, 0),
-    ):
-        for proposal in propose(count) if best_score < tried_under else []:
-            if (
-                best_score < tried_under
-                and proposal.strength >= least_strength
-                and area(proposal.box) <= LARGEST_PART
-            ):
-                part = scene.part(proposal.box)
-                if part.score >= max(best_score, whole_score + thresholds.margin, thresholds.known_from):
-                    best, best_score = part, part.score
-    return best
+    """Windows come first, as they cost less to propose."""
+    parts: list[Part] = []
+
+    def best_score() -> float:
+        return max([whole_score, *(it.score for it in parts)])
+
+    if whole_score < thresholds.windows_under:
+        for it in filter(is_small, scene.windows(MOST_WINDOWS)):
+            if it.strength >= thresholds.least_strength and best_score() < thresholds.windows_under:
+                parts.append(scene.part(it.box))
+    if best_score() < thresholds.keypoints_under:
+        parts += [scene.part(it.box) for it in filter(is_small, scene.printed(1))]
+
+    score, odds_ratio = best_score(), thresholds.least_odds_ratio
+    if score < thresholds.least_score or score * (1 - whole_score) <= odds_ratio * whole_score * (1 - score):
+        return None
+    return max(parts, key=lambda it: it.score)
+
+
+def is_small(proposal: Proposal) -> bool:
+    return bool(area(proposal.box) <= LARGEST_PART)
