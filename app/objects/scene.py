@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -19,6 +20,8 @@ from models.objects.boxes import Proposal, area
 
 # The results of a part that are looked at, to tell what it shows.
 RESULTS_JUDGED = 20
+# A part must be verified over this share of some result. No window covers so much of the query.
+LEAST_SHARE_OF_RESULT = 0.4
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,16 @@ class Part:
     probe: Probe
     results: list[Result]
 
-    @property
+    @cached_property
     def score(self) -> float:
-        return self.results[0].score if self.results else 0
+        """Its best result's, or zero if it is only a detail of its results too, as a watermark or a letterhead is."""
+        shares = [
+            cv2.contourArea(np.array(it.outline, np.float32)) / (it.width * it.height)
+            for it in self.results
+            if it.outline
+        ]
+        is_detail = area(self.box) < 1 and max(shares, default=1) < LEAST_SHARE_OF_RESULT
+        return self.results[0].score if self.results and not is_detail else 0
 
     @property
     def region(self) -> str:
