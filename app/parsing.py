@@ -22,11 +22,11 @@ LONGEST_TEXT = 4096
 
 
 class BadOption(Exception):
-    """The message names the option, and the form that it must have."""
+    """An option that is not valid. The message names it, and the form that it must have."""
 
 
 def without_nul(text: str) -> str:
-    """SQLite's JSON functions would cut the text short there."""
+    """Refuse a NUL, at which SQLite's JSON functions would cut the text short."""
     if "\0" in text:
         raise ValueError("it holds a NUL character")
     return text
@@ -41,7 +41,7 @@ def parse_region(text: str | None) -> Region | None:
 
 
 class FilterOptions(BaseModel):
-    """As typed. An image must pass all that are given."""
+    """The filters as they are typed. An image must pass all that are given."""
 
     label: list[Text] = Field(
         [], max_length=1000, description="Only this label. Repeat it for any of several."
@@ -116,7 +116,7 @@ def _parsed(name: str, parse: Callable[[str], T], text: str) -> T:
 
 
 def _camera_time(text: str) -> datetime | None:
-    """An offset is left aside. In an address, an unescaped plus before it has become a space."""
+    """A typed time without its offset. In an address, an unescaped plus before it has become a space."""
     taken_at = parse_taken_at(re.sub(r"(?<=T\d\d:\d\d:\d\d) (?=\d\d:\d\d$)", "+", text))
     return datetime.fromisoformat(taken_at).replace(tzinfo=None) if taken_at else None
 

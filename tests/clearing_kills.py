@@ -24,7 +24,12 @@ PHOTOS = 3
 STEPS = {"open", "os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.utime", "shutil.copyfile"}
 # About how many of those a whole run takes among the user's files.
 MOST_STEPS = 30 * PHOTOS
-PRELOADED = ["app.cli.commands", "app.duplicates.clearing", "app.answers.derivations", "indexer.sync.ledger"]
+PRELOADED = [
+    "app.cli.commands",
+    "app.duplicates.clearing",
+    "app.answers.derivations",
+    "indexer.sync.plan_writer",
+]
 
 
 class ClearingTrial:

@@ -48,7 +48,7 @@ PRELOADED = [
     "app.upkeep.indexing",
     "app.answers.derivations",
     "app.http.launch",
-    "indexer.sync.ledger",
+    "indexer.sync.plan_writer",
     "sklearn.cluster",
 ]
 

@@ -30,7 +30,7 @@ from indexer.duplicates.store import IndexedFile
 from indexer.names import readable
 from indexer.progress import Progress, no_progress
 from indexer.scanning.attachments import Attachments
-from indexer.scanning.globs import compile_globs
+from indexer.scanning.skipping import compile_globs
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from app.schemas import (
     Trash,
 )
 from indexer.catalogue import records
-from indexer.filters.subfolders import subfolder_counts
+from indexer.filters.store import subfolder_counts
 from indexer.names import readable
 
 MOST_LABELS = 10_000

@@ -1,4 +1,4 @@
--- What makes schema.sql quick to search and to follow. It holds no truth, so a migration makes it all again.
+-- Indexes, look-up tables and triggers. All are derived from schema.sql's tables, so a migration rebuilds them.
 
 CREATE INDEX files_by_content ON files (content, state);
 CREATE INDEX files_that_failed ON files (id) WHERE state = 'failed';
@@ -8,7 +8,7 @@ CREATE INDEX files_by_place ON files (lat, lon) WHERE state = 'present' AND lat 
 CREATE UNIQUE INDEX files_by_key ON files (external_id) WHERE state = 'present' AND external_id IS NOT NULL;
 CREATE INDEX files_unread ON files (id) WHERE state = 'present' AND sidecars IS NULL;
 
--- What is said of the present files, once more. lookups.py fills these for the files that are `due`.
+-- The present files' metadata, tags, towns and keywords. lookups.py refills them for the files that are `due`.
 DROP TABLE IF EXISTS due;
 CREATE TABLE due (file INTEGER PRIMARY KEY);
 INSERT INTO due SELECT id FROM files WHERE state = 'present';

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Bounds:
-    """In degrees. Longitudes may run past ±180, as on a map that repeats, or have `west` above `east`."""
+    """A rectangle in degrees. Longitudes may run past ±180, as on a map that repeats, or have `west` above `east`."""
 
     west: float
     south: float
@@ -27,7 +27,7 @@ class Bounds:
 
     @property
     def longitudes(self) -> tuple[float, float]:
-        """West within ±180, and east no less than that: past 180, it has crossed the date line."""
+        """West within ±180, and east from there on. An east past 180 has crossed the date line."""
         west = math.remainder(self.west, 360)
         return west, west + self.width
 

@@ -25,7 +25,7 @@ _INDEXED: dict[Column, str] = {
 
 @dataclass(frozen=True)
 class Between:
-    """Both ends are included."""
+    """A column's value lies in a range, which includes both ends."""
 
     column: Column
     low: int
@@ -34,13 +34,13 @@ class Between:
 
 @dataclass(frozen=True)
 class Lookup:
-    """A file passes if it has a row in `table` that passes `sql`."""
+    """An indexed test: a file passes if it has a row in `table` that passes `sql`."""
 
     table: Literal["files", "facts", "tags", "keywords"]
     sql: str
     parameters: tuple[Any, ...] = ()
     indexes_every_state: bool = False
-    """Whether its index of `files` has those that are not present. Telling them apart would cost a read each."""
+    """Whether its index also lists files that are not present. They are left in, as checking costs a read each."""
 
     @property
     def ids_sql(self) -> str:
@@ -56,7 +56,7 @@ class Lookup:
 
 @dataclass(frozen=True, kw_only=True)
 class NumberLookup(Lookup):
-    """One that arrays can test too: the number under a metadata `key` is <, <=, > or >= the `bound`."""
+    """A lookup that arrays can test too: the number under a metadata `key` is <, <=, > or >= the `bound`."""
 
     key: str
     ordering: str
@@ -65,7 +65,7 @@ class NumberLookup(Lookup):
 
 @dataclass(frozen=True, kw_only=True)
 class PlaceLookup(Lookup):
-    """One that arrays can test too: between two parallels, it `holds` some latitudes and longitudes."""
+    """A lookup that arrays can test too: the places between two parallels for which `holds` is true."""
 
     south: float
     north: float

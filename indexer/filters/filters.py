@@ -1,4 +1,4 @@
-"""The filters that people ask for, and the conditions that they come to."""
+"""The filters that people ask for, and their translation into conditions."""
 
 import json
 import math
@@ -36,7 +36,7 @@ _LIST = "(SELECT value FROM json_each(?))"
 
 @dataclass(frozen=True)
 class Filters:
-    """An image must pass all that are set, and have any one of `labels`."""
+    """What to filter by. An image must pass all that are set, and have any one of `labels`."""
 
     labels: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
@@ -129,7 +129,7 @@ def _in_folder(catalogue: Catalogue, wanted: Path) -> Condition:
 
 
 def _in_subfolder(catalogue: Catalogue, folders: dict[Path, Between], names: tuple[str, ...]) -> Condition:
-    """If no image's path begins as typed, each folder's drive is asked how it spells the names."""
+    """Files below a subfolder. If no path begins as typed, the drive's own spelling of the names is tried."""
     as_typed = _path_begins("/".join((*names, "")))
     sql, values = as_sql(AllOf((as_typed, AnyOf(tuple(folders.values())))))
     if ".." in names or catalogue.value(
@@ -142,7 +142,7 @@ def _in_subfolder(catalogue: Catalogue, folders: dict[Path, Between], names: tup
 
 
 def _in_area(area: Bounds) -> Condition:
-    """It is widened by a millimetre, since locations are shown rounded."""
+    """Files within an area, which is widened by a millimetre since locations are shown rounded."""
     (west, east), margin = area.longitudes, 1e-8
     south, north = area.south - margin, area.north + margin
     return PlaceLookup(
@@ -156,7 +156,7 @@ def _in_area(area: Bounds) -> Condition:
 
 
 def _within(centre: Location, radius_km: float) -> Condition:
-    """An ellipse that holds the circle, and one inside it, spare most places the costly exact test.
+    """Files within a circle. An ellipse around it and one inside it spare most places the costly exact test.
 
     In the circle's band of latitudes, a degree of longitude is at least `least` and at most `most` degrees long.
     """

@@ -20,7 +20,7 @@ KEPT = 32
 
 
 class Masks:
-    """Threads may share one. After a write, only the frames that it changed are looked at again."""
+    """A cache of each recent filter's mask. After a write, only the changed frames are tested again. Thread-safe."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
@@ -56,7 +56,7 @@ class Masks:
         return mask
 
     def selection(self, filters: Filters) -> Selection:
-        """Within a transaction: the images that pass."""
+        """The images that pass. Call it within a transaction."""
         pairs = self._current_pairs()
         rows = pairs.passing(self._catalogue, filters.condition(self._catalogue)) & (
             pairs.columns["frame"] == 0
@@ -69,5 +69,5 @@ class Masks:
 
 
 def _set(mask: Mask, ids: Ints, value: bool) -> None:
-    """Frames newer than a mask are left for the next revision, whose changes will name them."""
+    """Set some frames of a mask. Those beyond its end are set at the next revision, whose changes list them."""
     mask[ids[ids < len(mask)]] = value

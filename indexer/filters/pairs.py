@@ -34,7 +34,7 @@ class Pairs:
 
     @classmethod
     def current(cls, catalogue: Catalogue, old: Self | None) -> Self:
-        """Within a transaction. Of `old` ones, only the frames that have changed are looked at again."""
+        """The table as it is now, from `old` and the frames changed since. Call it within a transaction."""
         revision = catalogue.revision()
         if old and old.revision >= revision:  # if newer, the next revision's changes put a mask right
             return old
@@ -59,7 +59,7 @@ class Pairs:
         np.save(directory / "revision", self.revision)
 
     def passing(self, catalogue: Catalogue, condition: Condition) -> Mask:
-        """By row. The catalogue's indexes name files: looking up each one's frames there would cost far more."""
+        """Which rows pass. The catalogue gives file ids, whose frames are far quicker to find here than there."""
         match condition:
             case Between(column, low, high):
                 return (low <= self.columns[column]) & (self.columns[column] <= high)
@@ -79,7 +79,7 @@ class Pairs:
 
 
 class PairsCopy(Derivation[Pairs]):
-    """A small collection never needs one. A very large one has a second directory, for its common lookups."""
+    """The table saved on disk, which a small collection does without. A very large one adds its common lookups."""
 
     kind = "pairs"
     depends_on = ("revision",)

@@ -21,7 +21,7 @@ class Selection:
     taken: Ints
 
     def page(self, order: Order, count: int, offset: int = 0, after: int = 0) -> list[int] | None:
-        """Images without a date come last, and ties go by id. None if the order no longer has the image `after`."""
+        """A page of ids, or None if the image `after` is gone. Undated images come last, and ties go by id."""
         ids, keys = self.ids, self._keys(order)
         if after:
             own = [after] if order == "id" else keys[ids == after]

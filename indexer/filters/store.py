@@ -1,7 +1,11 @@
 """Reading the images that pass a filter from the catalogue."""
 
 import json
+import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from pathlib import PurePosixPath
 from typing import Any
 
 from indexer.catalogue.catalogue import Catalogue
@@ -13,7 +17,7 @@ from indexer.filters.filters import EVERYTHING, Filters
 def by_frame_ids(
     catalogue: Catalogue, frame_ids: Sequence[int], filters: Filters = EVERYTHING
 ) -> list[Record]:
-    """In the order of `frames`. Copies of one file share a frame, and follow each other by id."""
+    """The images of these frames, in their order. Copies of one file share a frame, and follow each other by id."""
     rank = {frame_id: index for index, frame_id in enumerate(frame_ids)}
     passes, parameters = as_sql(filters.condition(catalogue))
     found = select(
@@ -26,7 +30,7 @@ def by_frame_ids(
 
 
 def page(catalogue: Catalogue, filters: Filters, limit: int, offset: int = 0, after: int = 0) -> list[Record]:
-    """In order of id. `after` an id is as quick at the end of a large collection as at its start."""
+    """A page of images in order of id. Unlike `offset`, `after` stays quick deep in a large collection."""
     condition, parameters = _passes(catalogue, filters)
     chosen = f"files.id IN (SELECT id FROM files WHERE {condition} AND id > ? ORDER BY id LIMIT ? OFFSET ?)"
     found = select(catalogue, f"{chosen} AND position = 0", [*parameters, after, limit, offset])
@@ -63,15 +67,34 @@ def any_match(catalogue: Catalogue, filters: Filters) -> bool:
     return bool(catalogue.value(f"SELECT 1 FROM files WHERE {condition} LIMIT 1", parameters))
 
 
+def subfolder_counts(catalogue: Catalogue) -> list[tuple[str, int]]:
+    """Each subfolder's relative path, in order, with the number of images in or below it."""
+    return _subfolder_counts(catalogue, catalogue.revision())
+
+
+@lru_cache(maxsize=1)
+def _subfolder_counts(catalogue: Catalogue, revision: int) -> list[tuple[str, int]]:
+    # Trimming all but slashes from its end leaves a path's folder.
+    rows = catalogue.execute(
+        """SELECT CAST(rtrim(path, replace(path, '/', '')) AS BLOB), count(*) FROM files
+           WHERE state = 'present' AND folder IS NOT NULL GROUP BY 1"""
+    )
+    counts = Counter[str]()
+    for path, count in rows:
+        folder = PurePosixPath(os.fsdecode(path))
+        counts.update({str(it): count for it in (folder, *folder.parents) if it.name})
+    return sorted(counts.items())
+
+
 def files_passing(catalogue: Catalogue, lookup: Lookup) -> str:
-    """Here and below, numbers are comma-separated: far quicker than a million rows."""
+    """The ids that pass, as comma-separated text, which is far quicker to fetch than a million rows."""
     return catalogue.value(f"SELECT group_concat(id) FROM ({lookup.ids_sql})", lookup.parameters) or ""
 
 
 def pairs(
     catalogue: Catalogue, columns: Sequence[Column], condition: Condition, changed_after: int | None = None
 ) -> list[str]:
-    """File ids, frame ids, frames and the `columns`: of all frames, or those that have changed since a revision."""
+    """File ids, frame ids, frames and the `columns` as such texts, for all frames or the changed ones."""
     passes, parameters = as_sql(condition)
     tables = FILES_FIRST
     if changed_after is not None:

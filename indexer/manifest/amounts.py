@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from indexer.manifest.rows import Row, RowFault
@@ -25,6 +25,7 @@ _NUMBERS = {
     )
     for mark, other in (".,", ",.")
 }
+_SCIENTIFIC = re.compile(r"-?[0-9](?:[.,][0-9]{1,17})?[eE](?:-[0-9]{1,2}|\+(?:0?[0-9]|1[0-4]))")
 _MONEY_HEADING = re.compile(r"price|\bcost\b|preis|\bprix\b|precio|prezzo|preço|prijs", re.IGNORECASE)
 
 
@@ -40,6 +41,9 @@ class Amount:
 
     @classmethod
     def of(cls, text: str) -> "Amount | None":
+        if _SCIENTIFIC.fullmatch(text):
+            value = float(text.replace(",", "."))
+            return cls(value, value, False, False)
         found = len(text) < 64 and _AMOUNT.fullmatch(unicodedata.normalize("NFKC", text).strip())
         if not found:
             return None
@@ -78,14 +82,15 @@ def number(text: str) -> float | None:
 
 
 def with_numbers(rows: list[Row], note: Callable[[RowFault], None]) -> list[Row]:
-    """The rows, with `numbers` for the cells that their column reads otherwise than they read alone."""
+    """The rows, with `numbers` for the cells that their column reads otherwise than they read alone.
+
+    A column that does not show its decimal mark takes that of the others.
+    """
     numbers: list[dict[str, float]] = [{} for _ in rows]
-    for heading in dict.fromkeys(heading for row in rows for heading in row.metadata):
-        cells = {at: row.metadata[heading] for at, row in enumerate(rows) if heading in row.metadata}
-        amounts = {text: amount for text in set(cells.values()) if (amount := Amount.of(text))}
-        if 2 * sum(text in amounts for text in cells.values()) <= len(cells):
-            continue  # a column of text
-        mark = _decimal_mark(amounts.values())
+    columns = list(_columns_of_amounts(rows))
+    usual_mark = _decimal_mark(it for _, _, amounts in columns for it in amounts.values())
+    for heading, cells, amounts in columns:
+        mark = _decimal_mark(amounts.values()) or usual_mark
         is_money = bool(_MONEY_HEADING.search(heading)) or any(it.has_currency for it in amounts.values())
         for at, text in cells.items():
             amount = amounts.get(text)
@@ -99,8 +104,17 @@ def with_numbers(rows: list[Row], note: Callable[[RowFault], None]) -> list[Row]
     return [replace(row, numbers=own) if own else row for row, own in zip(rows, numbers, strict=True)]
 
 
+def _columns_of_amounts(rows: list[Row]) -> Iterator[tuple[str, dict[int, str], dict[str, Amount]]]:
+    """Each column that is mostly amounts: its heading, its texts by row, and their amounts."""
+    for heading in dict.fromkeys(heading for row in rows for heading in row.metadata):
+        cells = {at: row.metadata[heading] for at, row in enumerate(rows) if heading in row.metadata}
+        amounts = {text: amount for text in set(cells.values()) if (amount := Amount.of(text))}
+        if 2 * sum(text in amounts for text in cells.values()) > len(cells):
+            yield heading, cells, amounts
+
+
 def _decimal_mark(amounts: Iterable[Amount]) -> str:
-    """The decimal mark of a column, if some of its amounts show it and none disagrees."""
+    """The decimal mark of some amounts, if any shows it and none disagrees."""
     marks = {
         "," if it.with_point is None else "." for it in amounts if None in (it.with_point, it.with_comma)
     }

@@ -22,11 +22,11 @@ _PLAIN_SIGNS |= {wide: chr(wide - 0xFEE0) for wide in range(0xFF0D, 0xFF1A)}  # 
 
 
 class HalfCoordinate(ValueError):
-    """Only one of the two is given."""
+    """A latitude without a longitude, or the reverse."""
 
 
 def parse_location(lat: str, lon: str) -> Location | None:
-    """None if both are empty, NaN or zero. Raises ValueError with the cause."""
+    """The place, or None if both cells are empty, NaN or zero. Raises ValueError with the cause."""
     north, east = _degrees(lat, "latitude", "NS", 90), _degrees(lon, "longitude", "EW", 180)
     if north is None and east is None:
         return None

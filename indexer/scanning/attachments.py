@@ -21,7 +21,7 @@ _DARKTABLE_VERSION = re.compile(r"(.+)_\d\d(\.\w+)\.xmp")
 
 @dataclass(frozen=True)
 class Attachment:
-    """`sharers` are the other images that it belongs to."""
+    """A sidecar or stacked file of an image. `sharers` are the other images that it belongs to."""
 
     file: Path
     size: int
@@ -29,7 +29,7 @@ class Attachment:
 
 
 class Attachments:
-    """Each directory is listed once, whatever its folder excludes: an excluded file needs its sidecar too."""
+    """Finds images' attachments. It ignores --exclude, since an excluded file needs its sidecar too."""
 
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue

@@ -26,7 +26,7 @@ class Listing:
     companions: dict[str, tuple[Entry, ...]] = field(default_factory=dict)
     """By an entry's path, the other files of that shot: its RAW file, or a Live Photo's clip."""
     verdicts: dict[str, bool] = field(default_factory=dict)
-    """Whether each pair of files named alike is one shot. The next scan need not open those it is given."""
+    """Whether each pair of files named alike is one shot. The next scan reuses these."""
     unjudged: set[str] = field(default_factory=set)
     """The pairs that could not be read."""
     photo_details: dict[str, list[Entry]] = field(default_factory=dict)

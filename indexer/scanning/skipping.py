@@ -1,8 +1,11 @@
 """What a scan passes over, and the names under which the summary counts it."""
 
+import fnmatch
 import os
 import re
 import sys
+import unicodedata
+from collections.abc import Iterable
 
 SYSTEM = "system and cache files"
 EXCLUDED = "excluded"
@@ -43,6 +46,26 @@ OTHER_SUFFIXES = frozenset(
 )
 
 
+def compile_globs(globs: Iterable[str]) -> re.Pattern[str] | None:
+    """The globs of --exclude. One matches a relative path or any tail of it, or after / or ./ from the root only.
+
+    pathspec does not serve: by git's rules `*.PNG` misses b.png, and `old [2019]` misses the folder of that name.
+    """
+    patterns = []
+    for typed in globs:
+        glob = unicodedata.normalize("NFC", typed).replace("\\", "/").rstrip("/")
+        anchor = "" if glob.startswith(("/", "./")) else "(?s:.*/)?"
+        glob = re.sub(r"^(\./|/|\*\*/)+", "", glob)
+        # "Photos [old]" is more likely a name than a pattern, and ** may stand for no folder at all.
+        forms = [
+            fnmatch.translate(glob),
+            fnmatch.translate(glob.replace("/**/", "/")),
+            re.escape(glob) + r"\Z",
+        ]
+        patterns += [anchor + form for form in forms]
+    return re.compile("|".join(patterns), re.IGNORECASE) if patterns else None
+
+
 def is_system(folder: str, name: str) -> bool:
     if is_photo_library(folder):
         return name.lower() not in _ORIGINALS
@@ -62,5 +85,5 @@ def is_in_the_cloud(status: os.stat_result) -> bool:
 
 
 def kind_of(suffix: str) -> str:
-    """Names end in dates and serial numbers too, which would each make a line of the summary."""
+    """The summary's name for files with a suffix. Dates and serial numbers that end a name share one."""
     return f"{suffix} files" if re.fullmatch(r"\.(?!\d+$)[a-z0-9]{1,10}", suffix) else "other files"

@@ -64,13 +64,13 @@ def _shot(path: str) -> tuple[str, str]:
 
 
 def _key(still: Entry, companion: Entry) -> str:
-    """Without the folders, so that renaming one opens nothing again."""
+    """A pair's key among the verdicts. It leaves out the folders, so that renaming one opens no file again."""
     facts = [f"{it.path.rpartition('/')[2]}/{it.size}/{it.mtime_ns}" for it in (still, companion)]
     return hashlib.blake2b(os.fsencode("/".join(facts)), digest_size=16).hexdigest()
 
 
 def _judge(folder: Path, pairs: dict[str, Pair]) -> Iterator[tuple[str, bool]]:
-    """In workers, since a decoder may crash or hang. A pair that the drive failed to give has no verdict."""
+    """Each readable pair's key and verdict. It runs in workers, since a decoder may crash or hang."""
     if not pairs:
         return
     keys = list(pairs)

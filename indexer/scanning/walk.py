@@ -21,7 +21,6 @@ from indexer.catalogue.collection import CATALOGUE
 from indexer.media.formats import HEAD_BYTES, SUFFIXES, is_image, suffix_of
 from indexer.names import ByIdentity, Identity, Paths, real_path
 from indexer.scanning import skipping
-from indexer.scanning.globs import compile_globs
 from indexer.scanning.listing import Entry
 from indexer.scanning.sidecar_names import SIDECAR_SUFFIXES
 from indexer.scanning.skipping import (
@@ -84,7 +83,7 @@ class Walk:
         """The paths of Hugging Face's metadata files, each of which describes its own directory."""
 
         root = real_path(folder)
-        self._excluded = compile_globs(exclude)
+        self._excluded = skipping.compile_globs(exclude)
         around_root = Paths((root, *root.parents))
         self._skipped = Paths(it for it in skip if not around_root.find(it))
         self._entered = ByIdentity[Directory | Path]()

@@ -16,7 +16,7 @@ from indexer.sync.plan import hash_arrivals
 def borrow(
     collection: Collection, lenders: Sequence[Path], arrivals: list[Arrival], progress: Progress
 ) -> None:
-    """Afterwards each arrival that a lender had is hashed, and its content is in the collection."""
+    """Copy into the collection the encodings that the other collections have of these files."""
     for lender in map(Collection, lenders):
         if _model_of(lender) == _model_of(collection):
             sizes = set(file_rows.sizes(lender.catalogue))

@@ -1,4 +1,4 @@
-"""Which file is which: an id follows its content if it can, and otherwise stays with its path."""
+"""Matching files to the catalogue's rows: an id follows its content if it can, and otherwise stays with its path."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ from indexer.sync.sources import Source
 
 @dataclass
 class Arrival:
-    """A file that is new at its path, or has changed. `row` is who it is, if the catalogue knows it."""
+    """A file that is new at its path, or has changed. `row` is its row in the catalogue, if it has one."""
 
     source: Source
     entry: Entry
@@ -34,7 +34,7 @@ class Arrival:
 
     @property
     def change(self) -> Literal["added", "changed", "moved", "unchanged", "deleted"]:
-        """What the user sees of it. A file that was only touched is unchanged."""
+        """How the summary counts it. A file that was only touched is unchanged."""
         if self.row is None or self.row.state in ("missing", "failed"):
             return "added"
         if self.row.state == "deleted":
@@ -46,8 +46,8 @@ class Arrival:
 
 def identify(arrivals: Iterable[Arrival], gone: Iterable[Known]) -> None:
     """Give each arrival its row: one whose file is `gone`, one that another arrival displaced, or none."""
-    unsettled = [it for it in arrivals if not (it.row and it.hash and it.row.content == it.hash)]
-    free = {row.id: row for row in (*gone, *(it.row for it in unsettled if it.row))}
+    unmatched = [it for it in arrivals if not (it.row and it.hash and it.row.content == it.hash)]
+    free = {row.id: row for row in (*gone, *(it.row for it in unmatched if it.row))}
 
     for likeness in (_whole_path, _file_name, _nothing):  # among copies, the most alike names pair first
         waiting: dict[tuple[str | None, str], list[Known]] = defaultdict(list)
@@ -55,20 +55,20 @@ def identify(arrivals: Iterable[Arrival], gone: Iterable[Known]) -> None:
             if row.content:
                 waiting[row.content, likeness(row.path or "")].append(row)
         unpaired = []
-        for arrival in unsettled:
+        for arrival in unmatched:
             if rows := waiting.get((arrival.hash, likeness(arrival.entry.path))):
                 arrival.row = free.pop(rows.pop().id)
             else:
                 unpaired.append(arrival)
-        unsettled = unpaired
+        unmatched = unpaired
 
-    for arrival in unsettled:
+    for arrival in unmatched:
         if arrival.row and not (arrival.row.id in free and _is_edit(arrival, arrival.row)):
             arrival.row = None
 
 
 def _is_edit(arrival: Arrival, row: Known) -> bool:
-    """Other bytes at a present file's path are an edit of it; at a missing one's, another picture."""
+    """Whether new bytes at a row's path are an edit. Where its file was missing, they are another picture."""
     return row.state != "missing" or (arrival.hash is None and row.size == arrival.entry.size)
 
 

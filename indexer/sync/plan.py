@@ -1,4 +1,4 @@
-"""Working out what has changed in the folders, and what may be taken for gone. It writes nothing."""
+"""Working out what has changed in the folders, and which files are surely gone. It writes nothing."""
 
 import os
 from collections import Counter
@@ -23,12 +23,14 @@ MASS_REMOVAL_FILES = 20
 ALWAYS_MASS_REMOVAL = 1000
 # Threads that hash files: enough to hide a network drive's delay.
 READERS = 4
-# A thread takes files worth about this many bytes at once: more costs less, and reports progress less often.
+# The bytes in one thread's batch of files. Larger batches cost less, and report progress less often.
 READ_AT_ONCE = 8_000_000
 
 
 @dataclass
 class Plan:
+    """What an update is to do. `arrivals` are new or changed files, and `departures` the rows of removed ones."""
+
     sources: Sequence[Source]
     unchanged: int = 0
     deleted: int = 0
@@ -36,7 +38,7 @@ class Plan:
     failed_before: dict[Path, str] = field(default_factory=dict)
     redescribed: list[tuple[Known, str]] = field(default_factory=list)
     reannotated: int = 0
-    """Files that are as they were, but for their sidecars."""
+    """Unchanged files whose sidecars have changed."""
     unread: int = 0
     """Files whose annotations have never been read."""
     restacked: list[Source] = field(default_factory=list)
@@ -61,7 +63,7 @@ def make_plan(
     allow_removal: bool,
     progress: Progress = no_progress,
 ) -> Plan:
-    """With no catalogue, everything is new."""
+    """Compare the sources with the catalogue. Without one, every file is new."""
     plan = Plan(sources)
     vacated: list[Known] = []
     for source in sources:
@@ -82,7 +84,7 @@ def make_plan(
     ]
     displaced = [it.row for it in plan.arrivals if it.row]
     if plan.arrivals:
-        _hash_possible_twins(catalogue, plan.arrivals, progress)
+        _hash_possible_copies(catalogue, plan.arrivals, progress)
         identify(plan.arrivals, _may_have_moved(catalogue, plan, vacated))
 
     found = {it.row.id for it in plan.arrivals if it.row}
@@ -134,8 +136,8 @@ def compare(plan: Plan, source: Source, rows: list[Known]) -> list[Known]:
     ]
 
 
-def _hash_possible_twins(catalogue: Catalogue | None, arrivals: list[Arrival], progress: Progress) -> None:
-    """Only a file with another's size can be a move or a copy. The rest are read once, to be encoded."""
+def _hash_possible_copies(catalogue: Catalogue | None, arrivals: list[Arrival], progress: Progress) -> None:
+    """Hash the files that have another's size, since only those can be moves or copies."""
     sizes = Counter(arrival.entry.size for arrival in arrivals)
     if catalogue:
         sizes.update(file_rows.sizes(catalogue))
@@ -145,17 +147,17 @@ def _hash_possible_twins(catalogue: Catalogue | None, arrivals: list[Arrival], p
 def hash_arrivals(arrivals: list[Arrival], progress: Progress) -> None:
     from multiprocessing.pool import ThreadPool
 
-    shares: list[list[Arrival]] = []
-    room = 0
+    batches: list[list[Arrival]] = []
+    bytes_left = 0
     for arrival in arrivals:
-        if room <= 0:
-            shares.append([])
-            room = READ_AT_ONCE
-        shares[-1].append(arrival)
-        room -= max(arrival.entry.size, READ_AT_ONCE // 100)
+        if bytes_left <= 0:
+            batches.append([])
+            bytes_left = READ_AT_ONCE
+        batches[-1].append(arrival)
+        bytes_left -= max(arrival.entry.size, READ_AT_ONCE // 100)
     with ThreadPool(READERS) as pool:  # unlike an executor, it lets Ctrl-C leave a long video half read
         done = 0
-        for count in pool.imap_unordered(_hash_each, shares):
+        for count in pool.imap_unordered(_hash_each, batches):
             done += count
             progress("Comparing", done, len(arrivals))
 
@@ -186,7 +188,7 @@ def _may_have_moved(catalogue: Catalogue | None, plan: Plan, vacated: list[Known
     offline = {
         folder
         for folder, count in turned_up.items()
-        if _is_bare(folder) and 2 * count <= _present_in(catalogue, folder)
+        if _is_empty(folder) and 2 * count <= _present_in(catalogue, folder)
     }
     return [row for row in rows if row.folder not in offline]
 
@@ -201,12 +203,12 @@ def _is_mass(lost: list[Known], present: int) -> bool:
 
 
 def _behind_a_mount_point(lost: list[Known]) -> int:
-    """How many lay below a subfolder that is still there but empty, as a drive's place is while it is away."""
+    """How many lost files lay below a subfolder that is now empty, as the mount point of an offline drive is."""
     parents = Counter((row.folder / (row.path or "")).parent for row in lost)
     return sum(
         count
         for parent, count in parents.items()
-        if _is_bare(next((place for place in (parent, *parent.parents) if not _is_absent(place)), parent))
+        if _is_empty(next((place for place in (parent, *parent.parents) if not _is_absent(place)), parent))
     )
 
 
@@ -228,7 +230,7 @@ def _is_absent(file: Path) -> bool:
     return False
 
 
-def _is_bare(folder: Path) -> bool:
+def _is_empty(folder: Path) -> bool:
     with suppress(OSError), os.scandir(folder) as items:
         return not any(items)
     return True

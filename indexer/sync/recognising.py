@@ -1,4 +1,4 @@
-"""Knowing an image by its picture, where neither its path nor its bytes say who it is."""
+"""Matching a file to a row by its picture, where both its path and its bytes have changed."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,12 +15,12 @@ from models.arrays import Floats
 from models.duplicates.differences import is_print
 from models.duplicates.thumbnails import Thumbnail, place
 
-# The nearest departures whose thumbnails are laid over a new picture's.
+# So many of the most similar removed images are compared with a new picture.
 CANDIDATES = 3
 
 
 class Departures:
-    """The images whose files have gone. Their contents last until a run ends, so a killed run's are here too."""
+    """The images whose files have gone. Those of a killed run are included, as contents last until a run ends."""
 
     def __init__(self, catalogue: Catalogue, planned: Sequence[Known]) -> None:
         self._catalogue = catalogue
@@ -28,7 +28,7 @@ class Departures:
         self._claimed: set[int] = set()
 
     def claim(self, new: Content) -> Known | None:
-        """The one that `new` is an edit of, which is given out once. Never for print: thumbnails hide its words."""
+        """The row that `new` is an edit of, each at most once. None for a document, whose words a thumbnail hides."""
         rows, features = self._pictures
         if not rows or len(new.frames) > 1:
             return None
@@ -55,7 +55,7 @@ class Departures:
 
 
 def is_another_picture(catalogue: Catalogue, row: Known, new: Content) -> bool:
-    """Than the row's. Not if that is no longer kept, so that in doubt a deleted image stays deleted."""
+    """Whether `new` differs from the row's picture. False if that is gone, so a deleted image stays deleted."""
     is_kept = row.content not in (None, new.hash) and contents.has(catalogue, row.content or "")
     return is_kept and not _shows(catalogue, row, _thumbnail(new))
 

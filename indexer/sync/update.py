@@ -23,13 +23,13 @@ from indexer.threads import usable_cores
 
 if TYPE_CHECKING:
     from indexer.encoding.encoder import Content
-    from indexer.sync.ledger import Ledger
+    from indexer.sync.plan_writer import PlanWriter
 
 # What the workers may decode at once between them, once files are larger than ordinary: about 1.6 GB.
 SHARED_PIXELS = 400_000_000
 # A file may take longer than the time limit by a second for every so many bytes.
 SLOWEST_BYTES_A_SECOND = 2_000_000
-# How long an encoded file, once it is its turn, may wait to be stored.
+# Encoded files are committed in batches, at least this often.
 COMMIT_EVERY_S = 1.0
 # Frames beyond the last segment cost each new reader a millisecond or two. The first so many train the codebook,
 # and fewer would not fill the largest.
@@ -40,7 +40,7 @@ READINGS_A_COMMIT = 2000
 
 @dataclass(frozen=True)
 class Workforce:
-    """With a `scheduler` its cluster encodes, and `workers` only counts the threads that build the indexes."""
+    """Where files are encoded: in local `workers`, or on a Dask `scheduler` while they only build the indexes."""
 
     workers: int = field(default_factory=usable_cores)
     timeout_s: float = 180
@@ -62,7 +62,7 @@ class Workforce:
     def encode_all(
         self, jobs: Sequence[Job], sizes: Sequence[int]
     ) -> Generator[tuple[int, "Content | Failure"], None, None]:
-        """Each job's position and outcome. Files too large to decode at will come last, a few at a time."""
+        """Each job's position and outcome. Files over the ordinary pixel budget come last, a few at a time."""
         pending, at_once = list(enumerate(jobs)), len(jobs)
         while pending:
             larger = []
@@ -78,7 +78,7 @@ class Workforce:
             at_once = max(1, SHARED_PIXELS // max((job.pixel_budget for _, job in pending), default=1))
 
     def read(self, files: Sequence[Unread]) -> Iterator[tuple[int, Reading | Lost]]:
-        """In local workers, as a parser can crash or hang just as a decoder can."""
+        """Read annotations in local workers, since a parser can crash or hang just as a decoder can."""
         return map_in_workers(read, files, self.workers, lambda _: self.timeout_s, prepare=int)
 
 
@@ -97,30 +97,30 @@ def carry_out(
     workforce: Workforce,
     progress: Progress = no_progress,
 ) -> Update:
-    """The caller holds the index lock, and publishes afterwards."""
+    """Apply a plan, and encode and read its files. The caller holds the index lock, and publishes afterwards."""
     for source in plan.sources:
         remember(collection.catalogue, source.folder, source.options)
     for source in plan.restacked:
         remember_stacks(collection.catalogue, source.folder, source.listing.verdicts)
     if not plan.has_work:
         return Update()
-    from indexer.sync.ledger import Ledger  # which loads the numeric libraries
+    from indexer.sync.plan_writer import PlanWriter  # which loads the numeric libraries
 
-    ledger = Ledger(collection.catalogue, plan)
-    update = Update(keys_in_use=ledger.keys_in_use)
-    _encode(collection, ledger, ledger.apply(), workforce, update, progress)
+    plan_writer = PlanWriter(collection.catalogue, plan)
+    update = Update(keys_in_use=plan_writer.keys_in_use)
+    _encode(collection, plan_writer, plan_writer.apply(), workforce, update, progress)
     recognised = {it.row.id for it in plan.arrivals if it.row}
     plan.departures = [row for row in plan.departures if row.id not in recognised]
-    _annotate(ledger, find_unread(collection, plan.sources), workforce, update, progress)
+    _annotate(plan_writer, find_unread(collection, plan.sources), workforce, update, progress)
     if plan.departures:
         from indexer.duplicates.successors import find_successors
 
-        ledger.transfer_corrections(find_successors(collection, plan.departures) | plan.stacked_under)
+        plan_writer.transfer_corrections(find_successors(collection, plan.departures) | plan.stacked_under)
     return update
 
 
 def _annotate(
-    ledger: "Ledger", files: list[Unread], workforce: Workforce, update: Update, progress: Progress
+    plan_writer: "PlanWriter", files: list[Unread], workforce: Workforce, update: Update, progress: Progress
 ) -> None:
     batch = []
     for index, outcome in workforce.read(files):
@@ -134,13 +134,13 @@ def _annotate(
         update.unread |= reading.faults
         progress("Reading dates and tags", index + 1, len(files))
         if len(batch) == READINGS_A_COMMIT or index + 1 == len(files):
-            ledger.record_readings(batch)
+            plan_writer.record_readings(batch)
             batch = []
 
 
 def _encode(
     collection: Collection,
-    ledger: "Ledger",
+    plan_writer: "PlanWriter",
     arrivals: list[Arrival],
     workforce: Workforce,
     update: Update,
@@ -150,14 +150,14 @@ def _encode(
 
     from indexer.indexes.picture_index import SEGMENTS
 
-    twins = defaultdict(list)
+    by_content = defaultdict(list)
     for arrival in arrivals:
-        twins[arrival.hash or arrival.file].append(arrival)
-    if twins:
-        progress("Encoding", 0, len(twins))
+        by_content[arrival.hash or arrival.file].append(arrival)
+    if by_content:
+        progress("Encoding", 0, len(by_content))
     batch: list[tuple[Arrival, Content | Failure]] = []
     committed_at, unpublished, commit = time.monotonic(), 0, None
-    groups = list(twins.values())  # of copies, of which one is encoded
+    groups = list(by_content.values())  # of copies, of which one is encoded
     jobs = [Job(collection.model, first.file, first.hash if others else None) for first, *others in groups]
     with (
         closing(workforce.encode_all(jobs, [copies[0].entry.size for copies in groups])) as outcomes,
@@ -171,18 +171,18 @@ def _encode(
             else:
                 update.encoded += 1
                 unpublished += len(outcome.frames)
-            progress("Encoding", done, len(twins))
+            progress("Encoding", done, len(by_content))
             # By count, not by the clock: the codebook is trained on what is stored by then.
-            publish = unpublished >= PUBLISH_EVERY and done < len(twins)
-            if publish or time.monotonic() - committed_at > COMMIT_EVERY_S or done == len(twins):
+            publish = unpublished >= PUBLISH_EVERY and done < len(by_content)
+            if publish or time.monotonic() - committed_at > COMMIT_EVERY_S or done == len(by_content):
                 if commit:
                     commit.result()
                 # On a thread of its own, so that this one keeps the workers fed while the disk is written.
-                commit = writer.submit(ledger.record, batch)
-                if publish or done == len(twins):
+                commit = writer.submit(plan_writer.record, batch)
+                if publish or done == len(by_content):
                     commit.result()
                 if publish:
-                    rebuild(Builder(collection, workforce.workers, len(twins) - done), [SEGMENTS])
+                    rebuild(Builder(collection, workforce.workers, len(by_content) - done), [SEGMENTS])
                     unpublished = 0
                 batch, committed_at = [], time.monotonic()
 

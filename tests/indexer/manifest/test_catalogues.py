@@ -93,7 +93,7 @@ def test_woocommerces_addresses_find_their_files_by_name_and_then_by_folder(read
         ("1,299|12.50|1'299.50|₹1,00,000", [1299, 12.5, 1299.5, 100_000]),
         ("1,299|0,5", [1.299, 0.5]),
         ("$1,299|79|09", [1299, 79, 9]),
-        ("1.250|3", [1.25, 3]),
+        ("1.250|3|1.25E+01|5e-05", [1.25, 3, 12.5, 0.00005]),
         ("1,299|3", [None, 3]),
         ("007|1.2.3|MUG 1|1-2|5 5|.", [None] * 6),
     ],
@@ -117,6 +117,14 @@ def test_any_formatted_amounts_are_read_back(read, cents, marks, form):
         form.format(f"{it:,.2f}".removesuffix(".00").translate(str.maketrans(",.", marks))) for it in amounts
     ]
     assert prices(read("path;x\n" + "".join(f"{at}.jpg;{it}\n" for at, it in enumerate(texts)))) == amounts
+
+
+def test_a_column_that_does_not_show_its_decimal_mark_takes_the_tables(read):
+    assert (
+        prices(read("path;x;weight\na.jpg;1.200;0,5"))
+        == prices(read("path;x;weight\na.jpg;1,200;0.5"))
+        == [1200]
+    )
 
 
 def test_an_amount_that_cannot_be_compared_is_reported(read):

@@ -10,7 +10,7 @@ from PIL import Image, ImageEnhance, ImageOps
 from indexer.catalogue import catalogue, edits, trash
 from indexer.catalogue.folders import known_folders
 from indexer.errors import CollectionError
-from indexer.sync.ledger import Ledger
+from indexer.sync.plan_writer import PlanWriter
 from models.location import Location
 from tests.library import counts, picture
 
@@ -60,14 +60,14 @@ def test_ids_follow_renumbered_files_wherever_a_run_is_cut_short(renaming, stop_
         ids[f"{new}.jpg"] = ids.pop(f"{old}.jpg")
     if stop_after:
         with monkeypatch.context() as patch:
-            settle, turns = Ledger._settle, iter(range(stop_after))
+            settle, turns = PlanWriter._place, iter(range(stop_after))
 
             def settle_then_stop(*arguments):
                 settle(*arguments)
                 if next(turns, None) is None:
                     raise KeyboardInterrupt
 
-            patch.setattr(Ledger, "_settle", settle_then_stop)
+            patch.setattr(PlanWriter, "_place", settle_then_stop)
             patch.setattr(catalogue, "TURN_S", 0)
             patch.setattr(catalogue, "PAUSE_S", 0)
             try:

@@ -18,8 +18,8 @@ from indexer.sync.recognising import Departures, is_another_picture
 from indexer.sync.store import drop_overridden_corrections
 
 
-class Ledger:
-    """It writes in short transactions. Killed between any two, it leaves what the next plan can finish."""
+class PlanWriter:
+    """Writes a plan in short transactions. If it is killed between any two, the next plan finishes the work."""
 
     def __init__(self, catalogue: Catalogue, plan: Plan) -> None:
         self._catalogue = catalogue
@@ -32,7 +32,7 @@ class Ledger:
         self.keys_in_use = self._writer.keys_in_use
 
     def apply(self) -> list[Arrival]:
-        """Everything that needs no encoding. Returns the arrivals that do."""
+        """Write every change that needs no encoding. Returns the arrivals that do need it."""
         catalogue, writer, plan = self._catalogue, self._writer, self._plan
         taken = {arrival.place for arrival in plan.arrivals}
         catalogue.write_each(
@@ -46,7 +46,7 @@ class Ledger:
         catalogue.write_each(plan.redescribed, lambda pair: writer.describe(pair[0].id, pair[1]))
 
         unencoded: list[Arrival] = []
-        catalogue.write_each(_in_moving_order(plan.arrivals), lambda it: self._settle(it, unencoded))
+        catalogue.write_each(_in_moving_order(plan.arrivals), lambda it: self._place(it, unencoded))
         for old, new in {it.row.folder: it.source.folder for it in plan.arrivals if it.row}.items():
             if old != new and not old.exists():
                 retire(catalogue, self._folders[old], self._folders[new])
@@ -60,7 +60,7 @@ class Ledger:
         self._catalogue.write_each(settled, lambda each: self._writer.annotate(*each))
 
     def transfer_corrections(self, successors: Mapping[int, tuple[Path, str]]) -> None:
-        """From each departed row to the file at a folder and path, once that file's own tags have been read."""
+        """Pass each removed row's corrections to its successor. Call it once the successor's tags have been read."""
         catalogue, stacked = self._catalogue, self._plan.stacked_under
         pairs = [(row_id, kept) for row_id, place in successors.items() if (kept := id_at(catalogue, *place))]
         catalogue.write_each(pairs, lambda pair: transfer(catalogue, *pair, is_same_file=pair[0] in stacked))
@@ -81,7 +81,7 @@ class Ledger:
             row, file = arrival.row, self._sighting(arrival)
             if row and row.state == "deleted" and arrival.hash and not outcome.transient:
                 self._writer.attach(row.id, file, arrival.hash)  # so that it is not tried at every run
-            elif not (outcome.transient and row and row.state != "failed"):  # a drive's fault costs nothing
+            elif not (outcome.transient and row and row.state != "failed"):  # an I/O error keeps the image
                 self._writer.fail(self._row_id(arrival), file, outcome.reason, outcome.transient)
             return
         self._recognise(arrival, outcome)
@@ -91,7 +91,7 @@ class Ledger:
             contents.release(self._catalogue, [outcome.hash])
 
     def _recognise(self, arrival: Arrival, content: Content) -> None:
-        """Its picture may show that it is not the deleted image whose path it has, or is one that has left."""
+        """Match a file to a row by its picture: it may be a removed image, or not the deleted one at its path."""
         row = arrival.row
         if row and row.state == "deleted" and is_another_picture(self._catalogue, row, content):
             self._writer.depart(row.id, keeps_path=False)
@@ -99,8 +99,8 @@ class Ledger:
         if arrival.row is None:
             arrival.row = self._departures.claim(content)
 
-    def _settle(self, arrival: Arrival, unencoded: list[Arrival]) -> None:
-        """Put it in its place, and give it its content if that is known, or else add it to `unencoded`."""
+    def _place(self, arrival: Arrival, unencoded: list[Arrival]) -> None:
+        """Record a file's path, and its content if that is stored already. Otherwise add it to `unencoded`."""
         row, file = arrival.row, self._sighting(arrival)
         if row and row.place != arrival.place:
             self._writer.vacate(file)  # the file that was here has moved too, and its turn comes next
@@ -130,7 +130,7 @@ class Ledger:
 
 
 def _in_moving_order(arrivals: list[Arrival]) -> Iterable[Arrival]:
-    """Each known file is followed by the one whose place it takes. New files come when all have moved."""
+    """The arrivals, each followed by the one whose old path it takes. New files come last."""
     came_from = {it.row.place: it for it in arrivals if it.row and it.row.path}
     for place in list(came_from):
         while arrival := came_from.pop(place, None):
