@@ -52,7 +52,7 @@ def site(tmp_path_factory):
     )
     site.photo, site.other = (save(view(it, 5), home / f"{it}.jpg") for it in ("coffee", "brick"))
 
-    [[_, *words]] = commands(PAGE)
+    [words] = [words for name, *words in commands(PAGE) if name == "serve"]
     stand_ins = {"products": home / "products", "https://shop.example.org": site.shop}
     with serving(*(stand_ins.get(it, it) for it in words), "--collection", home / "collection") as server:
         site.token, inner = printed_token(server), f"http://127.0.0.1:{server.base_url.port}"
