@@ -73,7 +73,7 @@ class Drive:
 class _Entry:
     def __init__(self, path, is_on_windows):
         self.name, self.path, self._is_on_windows = path.name, str(path), is_on_windows
-        self.is_dir, self.is_symlink = path.is_dir, path.is_symlink
+        self.is_dir, self.is_file, self.is_symlink = path.is_dir, path.is_file, path.is_symlink
 
     def __fspath__(self):
         return self.path

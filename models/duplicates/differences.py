@@ -32,6 +32,8 @@ COLOUR_WITHIN = 10
 TONE_WITHIN = 2.5
 # With this share of its rim unchanged, only the subject has another colour.
 UNCHANGED_RIM = 0.9
+# Tints are one hue if their sum is at least this share of their summed lengths.
+ONE_HUE = 0.9
 # A fitted curve is not quite the real one, least of all where colours clip: limits widen so many times.
 LEEWAY_OF_TONE = 2.5
 # Print is a picture with this share of its pixels on blank ground. A mark added to it makes another document.
@@ -71,8 +73,8 @@ def difference(a: Bytes, b: Bytes, leeway: float = 1) -> Difference | None:
         found = Difference("tone", edited if max(error, error_back) > 1.2 * min(error, error_back) else None)
         pair[1 - edited] = np.asarray(cv2.LUT(pair[1 - edited], forward if edited else backward), np.uint8)
 
-    if found.edit and _is_surround_unchanged(*colours):
-        return None  # one product in two colours
+    if found.edit and _is_colour_variant(*colours, found.edit):
+        return None
 
     first, second = brightness(pair[0]), brightness(pair[1])
     if min(first[sample_of(first)].std(), second[sample_of(second)].std()) < LEAST_CONTRAST:
@@ -111,10 +113,17 @@ def _differ_in_tone(a: Floats, b: Floats) -> bool:
     return bool(shifted.mean() > LARGEST_CAPTION or shifted[middling].sum() > max(8, 0.7 * middling.sum()))
 
 
-def _is_surround_unchanged(a: Floats, b: Floats) -> bool:
-    """Whether the rim is the same in both, as a product's backdrop is. An edit of the whole would change it too."""
+def _is_colour_variant(a: Floats, b: Floats, edit: Edit) -> bool:
+    """Whether only the subject changed, as a product does on its backdrop. An edit would change the rim too.
+
+    Greying leaves a white backdrop alone as well, but shows itself by removing several hues.
+    """
     is_same = np.abs(a - b).max(axis=2) <= TONE_WITHIN
-    return bool(np.r_[is_same[0], is_same[-1], is_same[:, 0], is_same[:, -1]].mean() >= UNCHANGED_RIM)
+    if np.r_[is_same[0], is_same[-1], is_same[:, 0], is_same[:, -1]].mean() < UNCHANGED_RIM:
+        return False
+    tints = (a - b)[~is_same][:, 1:]
+    is_one_hue = np.linalg.norm(tints.sum(axis=0)) >= ONE_HUE * np.linalg.norm(tints, axis=1).sum()
+    return bool(edit != "grey" or is_one_hue)
 
 
 def _greyed(colour: Bytes, grey: Bytes) -> Bytes:

@@ -185,6 +185,11 @@ def test_one_product_in_several_colours_is_no_copy(saved):
     assert not any(likeness(a, b) for a, b in combinations(products, 2))
 
 
+def test_a_greyed_picture_on_a_white_backdrop_is_an_edit(saved):
+    cover = ImageOps.expand(photo("china").reduce(2), 40, "white")
+    assert likeness(saved(cover), saved(cover.convert("L"))).change == "edited"
+
+
 def test_a_picture_without_keypoints_is_matched_by_its_layout(saved):
     sky = Image.linear_gradient("L").resize((600, 400)).convert("RGB")
     whole, small = saved(sky), saved(sky.reduce(2))
