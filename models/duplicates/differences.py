@@ -73,7 +73,7 @@ def difference(a: Bytes, b: Bytes, leeway: float = 1) -> Difference | None:
         found = Difference("tone", edited if max(error, error_back) > 1.2 * min(error, error_back) else None)
         pair[1 - edited] = np.asarray(cv2.LUT(pair[1 - edited], forward if edited else backward), np.uint8)
 
-    if found.edit and _is_colour_variant(*colours, found.edit):
+    if found.edit and _is_colour_variant(colours[0], colours[1], found.edit):
         return None
 
     first, second = brightness(pair[0]), brightness(pair[1])
