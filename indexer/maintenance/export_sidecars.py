@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +11,7 @@ from indexer.annotations.xmp import MOST_BYTES
 from indexer.annotations.xmp_writer import Sidecar
 from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.collection import Collection
-from indexer.catalogue.folders import known_folders
+from indexer.catalogue.folders import known_folders, subfolder_names
 from indexer.catalogue.records import Record
 from indexer.errors import CollectionError
 from indexer.filters import store as filtered
@@ -68,7 +67,10 @@ def export_sidecars(collection: Collection, directory: Path) -> SidecarExport:
 
 
 def _jobs(catalogue: Catalogue, directory: Path, skipped: dict[Path, str]) -> Iterator[tuple[Path, _Job]]:
-    trees, attachments = _trees(catalogue, directory), Attachments(catalogue)
+    trees, attachments = (
+        {path: directory / name for path, name in subfolder_names(catalogue).items()},
+        Attachments(catalogue),
+    )
     for image in filtered.every_frame(catalogue):
         if image.frame:
             continue
@@ -83,18 +85,6 @@ def _jobs(catalogue: Catalogue, directory: Path, skipped: dict[Path, str]) -> It
             for name, source in _sidecars_of(attachments, image.folder, image.path, bool(corrected)).items():
                 target = trees[image.folder] / name.relative_to(image.folder)
                 yield target, _Job(image, source, corrected, tags_before)
-
-
-def _trees(catalogue: Catalogue, directory: Path) -> dict[Path, Path]:
-    """Where each folder's sidecars go."""
-    folders = known_folders(catalogue)
-    if len(folders) == 1:
-        return dict.fromkeys(folders, directory)
-    names = Counter(path.name for path in folders)
-    return {
-        path: directory / (f"{path.name}-{it.id}" if names[path.name] > 1 else path.name)
-        for path, it in folders.items()
-    }
 
 
 def _sidecars_of(attachments: Attachments, folder: Path, path: str, edited: bool) -> dict[Path, Path | None]:

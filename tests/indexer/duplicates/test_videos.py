@@ -51,6 +51,7 @@ def verdicts(library):
     ]
 
 
+@pytest.mark.slow
 def test_remuxed_retagged_and_shrunken_videos_are_copies_and_other_work_stays(library):
     folder = library.folder
     film(folder / "clip.mp4", tune=1)
