@@ -74,11 +74,13 @@ def _chances(snapshot: Snapshot, query: Query, probe: Probe, text: TextSwitch) -
 def _logits(snapshot: Snapshot, classes: Classes, query: Query, probe: Probe, text: TextSwitch) -> Floats:
     """(K,), from the joint classifier if there is one. Otherwise a doubtful picture also gets a closer look."""
     features, joint = probe.appearance().features[None], snapshot.piece(JOINT_CLASSES)
+    # A spatial pyramid changes too much with a crop, and a video has other frames to go by.
+    may_look_closer = classes.preset.backbone and not query.is_video
     if joint and joint.classifier and joint.sample == classes.sample and text.is_ready:
         logits = joint.classifier.logits(features, text.picture(query, probe)[None], classes.model)
     elif (
         isinstance(probe.source, Unencoded)
-        and not query.is_video
+        and may_look_closer
         and classes.classifier.is_in_doubt(features[0])
     ):
         logits = classes.classifier.logits(np.vstack([features, _closer_look(probe.source)]))

@@ -18,6 +18,7 @@ from models.classification.familiarity import usual_cosine
 from models.classification.label_model import COMPARED_EXAMPLES, LabelModel
 from models.classification.predictability import Examples, coherence, label_measures
 from models.features.patches import compare, salience, similarities
+from models.presets.preset import PRESETS
 from models.projection import Projection
 from tests.samples.messy_folders import by_label, days, dealt, in_runs, photos, some
 
@@ -26,6 +27,8 @@ UNLABELLED_SETS = ["holidays", "logos", "covers", "london"]
 PICTURES_A_CLASS, PICTURES_A_SET = 24, 270
 # The shares of labels that are supposed to be classes, and of queries supposed to be of some class.
 REAL_LABELS, MEMBERS = 0.7, 0.5
+# The papers' features hardly tell strangers from members, so at even odds they would doubt every answer.
+MEMBERS_WITHOUT_BACKBONE = 0.9
 
 
 class Pictures:
@@ -169,10 +172,11 @@ def trials(arguments):
 def fit(arguments, without):
     kept = [it for it in trials(arguments) if without is None or it.source != without]
     queries = [row for it in kept for row in it.query_rows]
+    members = MEMBERS if PRESETS[arguments.features].backbone else MEMBERS_WITHOUT_BACKBONE
     return {
         "class_test": fit_logistic(
             [row for it in kept for row in it.label_rows], REAL_LABELS, ["is_testable"]
         ),
-        "familiarity": fit_logistic(queries, MEMBERS),
-        "familiarity_without_patches": fit_logistic(queries, MEMBERS, ["resemblance"]),
+        "familiarity": fit_logistic(queries, members),
+        "familiarity_without_patches": fit_logistic(queries, members, ["resemblance"]),
     }

@@ -24,7 +24,7 @@ from models.projection import Projection
 # A query is compared with this many of a class's examples by embedding, and with the nearest few patch by patch.
 MOST_COMPARED, COMPARED_EXAMPLES = 200, 5
 # How steeply a label gives way once it is less likely a class than not. Less lets `unsorted` take a class's members.
-JUNK_PENALTY = 4
+JUNK_PENALTY = 8
 
 
 @dataclass(frozen=True)

@@ -23,10 +23,13 @@ def scaling(features: Floats) -> tuple[Floats, Floats]:
 
 
 def scaling_for(labels: Ints, features: Floats) -> tuple[Floats, Floats]:
-    """The same, but a mean patch counts less if it tells these (N,) labels apart worse than the class token.
+    """The centre and spread for S3R. A mean patch counts less if it separates the (N,) labels worse than the token.
 
-    Among objects it shows mostly the background, and would mislead where that is new.
+    Among objects a mean patch shows mostly background, which misleads where that is new. Histograms, such as the
+    S3R paper's, are on one scale already and are only centred.
     """
+    if features.min() >= 0:
+        return features.mean(axis=0), np.ones_like(features[0])
     centre, spread = scaling(features)
     parts = np.array_split((features - centre) / spread, PARTS, axis=1)
     ratios = np.array([max(_fisher_ratio(part, labels), LEAST_RATIO) for part in parts], np.float32)
