@@ -8,7 +8,7 @@ from app.schemas import Image, Trouble
 class Doubted(Image):
     @property
     def claim(self) -> str:
-        """What a rejection vouches for."""
+        """The name under which a rejection is stored: the label that is then taken to be right."""
         return self.label or ""
 
 

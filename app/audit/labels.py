@@ -19,7 +19,7 @@ from indexer.indexes.snapshot import Snapshot
 from indexer.progress import Progress, no_progress
 from indexer.threads import usable_cores
 from models.arrays import Floats, Ints, Mask
-from models.classification.label_cross_validation import Kinds, LabelCrossValidation
+from models.classification.label_cross_validation import LabelCrossValidation, LabelKinds
 from models.classification.label_findings import Findings
 
 # The images that illustrate a pair of confused labels, and the labels that a note names.
@@ -36,9 +36,9 @@ BLURRED = "Only gross mistakes show where labels shade into others"
 def audit_labels(snapshot: Snapshot, progress: Progress = no_progress) -> LabelAudit:
     rows = audit_rows.pictures(snapshot.catalogue)
     labelled, unlabelled = [row for row in rows if row[1]], [row for row in rows if not row[1]]
-    found = _Inquiry(snapshot, labelled, progress).report() if labelled else LabelAudit(notes=[NO_LABELS])
+    found = _LabelCheck(snapshot, labelled, progress).report() if labelled else LabelAudit(notes=[NO_LABELS])
     if unlabelled:  # apart, or they would speak against the labels of the pictures that they resemble
-        rest = _Inquiry(snapshot, unlabelled, progress)
+        rest = _LabelCheck(snapshot, unlabelled, progress)
         found.outliers = sorted(found.outliers + rest.outliers(), key=lambda it: -it.score)
         found.notes += [] if rest.kinds.is_coherent.all() else [MIXED]
     return found
@@ -53,8 +53,8 @@ def without_rejected(catalogue: Catalogue, found: LabelAudit) -> LabelAudit:
     return LabelAudit(mislabelled=mislabelled, outliers=outliers, confused=found.confused, notes=notes)
 
 
-class _Inquiry:
-    """Into some frames, each with its label."""
+class _LabelCheck:
+    """The audit of some frames, each given with its label."""
 
     def __init__(
         self, snapshot: Snapshot, rows: Sequence[tuple[int, str | None]], progress: Progress
@@ -67,17 +67,17 @@ class _Inquiry:
 
         progress("Testing the labels")
         self.kinds, validation = (
-            Kinds.of(labels, self._read, class_test(snapshot.catalogue.preset)),
+            LabelKinds.of(labels, self._read, class_test(snapshot.catalogue.preset)),
             LabelCrossValidation(labels, self._read),
         )
         self._findings = None
         if (self.kinds.is_class | self.kinds.is_coherent).any():
-            blocks, opinions = validation.blocks(), []
+            blocks, each_block = validation.blocks(), []
             with ThreadPoolExecutor(usable_cores()) as threads:
-                for opinion in threads.map(validation.opinion, blocks):
-                    opinions.append(opinion)
-                    progress("Judging groups of images", len(opinions), len(blocks))
-            self._findings = Findings.of(labels, self.kinds, validation.joined(blocks, opinions))
+                for scores in threads.map(validation.score, blocks):
+                    each_block.append(scores)
+                    progress("Judging groups of images", len(each_block), len(blocks))
+            self._findings = Findings.of(labels, self.kinds, validation.joined(blocks, each_block))
 
     def report(self) -> LabelAudit:
         kinds, found = self.kinds, self._findings
@@ -116,7 +116,7 @@ class _Inquiry:
         ]
 
     def _read(self, rows: Ints) -> tuple[Floats, Floats]:
-        """A frame that was erased meanwhile gets its neighbour's features, and has no file to be reported."""
+        """Features and embeddings. A frame that was erased meanwhile gets its neighbour's, and is never reported."""
         found, features = contents.features(self._snapshot.catalogue, self._frame_ids[rows])
         features = features[np.searchsorted(found, self._frame_ids[rows]).clip(max=len(found) - 1)]
         return features, self._snapshot.embed(features)

@@ -42,7 +42,7 @@ class Suggestion(BaseModel):
 
 @dataclass(frozen=True)
 class Lead:
-    """It holds for as long as the image `has` that label; or, for a place, has none."""
+    """A finding about one image. It stands while the image `has` that label or, for a place, has none."""
 
     topic: Topic
     image_id: int
@@ -51,7 +51,7 @@ class Lead:
 
 
 def leads(collection: Collection, source: Source, progress: Progress) -> Iterator[Lead | str]:
-    """As they are found, among notes on what could not be judged."""
+    """The findings as they come, mixed with notes on what could not be judged."""
     try:
         yield from {"audit": _audit, "labels": _labels, "places": _places}[source](collection, progress)
     except Conflict as lack:

@@ -1,4 +1,4 @@
-"""Findings for people to accept or reject. They are looked for in a child process, which cannot stall a search."""
+"""Findings for people to accept or reject. They are found in a child process, which cannot stall a search."""
 
 import threading
 from contextlib import ExitStack
@@ -31,13 +31,13 @@ class Review(BaseModel):
     rejected: int
     notes: list[str] = Field(description="What could not be judged, and why.")
     work: Work | None = Field(description="Until this is null, ask again: more may be found.")
-    fault: str | None = Field(description="Why the look stopped early.")
-    outdated: bool = Field(description="The collection has changed since the look began.")
+    fault: str | None = Field(description="Why the run stopped early.")
+    outdated: bool = Field(description="The collection has changed since the run began.")
 
 
 @dataclass
-class _Look:
-    """One pass over the collection, as far as it has come. Its own thread writes it, and any may read."""
+class _Run:
+    """One search for findings, as far as it has come. Its own thread writes it, and any may read."""
 
     revision: int
     work: Work | None
@@ -47,17 +47,17 @@ class _Look:
 
 
 class Reviews:
-    """The last look of each kind, kept while the server runs. Threads may share one."""
+    """The last run of each kind, kept until the server stops. Thread-safe."""
 
     def __init__(self, collection: Collection) -> None:
         self._collection = collection
-        self._looks: dict[Source, _Look] = {}
+        self._runs: dict[Source, _Run] = {}
         self._lock = threading.Lock()
 
     def page(self, topic: Topic, limit: int, offset: int, of_rejected: bool, afresh: bool) -> Review:
-        catalogue, look = self._collection.catalogue, self._look(SOURCES[topic], afresh)
-        work = look.work  # before the leads, or the last of them could be missed
-        found = [it for it in look.leads if it.topic == topic]
+        catalogue, run = self._collection.catalogue, self._run(SOURCES[topic], afresh)
+        work = run.work  # before the leads, or the last of them could be missed
+        found = [it for it in run.leads if it.topic == topic]
         with catalogue.reading():
             has = audit_rows.values(catalogue, [it.image_id for it in found], of_places=topic == "places")
             refused = rejection_store.of(catalogue, topic)
@@ -74,36 +74,36 @@ class Reviews:
             ],
             total=len(waiting),
             rejected=len(rejected),
-            notes=look.notes,
+            notes=run.notes,
             work=work,
-            fault=look.fault,
-            outdated=look.revision != catalogue.revision(),
+            fault=run.fault,
+            outdated=run.revision != catalogue.revision(),
         )
 
-    def _look(self, source: Source, afresh: bool) -> _Look:
+    def _run(self, source: Source, afresh: bool) -> _Run:
         with self._lock:
-            look, revision = self._looks.get(source), self._collection.catalogue.revision()
-            if not look or (afresh and not look.work and (look.fault or look.revision != revision)):
-                look = self._looks[source] = _Look(revision, Work(stage="Starting", done=0, total=0))
+            run, revision = self._runs.get(source), self._collection.catalogue.revision()
+            if not run or (afresh and not run.work and (run.fault or run.revision != revision)):
+                run = self._runs[source] = _Run(revision, Work(stage="Starting", done=0, total=0))
                 threading.Thread(
-                    target=_take, args=(look, self._collection.root, source), daemon=True
+                    target=_carry_out, args=(run, self._collection.root, source), daemon=True
                 ).start()
-            return look
+            return run
 
 
-def _take(look: _Look, root: Path, source: Source) -> None:
+def _carry_out(run: _Run, root: Path, source: Source) -> None:
     try:
-        look.fault = _listen(look, root, source)
+        run.fault = _listen(run, root, source)
     except ChildDied as death:
-        look.fault = "The server ran out of memory." if death.was_killed else str(death)
+        run.fault = "The server ran out of memory." if death.was_killed else str(death)
     except OSError as error:
-        look.fault = f"No process could be started for it: {error.strerror}."
+        run.fault = f"No process could be started for it: {error.strerror}."
     finally:
-        look.work = None
+        run.work = None
 
 
-def _listen(look: _Look, root: Path, source: Source) -> str | None:
-    """Fills the look with what a child reports. Returns why the child failed, if it did."""
+def _listen(run: _Run, root: Path, source: Source) -> str | None:
+    """Fills the run with what a child reports. Returns why the child failed, if it did."""
     ours, theirs = Pipe(duplex=False)
     with ours, theirs, ExitStack() as stack:
         child = Child()
@@ -112,11 +112,11 @@ def _listen(look: _Look, root: Path, source: Source) -> str | None:
         while ours in wait([ours, child.pipe]) or ours.poll():
             match ours.recv():
                 case Work() as work:
-                    look.work = work
+                    run.work = work
                 case Lead() as lead:
-                    look.leads.append(lead)
+                    run.leads.append(lead)
                 case note:
-                    look.notes.append(note)
+                    run.notes.append(note)
         fault: str | None = child.receive()
         return fault and readable(fault)
 

@@ -15,7 +15,7 @@ MOST_CANDIDATES = 1000
 
 
 def name(query: Query, k: int, candidates: Sequence[str], text: TextSwitch) -> Classification:
-    """With no `candidates`, from the built-in list."""
+    """The likeliest of the `candidates` or, with none, of the built-in list."""
     names = _distinct(candidates)
     knowledge = text.knowledge()
     vectors = knowledge.class_vectors(names) if names else None
@@ -31,7 +31,7 @@ def name(query: Query, k: int, candidates: Sequence[str], text: TextSwitch) -> C
 
 
 def _distinct(candidates: Sequence[str]) -> list[str]:
-    """The model ignores case, so two spellings of one name would halve its probability."""
+    """The candidates without repeats. The model ignores case, so two spellings would halve a name's probability."""
     if len(candidates) > MOST_CANDIDATES:
         raise BadOption(f"There are {len(candidates):,} candidates, and the limit is {MOST_CANDIDATES:,}.")
     first: dict[str, str] = {}

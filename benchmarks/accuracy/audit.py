@@ -12,7 +12,7 @@ from indexer.catalogue import contents
 from indexer.filters import store as filtered
 from indexer.filters.filters import EVERYTHING
 from indexer.indexes.classes import class_test
-from models.classification.label_cross_validation import Kinds, LabelCrossValidation
+from models.classification.label_cross_validation import LabelCrossValidation, LabelKinds
 from models.classification.label_findings import Findings
 
 SWAPPED = 0.05
@@ -30,7 +30,7 @@ def audited(labels, read, test):
     validation = LabelCrossValidation(labels, read)
     blocks = validation.blocks()
     return Findings.of(
-        labels, Kinds.of(labels, read, test), validation.joined(blocks, [*map(validation.opinion, blocks)])
+        labels, LabelKinds.of(labels, read, test), validation.joined(blocks, [*map(validation.score, blocks)])
     )
 
 

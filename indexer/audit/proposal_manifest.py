@@ -1,4 +1,4 @@
-"""Proposals as a manifest. It takes the place of a folder's own, so it repeats all that that one says."""
+"""Proposals as a manifest. It replaces a folder's own manifest, so it repeats that one's rows."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,7 @@ from indexer.spreadsheet import inert, writing_rows
 
 
 def check_target(catalogue: Catalogue, file: Path) -> None:
-    """Before the work begins. A manifest in use may have rows for files that the collection has not seen."""
+    """Refuse a target that cannot be written, or is a manifest in use, whose unindexed rows would be lost."""
     if not file.parent.is_dir() or file.is_dir():
         raise CollectionError(f"{readable(file)} cannot be written. Name a file in a folder that exists.")
     for folder, known in known_folders(catalogue).items():
@@ -27,7 +27,7 @@ def check_target(catalogue: Catalogue, file: Path) -> None:
 def write_manifest(
     catalogue: Catalogue, file: Path, gap: proposed.Gap, proposals: Mapping[int, Description]
 ) -> int:
-    """The `proposals` come first, in their order. Returns how many have a row: an upload has no path for one."""
+    """Write the `proposals` first, in their order. Returns how many got a row: an upload has no path, so gets none."""
     with catalogue.reading():
         rows = dict(_rows(catalogue, proposals))
     first = [rows.pop(image_id) for image_id in proposals if image_id in rows]
@@ -45,7 +45,7 @@ def write_manifest(
 def _rows(
     catalogue: Catalogue, proposals: Mapping[int, Description]
 ) -> Iterator[tuple[int, tuple[str, Description]]]:
-    """By image id. Among several folders, only a whole path says which is meant."""
+    """Each image's id, path and description. The path is absolute if the collection has several folders."""
     folders = known_folders(catalogue)
     for folder, known in folders.items():
         for image_id, path, given in proposed.as_given(catalogue, known.id):

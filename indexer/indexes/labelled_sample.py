@@ -29,7 +29,7 @@ class LabelledSample:
 
     @classmethod
     def draw(cls, catalogue: Catalogue, vocabulary: Vocabulary) -> Self | None:
-        """As evenly as the labels allow, and from no more of them than S3R takes. None if there is no label."""
+        """A class-balanced sample, from no more labels than S3R takes. None if there is no label."""
         rows = contents.labelled_frames(catalogue, FRAMES_A_VIDEO)
         if not rows:
             return None
@@ -43,7 +43,7 @@ class LabelledSample:
         return cls(labels, frame_ids, features, Examples.grouped(vocabulary.embed(features), numbers))
 
     def digest(self) -> str:
-        """Of all that training reads. A new vocabulary may change the embeddings alone."""
+        """A hash of all that training reads. A new vocabulary may change the embeddings alone."""
         digest = hashlib.sha256(json.dumps(self.labels).encode())
         for array in self.frame_ids, self.features, self.examples.labels, self.examples.embeddings:
             digest.update(array.tobytes())

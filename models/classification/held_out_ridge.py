@@ -1,4 +1,4 @@
-"""What the other pictures say of each labelled one, by kernel ridge regression with the picture held out.
+"""Leave-one-out scores for each picture's label, by kernel ridge regression.
 
 Ridge regression gives held-out scores in closed form, so every picture is judged by all the rest at the cost
 of one training.
@@ -14,22 +14,22 @@ from models.arrays import Floats, Ints, Mask, unit
 from models.classification.classifier import softmax
 from models.classification.predictability import Examples
 
-# How fast a picture's voice fades with distance, and how much a lone one is doubted. More and less heed detail.
+# The Gaussian kernel's steepness, and the ridge. A steeper kernel or a smaller ridge fits finer detail, and noise.
 KERNEL_STEEPNESS, RIDGE = 3.0, 0.4
 # Pictures whose centred features have this cosine are taken for copies, whatever their labels.
 COPY_COSINE = 0.93
 # In each round a doubted label gives way to the likely one, so that mistakes stop misleading their neighbours.
 ROUNDS = 3
 SUPPOSED_MISTAKES, SHARPNESS = 0.05, 12
-# Scores of less than this length in all are too faint to be scaled up to a verdict.
+# A picture's scores are normalised, but those shorter than this stay small, as they say little.
 FAINT = 0.15
 # A picture's closeness to a label is its mean cosine with so many of the label's nearest.
 NEAREST = 3
 
 
 @dataclass(frozen=True)
-class Opinion:
-    """Each is (N,). `rival` is the best of the other labels.
+class RidgeScores:
+    """(N,) held-out scores for each picture's own label, and for its `rival`, the best of the others.
 
     Support runs from about 0, for a label that nothing speaks for, to 1, for one that has no rival.
     Closeness is a cosine, and NaN where the label has no other picture to compare with.
@@ -70,29 +70,29 @@ def is_most_of_label(examples: Examples) -> Mask:
 
 
 def held_out_supports(features: Floats, examples: Examples) -> Floats:
-    """(N, K), for every label."""
+    """(N, K): each picture's held-out support for every label."""
     return _supports(features, examples.labels, _held_out(features, examples))
 
 
 def _held_out(features: Floats, examples: Examples) -> Mask:
-    """(N, N): for each picture, those that have no say on it: itself, its group and its copies."""
+    """(N, N): the pictures left out in scoring each one: itself, its group and its copies."""
     found: Mask = (_centred_cosines(features) > COPY_COSINE) | (examples.leaders[:, None] == examples.leaders)
     return found
 
 
 def _supports(features: Floats, labels: Ints, held_out: Mask) -> Floats:
-    voices = _voices(np.exp(KERNEL_STEEPNESS * (_centred_cosines(features) - 1)), held_out)
+    influences = _influences(np.exp(KERNEL_STEEPNESS * (_centred_cosines(features) - 1)), held_out)
     given = labels[:, None] == np.arange(labels.max() + 1)
     likelihoods = np.where(given, 1 - SUPPOSED_MISTAKES, SUPPOSED_MISTAKES / max(labels.max(), 1))
-    scores = voices @ given.astype(np.float32)
+    scores = influences @ given.astype(np.float32)
     for _ in range(ROUNDS - 1):
         believed = softmax(SHARPNESS * scores) * likelihoods
-        scores = voices @ (believed / believed.sum(axis=1, keepdims=True)).astype(np.float32)
+        scores = influences @ (believed / believed.sum(axis=1, keepdims=True)).astype(np.float32)
     supports: Floats = scores / np.hypot(np.linalg.norm(scores, axis=1, keepdims=True), FAINT)
     return supports
 
 
-def _voices(kernel: Floats, held_out: Mask) -> Floats:
+def _influences(kernel: Floats, held_out: Mask) -> Floats:
     """(N, N): what each picture's label adds to each one's scores, had those `held_out` been left out of training."""
     from scipy.linalg import inv
 
@@ -100,13 +100,13 @@ def _voices(kernel: Floats, held_out: Mask) -> Floats:
     alike = defaultdict(list)
     for row, packed in enumerate(np.packbits(held_out, axis=1)):
         alike[packed.tobytes()].append(row)
-    voices = np.empty_like(kernel)
+    influences = np.empty_like(kernel)
     for rows in alike.values():
         left_out = np.flatnonzero(held_out[rows[0]])
         picked = (left_out[:, None] == rows).astype(np.float32)
-        voices[rows] = -np.linalg.solve(inverse[np.ix_(left_out, left_out)], picked).T @ inverse[left_out]
-    voices[held_out] = 0
-    return voices
+        influences[rows] = -np.linalg.solve(inverse[np.ix_(left_out, left_out)], picked).T @ inverse[left_out]
+    influences[held_out] = 0
+    return influences
 
 
 def _centred_cosines(features: Floats) -> Floats:

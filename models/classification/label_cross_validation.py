@@ -1,4 +1,4 @@
-"""Putting any number of labelled pictures to the test, a block at a time, so that time grows only in step."""
+"""Cross-validating the labels of any number of pictures, in blocks, so that time grows linearly."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
@@ -9,14 +9,14 @@ import numpy as np
 from models.arrays import Floats, Ints, Mask
 from models.classification.classifier import MOST_IMAGES, place_in_class
 from models.classification.familiarity import usual_cosine
-from models.classification.held_out_ridge import Opinion, held_out_supports, is_most_of_label
+from models.classification.held_out_ridge import RidgeScores, held_out_supports, is_most_of_label
 from models.classification.logistic import Logistic
 from models.classification.predictability import Examples, HeldOut, coherence, label_measures, predictability
 from models.projection import Projection
 
 # The pictures that are judged together. More judge better, and the time for each grows with the square.
 BLOCK = 2400
-# A block borrows so many pictures of each label, its own first, up to so many: its edge may cut through a class.
+# A block's edge may cut through a class, so it borrows this many pictures of each label, up to this many in all.
 BORROWED_A_LABEL, MOST_BORROWED = 20, 800
 # Blocks are cut along so many principal axes. More follow fine classes better, and each takes 4 bytes a picture.
 AXES = 48
@@ -34,8 +34,8 @@ Read = Callable[[Ints], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
-class Kinds:
-    """(K,) each. A label `is_class` if it says what a picture shows, and `is_coherent` if its pictures are alike."""
+class LabelKinds:
+    """(K,) facts: a label `is_class` if it says what a picture shows, and `is_coherent` if its pictures are alike."""
 
     is_tested: Mask
     is_class: Mask
@@ -61,12 +61,12 @@ class Kinds:
 
 
 class LabelCrossValidation:
-    """For (N,) labels in a random order. Threads may share one."""
+    """Scores pictures against the others of their block. The (N,) labels come in a random order. Thread-safe."""
 
     def __init__(self, labels: Ints, read: Read) -> None:
         self._labels, self._read = labels, read
         places = place_in_class(labels)
-        self._lent = np.argsort(places, kind="stable")[: np.count_nonzero(places < BORROWED_A_LABEL)]
+        self._reference = np.argsort(places, kind="stable")[: np.count_nonzero(places < BORROWED_A_LABEL)]
 
     def blocks(self) -> list[Ints]:
         """All the rows, with like pictures together."""
@@ -77,27 +77,29 @@ class LabelCrossValidation:
         sketches = [projection(self._read(some)[1]) for some in np.array_split(rows, len(rows) // BLOCK)]
         return list(_halved(np.concatenate(sketches), rows))
 
-    def opinion(self, block: Ints) -> Opinion:
-        lent, labels = self._lent, self._labels
-        lent = lent[~np.isin(lent, block)]
-        borrowed = lent[np.argsort(~np.isin(labels[lent], labels[block]), kind="stable")[:MOST_BORROWED]]
+    def score(self, block: Ints) -> RidgeScores:
+        reference, labels = self._reference, self._labels
+        reference = reference[~np.isin(reference, block)]
+        borrowed = reference[
+            np.argsort(~np.isin(labels[reference], labels[block]), kind="stable")[:MOST_BORROWED]
+        ]
         rows = np.concatenate([block, borrowed])
-        found = Opinion.of(*_examples(rows, labels, self._read))
+        found = RidgeScores.of(*_examples(rows, labels, self._read))
         found = replace(found, rival=np.unique(labels[rows])[found.rival])
-        return Opinion(*(column[: len(block)] for column in vars(found).values()))
+        return RidgeScores(*(column[: len(block)] for column in vars(found).values()))
 
     @staticmethod
-    def joined(blocks: list[Ints], opinions: list[Opinion]) -> Opinion:
-        """In the order of the rows."""
+    def joined(blocks: list[Ints], each_block: list[RidgeScores]) -> RidgeScores:
+        """The blocks' scores as one, in the order of the rows."""
         order = np.argsort(np.concatenate(blocks))
         columns = (
-            np.concatenate([getattr(it, column.name) for it in opinions]) for column in fields(Opinion)
+            np.concatenate([getattr(it, column.name) for it in each_block]) for column in fields(RidgeScores)
         )
-        return Opinion(*(column[order] for column in columns))
+        return RidgeScores(*(column[order] for column in columns))
 
 
 def _halved(sketches: Floats, rows: Ints) -> Iterator[Ints]:
-    """Along the widest spread of their (N, d) `sketches`, until each part is a block."""
+    """The rows, halved along the first principal axis of their (N, d) `sketches` until each part is a block."""
     if len(rows) <= BLOCK:
         yield rows
         return

@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 
 from models.arrays import Floats, Ints, Mask
-from models.classification.held_out_ridge import Opinion
-from models.classification.label_cross_validation import Kinds
+from models.classification.held_out_ridge import RidgeScores
+from models.classification.label_cross_validation import LabelKinds
 
 # At this support a label is as likely of a wrong picture as of a right one, and the odds change so steeply.
 EVEN_SUPPORT, STEEPNESS = 0.5, 11
@@ -24,10 +24,10 @@ MOST_OUTLIERS = 0.2
 ALIKE_BY_CHANCE = 10
 # Between these supports the others neither confirm a label nor refute it.
 UNDECIDED = 0.2, 0.6
-# A label is blurred from this share of such pictures. The collection's share counts as so many of its own.
+# A label overlaps others (is blurred) from this share of such pictures. The collection's share is its prior.
 BLURRED_FROM, PRIOR_PICTURES = 0.11, 100
 # Being outvoted is ordinary there, so a picture must also have less than this share of the usual closeness.
-ASTRAY_BELOW = 0.6
+REMOTE_BELOW = 0.6
 # Two labels are confused if so many pictures are taken for the other's, and this share of the smaller label.
 CONFUSED_FROM, CONFUSED_SHARE = 3, 0.06
 
@@ -43,7 +43,10 @@ class Confusion:
 
 @dataclass(frozen=True)
 class Findings:
-    """Rows, likeliest first. `doubt` (N,) is the chance of a wrong label, and `oddness` (N,) runs from 0 to 1."""
+    """An audit's rows, likeliest first.
+
+    `doubt` (N,) is the chance of a wrong label, and `oddness` (N,) runs from 0 to 1.
+    """
 
     mislabelled: Ints
     outliers: Ints
@@ -55,18 +58,18 @@ class Findings:
     """(K,): the classes that shade into others, where only a gross mistake shows."""
 
     @classmethod
-    def of(cls, labels: Ints, kinds: Kinds, opinion: Opinion) -> Self:
-        rival, is_testable = opinion.rival, opinion.is_testable
+    def of(cls, labels: Ints, kinds: LabelKinds, scores: RidgeScores) -> Self:
+        rival, is_testable = scores.rival, scores.is_testable
         judged, is_alike = kinds.is_class[labels] & is_testable, _is_alike(labels, kinds)
-        usual = _medians(opinion.closeness, is_testable, labels)
-        fit, rival_fit = opinion.closeness / usual[labels], opinion.rival_closeness / usual[rival]
-        is_outvoted = is_testable & (opinion.rival_support > opinion.support)
+        usual = _medians(scores.closeness, is_testable, labels)
+        fit, rival_fit = scores.closeness / usual[labels], scores.rival_closeness / usual[rival]
+        is_outvoted = is_testable & (scores.rival_support > scores.support)
 
-        is_blurred = _is_blurred(labels, opinion.support, judged)
-        is_clear = (~is_blurred[labels] | (fit < ASTRAY_BELOW)) & (rival_fit >= OUTLIER_BELOW)
-        nearness = np.nan_to_num(opinion.closeness / opinion.rival_closeness.clip(0.01), nan=1).clip(0, 1)
-        defence = opinion.support - REMOTENESS * (1 - nearness)
-        doubt = _doubt(defence, judged & is_outvoted & is_clear & kinds.is_class[rival], int(judged.sum()))
+        is_blurred = _is_blurred(labels, scores.support, judged)
+        is_clear = (~is_blurred[labels] | (fit < REMOTE_BELOW)) & (rival_fit >= OUTLIER_BELOW)
+        nearness = np.nan_to_num(scores.closeness / scores.rival_closeness.clip(0.01), nan=1).clip(0, 1)
+        evidence = scores.support - REMOTENESS * (1 - nearness)
+        doubt = _doubt(evidence, judged & is_outvoted & is_clear & kinds.is_class[rival], int(judged.sum()))
         is_right = doubt <= 0.5
 
         oddness = np.nan_to_num(1 - fit).clip(0, 1) * (is_alike[labels] & is_testable & is_right)
@@ -79,7 +82,7 @@ class Findings:
         return cls(mislabelled, outliers, confusions, rival, doubt, oddness, is_blurred & kinds.is_class)
 
 
-def _is_alike(labels: Ints, kinds: Kinds) -> Mask:
+def _is_alike(labels: Ints, kinds: LabelKinds) -> Mask:
     """(K,): the labels of one kind of picture. A collection that has just one need only be coherent."""
     is_alike = kinds.is_class | (kinds.is_coherent & (labels.max() == 0))
     found: Mask = is_alike & (kinds.are_mostly_classes | (np.bincount(labels) >= ALIKE_BY_CHANCE))
@@ -97,9 +100,9 @@ def _is_blurred(labels: Ints, support: Floats, judged: Mask) -> Mask:
     return found
 
 
-def _doubt(defence: Floats, contested: Mask, judged: int) -> Floats:
-    """The same evidence convicts sooner where mistakes are common, so their share is found by iteration."""
-    ratios, share = contested * np.exp(STEEPNESS * (EVEN_SUPPORT - defence.astype(float))), 0.05
+def _doubt(evidence: Floats, contested: Mask, judged: int) -> Floats:
+    """(N,) probabilities of a wrong label. Their prior, the share of mistakes, is estimated by EM."""
+    ratios, share = contested * np.exp(STEEPNESS * (EVEN_SUPPORT - evidence.astype(float))), 0.05
     for _ in range(20):
         doubt: Floats = share * ratios / (share * ratios + 1 - share)
         share = float(np.clip(doubt.sum() / max(judged, 1), FEWEST_MISTAKES, 0.5))
@@ -107,7 +110,7 @@ def _doubt(defence: Floats, contested: Mask, judged: int) -> Floats:
 
 
 def _medians(closeness: Floats, is_testable: Mask, labels: Ints) -> Floats:
-    """(K,). Pictures that are most of their label count as quite alike."""
+    """(K,): each label's median closeness. Pictures that cannot be tested count as 1."""
     values = np.where(is_testable, np.nan_to_num(closeness, nan=1), 1)
     counts = np.bincount(labels)
     medians: Floats = values[np.lexsort([values, labels])][counts.cumsum() - counts + counts // 2]

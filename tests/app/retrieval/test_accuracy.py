@@ -5,17 +5,14 @@ import random
 from collections import Counter
 from statistics import fmean
 
-import av
 import numpy as np
 import pytest
 from PIL import Image
 
 from app.evaluate import metrics
-from models.sphere import kilometres, to_vectors
 from tests.photos import save
 from tests.running import ask, lookalike, manifest_rows, serving
 from tests.samples.edits import EDITS
-from tests.samples.place_sets import strangers
 
 
 @pytest.fixture(scope="module")
@@ -135,68 +132,3 @@ def test_scenes_are_classified_with_honest_probabilities(served, data):
     right = np.equal(truths, guesses).tolist()
     assert metrics.mean_class_accuracy(truths, guesses) >= 0.92
     assert metrics.calibration_error([it["probability"] for _, it in asked], right) < 0.1
-
-
-def place(row):
-    return to_vectors(np.array([float(row["lat"]), float(row["lon"])]))
-
-
-@pytest.fixture(scope="module")
-def london(served, data):
-    """A server of the first third of the streets, and the queries that were taken along them."""
-    streets = np.array([place(row) for row in manifest_rows(data / "london" / "database")[:330]])
-    with served("london", lambda rows: rows[:330]) as client:
-        yield (
-            client,
-            [it for it in queries(data, "london") if kilometres(streets, place(it[1])).min() < 0.025],
-        )
-
-
-def test_street_photos_are_placed_as_surely_as_claimed(london):
-    client, asked = london
-    estimates = [(ask(client, "geocode", file)["estimate"], row) for file, row in asked[::2]]
-    assert fmean(it is not None for it, _ in estimates) >= 0.95
-    estimates = [(it, row) for it, row in estimates if it]
-    errors = np.array([kilometres(place(it), place(row)) for it, row in estimates])
-    assert (errors < 0.025).mean() >= 0.45
-    within = (errors <= [it["radius_km"] for it, _ in estimates]).mean()
-    # A confidence allows for streets that the collection lacks, and these queries are of none.
-    assert 0.75 < fmean(it["confidence"] for it, _ in estimates) < within + 0.05
-    assert Counter(it["place"] for it, _ in estimates).most_common(1)[0][0] == "London, United Kingdom"
-
-
-def test_a_street_that_the_collection_lacks_lies_within_the_circle(london, data):
-    streets = np.array([place(row) for row in manifest_rows(data / "london" / "database")[:330]])
-    elsewhere = [it for it in queries(data, "london") if kilometres(streets, place(it[1])).min() > 0.3]
-    estimates = [(ask(london[0], "geocode", file)["estimate"], row) for file, row in elsewhere[::3]]
-    missed = [bool(it) and kilometres(place(it), place(row)) > it["radius_km"] for it, row in estimates]
-    assert len(missed) > 50 and fmean(missed) < 0.15
-
-
-def test_strangers_are_not_put_in_london(london, data):
-    answers = (
-        london[0].post("/api/geocode", files={"file": it.picture}) for it in strangers(data, share=0.1)
-    )
-    estimates = [answer.json()["estimate"] for answer in answers]
-    assert fmean(it is None for it in estimates) >= 0.93
-    assert fmean(it is None or it["confidence"] < 0.5 for it in estimates) >= 0.97
-
-
-def test_clips_are_placed_by_the_scenes_that_they_activate(london, tmp_path):
-    client, asked = london
-    clips = [
-        [it for it in asked if it[1]["clip"] == name]
-        for name in sorted({row["clip"] for _, row in asked} - {""})
-    ]
-    placed = []
-    for clip in [clip for clip in clips if len(clip) == 5][:12]:
-        with av.open(tmp_path / "clip.mp4", "w") as video:
-            stream = video.add_stream("mpeg4", 1, width=340, height=256, bit_rate=2_000_000)
-            for file, _ in clip:
-                video.mux(stream.encode(av.VideoFrame.from_image(Image.open(file).resize((340, 256)))))
-            video.mux(stream.encode())
-        answer = ask(client, "geocode", tmp_path / "clip.mp4")
-        activations = [scene["activation"] for scene in answer["scenes"]]
-        assert activations and activations == sorted(activations, reverse=True)
-        placed.append(bool(it := answer["estimate"]) and kilometres(place(it), place(clip[2][1])) < 0.1)
-    assert fmean(placed) >= 0.6

@@ -3,7 +3,7 @@ import pytest
 
 from models.arrays import unit
 from models.classification import label_cross_validation
-from models.classification.label_cross_validation import Kinds, LabelCrossValidation
+from models.classification.label_cross_validation import LabelCrossValidation, LabelKinds
 from models.classification.label_findings import Findings
 from tests.samples.tuning import CLASS_TEST
 
@@ -23,8 +23,8 @@ def audit(features, labels):
     blocks = validation.blocks()
     return Findings.of(
         labels,
-        Kinds.of(labels, read, CLASS_TEST),
-        validation.joined(blocks, [*map(validation.opinion, blocks)]),
+        LabelKinds.of(labels, read, CLASS_TEST),
+        validation.joined(blocks, [*map(validation.score, blocks)]),
     )
 
 
