@@ -9,6 +9,8 @@ from tests.app.http.calls import TOKEN, bearer, body, detail, encoded, jpeg, sea
 from tests.photos import photo, view
 from tests.running import lookalike, lookalike_json, serving, wait_until
 
+pytestmark = pytest.mark.slow
+
 ANONYMOUS = {"Authorization": ""}
 
 
