@@ -66,7 +66,7 @@ class Image(BaseModel):
 class Result(Image):
     score: float = Field(
         description="From 0 to 1. Unrelated pictures mostly score under 0.2, and the very same thing mostly over "
-        "0.8. It is this pair's own, so it need not fall from each result to the next."
+        "0.8. Scores fall from each result to the next."
     )
     verified: bool = Field(
         description="Geometry confirmed that the two show the same thing, and not just one logo, watermark or frame."

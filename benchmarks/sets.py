@@ -35,6 +35,11 @@ def parser_with_features(description):
     return options
 
 
+def with_text(data, collections, features):
+    """The arguments that `--features` and `--text` give."""
+    return argparse.Namespace(data=data, collections=collections, features=features, text=True)
+
+
 def kept_in(arguments):
     """Each preset has collections of its own, with and without text, since indexing one would change it."""
     preset = "" if arguments.features == DEFAULT_PRESET.name else arguments.features

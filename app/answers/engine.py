@@ -19,7 +19,7 @@ from app.objects.enlarging import enlarger
 from app.objects.listing import list_objects
 from app.objects.search import search_with_parts
 from app.parsing import BadOption
-from app.retrieval.query import Probe, Query
+from app.retrieval.query import Probe, Query, Unencoded
 from app.retrieval.search import SearchOptions
 from app.schemas import Analysis, Classification, Comparison, Embedding, Geocode, Objects, Search
 from app.siglip.knowledge import TextSwitch
@@ -32,8 +32,9 @@ from indexer.encoding.encoder import Encoder
 from indexer.errors import Conflict, NotFound
 from indexer.filters import store as filtered
 from indexer.indexes.reader import Reader
-from indexer.media import Region, read_media, read_picture
+from indexer.media import Picture, Region, read_media, read_picture
 from indexer.media.decoder import IN_PROCESS, Decoder
+from indexer.passes.siglip import store as siglip_store
 from indexer.threads import usable_cores
 
 # The frames or pages of a query that are looked at. Each costs as much as a photo.
@@ -83,9 +84,7 @@ class Engine:
     ) -> Query:
         asked_at = time.perf_counter()
         media = decoder(read_media, file, self.encoder.preset.side, region=region, most_frames=frames)
-        probes = [
-            Probe.of_picture(picture, region, self.encoder, self._helpers) for picture in media.pictures
-        ]
+        probes = [self._probe(picture, region) for picture in media.pictures]
         is_photo = media.kind == "image" and len(probes) == 1
         enlarged = enlarger(file, media.pictures[0], region, decoder) if is_photo else None
         return Query(probes, media.kind == "video", media.location, asked_at=asked_at, enlarged=enlarged)
@@ -103,9 +102,14 @@ class Engine:
             time_s=record.time_s,
             region=region,
         )
-        probe = Probe.of_picture(picture, region, self.encoder, self._helpers)
+        probe = self._probe(picture, region)
         return Query(
             [probe], own_id=record.id, enlarged=enlarger(original, picture, region, decoder, record.frame)
+        )
+
+    def _probe(self, picture: Picture, region: Region | None) -> Probe:
+        return Probe.of_picture(
+            picture, region, Unencoded(picture.pixels, self.encoder, self.text.tokens, self._helpers)
         )
 
     def recall(self, image_id: int, frame: int = 0) -> Query:
@@ -113,7 +117,8 @@ class Engine:
         catalogue = self.collection.catalogue
         record = records.by_id(catalogue, image_id, frame)
         for _, encoding in contents.encodings(catalogue, np.array([record.frame_id])):
-            probe = Probe.of_encoding(encoding, record.width, record.height)
+            _, windows = siglip_store.read_windows(catalogue, np.array([record.frame_id]))
+            probe = Probe.of_encoding(encoding, record.width, record.height, next(iter(windows), None))
             return Query([probe], own_id=image_id, own_frame_id=record.frame_id)
         raise NotFound(f"Image {image_id} has just been deleted.")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from app.answers.bulk import Question, answer_each, files_in
 from app.answers.engine import Engine
 from app.audit.findings import Leak, LeakAudit
-from app.retrieval.geometry import strongest
+from app.retrieval.overlay import strongest
 from app.retrieval.query import Probe, Query, Unencoded
 from app.schemas import Image, Trouble
 from indexer.catalogue import records

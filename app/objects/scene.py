@@ -87,7 +87,7 @@ class Scene:
         """None in the mode `instance`, which runs no model."""
         if self._options.mode == "instance":
             return []
-        tokens = self._text.knowledge().model.tokens(self._source.pixels) if self._index else None
+        tokens = self._source.tokens if self._index else None
         return proposals.by_windows(
             self.probe.appearance().patches, tokens, self._index, self._allowed, count
         )

@@ -2,15 +2,24 @@
 
 from functools import partial
 
-from app.retrieval.geometry import MOST_BATCHES, TO_VERIFY, strongest
 from app.retrieval.pairing import Gallery, Pairing
 from app.retrieval.query import Probe
 from app.stages import timed
 from indexer.indexes.segment import Hits
 from indexer.indexes.snapshot import Snapshot
-from models.arrays import Mask
+from models.arrays import Ints, Mask
 from models.features.keypoints import Keypoints
+from models.matching.evidence import WORDS_BY_CHANCE
 from models.matching.overlap import Shared
+
+# The best frames by words are checked for an overlay so many at a time, and at most so many in all.
+CHECKED_AT_ONCE, MOST_CHECKED = 6, 24
+# A word score so many times chance is strong.
+STRONG_WORDS = 2
+
+
+def strongest(by_words: Hits) -> Ints:
+    return by_words.frame_ids[by_words.scores > STRONG_WORDS * WORDS_BY_CHANCE]
 
 
 def pairing_by_looks(snapshot: Snapshot, probe: Probe) -> Pairing:
@@ -22,7 +31,7 @@ def pairing_beyond_overlay(snapshot: Snapshot, probe: Probe, allowed: Mask) -> P
     """The probe's pairing with the collection. The first call hides its overlay, if it has one."""
     if probe.pairing is None:
         pairing = Pairing(probe.layout(), Gallery.of_catalogue(snapshot.catalogue))
-        hits = by_words(snapshot, probe, probe.keypoints(), allowed, MOST_BATCHES * TO_VERIFY)
+        hits = by_words(snapshot, probe, probe.keypoints(), allowed, MOST_CHECKED)
         if _hide_overlay(pairing, hits):
             probe.by_words.forget()
         probe.pairing = pairing
@@ -38,12 +47,12 @@ def by_words(snapshot: Snapshot, probe: Probe, keypoints: Keypoints, allowed: Ma
 def _hide_overlay(pairing: Pairing, hits: Hits) -> bool:
     """An overlay brings its pictures to the top of a search by words, behind the query's own copies at most."""
     strong = len(strongest(hits))
-    for end in range(TO_VERIFY, len(hits.frame_ids) + TO_VERIFY, TO_VERIFY):
+    for end in range(CHECKED_AT_ONCE, len(hits.frame_ids) + CHECKED_AT_ONCE, CHECKED_AT_ONCE):
         shared = [it.shared for it in pairing.as_they_are(hits.frame_ids[: min(end, strong)]).values()]
         if Shared.THING not in shared:  # an overlay that every picture has counts for little as words
             shared = [it.shared for it in pairing.as_they_are(hits.frame_ids[:end]).values()]
         if Shared.OVERLAY in shared:
-            return pairing.hide_recurring(hits.frame_ids[: end + TO_VERIFY])
+            return pairing.hide_recurring(hits.frame_ids[: end + CHECKED_AT_ONCE])
         if shared.count(Shared.THING) < end:
             break
     return False

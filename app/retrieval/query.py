@@ -15,30 +15,46 @@ from app.stages import timed
 from indexer.encoding.encoder import Appearance, Encoder, Encoding
 from indexer.media import Picture, Region, View
 from models.arrays import Bytes, Floats
+from models.cached import cached
 from models.features.keypoints import NO_KEYPOINTS, Keypoints
 from models.location import Location
 from models.matching.layout import Layout
+from models.siglip.towers import PictureTokens
+from models.siglip.windows import STORED
 
-# The hits that are kept of a search by words, which cost nothing more, and of one by embedding.
+# The hits that are kept of a search by words, which cost nothing more, and of one by a vector.
 KEPT_BY_WORDS = 1000
-KEPT_BY_EMBEDDING = 150
+KEPT_BY_VECTOR = 150
 
 
 @dataclass(frozen=True)
 class Unencoded:
-    """Pixels, and the means to encode them on another thread."""
+    """Pixels, and the means to encode them on other threads. `siglip` gives None while that model is off."""
 
     pixels: Bytes
     encoder: Encoder
+    siglip: Callable[[Bytes], PictureTokens | None]
     helpers: Executor
 
     @cached_property
     def begun(self) -> Future[Appearance]:
         return self.helpers.submit(timed("embedding")(self.encoder.appearance), self.pixels)
 
+    @cached_property
+    def tokens_begun(self) -> Future[PictureTokens | None]:
+        return self.helpers.submit(timed("text_vector")(self.siglip), self.pixels)
+
     @property
     def appearance(self) -> Appearance:
         return self.begun.result()
+
+    @property
+    def tokens(self) -> PictureTokens | None:
+        return self.tokens_begun.result()
+
+    @cached
+    def windows(self) -> Floats | None:
+        return self.tokens.pool(STORED) if self.tokens else None
 
 
 @dataclass
@@ -48,30 +64,34 @@ class Probe:
     size: tuple[int, int]
     box: tuple[int, int, int, int]
     source: Unencoded | Encoding
+    stored_windows: Floats | None = None
     by_words: KeptSearch = field(default_factory=lambda: KeptSearch(KEPT_BY_WORDS), init=False)
-    by_embedding: KeptSearch = field(default_factory=lambda: KeptSearch(KEPT_BY_EMBEDDING), init=False)
+    by_embedding: KeptSearch = field(default_factory=lambda: KeptSearch(KEPT_BY_VECTOR), init=False)
+    by_windows: KeptSearch = field(default_factory=lambda: KeptSearch(KEPT_BY_VECTOR), init=False)
     pairing: Pairing | None = field(default=None, init=False)
     """What has been measured of its pairs so far. So a probe is put to one collection only."""
-    text_vector: Floats | None = field(default=None, init=False)
-    """The picture as the text model sees it, once an answer has needed that."""
     _keypoints: Keypoints | None = None
 
     @classmethod
-    def of_picture(cls, picture: Picture, region: Region | None, encoder: Encoder, helpers: Executor) -> Self:
+    def of_picture(cls, picture: Picture, region: Region | None, source: Unencoded) -> Self:
         size = picture.width, picture.height
-        return cls(size, View(0, region).box(size), Unencoded(picture.pixels, encoder, helpers))
+        return cls(size, View(0, region).box(size), source)
 
     @classmethod
-    def of_encoding(cls, encoding: Encoding, width: int, height: int) -> Self:
-        return cls((width, height), (0, 0, width, height), encoding)
+    def of_encoding(cls, encoding: Encoding, width: int, height: int, windows: Floats | None = None) -> Self:
+        return cls((width, height), (0, 0, width, height), encoding, windows)
 
-    def begin_appearance(self) -> None:
-        """Let the model run while the caller finds keypoints."""
+    def begin_appearance(self, with_text: bool = False) -> None:
+        """Let the models run, side by side, while the caller finds keypoints."""
         if isinstance(self.source, Unencoded):
-            _ = self.source.begun
+            _ = with_text and self.source.tokens_begun, self.source.begun
 
     def appearance(self) -> Appearance:
         return self.source.appearance
+
+    def windows(self) -> Floats | None:
+        """SigLIP's (10, 768) vectors of the STORED windows, unless that model is off or has yet to reach it."""
+        return self.source.windows if isinstance(self.source, Unencoded) else self.stored_windows
 
     def keypoints(self) -> Keypoints:
         if isinstance(self.source, Encoding):

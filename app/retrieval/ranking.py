@@ -1,60 +1,43 @@
 """Ranking a collection's frames for one picture: each stage spends more on fewer candidates."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
-from app.retrieval.geometry import Verifier
+from app.retrieval.candidates import Candidates, ProbeVectors, has_windows
 from app.retrieval.overlay import by_words, pairing_beyond_overlay, pairing_by_looks
 from app.retrieval.pairing import Pairing
 from app.retrieval.query import Probe
 from app.retrieval.recipes import Recipe, search_recipe
-from app.retrieval.scorer import Candidates, Evidence, Scorer
-from app.stages import timed
+from app.retrieval.scorer import Scorer
 from indexer.filters.filters import EVERYTHING
-from indexer.indexes.segment import Hits
 from indexer.indexes.snapshot import Snapshot
 from models.arrays import Floats, Ints, Mask, among, largest
-from models.matching.evidence import Weights
+from models.matching.evidence import probability
 from models.matching.neighbourhood import Neighbourhood
 from models.matching.verification import Geometry
+from models.siglip.windows import GRID, STORED
 
-# Candidates from the embeddings, and at most as many from the words.
+# Candidates from the vectors. Half as many more come from the words.
 POOL = 100
-
-# Its threads mostly wait for the model, and are started only as searches overlap.
-_beside = ThreadPoolExecutor(256, "neighbours")
-
-
-@dataclass(frozen=True)
-class Pool:
-    """A ranking's (N,) candidates, what its neighbours add to each, and the scorer that has weighed them."""
-
-    candidates: Candidates
-    company: Floats
-    scorer: Scorer
-
-    def ranked(self, evidence: Evidence) -> "Ranking":
-        totals = evidence.totals + self.company
-        order, scores = largest(totals, len(totals)), self.scorer.scores(evidence)
-        frame_ids, cosines = self.candidates.frame_ids[order], evidence.cosines[order]
-        return Ranking(frame_ids, totals[order], scores[order], cosines, self.scorer.verified, self)
-
-    def settled(self, frame_ids: Ints) -> "Ranking":
-        """Of these frames alone, with everything measured that could change their scores."""
-        rows = np.flatnonzero(among(self.candidates.frame_ids, frame_ids))
-        part = Pool(self.candidates[rows], self.company[rows], self.scorer)
-        return part.ranked(self.scorer.settle(part.candidates))
+# The best candidates, which are compared patch by patch.
+SHORTLIST = 50
+# Results are measured in full so many at a time: a default page, and a few to spare.
+BATCH = 25
+# The best by words are checked by geometry however they look. Words tell pages of text apart poorly.
+CHECKED_BY_WORDS, CHECKED_PAGES = 6, 60
+# Other results are checked from this total, a score of 0.02. A check costs about half a millisecond.
+CHECKED_FROM = -4.0
+# A window whose cosine beats the whole picture's by this much is given as the part that matches.
+WINDOW_MARGIN = 0.1
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """(N,) frames by falling `totals`, which sum all their evidence, and their neighbours' too.
+    """(N,) frames by falling `totals`, and the `scores` that those give. `cosines` are of the plain embeddings.
 
-    Each of the `scores` is the frame's own pair's, so they need not fall. Past the shortlist they are
-    estimates, which the `pool` can settle.
+    Past the first batch some totals are estimates, which the `pool` can settle. `windows` has the part of a
+    frame that matches better than the whole: left, top, right and bottom, as fractions.
     """
 
     frame_ids: Ints
@@ -62,45 +45,103 @@ class Ranking:
     scores: Floats
     cosines: Floats
     verified: dict[int, Geometry] = field(default_factory=dict)
-    pool: Pool | None = None
+    windows: dict[int, Floats] = field(default_factory=dict)
+    pool: "CandidatePool | None" = None
 
 
 _NOTHING = Ranking(np.zeros(0, np.int64), np.zeros(0), np.zeros(0), np.zeros(0))
 
 
-def rank(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> Ranking:
-    """A pool of candidates from among the allowed frames."""
-    weights = recipe.weights
+class CandidatePool:
+    """A probe's candidates, which are measured in full only as they come near the top."""
+
+    def __init__(
+        self, candidates: Candidates, scorer: Scorer, recipe: Recipe, neighbourhood: Neighbourhood | None
+    ) -> None:
+        """Without a `neighbourhood`, the best of these candidates make it."""
+        self._candidates, self._scorer = candidates, scorer
+        self._is_measured = np.zeros(len(candidates.frame_ids), bool)
+        scorer.compare_patches(candidates.frame_ids[largest(scorer.totals(candidates), SHORTLIST)])
+        scorer.check_for_mirror_image(candidates)
+        if neighbourhood is None:
+            self.measure(largest(scorer.totals(candidates), BATCH))
+            weights = (
+                recipe.with_text if recipe.with_text and candidates.has_text.any() else recipe.without_text
+            )
+            neighbourhood = Neighbourhood.of(candidates.vectors, scorer.totals(candidates), weights.lift)
+        self.neighbourhood = neighbourhood
+
+    def measure(self, rows: Ints) -> None:
+        frame_ids = self._candidates.frame_ids[rows]
+        self._scorer.compare_patches(frame_ids)
+        self._scorer.check(frame_ids[self._scorer.totals(self._candidates[rows]) > CHECKED_FROM])
+        self._is_measured[rows] = True
+
+    def ranking(self, rows: Ints | None = None) -> Ranking:
+        """Of these rows or all, measured until the best batch of them is measured in full."""
+        rows = np.arange(len(self._is_measured)) if rows is None else rows
+        while True:
+            totals = self.neighbourhood.lifted(
+                self._candidates.vectors, self._scorer.totals(self._candidates)
+            )
+            rows = rows[largest(totals[rows], len(rows))]
+            if not len(unmeasured := rows[:BATCH][~self._is_measured[rows[:BATCH]]]):
+                break
+            self.measure(unmeasured)
+        ranked, totals = self._candidates[rows], totals[rows]
+        verified, windows = self._scorer.verified, _best_windows(ranked)
+        return Ranking(
+            ranked.frame_ids, totals, probability(totals), ranked.plain_cosines, verified, windows, self
+        )
+
+    def without(self, frame_ids: Ints) -> Ranking:
+        """The ranking of all but these frames."""
+        return self.ranking(np.flatnonzero(~among(self._candidates.frame_ids, frame_ids)))
+
+
+def rank(
+    snapshot: Snapshot,
+    probe: Probe,
+    allowed: Mask,
+    recipe: Recipe,
+    neighbourhood: Neighbourhood | None = None,
+) -> Ranking:
+    """A pool of candidates from among the allowed frames. A search's later pools keep its first `neighbourhood`."""
     if not allowed.any():
         return _NOTHING
-
-    # Words and their geometry come first, while the model and the search for neighbours run on other threads.
-    neighbours = _begin_neighbours(snapshot, probe, allowed) if weights.embedding else None
-    pairing, hits = _search_words(snapshot, probe, allowed, weights)
-    scorer = Scorer(pairing, weights)
-    verifier = Verifier(scorer, recipe.to_verify if weights.geometry else 0)
-    _verify_by_words(verifier, hits, recipe)
-
-    embedding, others = neighbours.result() if neighbours else _fill_up(allowed, hits)
-    if not len(frame_ids := np.union1d(hits.frame_ids, others)):  # the allowed frames are in no index
+    with_text = recipe.with_text is not None and has_windows(snapshot)
+    probe.begin_appearance(with_text)
+    scorer, by_keypoints = _search_words(snapshot, probe, allowed, recipe)
+    vectors = ProbeVectors(snapshot, probe, with_text)
+    # Without vectors to go by, any frames fill the pool.
+    others = vectors.nearest(allowed, POOL) if recipe.uses("embedding") else np.flatnonzero(allowed)[:POOL]
+    candidates = vectors.stored(np.union1d(by_keypoints, others))
+    if not len(candidates.frame_ids):
         return _NOTHING
-    embeddings, candidates = _gather(snapshot, probe, frame_ids, embedding)
-    looks = _compare_patches(scorer, candidates, recipe)
-    _verify_by_looks(verifier, candidates, looks, recipe)
+    if not scorer.verified:
+        scorer.check(
+            candidates.frame_ids[largest(candidates.word_scores, int(CHECKED_PAGES * scorer.page_likeness))]
+        )
+    return CandidatePool(candidates, scorer, recipe, neighbourhood).ranking()
 
-    evidence = scorer.weigh(candidates)
-    return Pool(candidates, _company(embeddings, evidence, weights), scorer).ranked(evidence)
 
-
-def as_compared(snapshot: Snapshot, probe: Probe, frame_ids: Ints) -> Ranking:
-    """Frames that another recipe has found, with the scores and verdicts that a comparison gives them."""
+def rank_as_searched(snapshot: Snapshot, probe: Probe, frame_ids: Ints) -> Ranking:
+    """Sorted frames, with the scores and verdicts that a search of everything would give them."""
     pairing = pairing_beyond_overlay(snapshot, probe, snapshot.mask(EVERYTHING))
-    scorer = Scorer(pairing, search_recipe(snapshot).weights)
-    _, candidates = _gather(
-        snapshot, probe, np.unique(frame_ids), snapshot.embed(probe.appearance().features)
-    )
-    scorer.check(frame_ids)
-    return Pool(candidates, np.zeros(len(candidates.frame_ids)), scorer).settled(frame_ids)
+    by_words(snapshot, probe, pairing.own.keypoints, snapshot.mask(EVERYTHING), 0)
+    pairs = ProbeVectors(snapshot, probe, with_text=True).stored(frame_ids)
+    return score_pairs(snapshot, probe, pairs, pairing)
+
+
+def score_pairs(snapshot: Snapshot, probe: Probe, pairs: Candidates, pairing: Pairing) -> Ranking:
+    """Measure them in full, and lift them by the neighbourhood of the probe's search of everything."""
+    recipe = search_recipe(snapshot)
+    scorer = Scorer(pairing, recipe)
+    pool = rank(snapshot, probe, snapshot.mask(EVERYTHING), recipe).pool
+    alone = Neighbourhood.of(pairs.vectors, pairs.cosines, lift=0)
+    scorer.check(pairs.frame_ids)
+    scorer.compare_patches(pairs.frame_ids)
+    return CandidatePool(pairs, scorer, recipe, pool.neighbourhood if pool else alone).ranking()
 
 
 def rank_by_class(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Ranking:
@@ -116,65 +157,18 @@ def rank_by_class(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Ranking:
     return Ranking(hits.frame_ids, hits.scores, hits.scores.clip(0, 1) * known, cosines)
 
 
-def _begin_neighbours(snapshot: Snapshot, probe: Probe, allowed: Mask) -> Future[tuple[Floats, Ints]]:
-    """The probe's embedding, and the frames nearest to it."""
-
-    def neighbours() -> tuple[Floats, Ints]:
-        embedding = snapshot.embed(probe.appearance().features)
-        with timed("neighbours"):
-            search = partial(snapshot.by_embedding, embedding)
-            return embedding, probe.by_embedding.best(snapshot, search, allowed, POOL).frame_ids
-
-    probe.begin_appearance()
-    return _beside.submit(neighbours)
-
-
-def _search_words(snapshot: Snapshot, probe: Probe, allowed: Mask, weights: Weights) -> tuple[Pairing, Hits]:
-    """The probe's pairing, and the frames that share most words with it beyond any overlay."""
-    if not weights.words and not weights.geometry:
-        return pairing_by_looks(snapshot, probe), Hits.merge([], 0)
+def _search_words(snapshot: Snapshot, probe: Probe, allowed: Mask, recipe: Recipe) -> tuple[Scorer, Ints]:
+    """The probe's scorer, and the frames that share most words with it. The models run meanwhile."""
+    if not recipe.uses("inliers"):
+        return Scorer(pairing_by_looks(snapshot, probe), recipe), np.zeros(0, np.int64)
     pairing = pairing_beyond_overlay(snapshot, probe, allowed)
-    return pairing, by_words(snapshot, probe, pairing.own.keypoints, allowed, POOL if weights.words else 0)
+    frame_ids = by_words(snapshot, probe, pairing.own.keypoints, allowed, (POOL + 1) // 2).frame_ids
+    scorer = Scorer(pairing, recipe)
+    scorer.check(frame_ids[:CHECKED_BY_WORDS])
+    return scorer, frame_ids
 
 
-@timed("geometry")
-def _verify_by_words(verifier: Verifier, hits: Hits, recipe: Recipe) -> None:
-    verifier.check_strongest(hits)
-    if recipe.second_looks:
-        verifier.look_among_faint(hits)
-
-
-def _fill_up(allowed: Mask, hits: Hits) -> tuple[None, Ints]:
-    """Without an embedding, any frames make up the pool."""
-    return None, np.flatnonzero(allowed)[: POOL - len(hits.frame_ids)]
-
-
-def _gather(
-    snapshot: Snapshot, probe: Probe, frame_ids: Ints, embedding: Floats | None
-) -> tuple[Floats, Candidates]:
-    """The (N, D) embeddings of sorted frames, and what both indexes say of each."""
-    embeddings = snapshot.embeddings(frame_ids)
-    cosines = np.zeros(len(frame_ids)) if embedding is None else embeddings @ embedding
-    return embeddings, Candidates(frame_ids, cosines, probe.by_words.scores_of(frame_ids))
-
-
-@timed("patches")
-def _compare_patches(scorer: Scorer, candidates: Candidates, recipe: Recipe) -> Floats:
-    """For the shortlist. Returns the looks of all the candidates."""
-    scorer.compare_patches(candidates.frame_ids[largest(scorer.weigh(candidates).totals, recipe.shortlist)])
-    return scorer.weigh(candidates).looks
-
-
-@timed("geometry")
-def _verify_by_looks(verifier: Verifier, candidates: Candidates, looks: Floats, recipe: Recipe) -> None:
-    verifier.check_likest(candidates.frame_ids, looks, recipe.shortlist)
-    if recipe.second_looks:
-        verifier.look_among_pages(candidates.frame_ids, candidates.word_scores)
-        verifier.look_for_mirror_image(candidates.frame_ids, candidates.cosines)
-
-
-def _company(embeddings: Floats, evidence: Evidence, weights: Weights) -> Floats:
-    """It depends on the rest of the collection, and a score must not. So it is kept apart from the evidence."""
-    if not weights.expansion:
-        return np.zeros(len(embeddings))
-    return weights.of_neighbourhood(Neighbourhood.of(embeddings, evidence.totals))
+def _best_windows(candidates: Candidates) -> dict[int, Floats]:
+    cosines = candidates.window_cosines
+    rows = np.flatnonzero(cosines.max(axis=1, initial=0) > cosines[:, 0] + WINDOW_MARGIN)
+    return {int(candidates.frame_ids[row]): STORED[cosines[row].argmax()] / GRID for row in rows}

@@ -1,69 +1,35 @@
 """The one scorer of a pair of pictures, which search and compare share."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 
+from app.retrieval.candidates import Candidates
 from app.retrieval.pairing import Pairing
-from models.arrays import Floats, Ints
+from app.retrieval.recipes import Recipe
+from app.stages import timed
+from models.arrays import Floats, Ints, largest
 from models.matching.evidence import (
     MONOTONOUS,
     VERIFIED_FROM,
-    WORDS_BY_CHANCE,
-    Weights,
+    Evidence,
     beyond_overlay,
-    within_monotony,
+    inlier_evidence,
+    word_evidence,
 )
 from models.matching.overlap import Overlap, Shared
 from models.matching.verification import Geometry
 
-# A result is checked by geometry if its looks total this much, or its words are so many times chance.
-# Lower misses fewer of the pairs that would verify, and each check costs half a millisecond.
-LIKELY_LOOKS = 1.9
-LIKELY_WORDS = 3
-# Or this much, once another result has verified.
-POSSIBLE_LOOKS = 1.15
-# Where this share of them verifies, the query shows something that many pictures have, and all are checked.
-MOSTLY_VERIFIED = 0.25
-
-
-@dataclass(frozen=True)
-class Candidates:
-    """(N,) frames, with their embeddings' cosines and their scores by visual words."""
-
-    frame_ids: Ints
-    cosines: Floats
-    word_scores: Floats
-
-    def __getitem__(self, rows: Ints) -> Self:
-        return type(self)(self.frame_ids[rows], self.cosines[rows], self.word_scores[rows])
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """Each is (N,), and in the units of a total but for the `cosines`, which are less any overlay's part.
-
-    `looks` is of embeddings, words and patches. `proof` is of verified geometry, and `hints` of geometry that
-    falls short of that.
-    """
-
-    cosines: Floats
-    looks: Floats
-    proof: Floats
-    hints: Floats
-
-    @property
-    def totals(self) -> Floats:
-        return self.looks + self.proof + self.hints
+# A mirror image keeps its embedding, so only the few neighbours nearer than this are checked for one.
+MIRROR_COSINE = 0.8
+MIRROR_CANDIDATES = 3
+# A picture with this many inliers as it stands is no mirror image, however symmetrical.
+UNMIRRORED_FROM = 100
 
 
 class Scorer:
     """Weighs the evidence for a probe's pairs, from what it has been told to measure so far."""
 
-    def __init__(self, pairing: Pairing, weights: Weights) -> None:
-        self.weights = weights
-        self._pairing = pairing
+    def __init__(self, pairing: Pairing, recipe: Recipe) -> None:
+        self._pairing, self._recipe = pairing, recipe
         self._checked: dict[int, Overlap] = {}
         self._compared: set[int] = set()
 
@@ -72,82 +38,74 @@ class Scorer:
         return {frame_id: it.geometry for frame_id, it in self._checked.items() if it.shared is Shared.THING}
 
     @property
-    def has_compared(self) -> bool:
-        return bool(self._compared)
+    def page_likeness(self) -> float:
+        """From 0 for a photo to 1 for a page of text."""
+        return float(np.interp(self._pairing.monotony, MONOTONOUS, [0, 1]))
 
-    @property
-    def is_of_pages(self) -> bool:
-        """Whether the probe is as monotonous as a page of text."""
-        return self.has_compared and self._pairing.monotony >= MONOTONOUS[1]
-
-    def inliers(self, frame_ids: Ints) -> Floats:
-        found = map(self._checked.get, frame_ids.tolist())
-        return np.array([it.inliers if it else 0 for it in found], float)
-
-    def check(self, frame_ids: Ints) -> None:
-        self._checked = self._pairing.overlaps(frame_ids) | self._checked
-
-    def check_mirrored(self, frame_ids: Ints) -> None:
-        """It counts only where it fits far better than the plain reading, since a façade is its own mirror image."""
-        found = self._pairing.mirrored(frame_ids)
-        for frame_id, plain in zip(frame_ids.tolist(), self.inliers(frame_ids), strict=True):
-            if (it := found.get(frame_id)) and it.geometry.inliers >= 2 * max(plain, VERIFIED_FROM):
-                self._checked[frame_id] = it
-
+    @timed("patches")
     def compare_patches(self, frame_ids: Ints) -> None:
-        if self.weights.resemblance and self._pairing.has_patches:
+        if self._recipe.uses("resemblance") and self._pairing.has_patches:
             self._compared.update(frame_ids.tolist())
+            self._pairing.agreement(frame_ids, self._checked)
 
-    def weigh(self, candidates: Candidates) -> Evidence:
-        frame_ids, weights = candidates.frame_ids, self.weights
+    @timed("geometry")
+    def check(self, frame_ids: Ints) -> None:
+        """By geometry."""
+        if self._recipe.uses("inliers"):
+            self._checked = self._pairing.overlaps(frame_ids) | self._checked
+
+    def check_for_mirror_image(self, candidates: Candidates) -> None:
+        """A mirrored fit counts only if it is far better than the plain one, since a façade is its own mirror image."""
+        nearest = largest(candidates.plain_cosines, MIRROR_CANDIDATES if self._recipe.uses("inliers") else 0)
+        frame_ids = candidates.frame_ids[nearest[candidates.plain_cosines[nearest] > MIRROR_COSINE]]
+        self.check(frame_ids)
+        for frame_id in frame_ids.tolist():
+            plain = self._checked[frame_id].inliers if frame_id in self._checked else 0
+            found = plain < UNMIRRORED_FROM and self._pairing.mirrored(np.array([frame_id])).get(frame_id)
+            if found and found.geometry.inliers >= 2 * max(plain, VERIFIED_FROM):
+                self._checked[frame_id] = found
+
+    def totals(self, candidates: Candidates) -> Floats:
+        """(N,), each by the weights for what its pair has."""
+        evidence, recipe = self.evidence(candidates), self._recipe
+        totals = recipe.without_text.totals(evidence)
+        return (
+            np.where(candidates.has_text, recipe.with_text.totals(evidence), totals)
+            if recipe.with_text
+            else totals
+        )
+
+    def evidence(self, candidates: Candidates) -> Evidence:
+        frame_ids = candidates.frame_ids
         covered, word_scores = np.full(len(frame_ids), self._pairing.covered), candidates.word_scores.copy()
-        verified, fit = np.zeros(len(frame_ids), bool), np.zeros(len(frame_ids))
-        inliers = np.zeros(len(frame_ids))
+        inliers, verified, exactness = np.zeros((3, len(frame_ids)))
         for row, frame_id in enumerate(frame_ids.tolist()):
-            if (overlap := self._checked.get(frame_id)) is None:
-                continue
-            inliers[row], verified[row] = overlap.inliers, overlap.shared is Shared.THING
-            if (overlay := self._pairing.overlay_of(frame_id)) is not None:
-                covered[row], word_scores[row] = overlay.mean(), 0
-            if overlap.geometry.inliers >= VERIFIED_FROM and weights.aligned_colour:
-                fit[row] = weights.of_aligned_colours(overlap.colour_gap, overlap.geometry.inliers)
-            if weights.exactness:
-                fit[row] += weights.exactness * overlap.exactness
+            if overlap := self._checked.get(frame_id):
+                inliers[row], exactness[row] = overlap.inliers, overlap.exactness
+                verified[row] = overlap.shared is Shared.THING
+                if (overlay := self._pairing.overlay_of(frame_id)) is not None:
+                    covered[row], word_scores[row] = overlay.mean(), 0
+        resemblance, order, colour_gap = self._patch_evidence(frame_ids)
+        return Evidence(
+            embedding=beyond_overlay(candidates.cosines, covered),
+            siglip=beyond_overlay(candidates.siglip_cosines, covered),
+            siglip_window=beyond_overlay(candidates.window_cosines.max(axis=1), covered),
+            words=word_evidence(word_scores),
+            resemblance=resemblance,
+            order=order,
+            colour_gap=colour_gap,
+            inliers=inlier_evidence(inliers),
+            verified=verified,
+            exactness=exactness,
+            unverified_page=self.page_likeness * (1 - verified),
+        )
 
-        cosines = beyond_overlay(candidates.cosines, covered)
-        looks = weights.embedding * cosines + weights.of_words(word_scores) + self._of_patches(frame_ids)
-        geometry = np.maximum(weights.of_inliers(inliers) + fit, 0)
-        proof, hints = geometry * verified, geometry * ~verified
-        monotony = self._pairing.monotony if self._compared else 0
-        limited, with_hints = within_monotony(looks, monotony), within_monotony(looks + hints, monotony)
-        return Evidence(cosines, np.where(verified, looks, limited), proof, with_hints - limited)
-
-    def settle(self, candidates: Candidates) -> Evidence:
-        """Measure whatever could still change these pairs' scores."""
-        self.compare_patches(candidates.frame_ids)
-        evidence = self.weigh(candidates)
-        if not self.weights.geometry:
-            return evidence
-        frame_ids, by_words = candidates.frame_ids, candidates.word_scores > LIKELY_WORDS * WORDS_BY_CHANCE
-        self.check(frame_ids[by_words | (evidence.looks > LIKELY_LOOKS)])
-        verified = np.count_nonzero(self.inliers(frame_ids) >= VERIFIED_FROM)
-        marked = any(self._pairing.overlay_of(frame_id) is not None for frame_id in self._checked)
-        if verified >= MOSTLY_VERIFIED * len(frame_ids) or marked or self.is_of_pages:
-            self.check(frame_ids)
-        elif verified:
-            self.check(frame_ids[evidence.looks > POSSIBLE_LOOKS])
-        return self.weigh(candidates)
-
-    def scores(self, evidence: Evidence) -> Floats:
-        """Hints are left out, or a score would depend on whether its pair happened to be checked."""
-        return self.weights.score(evidence.looks + evidence.proof)
-
-    def _of_patches(self, frame_ids: Ints) -> Floats:
-        """Those not compared get the least that any other got, and so stay behind them."""
-        compared = np.array([frame_id in self._compared for frame_id in frame_ids.tolist()], bool)
-        if not compared.any():
-            return np.zeros(len(frame_ids))
-        measured = self.weights.of_patches(self._pairing.agreement(frame_ids[compared], self._checked))
-        worth = np.full(len(frame_ids), measured.min())
-        worth[compared] = measured
-        return worth
+    def _patch_evidence(self, frame_ids: Ints) -> Floats:
+        """(3, N). Pairs that were not compared get the lower quartile of the others' likeness, and their mean gap."""
+        values = np.zeros((3, len(frame_ids)))
+        if (compared := np.array([it in self._compared for it in frame_ids.tolist()], bool)).any():
+            found = self._pairing.agreement(frame_ids[compared], self._checked)
+            values[:, compared] = found.resemblance, found.order, found.colour_gap
+            low = np.sort(values[:2, compared])[:, np.count_nonzero(compared) // 4]
+            values[:, ~compared] = np.append(low, found.colour_gap.mean())[:, None]
+        return values

@@ -1,15 +1,14 @@
 """Search: from rankings of frames to a page of images."""
 
+import heapq
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from heapq import heappop, heappush
 from itertools import islice
-from operator import itemgetter
 
 import numpy as np
 
 from app.retrieval.query import Probe, Query
-from app.retrieval.ranking import Ranking, as_compared, rank, rank_by_class
+from app.retrieval.ranking import BATCH, Ranking, rank, rank_as_searched, rank_by_class
 from app.retrieval.recipes import Recipe, search_recipe
 from app.retrieval.regions import region_text
 from app.schemas import Mode, Result
@@ -19,16 +18,15 @@ from indexer.errors import Conflict
 from indexer.filters import store as filtered
 from indexer.filters.filters import EVERYTHING, Filters
 from indexer.indexes.snapshot import Snapshot
-from models.arrays import Floats, Ints, Mask
+from models.arrays import Floats, Mask
+from models.matching.neighbourhood import Neighbourhood
 from models.matching.verification import Geometry
 
 NO_LABELS = (
     "No image has a label. Put images in folders named after their class, or give a manifest a label column."
 )
-# Results are settled and read so many at a time: a default page, and a few to spare.
-BATCH = 24
-# Its neighbours may lift a result above one that scores this much more. At 0, scores would only fall.
-MOST_OVERTAKEN = 0.25
+# The rest of a pool is ranked again with the next, whose best may be better than this one's worst.
+TAKEN_FROM_POOL = 2 * BATCH
 
 
 @dataclass(frozen=True)
@@ -73,27 +71,28 @@ class Match:
         return result
 
 
-# Some frames' ids, and their matches in batches, best first.
-Pool = tuple[list[int], Iterable[list[Match]]]
-
-
 def search(snapshot: Snapshot, query: Query, options: SearchOptions) -> list[Result]:
     if options.mode == "category" and not filtered.any_match(snapshot.catalogue, Filters(labelled=True)):
         raise Conflict(NO_LABELS)
+    neighbourhoods: dict[int, Neighbourhood] = {}
 
-    def pool(allowed: Mask) -> Pool:
-        rankings = [_ranking(snapshot, probe, allowed, options) for probe in query.probes]
-        frame_ids = [frame_id for ranking in rankings for frame_id in ranking.frame_ids.tolist()]
-        return frame_ids, _settled_batches(query.probes, rankings)
+    def best_of(allowed: Mask) -> Iterator[Match]:
+        each = []
+        for number, probe in enumerate(query.probes):
+            ranking = _ranking(snapshot, probe, allowed, options, neighbourhoods.get(number))
+            if ranking.pool:
+                neighbourhoods[number] = ranking.pool.neighbourhood
+            each.append(_settled_matches(probe, ranking))
+        return islice(_merged(each), TAKEN_FROM_POOL)
 
-    return page_of(snapshot, query, options, pool)
+    return page_of(snapshot, query, options, best_of)
 
 
 def page_of(
-    snapshot: Snapshot, query: Query, options: SearchOptions, pool: Callable[[Mask], Pool]
+    snapshot: Snapshot, query: Query, options: SearchOptions, best_of: Callable[[Mask], Iterable[Match]]
 ) -> list[Result]:
-    """`pool` ranks the best of the frames that are still allowed."""
-    found = _in_order(snapshot, query, options, pool)
+    """`best_of` gives some of the best frames among those that are still allowed, best first."""
+    found = _in_order(snapshot, query, options, best_of)
     page = list(islice(found, options.offset, options.offset + options.k))
     results = [match.result(record) for match, record in page]
     if options.fold_copies:
@@ -107,86 +106,74 @@ def page_of(
 
 
 def best_matches(probes: list[Probe], rankings: list[Ranking]) -> list[Match]:
-    """Each frame once, with the probe that gave it the best score, in the order that results take."""
-    return list(_best_first(probes, rankings))
+    """Each frame once, with the probe that gave it the best score, best first."""
+    return list(_merged([_matches(*pair) for pair in zip(probes, rankings, strict=True)]))
 
 
 def rescored(snapshot: Snapshot, matches: list[Match]) -> list[Match]:
     """Matches that another recipe has found, as a search would show them."""
     probes = list({id(match.probe): match.probe for match in matches if match.probe}.values())
+    frame_ids = (np.unique([it.frame_id for it in matches if it.probe is probe]) for probe in probes)
     return best_matches(
-        probes, [as_compared(snapshot, probe, _frames_of(probe, matches)) for probe in probes]
+        probes, [rank_as_searched(snapshot, *it) for it in zip(probes, frame_ids, strict=True)]
     )
 
 
-def _best_first(probes: list[Probe], rankings: list[Ranking]) -> Iterator[Match]:
-    """A page needs few of a pool's matches, so each is made only once it is wanted."""
-    best: dict[int, tuple[float, float, int, Probe, Ranking]] = {}
-    for probe, ranking in zip(probes, rankings, strict=True):
-        each = zip(ranking.frame_ids.tolist(), ranking.scores.tolist(), ranking.totals.tolist(), strict=True)
-        for frame_id, score, total in each:
-            if frame_id not in best or score > best[frame_id][0]:
-                best[frame_id] = score, total, frame_id, probe, ranking
-    by_score = sorted(best.values(), key=itemgetter(0), reverse=True)
-    scores, totals = [it[0] for it in by_score], [it[1] for it in by_score]
-    for position in _nearly_by_score(scores, totals):
-        score, total, frame_id, probe, ranking = by_score[position]
-        yield Match(frame_id, score, probe, ranking.verified.get(frame_id), total)
+def _matches(probe: Probe, ranking: Ranking) -> Iterator[Match]:
+    each = zip(ranking.frame_ids.tolist(), ranking.scores.tolist(), ranking.totals.tolist(), strict=True)
+    for frame_id, score, total in each:
+        yield Match(
+            frame_id, score, probe, ranking.verified.get(frame_id), total, ranking.windows.get(frame_id)
+        )
 
 
-def _nearly_by_score(scores: list[float], totals: list[float]) -> Iterator[int]:
-    """Positions among falling scores: always the best total of those that score nearly as much as any left."""
-    eligible: list[tuple[float, int]] = []
-    taken, best_left, admitted = set[int](), 0, 0
-    while best_left < len(scores):
-        while admitted < len(scores) and scores[admitted] >= scores[best_left] - MOST_OVERTAKEN:
-            heappush(eligible, (-totals[admitted], admitted))
-            admitted += 1
-        _, position = heappop(eligible)
-        yield position
-        taken.add(position)
-        while best_left in taken:
-            best_left += 1
+def _settled_matches(probe: Probe, ranking: Ranking) -> Iterator[Match]:
+    """Best first. Each batch is measured in full only once it is wanted."""
+    given = np.zeros(0, np.int64)
+    while ranking.pool and len(ranking.frame_ids) > BATCH:
+        yield from islice(_matches(probe, ranking), BATCH)
+        given = np.append(given, ranking.frame_ids[:BATCH])
+        ranking = ranking.pool.without(given)
+    yield from _matches(probe, ranking)
 
 
-def _settled_batches(probes: list[Probe], rankings: list[Ranking]) -> Iterator[list[Match]]:
-    pools, matches = [ranking.pool for ranking in rankings if ranking.pool], _best_first(probes, rankings)
-    while batch := list(islice(matches, BATCH)):
-        if pools:
-            each = zip(probes, pools, strict=True)
-            batch = best_matches(probes, [pool.settled(_frames_of(probe, batch)) for probe, pool in each])
-        yield batch
-
-
-def _frames_of(probe: Probe, matches: list[Match]) -> Ints:
-    return np.array([match.frame_id for match in matches if match.probe is probe], np.int64)
+def _merged(each: list[Iterator[Match]]) -> Iterator[Match]:
+    seen = set()
+    for match in heapq.merge(*each, key=lambda it: (it.score, it.total), reverse=True):
+        if match.frame_id not in seen:
+            seen.add(match.frame_id)
+            yield match
 
 
 def _in_order(
-    snapshot: Snapshot, query: Query, options: SearchOptions, pool: Callable[[Mask], Pool]
+    snapshot: Snapshot, query: Query, options: SearchOptions, best_of: Callable[[Mask], Iterable[Match]]
 ) -> Iterator[tuple[Match, Record]]:
-    """Every image, or the best of every group, a pool at a time.
+    """Every image, or the best of every group, a pool at a time, until one scores less than `min_score`.
 
-    Neither pools nor batches depend on how many results are wanted, so pages never overlap. They end with the
-    first batch in which nothing scores enough.
+    Neither pools nor batches depend on how many results are wanted, so pages never overlap. Scores never rise:
+    a match that proves better than its estimate, and comes late, gets the score of the one before it.
     """
     seen_files: set[int | str] = set()
     seen_groups: set[str] = set()
-    allowed = snapshot.mask(options.filters)
-    while (ranked := pool(allowed))[0]:
-        spent, batches = ranked
-        for batch in batches:
-            good = {it.frame_id: it for it in batch if round(it.score, 6) >= options.min_score}
-            if not good:
-                return
-            for record in filtered.by_frame_ids(snapshot.catalogue, list(good), options.filters):
+    allowed, ceiling = snapshot.mask(options.filters), 1.0
+    while True:
+        matches, spent = iter(best_of(allowed)), list[int]()
+        while batch := {it.frame_id: it for it in islice(matches, BATCH)}:
+            spent += batch
+            for record in filtered.by_frame_ids(snapshot.catalogue, list(batch), options.filters):
+                match = batch[record.frame_id]
+                ceiling = min(ceiling, match.score)
+                if round(ceiling, 6) < options.min_score:
+                    return
                 group = record.group(options.group_by) if options.group_by else None
                 file = record.content if options.fold_copies else record.id
                 if record.id != query.own_id and file not in seen_files and group not in seen_groups:
                     seen_files.add(file)
                     if group is not None:
                         seen_groups.add(group)
-                    yield good[record.frame_id], record
+                    yield replace(match, score=ceiling), record
+        if not spent:
+            return
 
         allowed = allowed.copy()
         allowed[spent + records.sibling_frame_ids(snapshot.catalogue, spent)] = False
@@ -195,9 +182,17 @@ def _in_order(
             allowed &= snapshot.mask(replace(options.filters, outside_groups=outside))
 
 
-def _ranking(snapshot: Snapshot, probe: Probe, allowed: Mask, options: SearchOptions) -> Ranking:
+def _ranking(
+    snapshot: Snapshot,
+    probe: Probe,
+    allowed: Mask,
+    options: SearchOptions,
+    neighbourhood: Neighbourhood | None,
+) -> Ranking:
     classes = snapshot.classes
     if options.mode == "category" and classes and classes.has_class_for(probe.appearance().features):
         return rank_by_class(snapshot, probe, allowed)
     # Without S3R, or among labels that pictures cannot tell apart, looks are the best guide to a picture's kind.
-    return rank(snapshot, probe, allowed, options.recipe or search_recipe(snapshot, options.mode))
+    return rank(
+        snapshot, probe, allowed, options.recipe or search_recipe(snapshot, options.mode), neighbourhood
+    )

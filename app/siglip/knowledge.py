@@ -7,8 +7,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from app.retrieval.query import Probe, Query, Unencoded
-from app.stages import timed
+from app.retrieval.query import Probe, Query
 from indexer.catalogue import contents
 from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.collection import is_served
@@ -19,9 +18,10 @@ from indexer.passes.siglip.lists import BuiltInLists
 from indexer.passes.siglip.model import DOWNLOAD_BYTES, NOT_CONVERTED, TextModel
 from indexer.passes.siglip.thumbnails import encode_thumbnail
 from indexer.threads import usable_cores
-from models.arrays import Floats
+from models.arrays import Bytes, Floats
 from models.classification.zero_shot import Everyday, class_sentences
 from models.geo.world_vote import World
+from models.siglip.towers import PictureTokens
 
 TEXT_IS_OFF = (
     "Search by description is off for this collection. Turn it on with `lookalike index --text`, with "
@@ -111,16 +111,16 @@ class TextSwitch:
     def pictures(self, query: Query) -> list[Floats]:
         return [self.picture(query, probe) for probe in query.probes]
 
+    def tokens(self, pixels: Bytes) -> PictureTokens | None:
+        """None unless the model is ready."""
+        return self.knowledge().model.tokens(pixels) if self.is_ready else None
+
     def picture(self, query: Query, probe: Probe) -> Floats:
-        """A probe's (768,) text vector, worked out once."""
-        if probe.text_vector is None:
-            with timed("text_vector"):
-                probe.text_vector = (
-                    self.knowledge().model.picture(probe.source.pixels)
-                    if isinstance(probe.source, Unencoded)
-                    else self._recall(query.own_frame_id)
-                )
-        return probe.text_vector
+        """A probe's (768,) text vector. Raises Conflict unless the model is ready."""
+        self.knowledge()
+        windows = probe.windows()
+        vector: Floats = self._recall(query.own_frame_id) if windows is None else windows[0]
+        return vector
 
     def _recall(self, frame_id: int) -> Floats:
         """From its thumbnail, if the pass has yet to reach it."""

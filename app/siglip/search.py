@@ -1,4 +1,4 @@
-"""Search by description: a sentence alone, or options the query's pictures."""
+"""Search by description: a sentence alone, or steering the query's pictures."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,7 +7,7 @@ import numpy as np
 
 from app.parsing import BadOption
 from app.retrieval.query import Query
-from app.retrieval.search import BATCH, Match, Pool, SearchOptions, page_of
+from app.retrieval.search import Match, SearchOptions, page_of
 from app.schemas import Coverage, Result
 from app.siglip.knowledge import TextSwitch
 from app.stages import timed
@@ -43,7 +43,9 @@ def search_by_text(
     return page_of(snapshot, query, options, partial(_pool, index, vectors, score)), coverage
 
 
-def _pool(index: TextIndex, vectors: list[Floats], score: Callable[[Floats], Floats], allowed: Mask) -> Pool:
+def _pool(
+    index: TextIndex, vectors: list[Floats], score: Callable[[Floats], Floats], allowed: Mask
+) -> list[Match]:
     """Each frame once, with its best cosine."""
     best: dict[int, float] = {}
     for vector in vectors:
@@ -52,5 +54,4 @@ def _pool(index: TextIndex, vectors: list[Floats], score: Callable[[Floats], Flo
             best[frame_id] = max(cosine, best.get(frame_id, -1))
     frame_ids = sorted(best, key=lambda frame_id: -best[frame_id])[:POOL]
     scores = score(np.array([best[frame_id] for frame_id in frame_ids])).tolist()
-    matches = [Match(it, value, None, None, best[it]) for it, value in zip(frame_ids, scores, strict=True)]
-    return frame_ids, (matches[start : start + BATCH] for start in range(0, len(matches), BATCH))
+    return [Match(it, value, None, None, best[it]) for it, value in zip(frame_ids, scores, strict=True)]

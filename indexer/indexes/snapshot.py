@@ -11,7 +11,7 @@ import numpy as np
 from indexer.catalogue import contents
 from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.derived import Derivation
-from indexer.filters.filters import Filters
+from indexer.filters.filters import EVERYTHING, Filters
 from indexer.filters.masks import Masks
 from indexer.indexes.classes import CLASSES, Classes
 from indexer.indexes.inverted_file import InvertedFile, Postings
@@ -20,6 +20,7 @@ from indexer.indexes.segment import Hits, Outline, Segment
 from indexer.indexes.vocabulary import Vocabulary
 from indexer.threads import usable_cores
 from models.arrays import Floats, Ints, Mask, unit
+from models.cached import cached
 from models.features.keypoints import Keypoints
 from models.words.match_kernel import QUERY_WORDS, CodedWords, code_words, word_weights
 
@@ -29,6 +30,8 @@ T = TypeVar("T")
 SHARED_FROM = 150_000
 # In such a collection, this many of the best hits are read ahead: they may not be cached, and most get compared.
 AHEAD_BY_WORDS, AHEAD_BY_EMBEDDING = 15, 30
+# The most frames whose embeddings are averaged. Their mean is then good to 0.05 of a length.
+MEAN_SAMPLE = 500
 _helpers = ThreadPoolExecutor(usable_cores(), "segments")
 
 
@@ -69,6 +72,15 @@ class Snapshot:
     @property
     def classes(self) -> Classes | None:
         return self.piece(CLASSES)
+
+    @cached
+    def mean_embedding(self) -> tuple[Floats, int]:
+        """The (D,) mean of an even sample of the frames' embeddings, and the sample's size."""
+        frame_ids = np.flatnonzero(self.mask(EVERYTHING))
+        sample = frame_ids[:: len(frame_ids) // MEAN_SAMPLE + 1]
+        if not len(sample) or not self._size:
+            return np.zeros(1, np.float32), 0
+        return self.embeddings(sample).mean(axis=0), len(sample)
 
     def mask(self, filters: Filters) -> Mask:
         """By frame id, whether a present file that passes the filters has the frame. Do not change it."""

@@ -3,16 +3,13 @@
 import io
 from unittest.mock import patch
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from app.retrieval import search
-from app.retrieval.ranking import Ranking, rank
+from app.retrieval.ranking import rank
 from app.retrieval.recipes import Recipe
-from app.retrieval.search import MOST_OVERTAKEN, best_matches, rescored
+from app.retrieval.search import best_matches, rescored
 from indexer.filters import store as filtered
 from indexer.filters.filters import EVERYTHING
 from models.matching.evidence import Weights
@@ -21,14 +18,13 @@ from tests.photos import view
 from tests.samples.edits import as_jpeg
 
 
-@given(st.lists(st.tuples(st.floats(0, 1), st.floats(0, 9)), min_size=1, max_size=40))
-def test_a_result_stands_above_a_better_scoring_one_only_by_a_little_and_for_a_better_total(pairs):
-    scores, totals = np.array(pairs).T
-    matches = best_matches([None], [Ranking(np.arange(len(pairs)), totals, scores, scores)])
-    assert sorted((it.frame_id, it.score) for it in matches) == list(enumerate(scores))
-    for position, earlier in enumerate(matches):
-        for later in (it for it in matches[position:] if it.score > earlier.score):
-            assert earlier.score >= later.score - MOST_OVERTAKEN and earlier.total >= later.total
+@pytest.mark.parametrize("mode", ["auto", "instance", "similar"])
+def test_scores_never_rise_from_one_result_or_page_to_the_next(library, monkeypatch, mode):
+    monkeypatch.setattr("app.retrieval.ranking.POOL", 4)
+    library.fill(*(f"{number}.jpg" for number in range(20)))
+    pages = [library.search(30, k=6, offset=offset, mode=mode) for offset in range(0, 20, 6)]
+    scores = [it.score for page in pages for it in page]
+    assert len(scores) == 20 and scores == sorted(scores, reverse=True)
 
 
 def test_min_score_ends_a_search_without_ranking_the_rest_of_the_collection(library, monkeypatch):
@@ -44,7 +40,7 @@ def test_matches_of_another_recipe_are_rescored_as_a_comparison_scores_them(libr
     library.fill(*(f"{number}.jpg" for number in range(6)))
     engine, snapshot = library.engine, library.engine.reader.snapshot()
     query = engine.read(io.BytesIO(picture(31)))
-    other = Recipe(Weights(resemblance=20, confirmation=0))
+    other = Recipe(Weights({"embedding": 1, "resemblance": 20}))
     found = best_matches(query.probes, [rank(snapshot, query.probes[0], snapshot.mask(EVERYTHING), other)])
     assert len(found) == 6
     for match in rescored(snapshot, found):

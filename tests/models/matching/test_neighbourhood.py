@@ -1,33 +1,30 @@
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from models.arrays import unit
-from models.matching.evidence import Weights
-from models.matching.neighbourhood import Neighbourhood
-
-seeds = st.integers(0, 10**6)
+from models.matching.neighbourhood import SURE, Neighbourhood
 
 
-def cluster(chance, count):
-    return unit(chance.normal(size=64) + 0.5 * chance.normal(size=(count, 64))).astype(np.float32)
+def lifted(vectors, log_odds, lift=0.9):
+    return Neighbourhood.of(vectors, log_odds, lift).lifted(vectors, log_odds)
 
 
-@given(seeds)
-def test_a_straggler_of_the_best_results_kind_overtakes_strangers_with_a_little_more_evidence(seed):
-    chance = np.random.default_rng(seed)
-    embeddings = np.vstack([cluster(chance, 6), cluster(chance, 6)])
-    totals = np.array([1.5, 1.4, 1.3, 1.2, 1.1, 0.7, *np.linspace(1, 0.8, 6)])
-    totals += Weights().of_neighbourhood(Neighbourhood.of(embeddings, totals))
-    assert totals[:6].min() > totals[6:].max()
+@given(st.integers(0, 10**6), st.integers(1, 90), st.floats(0, 0.9))
+def test_a_result_only_rises_and_never_past_the_best_or_to_certainty(seed, count, lift):
+    random = np.random.default_rng(seed)
+    vectors, log_odds = unit(random.normal(0.5, 1, (count, 8))), random.normal(0, 4, count)
+    after = lifted(vectors, log_odds, lift)
+    assert (after >= log_odds).all() and (after <= np.maximum(log_odds, SURE)).all()
+    assert (after.argmax(), after.max()) == (log_odds.argmax(), log_odds.max())
 
 
-@given(seeds, st.integers(1, 130))
-def test_the_order_in_which_candidates_come_changes_nothing(seed, count):
-    chance = np.random.default_rng(seed)
-    embeddings, totals, order = cluster(chance, count), 20 * chance.random(count), chance.permutation(count)
-    found, shuffled = Neighbourhood.of(embeddings, totals), Neighbourhood.of(embeddings[order], totals[order])
-    for name, values in vars(found).items():
-        assert getattr(shuffled, name) == pytest.approx(values[order], abs=1e-5)
-        assert values.max() <= 1 + 1e-5
+def test_a_look_alike_of_the_best_result_overtakes_an_unrelated_one():
+    vectors = unit(np.array([[1, 0, 0], [0, 0, 1], [1, 0.5, 0]]))
+    assert lifted(vectors, np.array([2, -1, -2.0])).argsort()[::-1].tolist() == [0, 2, 1]
+
+
+def test_copies_of_a_result_change_nothing_for_it():
+    vectors, log_odds = unit(np.array([[1, 0.0], [1, 0.5]])), np.array([2, -2.0])
+    with_copies = lifted(vectors[[0, 1, 1, 1]], log_odds[[0, 1, 1, 1]])
+    assert np.allclose(with_copies[1:], lifted(vectors, log_odds)[1])
