@@ -157,6 +157,13 @@ class Client:
     def info(self) -> bodies.Info:
         return self._ask(bodies.Info, "GET", "api/info")
 
+    def status(self) -> bodies.Status:
+        return self._ask(bodies.Status, "GET", "api/status")
+
+    def turn(self, option: str, on: bool) -> bodies.PassStatus:
+        """Turn a pass on or off, such as "text". Its work follows in the background: see `status`."""
+        return self._ask(bodies.PassStatus, "PUT" if on else "DELETE", f"api/{option}")
+
     def image(self, key: Key) -> bodies.Image:
         return self._ask(bodies.Image, "GET", _address(key))
 

@@ -90,3 +90,8 @@ def test_it_waits_for_a_busy_server(client, server):
     assert client.geocode(jpeg("china", 5)).estimate.place.endswith("China")
     assert refused.is_set()
     hog.join()
+
+
+def test_a_pass_is_switched_and_its_progress_read(client):
+    text = client.turn("text", False)
+    assert (text.on, text.done) == (False, 0) and text in client.status().passes

@@ -10,12 +10,12 @@ from typing import Self
 
 import numpy as np
 
-from indexer.catalogue import text_state
 from indexer.catalogue.catalogue import Counter
 from indexer.catalogue.derived import Builder, Derivation, Loader, Piece, published
 from indexer.indexes.classes import CLASSES, Classes
 from indexer.indexes.labelled_sample import LabelledSample
 from indexer.indexes.picture_index import published_vocabulary
+from indexer.passes.siglip import SIGLIP
 from indexer.passes.siglip import store as text_vectors
 from models.classification.joint_classifier import JointClassifier
 
@@ -50,7 +50,7 @@ class JointTraining(Derivation[JointClasses]):
     def build(self, builder: Builder, earlier: Piece) -> Piece:
         collection, catalogue = builder.collection, builder.collection.catalogue
         # The papers' features are too long to keep for every example.
-        if not (text_state.is_on(catalogue) and collection.model.preset.backbone):
+        if not (SIGLIP.is_on(catalogue) and collection.model.preset.backbone):
             return Piece()
         nothing = Piece([], {"is_on": True})
         names, vocabulary = (
