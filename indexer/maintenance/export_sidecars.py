@@ -67,10 +67,8 @@ def export_sidecars(collection: Collection, directory: Path) -> SidecarExport:
 
 
 def _jobs(catalogue: Catalogue, directory: Path, skipped: dict[Path, str]) -> Iterator[tuple[Path, _Job]]:
-    trees, attachments = (
-        {path: directory / name for path, name in subfolder_names(catalogue).items()},
-        Attachments(catalogue),
-    )
+    trees = {path: directory / name for path, name in subfolder_names(catalogue).items()}
+    attachments = Attachments(catalogue)
     for image in filtered.every_frame(catalogue):
         if image.frame:
             continue
