@@ -44,6 +44,10 @@ ExcludeOption = Annotated[
     list[str] | None,
     typer.Option(metavar="GLOB", help="Leave out what matches. Repeat it for more; '' clears the list."),
 ]
+PdfOption = Annotated[
+    bool | None,
+    typer.Option("--pdf/--no-pdf", help="Index each page of PDF files too. Default: pass them over."),
+]
 AllowRemovalOption = Annotated[
     bool, typer.Option("--allow-removal", help="Confirm that a folder has lost many images, or all.")
 ]
@@ -71,6 +75,7 @@ def index(
     manifest: ManifestOption = None,
     labels: LabelsOption = None,
     exclude: ExcludeOption = None,
+    pdf: PdfOption = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would change, and write nothing.")
     ] = False,
@@ -98,7 +103,7 @@ def index(
 ) -> None:
     """Create the collection, or bring it up to date.
 
-    A folder's --manifest, --labels and --exclude are remembered for the next run.
+    A folder's --manifest, --labels, --exclude and --pdf are remembered for the next run.
     """
     from app.cli.summary import Summary
     from app.upkeep import conversion
@@ -110,7 +115,7 @@ def index(
     request = IndexRequest(
         default_collection.named(collection) if collection else default_collection.to_index(folders or ()),
         folders or (),
-        folder_options(manifest, labels, exclude),
+        folder_options(manifest, labels, exclude, pdf),
         ModelChoice(features, codebook, model_folder, text, ocr),
         Workforce(workers or usable_cores(), scheduler=scheduler),
         allow_removal,
@@ -152,12 +157,15 @@ def run_passes_with_progress(request: "IndexRequest", is_strict: bool = False) -
         note(warning)
 
 
-def folder_options(manifest: str | None, labels: str | None, exclude: list[str] | None) -> dict[str, object]:
+def folder_options(
+    manifest: str | None, labels: str | None, exclude: list[str] | None, pdf: bool | None
+) -> dict[str, object]:
     """The options that the user gave, by name."""
     options = {
         "manifest": None if manifest is None else _manifest_option(manifest),
         "labels": labels,
         "exclude": exclude and [glob for glob in exclude if glob],
+        "pdf": pdf,
     }
     return {name: value for name, value in options.items() if value is not None}
 

@@ -73,6 +73,7 @@ def serve(
     manifest: index.ManifestOption = None,
     labels: index.LabelsOption = None,
     exclude: index.ExcludeOption = None,
+    pdf: index.PdfOption = None,
     allow_removal: index.AllowRemovalOption = False,
     features: index.FeaturesOption = None,
     codebook: index.CodebookOption = None,
@@ -90,9 +91,9 @@ def serve(
     from app.upkeep.indexing import IndexRequest
     from indexer.sync.update import Workforce
 
-    options = index.folder_options(manifest, labels, exclude)
+    options = index.folder_options(manifest, labels, exclude, pdf)
     if (options or allow_removal) and not folder:
-        raise CollectionError("--manifest, --labels, --exclude and --allow-removal go with a FOLDER.")
+        raise CollectionError("--manifest, --labels, --exclude, --pdf and --allow-removal go with a FOLDER.")
     request = IndexRequest(
         default_collection.named(collection) if collection else _home(folder, settings),
         [folder] if folder else [],

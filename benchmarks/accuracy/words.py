@@ -117,8 +117,8 @@ def reading(arguments):
 
 
 def finding(arguments):
-    """Among all the receipts and the holiday photos, by words that one of every third receipt alone has."""
-    folders = [arguments.data / name / "database" for name in ("receipts", "holidays")]
+    """Among all the receipts, by words that one of every third receipt alone has."""
+    folders = [arguments.data / "receipts" / "database"]
     request = IndexRequest(arguments.collections / "words", folders, model=ModelChoice(text=True, ocr=True))
     index(request)
     run_passes(request)

@@ -21,6 +21,7 @@ class FolderOptions:
     """A path, absolute or within the folder. None looks for the default, and "" uses none."""
     labels: Literal["folder", "none"] = "folder"
     exclude: list[str] = field(default_factory=list)
+    pdf: bool = False
 
 
 @dataclass(frozen=True)

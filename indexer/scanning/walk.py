@@ -70,7 +70,9 @@ class Directory(NamedTuple):
 class Walk:
     """One pass through a folder. It leaves out what matches a glob in `exclude`, and the directories in `skip`."""
 
-    def __init__(self, folder: Path, exclude: Sequence[str] = (), skip: Collection[Path] = ()) -> None:
+    def __init__(
+        self, folder: Path, exclude: Sequence[str] = (), skip: Collection[Path] = (), pdf: bool = False
+    ) -> None:
         self.directories: list[Directory] = []
         self.second_paths: set[str] = set()
         """Paths that lead to a file which is listed under another path."""
@@ -83,6 +85,8 @@ class Walk:
         """The paths of Hugging Face's metadata files, each of which describes its own directory."""
 
         root = real_path(folder)
+        self._wanted_suffixes = _WANTED_SUFFIXES.union([".pdf"] if pdf else [])
+        self._other_suffixes = skipping.OTHER_SUFFIXES - self._wanted_suffixes
         self._excluded = skipping.compile_globs(exclude)
         around_root = Paths((root, *root.parents))
         self._skipped = Paths(it for it in skip if not around_root.find(it))
@@ -174,7 +178,7 @@ class Walk:
     def _consider_file(self, item: os.DirEntry[str], parent: Directory) -> None:
         suffix = suffix_of(item.name)
         is_details, is_manifest = _PHOTO_DETAILS.fullmatch(item.name), item.name in _IMAGEFOLDER_MANIFESTS
-        if suffix in skipping.OTHER_SUFFIXES and not (is_details or is_manifest):
+        if suffix in self._other_suffixes and not (is_details or is_manifest):
             self.passed_over[skipping.kind_of(suffix)] += 1
             return
         status = item.stat()
@@ -186,7 +190,7 @@ class Walk:
             self.imagefolder_manifests.append(parent.path_of(item.name))
         elif is_details:
             self.photo_details.append(Entry(parent.path_of(item.name), status.st_size, status.st_mtime_ns))
-        elif suffix in _WANTED_SUFFIXES or (
+        elif suffix in self._wanted_suffixes or (
             status.st_size and is_image(_head(parent.full_path_of(item.name), HEAD_BYTES))
         ):
             parent.files.append((item.name, status.st_size, status.st_mtime_ns))

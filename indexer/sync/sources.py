@@ -73,7 +73,7 @@ def read_source(
     cached: CachedScan | None = None,
 ) -> Source:
     """List and describe a folder. `verdicts` gives the last scan's verdicts on stacks."""
-    walk = Walk(folder, options.exclude, skip)
+    walk = Walk(folder, options.exclude, skip, options.pdf)
     # A default manifest is remembered by its bare name, so that it follows the folder to a new place.
     if options.manifest is None or (
         options.manifest.lower() in DEFAULT_MANIFESTS and not (folder / options.manifest).exists()
