@@ -58,6 +58,13 @@ def test_every_row_is_kept_in_the_layout_of_a_new_one_even_after_a_kill(old, bla
     assert (kept(old.root), layout(old.root)) == (before, layout(blank_collection))
 
 
+def test_every_files_dates_and_tags_are_due_to_be_read_again(old):
+    stamps = "SELECT DISTINCT sidecars FROM files WHERE state = 'present'"
+    assert read(old.root, stamps) != [(None,)]
+    Collection(old.root)
+    assert read(old.root, stamps) == [(None,)]
+
+
 def test_its_backup_is_restored_and_the_restore_undone(old):
     latest, backed_up = kept(old.root), kept(old.backup)
     replaced = restore(old.backup, old.root).previous
