@@ -41,6 +41,8 @@ class SearchOptions:
     text: str | None = None
     recipe: Recipe | None = None
     """In place of the mode's own, to measure what a stage is worth."""
+    with_words: bool = True
+    """Whether a sentence may weigh the words in pictures, which are as private as the originals."""
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,10 @@ class SentenceTower:
         tokens = rows["levels"] * rows["step"][:, None]
         return unit(self._session.run(None, {"tokens": tokens[None]})[0].ravel())
 
+    def knows(self, word: str) -> bool:
+        """Whether the word is common enough to have a token of its own, among 256,000."""
+        return len(self._tokenizer.encode(f" {word.lower()}".encode(errors="replace"))) == 1
+
     def token_ids(self, sentence: str) -> list[int]:
         """Always 64: the model was trained on padded, lower-case text, and attends to the padding."""
         text = " ".join(sentence.split(maxsplit=TOKENS)[:TOKENS])[:READ_CHARACTERS]

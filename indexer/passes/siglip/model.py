@@ -111,6 +111,12 @@ class TextModel:
             tower = self._sentence_tower
         return tower(text)
 
+    def knows(self, word: str) -> bool:
+        """Whether it is a common word of some language. Most names are not."""
+        with self._loading:
+            tower = self._sentence_tower
+        return tower.knows(word)
+
     def sentences(self, texts: Sequence[str]) -> "Floats":
         """The (N, 768) vectors of one text or more."""
         import numpy as np
