@@ -15,7 +15,9 @@ from app.ocr.words import SHORTEST_WORD
 from app.retrieval.search import Match
 from indexer.catalogue import spelling
 from indexer.catalogue.catalogue import Catalogue
+from indexer.filters.filters import EVERYTHING
 from indexer.filters.picture_words import Term
+from indexer.indexes.snapshot import Snapshot
 from indexer.passes.ocr import store
 from models.arrays import Mask
 
@@ -54,13 +56,13 @@ class _Word:
 
 
 def weighed(
-    catalogue: Catalogue, sentence: str, ranker_for: Callable[[str], Ranker], is_common: Callable[[str], bool]
+    snapshot: Snapshot, sentence: str, ranker_for: Callable[[str], Ranker], is_common: Callable[[str], bool]
 ) -> Ranker:
     """A ranker by looks and words. `ranker_for` gives a sentence's by looks alone.
 
     `is_common` tells a word of everyday language from a name.
     """
-    by_looks = ranker_for(sentence)
+    catalogue, by_looks = snapshot.catalogue, ranker_for(sentence)
     if not store.has_any(catalogue):
         return by_looks
     words = _parse(catalogue, sentence, is_common)
@@ -74,7 +76,8 @@ def weighed(
         rest = [it for it in words if it not in rare]
         if not frames or any(it.is_literal for it in rare) or not any(it.is_long for it in rest):
             return frames if any(it.is_name for it in rare) else set()
-        looks = _matches(ranker_for(" ".join(it.typed for it in rest)), _mask(frames, max(frames) + 1))
+        present = snapshot.mask(EVERYTHING)
+        looks = _matches(ranker_for(" ".join(it.typed for it in rest)), present & _mask(frames, len(present)))
         with_the_rest = frames.intersection(*(it.holders for it in rest if it.is_long))
         return with_the_rest | {it.frame_id for it in looks if it.score >= FITS}
 

@@ -151,11 +151,17 @@ def finding(arguments):
 
 
 def memory(arguments):
-    """One process, as a worker is. The photos are small ones of every size, and a receipt follows each 250."""
+    """One process, as a worker is: small photos of many sizes, with a receipt or a thin strip after each 250."""
     process, peaks = psutil.Process(), []
-    small, receipts = photos(arguments, "caltech"), photos(arguments, "receipts/database")
+    folder, chance = arguments.collections / "small-pictures", random.Random(0)
+    folder.mkdir(parents=True, exist_ok=True)
+    small = [folder / f"{number}.jpg" for number in range(400)]
+    for source, path in zip(photos(arguments, "caltech"), small, strict=False):
+        Image.open(source).resize((chance.randint(32, 160), chance.randint(32, 160))).save(path)
+    Image.effect_noise((10, 20_000), 60).save(folder / "strip.png")
+    large = [folder / "strip.png", *photos(arguments, "receipts/database")]
     for number in range(arguments.pictures):
-        ours(small[number % len(small)] if number % 250 else receipts[number // 250 % len(receipts)])
+        ours(small[number % len(small)] if number % 250 else large[number // 250 % len(large)])
         peaks.append(process.memory_info().rss / 1e6)
     for count in arguments.pictures // 5, arguments.pictures:
         yield f"Most memory in {count:,} pictures, MB", "", max(peaks[:count])

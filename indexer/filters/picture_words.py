@@ -38,9 +38,17 @@ class Term:
     words: tuple[str, ...]
     is_prefix: bool = False
 
+    @property
+    def _as_run(self) -> str:
+        """A long number loses its leading zeros, which the recogniser often miscounts."""
+        joined = "".join(self.words)
+        return _run(
+            [joined.lstrip("0").zfill(min(len(joined), WITHIN_RUN_FROM)) if joined.isdigit() else joined]
+        )
+
     def parameters(self) -> tuple[str, str]:
         """For FRAMES_SQL: pieces of which a match must hold one, and the patterns that decide."""
-        run = _run(self.words)
+        run = self._as_run
         pieces = [self._exact()]
         if len(run) in MISREAD_LENGTHS:
             pieces += [run[: len(run) // 2], run[len(run) // 2 :]]  # one half is read rightly
@@ -61,7 +69,7 @@ class Term:
         return " " + " ".join(self.words) + ("" if self.is_prefix else " ")
 
     def _patterns(self) -> list[str]:
-        run, typed = _run(self.words), "".join(self.words).upper()
+        run, typed = self._as_run, "".join(self.words).upper()
         forms = [self._exact()]
         if len(run) >= WITHIN_RUN_FROM:
             forms.append(run)

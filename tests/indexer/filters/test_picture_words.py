@@ -43,6 +43,7 @@ def is_found(typed, lines):
         "stationery",
         "galvanised",
         "T0024567",
+        "0001167104",
         "東京",
     ],
 )
