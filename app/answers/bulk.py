@@ -1,5 +1,6 @@
 """One question about many files, or many of a collection's own images, in a process for each core."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -10,13 +11,17 @@ from typing import Generic, TypeVar
 from app.answers.engine import Engine
 from app.answers.live_engine import LiveEngine
 from app.parsing import BadOption
+from app.retrieval.examples import Examples
 from app.retrieval.query import Query
+from app.retrieval.search import SearchOptions
+from app.schemas import Search
 from indexer.catalogue import records
 from indexer.catalogue.collection import Collection
 from indexer.catalogue.records import Record
 from indexer.encoding.workers import Lost, WorkerPool
 from indexer.errors import CollectionError, NotFound, Unavailable
 from indexer.media import MediaError, Region
+from indexer.names import readable
 from indexer.scanning.scan import scan
 from indexer.threads import usable_cores
 
@@ -49,6 +54,26 @@ class Question(Generic[Answer]):
             return f"It could not be read: {error.strerror or error}."
         except MemoryError:
             return "There was not enough memory to decode it."
+
+
+def search_with_examples(
+    engine: Engine, query: Query, options: SearchOptions, like: Sequence[str], unlike: Sequence[str]
+) -> Search:
+    """Each example is an image's id, or else a file's path."""
+    examples = ([_example(engine, it) for it in dict.fromkeys(names)] for names in (like, unlike))
+    return engine.search(query, options, Examples(*examples))
+
+
+def _example(engine: Engine, name: str) -> Query:
+    if re.fullmatch("[0-9]{1,18}", name):  # longer ones overflow SQLite's integers
+        return engine.recall(int(name))
+    try:
+        with Path(name).open("rb") as stream:
+            return engine.read(stream)
+    except (MediaError, OSError) as error:
+        raise BadOption(
+            f"The example {readable(name)} is no image's id, and cannot be read: {error}"
+        ) from error
 
 
 def files_in(paths: Sequence[Path]) -> list[Path]:

@@ -19,6 +19,7 @@ from app.objects.enlarging import enlarger
 from app.objects.listing import list_objects
 from app.objects.search import search_with_parts
 from app.parsing import BadOption
+from app.retrieval.examples import NO_EXAMPLES, Examples, search_by_examples
 from app.retrieval.query import Probe, Query, Unencoded
 from app.retrieval.search import SearchOptions
 from app.schemas import Analysis, Classification, Comparison, Embedding, Geocode, Objects, Search
@@ -123,11 +124,17 @@ class Engine:
         raise NotFound(f"Image {image_id} has just been deleted.")
 
     @timed("search")
-    def search(self, query: Query, options: SearchOptions) -> Search:
+    def search(self, query: Query, options: SearchOptions, examples: Examples = NO_EXAMPLES) -> Search:
+        """The query may be empty, if `options` has a sentence or `examples` has a liked picture."""
         if options.group_by and not filtered.any_group(self.collection.catalogue, options.group_by):
             raise BadOption(f"`group_by` names {options.group_by!r}, which no image has.")
         if options.text:
-            results, coverage = search_by_text(self.reader.snapshot(), query, options, self.text)
+            results, coverage = search_by_text(self.reader.snapshot(), query, options, examples, self.text)
+        elif examples:
+            results = self.reader.answer(
+                lambda snapshot: search_by_examples(snapshot, query, options, examples)
+            )
+            coverage = None
         else:
             if options.mode != "instance":
                 query.begin_appearances()

@@ -40,6 +40,13 @@ def search(
             help="What to find. With a picture, it steers that: 'in red'.",
         ),
     ] = "",
+    like: Annotated[
+        list[str] | None,
+        typer.Option(metavar="ID_OR_FILE", help="An example of what to find. Repeat it for each."),
+    ] = None,
+    unlike: Annotated[
+        list[str] | None, typer.Option(metavar="ID_OR_FILE", help="An example of what not to find.")
+    ] = None,
     k: Annotated[int, typer.Option("--k", "-k", min=1, help="How many results.")] = 20,
     offset: Annotated[int, typer.Option(min=0, help="How many to skip first.")] = 0,
     mode: Annotated[
@@ -61,20 +68,23 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Find the images that show the same thing as each picture, look like it, or fit a --text."""
-    if not paths and (region or not text.strip()):
+    if not paths and (region or not (text.strip() or like)):
         raise typer.BadParameter(
-            "--region needs a picture." if region else "Name a PATH, or give --text a sentence."
+            "--region needs a picture."
+            if region
+            else "Name a PATH, or give --text a sentence or --like an example."
         )
     with importing():
-        from app.answers.engine import Engine
+        from app.answers.bulk import search_with_examples
         from app.cli import answers, bulk
         from app.retrieval.search import SearchOptions
 
     options = SearchOptions(
         k, offset, mode, min_score, group_by or None, filters, fold_copies, text.strip() or None
     )
-    question = bulk.question(open_collection(collection), partial(Engine.search, options=options), region)
-    bulk.ask(question, paths or text, answers.SEARCH, csv, as_json)
+    ask = partial(search_with_examples, options=options, like=like or (), unlike=unlike or ())
+    question = bulk.question(open_collection(collection), ask, region)
+    bulk.ask(question, paths or text or " ".join(like or ()), answers.SEARCH, csv, as_json)
 
 
 def classify(

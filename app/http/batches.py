@@ -19,7 +19,7 @@ from app.http.access import Access
 from app.http.descriptions import Correction
 from app.http.errors import bad_option, explain
 from app.http.guard import Call, GuardedRoute, needs
-from app.http.parameters import Candidates, HowMany, Searching
+from app.http.parameters import Candidates, HowMany, SearchingByExamples
 from app.http.uploads import spool_batches_to_disk
 from app.parsing import BadOption
 from app.schemas import Refusal
@@ -50,7 +50,7 @@ def _streamed(access: Access) -> dict[str, Any]:
 
 @router.post("/search", **_streamed(Access.SEARCH))
 async def search_each(
-    call: Call, request: Request, file: list[UploadFile], parameters: Searching
+    call: Call, request: Request, file: list[UploadFile], parameters: SearchingByExamples
 ) -> StreamingResponse:
     parameters.options(call.caller)  # so that a refusal is the request's, not each file's
     return await _answer(

@@ -7,8 +7,10 @@ from typing import Annotated
 from fastapi import Form, Path, Query
 from pydantic import Field
 
+from app.answers.engine import Engine
 from app.http.access import Access, Caller
 from app.parsing import FilterOptions, Text
+from app.retrieval.examples import Examples
 from app.retrieval.search import SearchOptions
 from app.schemas import Mode
 from indexer.filters.conditions import AllOf
@@ -18,10 +20,13 @@ from indexer.filters.selection import Order
 
 MOST_RESULTS = 500
 MOST_OFFSET = 5000
+# Liked pictures, and as many unliked. Each costs a search, as each of a query video's frames does.
+MOST_EXAMPLES = 12
 # What SQLite's integers hold, and JavaScript's.
 LARGEST_ID = 2**53 - 1
 
 ImageId = Annotated[int, Path(ge=0, le=LARGEST_ID)]
+ExampleId = Annotated[int, Field(ge=0, le=LARGEST_ID)]
 Whole = Annotated[int, Query(ge=0, le=LARGEST_ID)]
 Frame = Annotated[int, Query(ge=0, le=LARGEST_ID, description="A page of a TIFF or a frame of a video.")]
 RegionText = Annotated[
@@ -93,6 +98,21 @@ class SearchParameters(FilterParameters):
         )
 
 
+class ExampleParameters(SearchParameters):
+    like: list[ExampleId] = Field(
+        [], max_length=MOST_EXAMPLES, description="The id of an image that is wanted. Repeat it for each."
+    )
+    unlike: list[ExampleId] = Field(
+        [], max_length=MOST_EXAMPLES, description="The id of an image whose kind is not wanted."
+    )
+
+    def examples(self, engine: Engine) -> Examples:
+        return Examples(
+            *([engine.recall(it) for it in dict.fromkeys(ids)] for ids in (self.like, self.unlike))
+        )
+
+
 Filtering = Annotated[FilterParameters, Query()]
 Paging = Annotated[PageParameters, Query()]
 Searching = Annotated[SearchParameters, Query()]
+SearchingByExamples = Annotated[ExampleParameters, Query()]

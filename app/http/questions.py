@@ -19,6 +19,7 @@ from app.http.parameters import (
     ImageId,
     RegionText,
     Searching,
+    SearchingByExamples,
     TextField,
 )
 from app.http.uploads import size_of
@@ -35,15 +36,21 @@ OwnImage = Annotated[
 ]
 
 
-@router.post("/api/search", **needs(Access.SEARCH, 409, upload=True))
+@router.post("/api/search", **needs(Access.SEARCH, 404, 409, upload=True))
 async def search(
-    call: Call, file: UploadFile, parameters: Searching, region: RegionText = None, text: TextField = ""
+    call: Call,
+    file: UploadFile,
+    parameters: SearchingByExamples,
+    region: RegionText = None,
+    text: TextField = "",
 ) -> Search:
     """The images that show the same thing as this one, or look like it, best first. `text` steers it."""
     parameters.text = parameters.text or text
     options = parameters.options(call.caller)
     found = await call.run(
-        lambda decoder: call.engine.search(_uploaded(call, file, region, decoder), options),
+        lambda decoder: call.engine.search(
+            _uploaded(call, file, region, decoder), options, parameters.examples(call.engine)
+        ),
         size_of(file),
     )
     call.conceal(found.results)

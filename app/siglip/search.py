@@ -6,8 +6,9 @@ from functools import partial
 import numpy as np
 
 from app.parsing import BadOption
+from app.retrieval.examples import Examples
 from app.retrieval.query import Query
-from app.retrieval.search import Match, SearchOptions, page_of
+from app.retrieval.search import Match, SearchOptions
 from app.schemas import Coverage, Result
 from app.siglip.knowledge import TextSwitch
 from app.stages import timed
@@ -22,7 +23,7 @@ POOL = 100
 
 
 def search_by_text(
-    snapshot: Snapshot, query: Query, options: SearchOptions, text: TextSwitch
+    snapshot: Snapshot, query: Query, options: SearchOptions, examples: Examples, text: TextSwitch
 ) -> tuple[list[Result], Coverage]:
     """Among the frames that the pass has reached, and how many those are."""
     text.require_on()
@@ -36,11 +37,11 @@ def search_by_text(
         return [], coverage
     with timed("sentence"):
         sentence = text.knowledge().model.sentence(options.text or "")
-    if query.probes:
-        vectors, score = [steer(picture, sentence) for picture in text.pictures(query)], steered_scores
+    if pictures := [picture for it in examples.liked(query) for picture in text.pictures(it)]:
+        vectors, score = [steer(picture, sentence) for picture in pictures], steered_scores
     else:
         vectors, score = [distinctive(sentence)], sentence_scores
-    return page_of(snapshot, query, options, partial(_pool, index, vectors, score)), coverage
+    return examples.page(snapshot, query, options, partial(_pool, index, vectors, score)), coverage
 
 
 def _pool(

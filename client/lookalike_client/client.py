@@ -94,11 +94,14 @@ class Client:
         text: str | None = None,
         k: int = 20,
         region: Region | None = None,
+        like: Sequence[int] = (),
+        unlike: Sequence[int] = (),
         **options: Unpack[SearchOptions],
     ) -> Gallery[bodies.Result]:
-        """Search by a picture, a sentence, or both."""
+        """Search by a picture, a sentence, the ids of images that are wanted and not, or any of these together."""
         method, sent = ("GET", {}) if picture is None else ("POST", {"file": picture})
-        return self._results(method, "api/search", k, {**options, "text": text, "region": region}, sent)
+        asked = {"text": text, "region": region, "like": list(like), "unlike": list(unlike)}
+        return self._results(method, "api/search", k, {**options, **asked}, sent)
 
     def similar(self, image_id: int, k: int = 20, **options: Unpack[SearchOptions]) -> Gallery[bodies.Result]:
         return self._results("GET", f"api/images/{image_id}/similar", k, options, {})
