@@ -95,6 +95,7 @@ class SearchParameters(FilterParameters):
             self.filters(caller),
             self.fold_copies,
             self.text.strip() or None,
+            with_words=caller.access >= Access.READ,
         )
 
 

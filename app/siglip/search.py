@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from app.ocr.sentences import Ranker, weighed
 from app.parsing import BadOption
 from app.retrieval.examples import Examples
 from app.retrieval.query import Query
@@ -35,13 +36,20 @@ def search_by_text(
     coverage = Coverage(done=int(done), total=int(np.count_nonzero(frames)))
     if not done:
         return [], coverage
-    with timed("sentence"):
-        sentence = text.knowledge().model.sentence(options.text or "")
-    if pictures := [picture for it in examples.liked(query) for picture in text.pictures(it)]:
-        vectors, score = [steer(picture, sentence) for picture in pictures], steered_scores
-    else:
-        vectors, score = [distinctive(sentence)], sentence_scores
-    return examples.page(snapshot, query, options, partial(_pool, index, vectors, score)), coverage
+    model = text.knowledge().model
+    pictures = [picture for it in examples.liked(query) for picture in text.pictures(it)]
+
+    def ranker_for(typed: str) -> Ranker:
+        with timed("sentence"):
+            sentence = model.sentence(typed)
+        if pictures:
+            return partial(_pool, index, [steer(picture, sentence) for picture in pictures], steered_scores)
+        return partial(_pool, index, [distinctive(sentence)], sentence_scores)
+
+    typed = options.text or ""
+    weighs_words = options.with_words and not pictures
+    ranker = weighed(snapshot, typed, ranker_for, model.knows) if weighs_words else ranker_for(typed)
+    return examples.page(snapshot, query, options, ranker), coverage
 
 
 def _pool(
