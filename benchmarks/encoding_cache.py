@@ -3,6 +3,9 @@
 import hashlib
 import pickle
 from functools import partial
+from types import SimpleNamespace
+
+from models.siglip.windows import STORED
 
 
 def _cached(directory, encode, pixels):
@@ -12,6 +15,12 @@ def _cached(directory, encode, pixels):
         (draft := file.with_suffix(".draft")).write_bytes(pickle.dumps(encode(pixels)))
         draft.replace(file)
     return pickle.loads(file.read_bytes())
+
+
+def _stored_windows(directory, tokens_of, pixels):
+    """In place of SigLIP's tokens, which are large: only the windows that classes and places pool from them."""
+    windows = _cached(directory, lambda it: tokens_of(it).pool(STORED), pixels)
+    return SimpleNamespace(pool=lambda asked: windows if asked is STORED else tokens_of(pixels).pool(asked))
 
 
 def with_cache(engine, collections):
@@ -24,5 +33,5 @@ def with_cache(engine, collections):
     encoder.keypoints = partial(_cached, home / f"{model.preset.name}-keypoints", encoder.keypoints)
     if engine.text.is_ready:
         siglip = engine.text.knowledge().model
-        siglip.picture = partial(_cached, home / "siglip", siglip.picture)
+        siglip.tokens = partial(_stored_windows, home / "siglip-windows", siglip.tokens)
     return engine

@@ -15,6 +15,8 @@ from models.classification.predictability import Examples
 LABELLED = Filters(labelled=True)
 # This many of the results' labels are examined, by this many pictures of each. More is surer, and slower.
 CANDIDATES, PICTURES_A_LABEL = 6, 24
+# The chance that a match has the query's class: two views of one building may be filed under two.
+SAME_CLASS = 0.85
 # What a label keeps of its vote with nothing else for it: enough to keep guesses in order.
 LEAST_SUPPORT = 0.01
 
@@ -22,7 +24,7 @@ LEAST_SUPPORT = 0.01
 def by_matches(snapshot: Snapshot, ranking: Ranking, allowed: Mask, verified_only: bool) -> dict[str, float]:
     """Each label's probability, from a ranking of the `allowed` frames.
 
-    A match passes on its label if that names the query's one thing, or is a class. With `verified_only`, only
+    A match passes on its label if that is a class, or else names the query's one thing. With `verified_only`, only
     a verified match passes on a class: S3R has already judged looks.
     """
     voters = filtered.by_frame_ids(snapshot.catalogue, ranking.frame_ids[:VOTERS].tolist(), LABELLED)
@@ -40,7 +42,8 @@ def by_matches(snapshot: Snapshot, ranking: Ranking, allowed: Mask, verified_onl
         own = [it.frame_id for it in voters if it.label == label]
         best = max((score_of[it] for it in own if it in ranking.verified or not verified_only), default=0)
         scores = np.array([score_of.get(it, unranked) for it in pictures[label].tolist()])
-        return max(best * is_class.get(label, 0), names_one_thing(scores), LEAST_SUPPORT)
+        as_class = is_class.get(label, 0)
+        return max(as_class * SAME_CLASS * best + (1 - as_class) * names_one_thing(scores), LEAST_SUPPORT)
 
     return {it: share * (support(it) if it in pictures else LEAST_SUPPORT) for it, share in shares.items()}
 

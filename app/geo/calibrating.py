@@ -14,6 +14,7 @@ from indexer.filters import store as filtered
 from indexer.filters.filters import Filters
 from indexer.indexes.reader import Reader
 from indexer.indexes.snapshot import Snapshot
+from indexer.passes.siglip import store as siglip_store
 from models.geo.location_trust import Calibration, Trial
 from models.geo.location_vote import FINEST_KM
 from models.sphere import kilometres
@@ -79,7 +80,8 @@ def _trial(snapshot: Snapshot, record: Record, outing_km: float) -> Trial | None
     if outing_km and record.location:
         allowed &= ~snapshot.mask(Filters(near=(record.location, outing_km)))
     for _, encoding in contents.encodings(snapshot.catalogue, np.array([record.frame_id])):
-        probe = Probe.of_encoding(encoding, record.width, record.height)
+        _, windows = siglip_store.read_windows(snapshot.catalogue, np.array([record.frame_id]))
+        probe = Probe.of_encoding(encoding, record.width, record.height, next(iter(windows), None))
         if fix := locate(snapshot, rank_scenes(snapshot, [probe], allowed)):
             return Trial(places_of([record])[0], fix.vote.modes[0].place, fix.clues)
     return None

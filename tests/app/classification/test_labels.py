@@ -9,6 +9,7 @@ from statistics import fmean
 import pytest
 from PIL import Image, ImageDraw
 
+from app.classification.matches import SAME_CLASS
 from indexer.indexes import classes
 from indexer.indexes.classes import has_usable_label
 from tests.library import picture
@@ -129,7 +130,7 @@ def test_classes_too_many_for_s3r_are_still_told_from_junk(library, monkeypatch)
     assert has_usable_label(library.collection.catalogue)
     member = likeliest(library, jpeg(drawing("1", 99)))
     nearest = library.search(jpeg(drawing("1", 99)))[0]
-    assert (member.label, member.probability) == ("1", pytest.approx(nearest.score, abs=0.05))
+    assert (member.label, member.probability) == ("1", pytest.approx(SAME_CLASS * nearest.score, abs=0.05))
     assert likeliest(library, picture(13)).probability < 0.3
 
 
