@@ -9,11 +9,11 @@ from models.arrays import largest
 
 # A right result is compared with so many of the best others, and a page has so many results.
 RIVALS = 20
-# The pairs of results that are drawn from each set.
-DRAWN = 3000
+# The pairs of results that are drawn from each set in a round.
+DRAWN = 1500
 # Strong: the sets disagree on what matters, and weights that follow some of them closely lose on the rest.
 REGULARISATION = 1.0
-# Each round takes its rivals, and its sample weights, from the one before.
+# Each round adds the rivals that the one before ranked highest (hard negative mining).
 ROUNDS = 3
 # Added to a set's error rate before it is weighed by it, so that no set is taken for perfect.
 LEAST_ERROR = 0.02
@@ -30,14 +30,16 @@ def fit_order(sets, names):
     """
     rows = np.concatenate([it.columns(names) for _, queries in sets for it in queries[:50]])
     weights = np.where(np.equal(names, "colour_gap"), 0, 1 / (rows.std(axis=0) + 1e-9))
+    each = [np.zeros((0, len(names)))] * len(sets)
     for round_ in range(ROUNDS):
-        drawn = [_differences(queries, names, weights) for _, queries in sets]
+        new, variances = zip(*(_differences(queries, names, weights) for _, queries in sets), strict=True)
+        each = [np.concatenate(it) for it in zip(each, new, strict=True)]
         shares = []
-        for (share, _), (gaps, _) in zip(sets, drawn, strict=True):
+        for (share, _), gaps in zip(sets, each, strict=True):
             in_order = expit(gaps @ weights) if round_ else np.ones(len(gaps))
             shares.append(share * in_order / len(gaps) / np.sqrt(1 - in_order.mean() + LEAST_ERROR))
-        gaps, shares = np.concatenate([gaps for gaps, _ in drawn]), np.concatenate(shares)
-        noise = np.sqrt(np.mean([variance for _, variance in drawn], axis=0))
+        gaps, shares = np.concatenate(each), np.concatenate(shares)
+        noise = np.sqrt(np.mean(variances, axis=0))
         scale = np.maximum(noise, LEAST_NOISE * gaps.std(axis=0)) + 1e-9
         signs = np.resize([1, -1], len(gaps))
         model = LogisticRegression(C=REGULARISATION, fit_intercept=False, solver="newton-cholesky")
