@@ -59,6 +59,16 @@ def engine_for(arguments, name):
     return engine_of(kept_in(arguments) / name, folder, arguments.features, arguments.text)
 
 
+def read_query(engine, source):
+    with source.file.open("rb") as file:
+        return engine.read(file)
+
+
+def spread(items, most):
+    """At most so many, evenly spaced."""
+    return items[:: -(-len(items) // most)]
+
+
 @cache
 def _say_what_is_measured(features, text):
     print(f"Measured with --features {features} --{'text' if text else 'no-text'}.", file=sys.stderr)

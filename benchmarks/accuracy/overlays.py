@@ -4,6 +4,7 @@ import random
 from itertools import chain
 
 from app.evaluate.asking import query_files
+from benchmarks.fitting.held_out import held_out
 from benchmarks.sets import kept_in, parser_with_features, print_table
 from tests.samples.edits import photographed
 from tests.samples.marks import OVERLAYS, page
@@ -24,7 +25,7 @@ def marked_photos(arguments, root):
             return overlay(picture.copy(), arguments.seed, chance)
 
         pairs = ([(label, marked(picture)) for label, picture in part] for part in (database, queries))
-        yield kind, *trial(root / kind, arguments.features, *pairs, map(marked, strangers))
+        yield kind, *trial(root / kind, arguments.features, *pairs, map(marked, strangers), arguments.text)
 
 
 def pages(arguments, root):
@@ -34,7 +35,7 @@ def pages(arguments, root):
         database = [(f"page {number}", page(chance, letterhead)) for number in range(PHOTOS // 2)]
         queries = [(label, photographed(sheet, chance, screen=False)) for label, sheet in database[::3]]
         strangers = (page(chance, letterhead) for _ in range(arguments.strangers))
-        yield kind, *trial(root / kind, arguments.features, database, queries, strangers)
+        yield kind, *trial(root / kind, arguments.features, database, queries, strangers, arguments.text)
 
 
 def main():
@@ -49,7 +50,8 @@ def main():
     root = kept_in(arguments) / f"overlays-{arguments.set}-{arguments.seed}"
     rows = chain(marked_photos(arguments, root), [] if arguments.no_pages else pages(arguments, root))
     verified = f"Of {arguments.strangers} strangers: a verified result"
-    print_table(["On both sides", "mAP", verified, "A score over 0.5", "A class over 50%"], rows)
+    with held_out(arguments, arguments.set):
+        print_table(["On both sides", "mAP", verified, "A score over 0.5", "A class over 50%"], rows)
 
 
 if __name__ == "__main__":

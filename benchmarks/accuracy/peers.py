@@ -61,6 +61,10 @@ def mean_average_precision(database, queries):
     return fmean(metrics.average_precision(row, row.sum()) for row in hits)
 
 
+def first_is_right(database, queries):
+    return np.mean(database.labels[np.argmax(queries.vectors @ database.vectors.T, axis=1)] == queries.labels)
+
+
 def class_accuracy(database, queries):
     classifier = LogisticRegression(C=10, max_iter=1000).fit(database.vectors, database.labels)
     return metrics.mean_class_accuracy(queries.labels, classifier.predict(queries.vectors))
@@ -74,8 +78,9 @@ def within_25_m(database, queries):
 MEASURES = [
     *(
         (name, "mAP", mean_average_precision)
-        for name in ("covers", "holidays", "ukbench", "oxford", "caltech")
+        for name in ("logos", "oxford", "caltech", "holidays", "covers", "ukbench")
     ),
+    ("grocery", "first is right", first_is_right),
     *((name, "mean per-class accuracy", class_accuracy) for name in ("caltech", "scene15")),
     ("london", "within 25 m", within_25_m),
 ]

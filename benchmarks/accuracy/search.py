@@ -1,111 +1,148 @@
-"""Accuracy on the real sets, with a preset's own settings, and what each stage of the ranking is worth."""
+"""Search by picture on the real sets, each with weights that were fitted without it: accuracy, and what scores mean."""
 
-import time
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
 
 from app.evaluate.asking import query_files
-from app.evaluate.classify import evaluate_classify
-from app.evaluate.geocode import evaluate_geocode
-from app.evaluate.search import evaluate_search
-from app.retrieval.recipes import BY_KEYPOINTS, BY_NEIGHBOURS, BY_PATCHES, SEARCH
+from app.evaluate.geocode import placing
+from app.evaluate.metrics import DEPTH, average_precision
 from app.retrieval.search import SearchOptions
-from benchmarks.encoded_queries import afresh, encoded
-from benchmarks.sets import engine_for, parser_with_features, print_table
+from benchmarks.fitting.held_out import held_out
+from benchmarks.fitting.logistic import print_reliability
+from benchmarks.fitting.search import FOLDS
+from benchmarks.fitting.streets import halves_of
+from benchmarks.sets import engine_for, parser_with_features, print_table, read_query, spread
+from indexer.catalogue import records
 
-SEARCHED = ["covers", "holidays", "ukbench", "oxford", "caltech"]
-
-
-class Sets(dict):
-    """By name, an engine and its queries. Each query is encoded once, however often it is asked."""
-
-    def __init__(self, arguments):
-        self.arguments = arguments
-
-    def __missing__(self, name):
-        engine, queries = engine_for(self.arguments, name), {}
-        read = engine.read
-
-        def read_once(file):
-            if file.name not in queries:
-                queries[file.name] = encoded(read, Path(file.name).read_bytes())
-            return afresh(queries[file.name])
-
-        engine.read = read_once
-        self[name] = engine, query_files(self.arguments.data / name / "query")
-        return self[name]
+PAGE = SearchOptions().k
+# For each set, another that shows nothing of its own.
+STRANGERS_TO = {
+    "grocery": "holidays",
+    "logos": "oxford",
+    "oxford": "covers",
+    "caltech": "holidays",
+    "holidays": "oxford",
+    "covers": "ukbench",
+    "ukbench": "caltech",
+}
 
 
-def figures(sets):
-    def rows(name, evaluation, *keys):
-        for key in keys:
-            measure = evaluation.measures[key]
-            yield name, measure.heading, measure.show(evaluation.figures["all"][key])
+@dataclass(frozen=True)
+class Answer:
+    """A query's results, as arrays. The collection has so many `relevant` images."""
 
-    for name in SEARCHED:
-        more = ["right_verified", "wrong_verified"] * (name == "covers")
-        yield from rows(name, evaluate_search(*sets[name], SearchOptions()), "map", *more)
-    yield from rows(
-        "caltech, `category`", evaluate_search(*sets["caltech"], SearchOptions(mode="category")), "map"
+    aisle: str | None
+    relevant: int
+    right: np.ndarray
+    scores: np.ndarray
+    verified: np.ndarray
+
+    @property
+    def average_precision(self):
+        return average_precision(self.right, self.relevant)
+
+
+def answers(engine, sources, options=SearchOptions(), read=read_query):
+    """Results past the first page are asked for only where a right one is still missing."""
+    relevant = dict(records.label_counts(engine.collection.catalogue))
+    for source in sources:
+        query, count = read(engine, source), relevant.get(source.label, 0)
+        results = engine.search(query, options).results
+        if sum(it.label == source.label for it in results) < count:
+            results = engine.search(query, replace(options, k=DEPTH)).results
+        columns = zip(*((it.label == source.label, it.score, it.verified) for it in results), strict=True)
+        yield Answer((source.metadata or {}).get("aisle"), count, *map(np.array, columns))
+
+
+def asked(arguments, name, queries_of, most):
+    with held_out(arguments, name):
+        sources = spread(query_files(arguments.data / queries_of / "query"), most)
+        if queries_of != name:
+            sources = [replace(it, label="a stranger") for it in sources]
+        return list(answers(engine_for(arguments, name), sources))
+
+
+def percent(values):
+    return 100 * fmean(values) if len(values) else ""
+
+
+def accuracy(name, found):
+    firsts = [(it.right[0], it.scores[0]) for it in found]
+    return (
+        name,
+        len(found),
+        percent([it.average_precision for it in found]),
+        percent([right for right, _ in firsts]),
+        percent([score < 0.2 for right, score in firsts if right]),
+        percent([right for right, score in firsts if score > 0.5]),
+        percent(np.concatenate([it.verified[it.right] for it in found])),
+        sum(np.count_nonzero(it.verified & ~it.right) for it in found),
     )
-    for name in "caltech", "scene15":
-        yield from rows(name, evaluate_classify(*sets[name]), "mean_class_accuracy", "calibration_error")
-    honesty = "mean_confidence", "within_own_radius", "median_radius_km", "error_at_confidence_km"
-    within = (f"within_{km}_km" for km in (0.025, 0.1, 0.5))
-    yield from rows("london", evaluate_geocode(*sets["london"]), *within, *honesty)
-    yield from rows("world", evaluate_geocode(*sets["world"]), "estimated")
 
 
-def strangers(sets):
-    """Queries put to a collection that holds nothing of theirs."""
-    for database, other in zip(SEARCHED, SEARCHED[2:] + SEARCHED[:2], strict=True):
-        engine, (asker, files) = sets[database][0], sets[other]
-        scores, chances, pairs, verified = [], [], 0, 0
-        for source in files[:: max(1, len(files) // 100)]:
-            with source.file.open("rb") as file:
-                query = asker.read(file)
-            results = engine.search(query, SearchOptions(k=10)).results
-            scores.append(results[0].score)
-            chances.append(engine.classify(query).predictions[0].probability)
-            pairs, verified = pairs + len(results), verified + sum(it.verified for it in results)
-        over_half = [f"{sum(it > 0.5 for it in values)} of {len(values)}" for values in (scores, chances)]
-        yield (
-            f"{other} in {database}",
-            f"{sorted(scores)[len(scores) // 2]:.2f}",
-            *over_half,
-            f"{verified} of {pairs:,}",
-        )
+def by_set_and_aisle(by_set):
+    for name, found in by_set.items():
+        yield accuracy(name, found)
+        for aisle in sorted({it.aisle for it in found} - {None}):
+            yield accuracy(f"{name}: {aisle}", [it for it in found if it.aisle == aisle])
 
 
-def ablations(whole):
-    return {
-        "Everything": whole,
-        "without visual words": whole.without("words"),
-        "without patches": whole.without(*BY_PATCHES),
-        "without geometry": whole.without("geometry", "confirmation", "exactness"),
-        "without colour": whole.without("colour", "aligned_colour"),
-        "without the neighbourhood": whole.without(*BY_NEIGHBOURS),
-        "without second looks": replace(whole, second_looks=False),
-        "The embedding alone": whole.without(*BY_KEYPOINTS, *BY_PATCHES, *BY_NEIGHBOURS),
-    }
+def scores_and_truths(found, depth):
+    return [pair for it in found for pair in zip(it.scores[:depth], it.right[:depth], strict=True)]
 
 
-def ablation(sets):
-    for stage, recipe in ablations(SEARCH[sets.arguments.features]).items():
-        options, start = replace(SearchOptions(), recipe=recipe), time.process_time()
-        found = [evaluate_search(*sets[name], options).figures["all"] for name in SEARCHED]
-        cost = 1000 * (time.process_time() - start) / sum(it["queries"] for it in found)
-        yield stage, *(100 * it["map"] for it in found), cost
+def strangers(name, found):
+    best = np.array([it.scores[0] for it in found])
+    over = (np.count_nonzero(best > it) for it in (0.2, 0.5))
+    verified = sum(it.verified.any() for it in found)
+    return f"{STRANGERS_TO[name]} in {name}", len(found), f"{np.median(best):.2f}", *over, verified
+
+
+def streets(arguments):
+    """Each half of london's queries is placed with weights that were fitted on the other."""
+    engine, errors_km = engine_for(arguments, "london"), []
+    for fold, sources in halves_of(arguments.data).items():
+        with held_out(arguments, fold):
+            for source in spread(sources, arguments.most):
+                errors_km.append(
+                    placing(source.location, engine.geocode(read_query(engine, source))).error_km
+                )
+    return "london", len(errors_km), *(percent(np.less_equal(errors_km, km)) for km in (0.025, 0.1, 0.5))
 
 
 def main():
-    sets = Sets(parser_with_features(__doc__).parse_args())
-    print_table(["Set", "Measure", "Figure"], figures(sets))
+    options = parser_with_features(__doc__)
+    options.add_argument("--sets", nargs="+", choices=[*FOLDS, "london"], default=[*FOLDS, "london"])
+    options.add_argument("--most", type=int, default=1000, help="queries from each set")
+    options.add_argument("--strangers", type=int, default=50, help="put to each set")
+    arguments = options.parse_args()
+    names = [name for name in arguments.sets if name in FOLDS]
+    own = {name: asked(arguments, name, name, arguments.most) for name in names}
+    others = {name: asked(arguments, name, STRANGERS_TO[name], arguments.strangers) for name in names}
+    if names:
+        report(own, others)
+    if "london" in arguments.sets:
+        print_table(["Set", "Queries", "Within 25 m, %", "100 m", "500 m"], [streets(arguments)])
+
+
+def report(own, others):
+    firsts = "First is right", "Right firsts under 0.2", "Firsts over 0.5 that are right"
     print_table(
-        ["Strangers", "Median best score", "Best score over 0.5", "Class over 50%", "Verified results"],
-        strangers(sets),
+        ["%", "Queries", "mAP", *firsts, "Right ones verified", "Wrong ones, count"], by_set_and_aisle(own)
     )
-    print_table(["mAP", *SEARCHED, "CPU ms after encoding"], ablation(sets))
+    print_table(
+        ["Strangers", "Queries", "Median best score", "Over 0.2", "Over 0.5", "With a verified result"],
+        (strangers(*it) for it in others.items()),
+    )
+    everything = [it for found in (*own.values(), *others.values()) for it in found]
+    print_reliability(
+        {
+            "First results": scores_and_truths(everything, 1),
+            "First pages": scores_and_truths(everything, PAGE),
+        }
+    )
 
 
 if __name__ == "__main__":

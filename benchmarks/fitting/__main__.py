@@ -8,12 +8,13 @@ import json
 from importlib import import_module
 
 from benchmarks.fitting.held_out import held_out, held_out_file
+from benchmarks.fitting.siglip_mean import write_siglip_mean
 from benchmarks.sets import parser
 from models.presets.preset import PRESETS
 
 # Modules of this package, in order: a step sees the values of those before it. Each has `FOLDS`, the names of
 # what it can leave out, and `fit(arguments, without)`, which returns the section of its name.
-STEPS: list[str] = ["search", "classes", "places"]
+STEPS: list[str] = ["search", "streets", "classes", "places"]
 
 
 def write_section(file, name, values):
@@ -39,6 +40,8 @@ def main():
     options.add_argument("--features", dest="presets", nargs="+", choices=PRESETS, default=list(PRESETS))
     options.add_argument("--steps", nargs="+", choices=STEPS, default=STEPS)
     arguments = options.parse_args()
+    if "search" in arguments.steps:
+        write_siglip_mean(arguments)
     for features in arguments.presets:
         arguments.features = features
         for name in arguments.steps:

@@ -8,6 +8,7 @@ from app.retrieval.candidates import ProbeVectors
 from app.retrieval.overlay import by_words, pairing_beyond_overlay
 from app.retrieval.recipes import Recipe
 from app.retrieval.scorer import Scorer
+from benchmarks.sets import read_query
 from indexer.filters import store as filtered
 from indexer.filters.filters import EVERYTHING
 from models.arrays import largest
@@ -35,11 +36,6 @@ class Pairs:
         return self.evidence[:, [NAMES.index(name) for name in names]]
 
 
-def probe_of(engine, source):
-    with source.file.open("rb") as file:
-        return engine.read(file).probes[0]
-
-
 def measure(engine, sources, grade):
     """Each query's Pairs, and each candidate's vector by frame id. `grade` takes a query's file and a record."""
     snapshot = engine.reader.snapshot()
@@ -47,7 +43,7 @@ def measure(engine, sources, grade):
     found = filtered.by_frame_ids(snapshot.catalogue, np.flatnonzero(allowed).tolist(), EVERYTHING)
     records, pairs, vectors = {it.frame_id: it for it in found}, [], {}
     for source in sources:
-        probe = probe_of(engine, source)
+        [probe] = read_query(engine, source).probes
         probe.begin_appearance(with_text=True)
         pairing = pairing_beyond_overlay(snapshot, probe, allowed)
         hits = by_words(snapshot, probe, pairing.own.keypoints, allowed, BY_WORDS)

@@ -11,7 +11,7 @@ from app.evaluate.metrics import DEPTH, average_precision
 from benchmarks.fitting.generated import GENERATED, SECOND_SHOT, generated_set
 from benchmarks.fitting.pairs import RIGHT, SECOND_BEST, WRONG, measure
 from benchmarks.fitting.regression import fit_order, fit_scores
-from benchmarks.sets import engine_of, kept_in, with_text
+from benchmarks.sets import engine_of, kept_in, spread, with_text
 from models.arrays import largest, unit
 from models.matching.evidence import Weights
 from models.matching.neighbourhood import Neighbourhood
@@ -75,14 +75,10 @@ def _measured(data, collections, features, name):
     arguments = with_text(data, collections, features)
     folder = generated_set(arguments, name) if name in GENERATED else data / name
     engine = engine_of(kept_in(arguments) / name, folder / "database", features, text=True)
-    sources = _spread(query_files(folder / "query"), MOST_QUERIES)
+    sources = spread(query_files(folder / "query"), MOST_QUERIES)
     if name in FOLDS:
-        sources += _spread(query_files(data / "world" / "query"), STRANGERS)
+        sources += spread(query_files(data / "world" / "query"), STRANGERS)
     return measure(engine, sources, _grade)
-
-
-def _spread(items, most):
-    return items[:: -(-len(items) // most)]
 
 
 def _grade(source, record):
@@ -96,7 +92,7 @@ def _best_lift(sets, weights, width):
     errors = np.zeros(len(LIFTS))
     for queries, vectors_of in sets:
         precisions = []
-        for query in _spread([it for it in queries if (it.grades == RIGHT).any()], 25):
+        for query in spread([it for it in queries if (it.grades == RIGHT).any()], 25):
             vectors, right = (
                 unit(np.array([vectors_of[it][:width] for it in query.frame_ids])),
                 query.grades == RIGHT,

@@ -17,7 +17,7 @@ FOLDS = ["london-west", "london-east"]
 RIGHT_WITHIN_KM = 0.025
 # Geocoding's thresholds are in totals, so they are scaled until the median query's best picture has this one.
 # It is by whether the preset has patches.
-USUAL_BEST_TOTAL = {True: 3.0, False: 1.0}
+USUAL_BEST_TOTAL = {True: 3.2, False: 1.0}
 
 
 def fit(arguments, without):
@@ -26,15 +26,21 @@ def fit(arguments, without):
     halves = _measured(arguments.data, arguments.collections, arguments.features)
     queries = [it for fold in FOLDS if fold != without for it in halves[fold]]
     weights = fit_order([(1, queries)], evidence)
-    weights *= USUAL_BEST_TOTAL[has_patches] / np.median([(it.columns(evidence) @ weights).max() for it in queries])
-    return {"without_text": {"weights": dict(zip(evidence, weights, strict=True)), "page_discount": 0.8}}
+    weights *= USUAL_BEST_TOTAL[has_patches] / np.median(
+        [(it.columns(evidence) @ weights).max() for it in queries]
+    )
+    # No street is a page, so the discount for pages is that of a search.
+    discount = PRESETS[arguments.features].tuning["search"]["auto"]["without_text"]["page_discount"]
+    return {"without_text": {"weights": dict(zip(evidence, weights, strict=True)), "page_discount": discount}}
 
 
 def halves_of(data):
     """London's queries by fold, split at their median longitude."""
     sources = query_files(data / "london" / "query")
     middle = np.median([it.location.lon for it in sources])
-    return {fold: [it for it in sources if (it.location.lon > middle) == east] for east, fold in enumerate(FOLDS)}
+    return {
+        fold: [it for it in sources if (it.location.lon > middle) == east] for east, fold in enumerate(FOLDS)
+    }
 
 
 @cache

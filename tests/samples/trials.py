@@ -9,6 +9,7 @@ from app.evaluate.asking import query_files
 from app.evaluate.metrics import DEPTH, average_precision
 from app.retrieval.search import SearchOptions
 from app.upkeep.indexing import IndexRequest, index
+from app.upkeep.passes import run_passes
 from indexer.catalogue.collection import Collection, ModelChoice
 from tests.samples.edits import as_jpeg
 
@@ -30,13 +31,15 @@ def part_of(folder, chance):
     return ([(it.label, opened(it)) for it in files] for files in (kept, asked))
 
 
-def trial(root, features, database, queries, strangers):
+def trial(root, features, database, queries, strangers, text=False):
     """mAP, and how many strangers are verified, score over 0.5 and get a class. The collection is kept in `root`."""
     if not root.exists():
         for number, (label, picture) in enumerate(database):
             (root / "photos" / label).mkdir(parents=True, exist_ok=True)
             picture.save(root / "photos" / label / f"{number}.jpg", quality=88)
-    index(IndexRequest(root / "collection", [root / "photos"], model=ModelChoice(features, text=False)))
+    request = IndexRequest(root / "collection", [root / "photos"], model=ModelChoice(features, text=text))
+    index(request)
+    run_passes(request)
     engine = Engine(Collection(root / "collection"))
     labels = [label for label, _ in database]
 
