@@ -16,7 +16,7 @@ from benchmarks.fitting.streets import halves_of
 from benchmarks.sets import engine_for, parser_with_features, print_table, read_query, spread
 from indexer.catalogue import records
 
-PAGE = SearchOptions().k
+DEFAULTS = SearchOptions()
 # For each set, another that shows nothing of its own.
 STRANGERS_TO = {
     "grocery": "holidays",
@@ -44,7 +44,7 @@ class Answer:
         return average_precision(self.right, self.relevant)
 
 
-def answers(engine, sources, options=SearchOptions(), read=read_query):
+def answers(engine, sources, options=DEFAULTS, read=read_query):
     """Results past the first page are asked for only where a right one is still missing."""
     relevant = dict(records.label_counts(engine.collection.catalogue))
     for source in sources:
@@ -140,7 +140,7 @@ def report(own, others):
     print_reliability(
         {
             "First results": scores_and_truths(everything, 1),
-            "First pages": scores_and_truths(everything, PAGE),
+            "First pages": scores_and_truths(everything, DEFAULTS.k),
         }
     )
 
