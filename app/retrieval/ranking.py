@@ -21,7 +21,7 @@ from models.siglip.windows import GRID, STORED
 # Candidates from the vectors. Half as many more come from the words.
 POOL = 100
 # The best candidates, which are compared patch by patch.
-SHORTLIST = 50
+SHORTLIST = 80
 # Results are measured in full so many at a time: a default page, and a few to spare.
 BATCH = 25
 # The best by words are checked by geometry however they look. Words tell pages of text apart poorly.
