@@ -30,7 +30,7 @@ MOST_WORDS = 32
 MOST_HOLDERS = 20
 MOST_TRIED = 2
 # A picture fits the rest of the sentence from this score up.
-FITS = 0.3
+FITS = 0.5
 # The least score of a picture that holds every rare word, and the factor for a document that does not.
 HOLDER_SCORE = 0.9
 DOUBT = 0.5

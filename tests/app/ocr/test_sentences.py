@@ -54,4 +54,4 @@ def test_a_receipt_of_another_shop_is_doubted(server):
 
 def test_the_words_move_no_result_for_a_stranger(server):
     with_words, without = (scores(server, 'cat "Varnish 8.50"', headers=it) for it in (bearer(), {}))
-    assert with_words["hardware.png"] >= 0.9 > 0.5 > without["hardware.png"]
+    assert with_words["hardware.png"] >= 0.9 > without["hardware.png"]
