@@ -12,7 +12,7 @@ from models.arrays import Floats, Ints, Mask
 
 @dataclass
 class KeptSearch:
-    """It keeps `depth` hits. A narrower search is answered from them if it allows enough of them."""
+    """The best `depth` hits of the latest search, which also answer a narrower one that allows enough of them."""
 
     depth: int
     _earlier: tuple[Snapshot, Mask, Hits] | None = None
@@ -32,7 +32,7 @@ class KeptSearch:
         return _among(hits, allowed, count)
 
     def scores_of(self, frame_ids: Ints) -> Floats:
-        """For sorted frames. Those that the latest search did not keep score zero."""
+        """The scores of sorted frames: zero for those that the latest search did not keep."""
         scores = np.zeros(len(frame_ids))
         if self._earlier:
             hits = self._earlier[2]

@@ -23,7 +23,7 @@ def strongest(by_words: Hits) -> Ints:
 
 
 def pairing_by_looks(snapshot: Snapshot, probe: Probe) -> Pairing:
-    """For a ranking that has no use for keypoints, and so sees no overlay."""
+    """A pairing without keypoints, which therefore sees no overlay."""
     return Pairing(probe.layout(with_keypoints=False), Gallery.of_catalogue(snapshot.catalogue))
 
 
@@ -45,12 +45,15 @@ def by_words(snapshot: Snapshot, probe: Probe, keypoints: Keypoints, allowed: Ma
 
 @timed("geometry")
 def _hide_overlay(pairing: Pairing, hits: Hits) -> bool:
-    """An overlay brings its pictures to the top of a search by words, behind the query's own copies at most."""
+    """Hide the query's overlay, and say whether it has one.
+
+    An overlay brings its pictures to the top of a search by words, behind only the query's own copies.
+    """
     strong = len(strongest(hits))
     for end in range(CHECKED_AT_ONCE, len(hits.frame_ids) + CHECKED_AT_ONCE, CHECKED_AT_ONCE):
-        shared = [it.shared for it in pairing.as_they_are(hits.frame_ids[: min(end, strong)]).values()]
+        shared = [it.shared for it in pairing.unmasked(hits.frame_ids[: min(end, strong)]).values()]
         if Shared.THING not in shared:  # an overlay that every picture has counts for little as words
-            shared = [it.shared for it in pairing.as_they_are(hits.frame_ids[:end]).values()]
+            shared = [it.shared for it in pairing.unmasked(hits.frame_ids[:end]).values()]
         if Shared.OVERLAY in shared:
             return pairing.hide_recurring(hits.frame_ids[: end + CHECKED_AT_ONCE])
         if shared.count(Shared.THING) < end:

@@ -38,17 +38,20 @@ class Gallery:
 
     @classmethod
     def of_one(cls, keypoints: Keypoints, grid: Patches | None) -> Self:
-        """As number 0."""
+        """A gallery of one picture, which is number 0."""
         return cls(lambda _: {0: keypoints}, lambda _: {0: grid} if grid else {})
 
 
 class Pairing:
-    """`whole` is the picture, and `own` what is left of it once a recurring overlay has been hidden."""
+    """One picture's measurements against a gallery's, each made once.
+
+    `whole` is the picture, and `own` what is left of it once a recurring overlay has been hidden.
+    """
 
     def __init__(self, whole: Layout, gallery: Gallery, hidden: Mask | None = None) -> None:
         self.whole, self.own = whole, whole if hidden is None else whole.without(hidden)
         self._gallery = gallery
-        self._as_they_are: dict[int, Overlap | None] = {}
+        self._unmasked: dict[int, Overlap | None] = {}
         self._overlaps: dict[int, Overlap | None] = {}
         self._mirrored: dict[int, Overlap | None] = {}
         self._overlays: dict[int, Mask] = {}
@@ -67,15 +70,15 @@ class Pairing:
     def monotony(self) -> float:
         return self.own.monotony
 
-    def as_they_are(self, frame_ids: Ints) -> dict[int, Overlap]:
-        """With nothing hidden. Here and below, a pair for which no transform is found is left out."""
-        for frame_id, other in self._layouts(frame_ids, self._as_they_are).items():
-            self._as_they_are[frame_id] = _overlap(self.whole, other)
-        return _found(frame_ids, self._as_they_are)
+    def unmasked(self, frame_ids: Ints) -> dict[int, Overlap]:
+        """Each pair's overlap with nothing hidden. Here and below, a pair without a transform is left out."""
+        for frame_id, other in self._layouts(frame_ids, self._unmasked).items():
+            self._unmasked[frame_id] = _overlap(self.whole, other)
+        return _found(frame_ids, self._unmasked)
 
     def hide_recurring(self, frame_ids: Ints) -> bool:
         """Hide the overlay that these frames show the picture to have. False if they show none."""
-        overlaps = self.as_they_are(frame_ids).values()
+        overlaps = self.unmasked(frame_ids).values()
         overlays = [it.common_cells for it in overlaps if it.shared is Shared.OVERLAY]
         if len(overlays) < RECURRING_FROM:
             return False
@@ -85,7 +88,7 @@ class Pairing:
     def overlaps(self, frame_ids: Ints) -> dict[int, Overlap]:
         """What each pair shares beyond any overlay."""
         if self.own.hidden is None:
-            found = self.as_they_are(frame_ids).items()
+            found = self.unmasked(frame_ids).items()
             new = {frame_id: overlap for frame_id, overlap in found if frame_id not in self._overlaps}
         else:
             others = self._layouts(frame_ids, self._overlaps).items()
@@ -106,7 +109,7 @@ class Pairing:
         return _found(frame_ids, self._mirrored)
 
     def agreement(self, frame_ids: Ints, checked: Container[int]) -> Agreement:
-        """Of the patches. A pair's own overlay is left out if the pair is among the `checked`."""
+        """The agreement of the patches. A pair's own overlay is left out if the pair is among the `checked`."""
         keys = [(it, it in checked and it in self._overlays) for it in frame_ids.tolist()]
         if self.whole.patches and (new := [key for key in keys if key not in self._agreements]):
             theirs = self._gallery.patches(np.array([frame_id for frame_id, _ in new]))
@@ -120,7 +123,7 @@ class Pairing:
         return Agreement(*np.array([self._agreements.get(key, (0, 0, 0)) for key in keys]).T)
 
     def _beside_hidden(self, other: Layout) -> Overlap | None:
-        """What is left may have too few keypoints to verify, so a likely match is also tried whole."""
+        """The overlap beside the overlay. That may leave too few keypoints, so a likely match is also tried whole."""
         beside = _overlap(self.own, other)
         if beside and beside.shared is Shared.THING:
             return beside

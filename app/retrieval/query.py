@@ -121,7 +121,7 @@ class Probe:
 
 @dataclass(frozen=True)
 class Query:
-    """A photo has one probe, and a sentence alone has none.
+    """The pictures of a question. A photo has one probe, and a sentence alone has none.
 
     Where the query is one of the collection's, `own_id` is the image to leave out, and `own_frame_id` its frame.
     """

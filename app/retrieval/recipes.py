@@ -10,7 +10,7 @@ from models.matching.evidence import Weights
 
 @dataclass(frozen=True)
 class Recipe:
-    """`with_text` weighs the pairs that have SigLIP's vectors on both sides, and `without_text` the others.
+    """A question's weights: `with_text` for pairs that have SigLIP's vectors, and `without_text` for the rest.
 
     Their totals are on one scale, so a picture that the pass has yet to reach is ranked fairly.
     """
@@ -27,10 +27,10 @@ class Recipe:
 
 
 def search_recipe(snapshot: Snapshot, mode: Mode = "auto") -> Recipe:
-    """`category` has that of `similar`, for where S3R cannot answer."""
+    """The recipe of a mode. `category` has that of `similar`, for where S3R cannot answer."""
     return Recipe.of(snapshot.catalogue.preset.tuning["search"]["similar" if mode == "category" else mode])
 
 
 def place_recipe(snapshot: Snapshot) -> Recipe:
-    """Every street looks like every other, so detail counts for more here than in a search."""
+    """The recipe for geocoding. All streets look alike, so detail counts for more than in a search."""
     return Recipe.of(snapshot.catalogue.preset.tuning["streets"])

@@ -50,12 +50,12 @@ class Scorer:
 
     @timed("geometry")
     def check(self, frame_ids: Ints) -> None:
-        """By geometry."""
+        """Check these pairs by geometry."""
         if self._recipe.uses("inliers"):
             self._checked = self._pairing.overlaps(frame_ids) | self._checked
 
     def check_for_mirror_image(self, candidates: Candidates) -> None:
-        """A mirrored fit counts only if it is far better than the plain one, since a façade is its own mirror image."""
+        """Check the nearest pairs mirrored. The fit must be far better so, as a façade is its own mirror image."""
         nearest = largest(candidates.plain_cosines, MIRROR_CANDIDATES if self._recipe.uses("inliers") else 0)
         frame_ids = candidates.frame_ids[nearest[candidates.plain_cosines[nearest] > MIRROR_COSINE]]
         self.check(frame_ids)

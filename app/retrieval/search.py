@@ -47,7 +47,7 @@ class SearchOptions:
 
 @dataclass(frozen=True)
 class Match:
-    """A frame, with the probe that it matched best, unless a sentence found it, and if verified, how."""
+    """A frame that was found. `probe` is None for a sentence's, and `geometry` is None unless it is verified."""
 
     frame_id: int
     score: float

@@ -12,10 +12,6 @@ from models.arrays import Bytes, Floats, Ints
 
 # A picture whose colours all lie this near grey, in Lab units, says nothing about colour.
 GREY_WITHIN = 3
-# Light changes far more than hue from one photo to the next, yet a black product is not a white one.
-LIGHTNESS_SHARE = 0.15
-# Colours further than this from grey count as vivid.
-VIVID = 15
 # A print or a screen may weaken or strengthen all colours by these factors, and by more makes them others.
 FADING = 0.4, 1.5
 # Colours that vary by less than this, in Lab units, are too plain for their variation to disagree.
@@ -44,7 +40,7 @@ class Patches:
 
 @dataclass(frozen=True)
 class Agreement:
-    """Each is (M,), a mean over the query's patches, each paired with its nearest in the other picture.
+    """How well M pictures' patches match a query's. Each field is (M,), a mean over its patches and their nearest.
 
     A pairing is worth the square of how much nearer it is than the other's average patch, so sky on sky is worth
     little. `resemblance` is that worth, and `order` the same where neighbouring patches pair with neighbours; both
@@ -64,18 +60,21 @@ def similarities(a: Patches, b: Patches) -> Floats:
 
 
 def salience(self_similarities: Floats, rows: int, columns: int) -> Floats:
-    """(N,) shares of a picture's say. Patches that repeat, as a wall's or a lawn's do, share one between them."""
+    """(N,) weights that sum to 1. Repeated patches, such as a wall's or a lawn's, are down-weighted (burstiness)."""
     alike = self_similarities.clip(0)
     repeats = np.einsum("ij,ij->i", alike * alike, alike)
     down, across = (
         np.exp(-0.5 * ((np.arange(n) + 0.5 - n / 2) / (n * CENTRE_SPREAD)) ** 2) for n in (rows, columns)
     )
-    say: Floats = (EDGE_SALIENCE + (1 - EDGE_SALIENCE) * np.outer(down, across).ravel()) / repeats
-    return say / float(say.sum())
+    weights: Floats = (EDGE_SALIENCE + (1 - EDGE_SALIENCE) * np.outer(down, across).ravel()) / repeats
+    return weights / float(weights.sum())
 
 
 def compare(query: Patches, others: Sequence[Patches], shares: Floats) -> Agreement:
-    """`shares` is (M, N) or (N,): each patch's salience, or zero where it is not to count against that picture."""
+    """Pair each of the query's patches with its nearest in each other picture.
+
+    `shares` is (M, N) or (N,): each patch's salience, or zero where it is not to count against that picture.
+    """
     rows, columns = query.codes.shape[:2]
     codes, hues = _padded(query), _hues(query.colours)
     everyone = np.arange(len(codes))
@@ -97,18 +96,6 @@ def compare(query: Patches, others: Sequence[Patches], shares: Floats) -> Agreem
         order=(worth * _neighbours_in_step(landings).reshape(worth.shape)).sum(axis=1) / 4,
         colour_gap=(shares * np.abs(paired_hues - hues)).sum(axis=1) * _is_coloured(query),
     )
-
-
-def aligned_colour_gap(query: Patches, other: Patches, transform: Floats) -> float:
-    """The mean Lab distance where the pictures overlap, once the (3, 3) transform lays the query on the other.
-
-    Nearest patches forgive a wrong colour if the background has it. Laid over each other, pictures cannot.
-    """
-    ours, theirs = _laid_over(query, other, transform)
-    if not len(ours):
-        return 0
-    hue = np.abs(_muted(_hues(ours)) - _muted(_hues(theirs))) * _is_coloured(query)
-    return float(np.hypot(hue, LIGHTNESS_SHARE * (ours[:, 0] - theirs[:, 0])).mean())
 
 
 def recolouring(query: Patches, other: Patches, transform: Floats) -> float:
@@ -165,9 +152,3 @@ def _is_coloured(patches: Patches) -> bool:
 def _hues(colours: Bytes | Floats) -> np.ndarray:
     """The a and b of each (…, 3) Lab colour, as one complex number."""
     return (colours[..., 1:].astype(np.float32) - 128).view(np.complex64).ravel()
-
-
-def _muted(hues: np.ndarray) -> np.ndarray:
-    """Vivid colours drawn in, so that a faded blue stays nearer to blue than to grey."""
-    muted: np.ndarray = hues * np.sqrt(VIVID / np.maximum(np.abs(hues), VIVID))
-    return muted

@@ -13,8 +13,6 @@ WORDS_BY_CHANCE = 0.0002
 INLIERS_BY_CHANCE = 3
 # Distinct inliers that confirm a shared region. Fewer verifies more true pairs, and some false ones.
 VERIFIED_FROM = 10
-# With so many inliers, the very same thing is as likely as a similar one with a shared detail.
-SAME_THING_INLIERS = 14
 # Photos are seldom more monotonous than the first, and pages of text seldom less than the second.
 MONOTONOUS = 0.28, 0.38
 # However much of a picture an overlay hides, the rest is taken to have this share of its embedding.
@@ -81,13 +79,6 @@ def word_evidence(scores: Floats) -> Floats:
 def inlier_evidence(inliers: Floats) -> Floats:
     evidence: Floats = np.log1p(np.maximum(inliers - INLIERS_BY_CHANCE, 0) / 4)
     return evidence
-
-
-def confidence(inliers: Floats) -> Floats:
-    """How surely so many inliers show the very same thing, from 0 to 1."""
-    odds = (inliers / SAME_THING_INLIERS) ** 4
-    chances: Floats = odds / (1 + odds)
-    return chances
 
 
 def beyond_overlay(cosines: Floats, covered: Floats) -> Floats:

@@ -23,8 +23,9 @@ FEWEST_BUSY_CELLS = 16
 
 @dataclass(frozen=True)
 class Layout:
-    """`extent` is (2,), the width and height in the keypoints' units. Cells are numbered row by row.
+    """A picture's keypoints and patches on one grid, whose cells are numbered row by row.
 
+    `extent` is (2,), the width and height in the keypoints' units.
     Patches may need the model, so `get_patches` is called only once they are wanted. The `hidden` cells lie
     under an overlay, and their keypoints have been taken out.
     """
@@ -36,7 +37,7 @@ class Layout:
 
     @classmethod
     def of(cls, keypoints: Keypoints, patches: Patches | None) -> Self:
-        """With the extent that these suggest."""
+        """The layout of a stored picture, whose extent is inferred from its grid and keypoints."""
         sides = np.array(patches.codes.shape[1::-1] if patches else [1, 1])
         extent = np.maximum(sides / sides.max(), keypoints.positions.max(axis=0, initial=0))
         return cls(keypoints, extent, lambda: patches)
@@ -106,7 +107,7 @@ class Layout:
 
     @cached
     def salience(self) -> Floats:
-        """Each patch's share of the picture's say in a comparison."""
+        """Each patch's weight in a comparison."""
         return salience(self._self_similarities, *self.size[::-1])
 
     @cached

@@ -8,12 +8,12 @@ import numpy as np
 
 from models.arrays import Floats, Mask, largest
 from models.cached import cached
-from models.features.patches import aligned_colour_gap, recolouring, similarities
+from models.features.patches import recolouring, similarities
 from models.matching.evidence import MONOTONOUS, VERIFIED_FROM
 from models.matching.layout import Layout, within
 from models.matching.verification import Geometry, project
 
-# The inliers nearest their middle, whose hull is measured. The rest may be strays, which would stretch it.
+# The inliers nearest their middle, whose hull is measured. The rest may be outliers, which would stretch it.
 CORE_SHARE = 0.8
 # Shares of a picture. A word on a road or a logo spans less than the first, and a banner less than the second.
 WIDER_THAN_DETAIL = 0.075
@@ -21,8 +21,8 @@ WIDER_THAN_BANNER = 0.15
 # In longest sides: about a pixel of the picture in which keypoints are found.
 EXACT_WITHIN = 0.003
 # Among so many inliers, those that are chance are too few to reach the core: in a photo, and in a page of text.
-BEYOND_STRAYS = 16
-BEYOND_STRAYS_IN_TEXT = 60
+RELIABLE_INLIERS = 16
+RELIABLE_INLIERS_IN_TEXT = 60
 # An overlay is pasted upright and exactly: at least so many inliers, and this share of all, are exact.
 FEWEST_PASTED = 6
 PASTED_SHARE = 0.7
@@ -77,7 +77,7 @@ class Overlap:
             return Shared.OVERLAY
         if self.geometry.inliers < VERIFIED_FROM:
             return Shared.HINT
-        if self.geometry.inliers < BEYOND_STRAYS and self._agreement < NOTHING_ALIKE_UNDER:
+        if self.geometry.inliers < RELIABLE_INLIERS and self._agreement < NOTHING_ALIKE_UNDER:
             return Shared.HINT
         if self._span >= WIDER_THAN_BANNER or self._agreement >= SAME_THING_FROM:
             return Shared.THING
@@ -90,7 +90,7 @@ class Overlap:
 
     @cached
     def inliers(self) -> float:
-        """Those that count. Past the few that verify, they count in full only if the verdict is not a close one."""
+        """The inliers that count as evidence. Those past the ten that verify are discounted if the verdict is close."""
         # A few exact inliers may be all that a tiny copy has left, unless an overlay is known to be there.
         if self.geometry.inliers < VERIFIED_FROM and self.a.hidden is None:
             return self.geometry.inliers
@@ -125,20 +125,14 @@ class Overlap:
 
     @cached
     def common_cells(self) -> Mask:
-        """Those at the inliers, and the plain parts of a bar or a window, which only their patches show."""
+        """The cells that both have: those at the inliers, and the plain parts of a bar or a window."""
         return self._at_inliers | (self._inside & (self._similarities > SAME_PICTURE_FROM) & ~self._unmatched)
-
-    @cached
-    def colour_gap(self) -> float:
-        if self.a.patches is None or self.b.patches is None:
-            return 0
-        return aligned_colour_gap(self.a.patches, self.b.patches, self.geometry.transform)
 
     @cached
     def _span(self) -> float:
         """The larger share of either picture that the core of the inliers spans."""
         source, target = self.geometry.source, self.geometry.target
-        if len(source) < BEYOND_STRAYS_IN_TEXT and self.a.monotony > MONOTONOUS[0]:
+        if len(source) < RELIABLE_INLIERS_IN_TEXT and self.a.monotony > MONOTONOUS[0]:
             # One line of text fits another by chance, but only roughly. A page is flat, so its own fit exactly.
             exact = cv2.findHomography(source, target, cv2.RANSAC, EXACT_WITHIN, maxIters=100)[1].ravel() > 0
             if exact.sum() < FEWEST_PASTED:
@@ -169,7 +163,7 @@ class Overlap:
 
     @property
     def _agrees_as_pasted(self) -> bool:
-        """Exact inliers mean shared pixels, so the rest must agree as a copy's does."""
+        """Whether the rest agrees as a copy's does, which it must where exact inliers show shared pixels."""
         least = np.interp(self._span, [0, WIDER_THAN_BANNER], [SAME_PICTURE_FROM, EDITED_COPY_FROM])
         differing = self._share_of(self._differing)
         if self._agreement >= least:
@@ -191,7 +185,7 @@ class Overlap:
 
     @cached
     def _zoom(self) -> float:
-        """From `a` to `b`."""
+        """The scale from `a` to `b`."""
         source, target = (it @ [1, 1j] for it in (self.geometry.source, self.geometry.target))
         return float(np.linalg.norm(target - target.mean()) / np.linalg.norm(source - source.mean()))
 
@@ -217,7 +211,7 @@ class Overlap:
 
     @cached
     def _similarities(self) -> Floats:
-        """Of each patch to the likest where it lands. Without patches, a value that argues neither way."""
+        """Each patch's similarity to the best one where it lands. Without patches, a neutral value."""
         if self.a.patches is None or self.b.patches is None:
             return np.full(len(self._landings), (UNRELATED_UNDER + SAME_THING_FROM) / 2)
         beneath = within(self._landings, self.b.centres, self.b.step)
@@ -226,7 +220,7 @@ class Overlap:
 
     @cached
     def _unmatched(self) -> Mask:
-        """One page's lines look like another's, so there only keypoints can agree. In these cells none do."""
+        """The cells of a repeating pattern, such as lines of text, in which no keypoint matches."""
         return self.a.patterned & ~self._at_inliers
 
     @property

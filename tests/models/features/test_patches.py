@@ -58,9 +58,9 @@ def test_a_cast_or_fading_is_no_recolouring_but_other_hues_are(seed, strength, c
     assert patches.recolouring(random_patches(seed + 1), own, np.eye(3)) > 0.6
 
 
-def test_aligned_colours_follow_the_transform():
+def test_colours_are_compared_where_the_transform_lays_them():
     whole = random_patches(0, 8, 8)
     corner = Patches(whole.codes[4:, 4:], whole.colours[4:, 4:])
     onto_corner = np.array([[0.5, 0, 0.5], [0, 0.5, 0.5], [0, 0, 1]])
-    assert patches.aligned_colour_gap(corner, whole, onto_corner) == pytest.approx(0, abs=0.1)
-    assert patches.aligned_colour_gap(corner, whole, np.eye(3)) > 20
+    assert patches.recolouring(corner, whole, onto_corner) < 0.01
+    assert patches.recolouring(corner, whole, np.eye(3)) > 0.4
