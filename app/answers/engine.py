@@ -138,9 +138,7 @@ class Engine:
         else:
             if options.mode != "instance":
                 query.begin_appearances()
-            results = self.reader.answer(
-                lambda snapshot: search_with_parts(snapshot, query, options, self.text)
-            )
+            results = self.reader.answer(lambda snapshot: search_with_parts(snapshot, query, options))
             coverage = None
         return Search(
             results=results,
@@ -150,7 +148,7 @@ class Engine:
 
     @timed("objects")
     def objects(self, query: Query, options: SearchOptions) -> Objects:
-        return self.reader.answer(lambda snapshot: list_objects(snapshot, query, options, self.text))
+        return self.reader.answer(lambda snapshot: list_objects(snapshot, query, options))
 
     @timed("classify")
     def classify(self, query: Query, k: int = 5, candidates: Sequence[str] = ()) -> Classification:

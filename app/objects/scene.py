@@ -11,7 +11,6 @@ from app.objects import proposals
 from app.retrieval.query import Probe, Query, Unencoded
 from app.retrieval.search import SearchOptions, search
 from app.schemas import Result
-from app.siglip.knowledge import TextSwitch
 from indexer.indexes.snapshot import Snapshot
 from indexer.media.picture import View, scaled
 from indexer.passes.siglip.index import TEXT
@@ -30,7 +29,8 @@ class Thresholds:
 
     Windows of the `least_strength` are tried while the best score so far is under `windows_under`, and fine
     keypoints while it is under `keypoints_under`. The best part needs the `least_score`, and odds that are
-    `least_odds_ratio` times the whole's, since the best of several tries scores high by chance.
+    `least_odds_ratio` times the whole's, since the best of several tries scores high by chance. A thing
+    is among the `objects` if it scores `listed_from`.
     """
 
     windows_under: float
@@ -38,6 +38,7 @@ class Thresholds:
     keypoints_under: float
     least_score: float
     least_odds_ratio: float
+    listed_from: float
 
 
 @dataclass(frozen=True)
@@ -68,15 +69,15 @@ class Part:
 class Scene:
     """For a query of one picture that has its pixels. Its parts are searched with the `options`."""
 
-    def __init__(self, snapshot: Snapshot, query: Query, options: SearchOptions, text: TextSwitch) -> None:
-        self._snapshot, self._query, self._text = snapshot, query, text
+    def __init__(self, snapshot: Snapshot, query: Query, options: SearchOptions) -> None:
+        self._snapshot, self._query = snapshot, query
         self._options = replace(options, k=RESULTS_JUDGED, offset=0, min_score=0)
         [self.probe] = query.probes
         assert isinstance(self.probe.source, Unencoded)
         self._source = self.probe.source
         self._allowed = snapshot.mask(options.filters)
         index = snapshot.piece(TEXT)
-        self._index = index if index and index.size and text.is_ready else None
+        self._index = index if index and index.size else None
 
     @property
     def thresholds(self) -> Thresholds:

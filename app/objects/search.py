@@ -6,7 +6,6 @@ from app.objects.scene import Part, Scene, Thresholds
 from app.retrieval.query import Query
 from app.retrieval.search import SearchOptions, search
 from app.schemas import Result
-from app.siglip.knowledge import TextSwitch
 from indexer.indexes.snapshot import Snapshot
 from models.objects.boxes import Proposal, area
 
@@ -16,9 +15,7 @@ MOST_WINDOWS = 2
 LARGEST_PART = 0.5
 
 
-def search_with_parts(
-    snapshot: Snapshot, query: Query, options: SearchOptions, text: TextSwitch
-) -> list[Result]:
+def search_with_parts(snapshot: Snapshot, query: Query, options: SearchOptions) -> list[Result]:
     """The whole query's results, merged by score with those of its best part if it has one."""
     results = search(snapshot, query, options)
     if not query.is_whole_photo or options.mode not in ("auto", "instance"):
@@ -26,7 +23,7 @@ def search_with_parts(
     # Every page of one search must choose the same part.
     from_the_top = replace(options, k=1, offset=0, min_score=0)
     first = results if results and not options.offset else search(snapshot, query, from_the_top)
-    scene = Scene(snapshot, query, options, text)
+    scene = Scene(snapshot, query, options)
     part = best_part(scene, first[0].score, scene.thresholds) if first else None
     return search(snapshot, replace(query, probes=[*query.probes, part.probe]), options) if part else results
 

@@ -27,12 +27,15 @@ WHOLE_PHOTOS, SCENES, STRANGERS, SEED = 24, 12, 6, 0
 # Most queries are ordinary, so each counts as so many scenes.
 ORDINARY_WEIGHT = 2
 # A right first result is worth one. These are taken off for a wrong one that seems sure, and for each further search.
-SURE_MISTAKE, SEARCH_COST = 0.5, 0.03
+SURE_MISTAKE, SEARCH_COST = 0.5, 0.01
+# In a list of things, a wrong one costs as much as so many that are missed.
+WRONGLY_LISTED = 2
 
-TRIED_UNDER = 0.3, 0.5, 0.7, 0.85
+TRIED_UNDER = 0.15, 0.3, 0.5, 0.8
+STRENGTHS, SCORES, ODDS_RATIOS = (0.25, 0.4, 0.55, 0.7, 0.85, 1), (0.2, 0.3, 0.4, 0.5, 0.6), (1, 2, 4, 8)
 GRID = [
-    Thresholds(*it)
-    for it in product(TRIED_UNDER, (0.3, 0.45, 0.6, 0.75, 0.9), TRIED_UNDER, (0, 0.2, 0.4), (1, 2, 4, 8, 16))
+    Thresholds(*it, listed_from=0)
+    for it in product(TRIED_UNDER, STRENGTHS, TRIED_UNDER, SCORES[:3], ODDS_RATIOS)
 ]
 
 
@@ -46,7 +49,7 @@ class RecordedScene:
     """What a Scene answers, kept so that every set of thresholds can be tried. It counts the `searches`."""
 
     def __init__(self, engine, trial):
-        scene = Scene(engine.reader.snapshot(), trial.read(engine), SearchOptions(), engine.text)
+        scene = Scene(engine.reader.snapshot(), trial.read(engine), SearchOptions())
 
         def outcome(box):
             part = scene.part(box)
@@ -75,18 +78,26 @@ class RecordedScene:
         first = best_part(self, self.whole.score, thresholds) or self.whole
         return (1 if first.is_right else -SURE_MISTAKE * (first.score > 0.5)) - SEARCH_COST * self.searches
 
+    def worth_of_list(self, listed_from):
+        return sum(
+            1 if it.is_right else -WRONGLY_LISTED for it in self._outcomes.values() if it.score >= listed_from
+        )
+
 
 def fit(arguments, without):
     section = {}
     for key, text in ("with_text", True), ("without_text", False):
         known = arguments.data, arguments.collections, arguments.features, text
-        section[key] = asdict(GRID[sum(_worths(*known, name) for name in FOLDS if name != without).argmax()])
+        of_search, of_list = map(
+            sum, zip(*(_worths(*known, it) for it in FOLDS if it != without), strict=True)
+        )
+        section[key] = asdict(replace(GRID[of_search.argmax()], listed_from=SCORES[of_list.argmax()]))
     return section
 
 
 @cache
 def _worths(data, collections, features, text, name):
-    """For each of GRID, on one set, which is ranked by weights that were fitted without it."""
+    """For each of GRID and each of SCORES, on one set, which is ranked by weights that were fitted without it."""
     arguments = Namespace(data=data, collections=collections, features=features, text=text)
     strangers = [replace(it, labels=[None]) for it in whole_photos(data / "world" / "query", STRANGERS, name)]
     ordinary = whole_photos(data / name / "query", WHOLE_PHOTOS, SEED) + strangers
@@ -94,4 +105,7 @@ def _worths(data, collections, features, text, name):
         engine = engine_for(arguments, name)
         weighted = [(ORDINARY_WEIGHT, RecordedScene(engine, it)) for it in ordinary]
         weighted += [(1, RecordedScene(engine, it)) for it in pasted(data, *PASTED[name], SCENES, SEED)]
-    return np.array([sum(weight * scene.worth(it) for weight, scene in weighted) for it in GRID])
+    return (
+        np.array([sum(weight * scene.worth(it) for weight, scene in weighted) for it in GRID]),
+        np.array([sum(scene.worth_of_list(it) for _, scene in weighted) for it in SCORES]),
+    )
