@@ -60,7 +60,8 @@ class WorldPlaces:
 
 
 def _estimate(guess: Guess) -> Estimate:
-    location, decimals = to_location(guess.place), decimals_for(guess.radius_km)
+    # At least one decimal, so that the centre stays on the town that won the vote.
+    location, decimals = to_location(guess.place), max(decimals_for(guess.radius_km), 1)
     return Estimate(
         lat=round(location.lat, decimals),
         lon=round(location.lon, decimals),

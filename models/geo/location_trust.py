@@ -24,7 +24,7 @@ WIDEST_KM = 100
 # the second.
 WEAKEST_ESTIMATE, WEAKEST_ALTERNATIVE = 0.2, 0.005
 # Prior: that a picture which only looks like a town's streets is from that town, and not from one much like it.
-SAME_TOWN_PRIOR = 0.4
+SAME_TOWN_PRIOR = 0.3
 # Trials whose evidence is within about this much of the query's speak for it.
 BANDWIDTH = 0.3
 # Beyond these ends, evidence is simply none, or certain.

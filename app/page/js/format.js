@@ -5,7 +5,8 @@ export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "
 
 /** An estimate gets only the decimals that its radius supports: the last is worth at most a fifth of it. */
 export function degrees({ lat, lon, radius_km }) {
-  const decimals = radius_km ? Math.max(0, Math.ceil(Math.log10((5 * 111.2) / radius_km))) : 4;
+  const supported = radius_km ? Math.ceil(Math.log10((5 * 111.2) / radius_km)) : Infinity;
+  const decimals = Math.min(Math.max(supported, 0), 4);
   return `${lat.toFixed(decimals)}, ${lon.toFixed(decimals)}`;
 }
 

@@ -58,7 +58,7 @@ def test_trials_that_never_missed_do_not_vouch_for_a_stranger():
 def test_looks_alone_are_unsure_until_other_towns_are_ruled_out_and_a_verified_spot_needs_no_such_help():
     streets = np.linspace(0, 5, 200)
     calibration = Calibration.of(tried(streets, streets + 0.05, LOOK_ALIKE))
-    assert 0.3 < calibration.circles(vote_of([2]), LOOK_ALIKE)[0].confidence < 0.5
+    assert 0.2 < calibration.circles(vote_of([2]), LOOK_ALIKE)[0].confidence < 0.5
     assert calibration.circles(vote_of([2]), LOOK_ALIKE, same_town=0.05) == []
     assert calibration.circles(vote_of([2]), VERIFIED, same_town=0.05)[0].confidence > 0.8
 
