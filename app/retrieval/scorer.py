@@ -12,6 +12,7 @@ from models.matching.evidence import (
     VERIFIED_FROM,
     Evidence,
     beyond_overlay,
+    colour_evidence,
     inlier_evidence,
     word_evidence,
 )
@@ -93,7 +94,7 @@ class Scorer:
             words=word_evidence(word_scores),
             resemblance=resemblance,
             order=order,
-            colour_gap=colour_gap,
+            colour_gap=colour_evidence(colour_gap),
             inliers=inlier_evidence(inliers),
             verified=verified,
             exactness=exactness,

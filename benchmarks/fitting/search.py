@@ -20,6 +20,8 @@ from models.presets.preset import PRESETS
 FOLDS = ["grocery", "logos", "oxford", "caltech", "holidays", "covers", "ukbench"]
 # A generated set counts as this share of a real one.
 GENERATED_SHARE = 0.5
+# Only the variants show that colour can decide, so they count for more wherever colour is weighed.
+VARIANTS_SHARE = 3
 MOST_QUERIES = 250
 # Every real set is also asked about so many photos from `world`, of which it has nothing.
 STRANGERS = 24
@@ -54,9 +56,10 @@ def fit_recipe(arguments, set_names, evidence):
 
 def fit_weights(arguments, set_names, evidence):
     measured = {name: measured_set(arguments, name) for name in sorted(set_names)}
-    sets = [(GENERATED_SHARE if name in GENERATED else 1, queries) for name, (queries, _) in measured.items()]
-    order = fit_order(sets, evidence)
-    slope, bias, page_discount = fit_scores(sets, evidence, order)
+    sets = {name: (GENERATED_SHARE if name in GENERATED else 1, it) for name, (it, _) in measured.items()}
+    by_colour = {"variants": (VARIANTS_SHARE, measured["variants"][0])} if "colour_gap" in evidence else {}
+    order = fit_order(list((sets | by_colour).values()), evidence)
+    slope, bias, page_discount = fit_scores(sets.values(), evidence, order)
     weights = Weights(
         dict(zip(evidence, slope * order, strict=True)), bias, page_discount * ("words" in evidence)
     )

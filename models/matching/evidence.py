@@ -34,7 +34,7 @@ class Evidence:
     resemblance: Floats
     order: Floats
     colour_gap: Floats
-    """These three compare patches: see `patches.Agreement`."""
+    """These three compare patches: see `patches.Agreement` and `colour_evidence`."""
     inliers: Floats
     """Keypoints that one transform carries over, as `inlier_evidence` gives them."""
     verified: Floats
@@ -78,6 +78,12 @@ def word_evidence(scores: Floats) -> Floats:
 
 def inlier_evidence(inliers: Floats) -> Floats:
     evidence: Floats = np.log1p(np.maximum(inliers - INLIERS_BY_CHANCE, 0) / 4)
+    return evidence
+
+
+def colour_evidence(gaps: Floats) -> Floats:
+    """Squared, so that a cast costs little and another colour much. The gaps are in Lab units."""
+    evidence: Floats = np.square(gaps / 10)
     return evidence
 
 
