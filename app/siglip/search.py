@@ -1,7 +1,6 @@
 """Search by description: a sentence alone, or steering the query's pictures."""
 
-from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -12,15 +11,21 @@ from app.retrieval.query import Query
 from app.retrieval.search import Match, SearchOptions
 from app.schemas import Coverage, Result
 from app.siglip.knowledge import TextSwitch
+from app.siglip.sentence_query import SentenceQuery
 from app.stages import timed
 from indexer.filters.filters import EVERYTHING
 from indexer.indexes.snapshot import Snapshot
-from indexer.passes.siglip.index import TEXT, TextIndex
-from models.arrays import Floats, Mask
-from models.siglip.sentence_match import distinctive, sentence_scores, steer, steered_scores
+from indexer.passes.siglip import store
+from indexer.passes.siglip.index import TEXT, WINDOWS
+from models.arrays import Floats, Ints, Mask, among, largest
+from models.matching.evidence import probability
+from models.siglip.exclusion import split_exclusions
+from models.siglip.windows import STORED
 
-# Frames ranked at a time. More makes the first page slower, and deep ones quicker.
-POOL = 100
+# The candidates from each of the two indexes. More misses fewer, and reads more of the catalogue.
+SHORTLIST = 150
+# The best of them are given. The rest are ranked again with the next candidates, which may be better.
+TAKEN = 50
 
 
 def search_by_text(
@@ -37,30 +42,44 @@ def search_by_text(
     if not done:
         return [], coverage
     model = text.knowledge().model
-    pictures = [picture for it in examples.liked(query) for picture in text.pictures(it)]
+    encode = cache(timed("sentence")(model.sentence))
+    liked, unliked = (
+        [_windows_of(it, text) for it in each] for each in (examples.liked(query), examples.unlike)
+    )
+    wanted, unwanted = split_exclusions(options.text or "")
 
-    def ranker_for(typed: str) -> Ranker:
-        with timed("sentence"):
-            sentence = model.sentence(typed)
-        if pictures:
-            return partial(_pool, index, [steer(picture, sentence) for picture in pictures], steered_scores)
-        return partial(_pool, index, [distinctive(sentence)], sentence_scores)
+    def ranker_for(words: str) -> Ranker:
+        return partial(_best_of, snapshot, SentenceQuery.of(encode, words, unwanted, liked, unliked))
 
-    typed = options.text or ""
-    weighs_words = options.with_words and not pictures
-    ranker = weighed(snapshot, typed, ranker_for, model.knows) if weighs_words else ranker_for(typed)
+    weighs_words = options.with_words and not liked
+    ranker = weighed(snapshot, wanted, ranker_for, model.knows) if weighs_words else ranker_for(wanted)
     return examples.page(snapshot, query, options, ranker), coverage
 
 
-def _pool(
-    index: TextIndex, vectors: list[Floats], score: Callable[[Floats], Floats], allowed: Mask
-) -> list[Match]:
-    """Each frame once, with its best cosine."""
-    best: dict[int, float] = {}
-    for vector in vectors:
-        hits = index.search(vector, allowed, POOL)
-        for frame_id, cosine in zip(hits.frame_ids.tolist(), hits.scores.tolist(), strict=True):
-            best[frame_id] = max(cosine, best.get(frame_id, -1))
-    frame_ids = sorted(best, key=lambda frame_id: -best[frame_id])[:POOL]
-    scores = score(np.array([best[frame_id] for frame_id in frame_ids])).tolist()
-    return [Match(it, value, None, None, best[it]) for it, value in zip(frame_ids, scores, strict=True)]
+def _windows_of(example: Query, text: TextSwitch) -> Floats:
+    """The (F, 10, 768) windows of its frames."""
+    each = (probe.windows() for probe in example.probes)
+    return np.array([text.own_windows(example.own_frame_id) if it is None else it for it in each])
+
+
+def _best_of(snapshot: Snapshot, query: SentenceQuery, allowed: Mask) -> list[Match]:
+    lookups, indexes = query.lookups(), filter(None, (snapshot.piece(TEXT), snapshot.piece(WINDOWS)))
+    count = max(SHORTLIST // len(lookups), TAKEN)
+    candidates = [
+        index.shortlist(vector, allowed, count).frame_ids for index in indexes for vector in lookups
+    ]
+    frame_ids, pictures = _stored_windows(snapshot, np.unique(np.concatenate(candidates)))
+    totals = query.log_odds(snapshot.catalogue.preset.tuning["sentences"], pictures)
+    best = largest(totals, TAKEN)
+    ranked = zip(
+        frame_ids[best].tolist(), probability(totals[best]).tolist(), totals[best].tolist(), strict=True
+    )
+    return [Match(frame_id, score, None, None, total) for frame_id, score, total in ranked]
+
+
+def _stored_windows(snapshot: Snapshot, frame_ids: Ints) -> tuple[Ints, Floats]:
+    """The (N,) frames that have vectors, and (N, 10, 768) windows. Until a frame has those, its whole stands in."""
+    with_windows, windows = store.read_windows(snapshot.catalogue, frame_ids)
+    others, wholes = store.read(snapshot.catalogue, frame_ids[~among(frame_ids, with_windows)])
+    repeated = np.repeat(wholes[:, None], len(STORED), axis=1)
+    return np.concatenate([with_windows, others]), np.concatenate([windows, repeated])

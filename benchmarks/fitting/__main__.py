@@ -14,7 +14,7 @@ from models.presets.preset import PRESETS
 
 # Modules of this package, in order: a step sees the values of those before it. Each has `FOLDS`, the names of
 # what it can leave out, and `fit(arguments, without)`, which returns the section of its name.
-STEPS: list[str] = ["search", "streets", "classes", "places", "objects"]
+STEPS: list[str] = ["search", "streets", "classes", "places", "objects", "sentences"]
 
 
 def write_section(file, name, values):

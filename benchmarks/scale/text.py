@@ -18,7 +18,6 @@ from indexer.passes import runner
 from indexer.passes.siglip import SIGLIP
 from indexer.passes.siglip import store as text_vectors
 from models.features.keypoints import Keypoints
-from models.siglip.sentence_match import distinctive
 from tests.running import serving
 
 
@@ -30,7 +29,7 @@ def scale(engine, root, size, texts):
     catalogue = Collection(root).catalogue
     frame_ids, vectors = text_vectors.read(catalogue, contents.frame_ids(catalogue))
     knowledge = engine.text.knowledge()
-    sentences = distinctive(knowledge.model.sentences(texts))
+    sentences = knowledge.model.sentences(texts)
     best = frame_ids[np.argsort(-(sentences @ vectors.T))[:, :10]]
     truths = [{it.id for it in filtered.by_frame_ids(catalogue, row)} for row in best.tolist()]
 

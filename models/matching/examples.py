@@ -18,3 +18,9 @@ def against(log_odds: Floats, rival: Floats) -> Floats:
     """The odds, times the chance that a result is of the wanted kind rather than of the `rival` one."""
     lowered: Floats = log_odds - np.logaddexp(0, rival - log_odds)
     return lowered
+
+
+def both(first: Floats, second: Floats) -> Floats:
+    """The log-odds that two independent things are both true."""
+    joint: Floats = -np.logaddexp(np.logaddexp(-first, -second), -first - second)
+    return joint

@@ -1,53 +1,52 @@
-"""How well a picture fits a sentence, alone or with a picture that the sentence steers.
+"""What is measured of pictures to tell how well they fit a sentence. A preset's tuning weighs the measures.
 
-Each score rises with one dot product, so an index of SigLIP vectors finds the best matches.
+A picture is given by the (10, 768) vectors of its stored windows, of which the first is the whole.
 """
 
-from functools import cache
-from pathlib import Path
-
 import numpy as np
-import scipy  # which loads a subpackage only once it is used
 
 from models.arrays import Floats, unit
-
-EVERYDAY_MEAN_FILE = Path(__file__).with_name("everyday_mean.txt")
-# Some pictures lie near every sentence. So much of the commonplace is taken from one; more hides common things.
-DISCOUNT = 0.3
-# The product that scores 0.5. Lower lets near misses through; higher loses what is small in its picture.
-HALFWAY = 0.096
-STEEPNESS = 100
-# The sentence's weight beside the picture's. More obeys the sentence sooner, and forgets which thing was meant.
-STEERING = 2
-# The same two for a steered query. Pictures are far nearer each other than any sentence, so its cosines are higher.
-STEERED_HALFWAY = 0.41
-STEERED_STEEPNESS = 30
+from models.matching.centring import siglip_mean
 
 
-def distinctive(sentence: Floats) -> Floats:
-    """The (768,) vector to search with: the sentence's, less a part of what all everyday sentences share."""
-    vector: Floats = sentence - DISCOUNT * everyday_mean()
-    return vector
+def cosines(pictures: Floats, sentence: Floats) -> Floats:
+    """For (…, 10, 768) pictures: halfway between the whole's cosine with a sentence and the best window's.
+
+    The window finds small things, and the whole favours the pictures that a sentence describes in full.
+    """
+    each = pictures @ sentence
+    halfway: Floats = (each[..., 0] + each.max(axis=-1)) / 2
+    return halfway
 
 
-@cache
-def everyday_mean() -> Floats:
-    """The (768,) mean of the everyday list's vectors. It is shipped, so that no search waits for that list."""
-    return np.loadtxt(EVERYDAY_MEAN_FILE, np.float32).ravel()
+def sentence_measures(pictures: Floats, sentence: Floats) -> dict[str, Floats]:
+    """Does each of N pictures fit the sentence?"""
+    return {"cosine": cosines(pictures, sentence)}
 
 
-def sentence_scores(products: Floats) -> Floats:
-    """From 0 to 1, for the products of pictures with a vector from `distinctive`."""
-    scores: Floats = scipy.special.expit(STEEPNESS * (products - HALFWAY))
-    return scores
+def steering_measures(pictures: Floats, phrase: Floats, examples: Floats) -> dict[str, Floats]:
+    """Is a phrase true of each picture? It may tell only a part of it, as "in red" does, so its cosines are low.
+
+    They are judged beside its cosine with the average photo, and with the examples, whose subject it may name.
+    """
+    measures = {
+        "cosine": cosines(pictures, phrase),
+        "with_examples": cosines(examples, phrase).mean(),
+        "with_average": phrase @ siglip_mean(),
+    }
+    return {name: np.broadcast_to(values, len(pictures)) for name, values in measures.items()}
 
 
-def steer(picture: Floats, sentence: Floats) -> Floats:
-    """The (768,) unit vector for "this picture, but as the sentence says"."""
-    return unit(picture + STEERING * sentence)
+def exclusion_measures(
+    pictures: Floats, wanted: Floats, unwanted: Floats, joined: Floats
+) -> dict[str, Floats]:
+    """Does each picture show what is unwanted? If so, it fits both texts `joined` better than the wanted alone."""
+    return {
+        "cosine": cosines(pictures, unwanted),
+        "gain": cosines(pictures, joined) - cosines(pictures, wanted),
+    }
 
 
-def steered_scores(products: Floats) -> Floats:
-    """From 0 to 1, for the products of pictures with a vector from `steer`."""
-    scores: Floats = scipy.special.expit(STEERED_STEEPNESS * (products - STEERED_HALFWAY))
-    return scores
+def kind_measures(pictures: Floats, example: Floats) -> dict[str, Floats]:
+    """Does each picture show the same kind of thing as the example, perhaps in another colour or setting?"""
+    return {"cosine": unit(pictures.mean(axis=1)) @ unit(example.mean(axis=0))}

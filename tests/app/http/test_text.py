@@ -120,6 +120,20 @@ def test_a_sentence_steers_a_picture(described):
     described.delete(f"/api/images/{grey['id']}").raise_for_status()
 
 
+def test_a_sentence_excludes_by_words_or_by_examples(described):
+    assert labels(find(described, "a person -astronaut")[:3]) == ["camera"] * 3
+    assert labels(find(described, "a person who is not a photographer")[:3]) == ["astronaut"] * 3
+    first, second, *_ = find(described, "a person")
+    after = find(described, "a person", unlike=first["id"])
+    assert first["label"] == second["label"] != after[0]["label"] and len(after) == 17
+
+
+def test_examples_steer_as_a_picture_does(described):
+    [cup] = find(described, "a cup", label="coffee", k=1)
+    similar = body(described.get(f"/api/images/{cup['id']}/similar", params={"text": "in red"}))["results"]
+    assert find(described, "in red", like=cup["id"]) == similar
+
+
 def test_candidates_are_named_without_training_or_none_of_them_is(described):
     named = ask(described, "classify", jpeg("flower"), candidate=["dog", "Flower", "flower", "car"])
     assert named["source"] == "candidates" and len(named["predictions"]) == 3
