@@ -45,7 +45,13 @@ def by_matches(snapshot: Snapshot, ranking: Ranking, allowed: Mask, verified_onl
         as_class = is_class.get(label, 0)
         return max(as_class * SAME_CLASS * best + (1 - as_class) * names_one_thing(scores), LEAST_SUPPORT)
 
-    return {it: share * (support(it) if it in pictures else LEAST_SUPPORT) for it, share in shares.items()}
+    # Scores are probabilities already, so the winner keeps its support unless its rivals need some of it.
+    chances = {
+        it: share / shares[candidates[0]] * (support(it) if it in pictures else LEAST_SUPPORT)
+        for it, share in shares.items()
+    }
+    total = max(sum(chances.values()), 1)
+    return {label: chance / total for label, chance in chances.items()}
 
 
 def _predictability(snapshot: Snapshot, pictures: dict[str, Ints]) -> dict[str, float]:

@@ -93,7 +93,8 @@ def junk_row(arguments, name, layout, strangers):
     if not (home / "photos").exists():
         layout.write(home / "photos")
     engine = with_cache(
-        engine_of(home / "collection", home / "photos", arguments.features), arguments.collections
+        engine_of(home / "collection", home / "photos", arguments.features, arguments.text),
+        arguments.collections,
     )
     junk = {Path(folder).name for folder in layout.junk}
 

@@ -9,7 +9,6 @@ from itertools import combinations
 import numpy as np
 
 from app.evaluate.geocode import CONFIDENT
-from app.geo.geocode import geocode
 from benchmarks.encoding_cache import with_cache
 from benchmarks.fitting.held_out import held_out
 from benchmarks.fitting.logistic import print_reliability
@@ -22,7 +21,7 @@ WITHIN_KM = 0.025, 0.1, 0.5, 25, 200, 750, 2500
 
 
 class Asker:
-    """Puts pictures to one of the `place_sets`, with SigLIP's vote among the world's places or without it."""
+    """Puts pictures to one of the `place_sets`."""
 
     def __init__(self, arguments, name, chosen):
         if name == chosen.source and name in ("london", "world"):
@@ -30,14 +29,11 @@ class Asker:
         else:
             home = kept_in(arguments) / "places" / name.replace(", ", "-")
             folder = write_folder(home / "photos", chosen.database, chosen.overlay)
-            engine = engine_of(home / "collection", folder, arguments.features)
+            engine = engine_of(home / "collection", folder, arguments.features, arguments.text)
         self._engine, self._overlay = with_cache(engine, arguments.collections), chosen.overlay
-        self._without_world = arguments.without_world
 
     def __call__(self, picture):
-        engine = self._engine
-        query = engine.read(io.BytesIO(marked(picture, self._overlay)))
-        return geocode(engine.reader.snapshot(), query) if self._without_world else engine.geocode(query)
+        return self._engine.geocode(self._engine.read(io.BytesIO(marked(picture, self._overlay))))
 
 
 def apart_km(estimate, location):
@@ -76,7 +72,6 @@ def strangers_by_kind(data, source, share):
 def main():
     options = parser_with_features(__doc__)
     options.add_argument("--sets", nargs="+", default=["london", "world"], help="such as 'oxford, 9', or all")
-    options.add_argument("--without-world", action="store_true", help="as if the text model were off")
     options.add_argument("--strangers", type=float, default=0.25, help="the share of a thousand to ask with")
     arguments = options.parse_args()
     sets, rows, curves, refused = place_sets(arguments.data), [], {}, []

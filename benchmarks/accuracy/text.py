@@ -13,8 +13,6 @@ import psutil
 
 from app.answers.engine import Engine
 from app.evaluate.asking import ask_all, query_files
-from app.evaluate.classify import evaluate_classify
-from app.evaluate.geocode import evaluate_geocode
 from app.evaluate.search import evaluate_sentences
 from app.evaluate.sentences import query_sentences
 from app.retrieval.search import SearchOptions
@@ -60,18 +58,6 @@ def caltech(arguments):
 
     shares = 100 * np.mean(list(ask_all(engine, files, judge, no_progress).judged.values()), axis=0)
     yield from zip(("caltech, named right", "with over 0.5", "over 0.5 for a wrong one"), shares, strict=True)
-
-
-def scene15(arguments):
-    files = query_files(arguments.data / "scene15" / "query")
-    figures = evaluate_classify(with_text(arguments, "scene15"), files).figures["all"]
-    yield from ((f"scene15, {key}", f"{it:.4g}") for key, it in figures.items() if isinstance(it, float))
-
-
-def world(arguments):
-    files = query_files(arguments.data / "world" / "query")
-    figures = evaluate_geocode(with_text(arguments, "world"), files).figures["all"]
-    yield from ((f"world, {key}", f"{it:.4g}") for key, it in figures.items() if isinstance(it, float))
 
 
 def second_pass(arguments):
@@ -149,10 +135,7 @@ def at_scale(arguments):
 
 
 def main():
-    parts = {
-        it.__name__: it
-        for it in (flickr, caltech, scene15, world, second_pass, queries, by_picture, at_scale)
-    }
+    parts = {it.__name__: it for it in (flickr, caltech, second_pass, queries, by_picture, at_scale)}
     options = parser(__doc__)
     options.add_argument("peer_python", help="the Python of the peer's environment")
     options.add_argument("--size", type=int, default=100_000, help="images, at scale")

@@ -5,14 +5,13 @@ with their own streets left out. `town` and `world` are fitted on the database o
 """
 
 import io
-from argparse import Namespace
 
 import numpy as np
 
 from app.geo.locating import LOCATED, places_of, rank_scenes
 from benchmarks.encoding_cache import with_cache
 from benchmarks.fitting.logistic import fit_logistic
-from benchmarks.sets import engine_for
+from benchmarks.sets import engine_for, with_text
 from indexer.filters import store as filtered
 from indexer.filters.filters import Filters
 from models.geo.location_trust import SAME_TOWN_PRIOR
@@ -58,7 +57,7 @@ def _london_rows(arguments):
 
 def _by_siglip(arguments):
     """The sections `town` and `world`, which are the same for every preset."""
-    engine = engine_for(Namespace(**vars(arguments) | {"features": DEFAULT_PRESET.name}), "world")
+    engine = engine_for(with_text(arguments.data, arguments.collections, DEFAULT_PRESET.name), "world")
     images, world = filtered.page(engine.collection.catalogue, LOCATED, -1), engine.text.knowledge().world
     places, towns, circles = places_of(images), [], []
     for image, truth, other in zip(images, places, np.random.default_rng(0).permutation(places), strict=True):
