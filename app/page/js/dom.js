@@ -53,8 +53,8 @@ export function keepingFocus(node, redraw) {
   const focused = node.contains(document.activeElement) && document.activeElement;
   redraw();
   if (!focused) return;
-  const heir = focused.isConnected ? focused : node.querySelector(`[data-id="${focused.dataset.id}"]`);
-  heir?.focus({ preventScroll: true });
+  const replacement = focused.isConnected ? focused : node.querySelector(`[data-id="${focused.dataset.id}"]`);
+  replacement?.focus({ preventScroll: true });
 }
 
 export const busy = (text) => el("p.busy", { role: "status" }, text);
