@@ -13,7 +13,7 @@ JUNK = ["DCIM/100APPLE", "2018/07", "old laptop"]
 
 
 @dataclass(frozen=True)
-class Layout:
+class FolderPlan:
     """By folder, the photos of `junk` and of real `classes`. The rest are queries.
 
     `unseen` photos are like those in the junk, and `members` has those of each class.
@@ -85,21 +85,21 @@ def layouts(data):
     unsorted = {"unsorted": [file for files in members.values() for file in files[:8]]}
     sources = dict(zip(JUNK, (holidays, world[:200], flickr[:200]), strict=True))
     return {
-        "holidays in one folder": Layout({JUNK[0]: holidays}, more_holidays),
-        "holidays, dealt into three": Layout(dealt(holidays), more_holidays),
-        "holidays, each scene kept together": Layout(in_runs(holidays), more_holidays),
-        "bursts of four": Layout(dealt(world[:150:5]), more_world, burst=3),
-        "covers, dealt into three": Layout(dealt(covers), snapshots),
-        "streets, dealt into three": Layout(dealt(london[:300]), more_london[:150]),
-        "streets, each drive kept together": Layout(in_runs(london[:300]), more_london[:150]),
-        "three people's photos, a folder each": Layout(sources, more_holidays + more_world + flickr[200:400]),
-        "100 days": Layout(in_runs(world[:400], days(100)), more_world),
-        "510 days": Layout(in_runs(world, days(510)), more_world),
-        "nine numbered classes and one junk folder": Layout(
+        "holidays in one folder": FolderPlan({JUNK[0]: holidays}, more_holidays),
+        "holidays, dealt into three": FolderPlan(dealt(holidays), more_holidays),
+        "holidays, each scene kept together": FolderPlan(in_runs(holidays), more_holidays),
+        "bursts of four": FolderPlan(dealt(world[:150:5]), more_world, burst=3),
+        "covers, dealt into three": FolderPlan(dealt(covers), snapshots),
+        "streets, dealt into three": FolderPlan(dealt(london[:300]), more_london[:150]),
+        "streets, each drive kept together": FolderPlan(in_runs(london[:300]), more_london[:150]),
+        "three people's photos, a folder each": FolderPlan(sources, more_holidays + more_world + flickr[200:400]),
+        "100 days": FolderPlan(in_runs(world[:400], days(100)), more_world),
+        "510 days": FolderPlan(in_runs(world, days(510)), more_world),
+        "nine numbered classes and one junk folder": FolderPlan(
             {JUNK[0]: holidays}, more_holidays, classes, members
         ),
-        "the same, and three": Layout(in_runs(holidays), more_holidays, classes, members),
-        "the same, and more of their kinds unsorted": Layout(
+        "the same, and three": FolderPlan(in_runs(holidays), more_holidays, classes, members),
+        "the same, and more of their kinds unsorted": FolderPlan(
             unsorted, [], classes, {name: files[8:] for name, files in members.items()}
         ),
     }

@@ -16,7 +16,7 @@ from tests.library import picture
 from tests.photos import photo, save, view
 from tests.running import ask, environment, lookalike, serving
 from tests.samples import marks
-from tests.samples.messy_folders import Layout, by_label, in_runs, photos, some
+from tests.samples.messy_folders import FolderPlan, by_label, in_runs, photos, some
 
 JUNK = {
     "100APPLE": ["astronaut", "camera", "chelsea", "china"],
@@ -145,7 +145,7 @@ def test_real_classes_among_real_holiday_folders(data, tmp_path):
         {label: files[:8] for label, files in sorted(by_label(data / "caltech" / part).items())[::7]}
         for part in ("database", "query")
     )
-    layout = Layout(in_runs(photos(data / "holidays" / "database")[:60]), [], kinds)
+    layout = FolderPlan(in_runs(photos(data / "holidays" / "database")[:60]), [], kinds)
     lookalike("index", layout.write(tmp_path / "photos"), "--collection", tmp_path / "collection")
     others = photos(data / "holidays" / "query")[:20] + some(photos(data / "world" / "query"), 20)
     with serving("--collection", tmp_path / "collection") as client:
