@@ -92,7 +92,9 @@ def layouts(data):
         "covers, dealt into three": FolderPlan(dealt(covers), snapshots),
         "streets, dealt into three": FolderPlan(dealt(london[:300]), more_london[:150]),
         "streets, each drive kept together": FolderPlan(in_runs(london[:300]), more_london[:150]),
-        "three people's photos, a folder each": FolderPlan(sources, more_holidays + more_world + flickr[200:400]),
+        "three people's photos, a folder each": FolderPlan(
+            sources, more_holidays + more_world + flickr[200:400]
+        ),
         "100 days": FolderPlan(in_runs(world[:400], days(100)), more_world),
         "510 days": FolderPlan(in_runs(world, days(510)), more_world),
         "nine numbered classes and one junk folder": FolderPlan(
