@@ -25,6 +25,8 @@ VARIANTS_SHARE = 3
 MOST_QUERIES = 250
 # Every real set is also asked about so many photos from `world`, of which it has nothing.
 STRANGERS = 24
+# In log-odds, by which an original is to lead.
+SAFE_LEAD = 1
 LIFTS = 0, 0.4, 0.6, 0.8, 0.9
 
 BY_TEXT = ["siglip", "siglip_window"]
@@ -63,6 +65,8 @@ def fit_weights(arguments, set_names, evidence):
     weights = Weights(
         dict(zip(evidence, slope * order, strict=True)), bias, page_discount * ("words" in evidence)
     )
+    if "exactness" in evidence:
+        weights.weights["exactness"] += _missing_exactness(measured["copies"][0], weights)
     width = None if "siglip" in evidence else PRESETS[arguments.features].embedding_size
     real = [it for name, it in measured.items() if name in FOLDS]
     lift = _best_lift(real, weights, width) if "embedding" in evidence else 0
@@ -88,6 +92,23 @@ def _grade(source, record):
     if not source.label:
         return WRONG
     return {source.label: RIGHT, source.label + SECOND_SHOT: SECOND_BEST}.get(record.label, WRONG)
+
+
+def _missing_exactness(queries, weights):
+    """The weight that `exactness` still needs for every exact crop's original to lead a second shot of its scene.
+
+    Both are right, and such pairs are too few to move the regression.
+    """
+    needed = [0]
+    for query in (it for it in queries if {RIGHT, SECOND_BEST} <= set(it.grades)):
+        rows = [np.argmax(query.grades == grade) for grade in (RIGHT, SECOND_BEST)]
+        [original, second], [exact, other] = (
+            query.totals(weights)[rows],
+            query.columns(["exactness"])[rows, 0],
+        )
+        if exact - other > 0.5:
+            needed.append((second - original + SAFE_LEAD) / (exact - other))
+    return max(needed)
 
 
 def _best_lift(sets, weights, width):
