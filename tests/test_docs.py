@@ -61,12 +61,14 @@ def test_examples_name_only_commands_options_and_benchmarks_that_exist(page):
         assert importlib.util.find_spec(f"benchmarks.{name}".replace("/", "."))
 
 
+@pytest.mark.slow
 def test_getting_started_runs_as_written(album, tmp_path):
     drive = tmp_path / "old-drive"
     shutil.copytree(album.folder / "coffee", drive / "Pictures")
     places = {
         "~/Pictures": drive / "Pictures",
         "query.jpg": save(view("coffee", 5), tmp_path / "query.jpg"),
+        "/media/backup/lookalike": tmp_path / "backup",
         "/media/old-drive": drive,
         "/media/new-drive": tmp_path / "new-drive",
     }
@@ -75,7 +77,25 @@ def test_getting_started_runs_as_written(album, tmp_path):
         if name == "relink":
             drive.rename(places["/media/new-drive"])
         if name != "serve":  # it never ends; the HTTP manual's examples run against one
-            home = {"LOOKALIKE_COLLECTION": str(tmp_path / "collection")}
+            home = {
+                "LOOKALIKE_COLLECTION": str(tmp_path / "collection"),
+                "LOOKALIKE_DEFAULT_PASSES": "text,ocr",
+            }
             printed[name] = lookalike(name, *(places.get(word, word) for word in words), env=home).stdout
     assert "0.jpg" in printed["search"]
     assert "new-drive" in printed["relink"]
+
+
+def test_the_researchers_guide_runs_as_written(album, tmp_path):
+    places = {word: tmp_path / word for word in ("dataset-index", "held-out", "report.html", "out")}
+    places |= {
+        "dataset": album.folder,
+        "query.jpg": save(view("coffee", 5), places["held-out"] / "coffee" / "5.jpg"),
+    }
+    printed = {
+        name: lookalike(name, *(places.get(word, word) for word in words)).stdout
+        for name, *words in commands(ROOT / "docs" / "research.md")
+    }
+    assert printed["classify"].splitlines()[1].split()[1] == "coffee"
+    assert "Wrote 18 rows" in printed["export"]
+    assert places["report.html"].exists()

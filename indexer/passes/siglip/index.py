@@ -17,18 +17,8 @@ from indexer.indexes.picture_index import MOST_DEAD
 from indexer.indexes.segment import MOST_FRAMES, Hits, merge_runs
 from indexer.passes.siglip import SIGLIP
 from indexer.passes.siglip.parts import TextPart, WindowPart
-from models.arrays import Floats, Ints, Mask, largest, unit
+from models.arrays import Floats, Mask
 from models.siglip.windows import WIDTH
-
-# So many times the results wanted are compared exactly: more misses fewer, and reads more of the catalogue.
-REFINED = 3
-
-
-@dataclass(frozen=True)
-class WindowHits(Hits):
-    """Hits, and for each the row of STORED that matched best: 0 is the whole picture."""
-
-    windows: Ints
 
 
 @dataclass(frozen=True)
@@ -36,7 +26,6 @@ class TextIndex:
     """An index of the frames up to `last_frame_id`. Later ones wait for the pass."""
 
     catalogue: Catalogue
-    part_type: type[TextPart]
     parts: tuple[TextPart, ...]
     last_frame_id: int
 
@@ -55,19 +44,6 @@ class TextIndex:
         """The allowed frames with the largest estimated products with a (768,) vector. It reads no catalogue."""
         vector = vector.astype(np.float32)
         return Hits.merge([part.search(vector, allowed, count) for part in self.parts], count)
-
-    def search(self, vector: Floats, allowed: Mask, count: int, centre: Floats | None = None) -> WindowHits:
-        """The allowed frames with the largest exact products, each by its best window.
-
-        With a `centre`, that is taken from both sides, and the scores are the cosines of what is left.
-        """
-        if centre is not None:
-            vector = unit(vector - centre)
-        near = self.shortlist(vector, allowed, REFINED * count)
-        frame_ids, vectors = self.part_type.read(self.catalogue, near.frame_ids)
-        products = (vectors if centre is None else unit(vectors - centre)) @ vector
-        best = largest(products.max(axis=1), count)
-        return WindowHits(frame_ids[best], products[best].max(axis=1), products[best].argmax(axis=1))
 
 
 class _Indexing(Derivation[TextIndex]):
@@ -105,9 +81,7 @@ class _Indexing(Derivation[TextIndex]):
 
     def load(self, loader: Loader, piece: Piece, before: TextIndex | None) -> TextIndex:
         parts = tuple(map(partial(loader.read, load=self.part_type.load), piece.names))
-        return TextIndex(
-            loader.collection.catalogue, self.part_type, parts, piece.notes.get("last_frame_id", 0)
-        )
+        return TextIndex(loader.collection.catalogue, parts, piece.notes.get("last_frame_id", 0))
 
 
 class _WholeIndexing(_Indexing):

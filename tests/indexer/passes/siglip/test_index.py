@@ -24,7 +24,7 @@ def add_frames(catalogue, random, count):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_however_it_grows_and_shrinks_it_agrees_with_an_exhaustive_search(library, monkeypatch, seed):
+def test_however_it_grows_and_shrinks_its_shortlist_holds_the_best(library, monkeypatch, seed):
     monkeypatch.setattr(text_index, "MOST_FRAMES", 300)
     catalogue, random = library.collection.catalogue, np.random.default_rng(seed)
     reader = Reader(library.collection, [TEXT])
@@ -45,7 +45,8 @@ def test_however_it_grows_and_shrinks_it_agrees_with_an_exhaustive_search(librar
         allowed[frame_ids] = random.random(len(frame_ids)) < 0.7
         sentence = unit(random.standard_normal(768, np.float32))
         best = frame_ids[np.argsort(-vectors @ sentence)]
-        assert index.search(sentence, allowed, 10).frame_ids.tolist() == best[allowed[best]][:10].tolist()
+        shortlist = index.shortlist(sentence, allowed, 30).frame_ids
+        assert allowed[shortlist].all() and np.isin(best[allowed[best]][:10], shortlist).all()
     assert len(published(catalogue)[TEXT.kind].names) < 12
 
 
@@ -63,10 +64,10 @@ def test_a_frame_is_found_by_any_of_its_windows_and_one_without_windows_by_its_w
     by_whole, by_window, allowed = snapshot.piece(TEXT), snapshot.piece(WINDOWS), np.ones(201, bool)
 
     assert by_whole.mean == pytest.approx(wholes.mean(axis=0), abs=0.003)
-    assert by_whole.search(wholes[0], allowed, 1).frame_ids.tolist() == [1]
+    assert by_whole.shortlist(wholes[0], allowed, 1).frame_ids.tolist() == [1]
     for row, window in random.integers([1, 0], [200, 9], (20, 2)):
-        hits = by_window.search(windows[row, window], allowed, 3, by_whole.mean)
-        assert (hits.frame_ids[0], hits.windows[0]) == (frame_ids[row], window + 1) and hits.scores[0] > 0.99
+        centred = unit(windows[row, window] - by_whole.mean)
+        assert by_window.shortlist(centred, allowed, 3).frame_ids[0] == frame_ids[row]
         allowed[frame_ids[row]] = False
-        assert frame_ids[row] not in by_window.search(windows[row, window], allowed, 3).frame_ids
+        assert frame_ids[row] not in by_window.shortlist(centred, allowed, 3).frame_ids
         allowed[frame_ids[row]] = True
