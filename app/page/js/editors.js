@@ -7,12 +7,12 @@ import { ask, askForToken, field } from "./forms.js";
 import { findTags, labelInput } from "./labels.js";
 import { placePicker } from "./place_picker.js";
 import { toast } from "./toast.js";
+import { offerUndo } from "./undo.js";
 
 const SUGGESTED_TAGS = 8;
 
 const named = (images) => (images.length === 1 ? nameOf(images[0]) : count(images.length, "image"));
 const these = (images) => (images.length === 1 ? "this image" : named(images));
-const offerUndo = (message, run) => toast(message, { label: "Undo", run });
 
 /** What stands in the place of controls that need the token. */
 export const unlockTo = (verb) =>

@@ -7,6 +7,9 @@ import { announceChange } from "./server.js";
 // Few enough for a request's limits, even with long tags.
 const AT_ONCE = 500;
 
+const idsOf = (images) => images.map(({ id }) => id);
+const refusal = (status, message) => Object.assign(new Error(message), { status });
+
 async function inBatches(route, items, bodyOf) {
   const answers = [];
   try {
@@ -24,7 +27,7 @@ export async function correct(images, change) {
   async function send(all) {
     const answers = await inBatches("correct", all, (changes) => ({ changes }));
     const changed = answers.flatMap((answer) => answer.images);
-    if (!changed.length) throw new Error("Nothing was changed: the collection no longer has what you chose.");
+    if (!changed.length) throw refusal(404, "Nothing was changed: the collection no longer has what you chose.");
     for (const { id, label, tags, location, place } of changed)
       Object.assign(byId.get(id), { label, tags, location, place });
     return answers.flatMap(({ undo }) => undo);
@@ -34,16 +37,16 @@ export async function correct(images, change) {
 }
 
 export async function moveToTrash(images) {
-  const all = images.map(({ id }) => id);
-  await inBatches("delete", all, (ids) => ({ ids, trash: true }));
-  return () => restore(all);
+  await inBatches("delete", idsOf(images), (ids) => ({ ids, trash: true }));
+  return () => restore(images);
 }
 
-export async function restore(all) {
-  const left = (await inBatches("restore", all, (ids) => ({ ids }))).flatMap((it) => it.not_restored);
+export async function restore(images) {
+  const answers = await inBatches("restore", idsOf(images), (ids) => ({ ids }));
   const faults = [];
-  for (const id of left)
+  for (const id of answers.flatMap((it) => it.not_restored))
     await post(`images/${id}/restore`).then(announceChange, (error) => faults.push(error));
-  if (faults.length)
-    throw new Error(`${count(faults.length, "image")} could not be restored. ${faults[0].message}`);
+  if (!faults.length) return () => moveToTrash(images);
+  const [{ status, message }] = faults;
+  throw refusal(status, `${count(faults.length, "image")} could not be restored. ${message}`);
 }

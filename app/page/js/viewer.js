@@ -29,6 +29,7 @@ const dialog = el(
   el("div.sheet", header, el("div.shown", stage, caveat, verdict), el("div.details", actions, facts, words)),
 );
 closer.autofocus = true;
+for (const button of [previous, next]) button.classList.add("repeatable");
 document.body.append(dialog);
 
 let stopper = new AbortController();
@@ -96,11 +97,15 @@ function step(by) {
   Route.current().opening(image).replace();
 }
 
-async function remove(event) {
+async function remove() {
   const { image, neighbours } = open;
-  if (!image || !mayI("write") || event.repeat) return;
+  if (!image || !mayI("write") || open.isDeleting) return;
   const by = [1, -1].find((it) => imageOf.has(neighbours?.[it]));
-  if (!(await deleteImages([image])) || open?.id !== image.id) return;
+  open.isDeleting = true;
+  const isDeleted = await deleteImages([image]);
+  if (open?.id !== image.id) return;
+  open.isDeleting = false;
+  if (!isDeleted) return;
   if (by) step(by);
   else dialog.close();
 }

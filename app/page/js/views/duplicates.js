@@ -7,8 +7,9 @@ import { unlockTo } from "../editors.js";
 import { LiveFeed } from "../feed.js";
 import { count, percent } from "../format.js";
 import { redraw } from "../redraw.js";
-import { mayI } from "../server.js";
+import { announceChange, mayI } from "../server.js";
 import { toast } from "../toast.js";
+import { offerUndo } from "../undo.js";
 
 const PAGE = 20;
 // Only the owner is told where the collection is.
@@ -61,22 +62,16 @@ function listing(node, route) {
   }
 
   async function choose(group, choice) {
-    const send = async (it) => {
-      await request("POST", "duplicates/choices", {
-        body: { images: group.images.map(({ id }) => id), ...it },
-      });
-      await feed.refresh();
-    };
-    const before = group.chosen ? { keep: group.images[0].id } : { not_copies: Boolean(dismissed) };
-    try {
-      await send(choice);
-    } catch (error) {
-      return toast(error.message);
+    const images = group.images.map(({ id }) => id);
+    async function send(choices) {
+      for (const it of choices) await request("POST", "duplicates/choices", { body: { images, ...it } });
+      await announceChange();
     }
-    const moved = choice.not_copies
-      ? "They all stay, under Dismissed groups."
-      : dismissed && "They are copies again.";
-    if (moved) toast(moved, { label: "Undo", run: () => send(before) });
+    const before = dismissed ? [{ not_copies: true }] : choicesIn(group);
+    await send([choice]).then(
+      () => offerUndo(dismissed ? "They are copies again." : outcomeOf(choice), () => send(before)),
+      (error) => toast(error.message),
+    );
   }
 
   const feed = new LiveFeed(PAGE, fetchPage, draw, "Looking for copies…");
@@ -95,4 +90,16 @@ function listing(node, route) {
   const heading = el("header.heading", el("h1", dismissed ? "Not copies" : "Duplicates"), total, tools);
   fill(node, heading, !dismissed && advice, state, groups, feed.end);
   return { feed, carryOn };
+}
+
+/** The choices that make a group as it is now. */
+const choicesIn = ({ chosen, images }) => [
+  chosen ? { keep: images[0].id } : {},
+  ...images.filter(({ kept_too }) => kept_too).map(({ id }) => ({ keep_too: id })),
+];
+
+function outcomeOf({ not_copies, keep, keep_too }) {
+  if (not_copies) return "They all stay, under Dismissed groups.";
+  if (keep) return "Chose the copy to keep.";
+  return keep_too ? "That copy stays too." : "Withdrew your choice.";
 }

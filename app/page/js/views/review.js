@@ -19,9 +19,9 @@ export function reviewView() {
   const node = el("div.review");
   let desk;
   onKeys(node, {
-    a: ({ repeat }) => repeat || desk.decide(true),
-    r: ({ repeat }) => repeat || desk.decide(false),
-    u: ({ repeat }) => repeat || desk.undo(),
+    a: () => desk.decide(true),
+    r: () => desk.decide(false),
+    u: () => desk.undo(),
     ArrowLeft: () => desk.step(-1),
     ArrowRight: () => desk.step(1),
   });

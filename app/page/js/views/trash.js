@@ -10,6 +10,7 @@ import { ask } from "../forms.js";
 import { redraw } from "../redraw.js";
 import { announceChange, mayI } from "../server.js";
 import { toast } from "../toast.js";
+import { offerUndo } from "../undo.js";
 
 const PAGE = 60;
 const MEANING =
@@ -71,8 +72,8 @@ function entry(image) {
 }
 
 function bringBack(images) {
-  restore(images.map(({ id }) => id)).then(
-    () => toast(`Restored ${count(images.length, "image")}.`),
+  restore(images).then(
+    (undo) => offerUndo(`Restored ${count(images.length, "image")}.`, undo),
     (error) => toast(error.message),
   );
 }
