@@ -56,9 +56,10 @@ def test_a_double_click_on_a_thumbnail_deletes_nothing_and_on_delete_one_photo(v
 
 
 def test_a_double_tap_on_close_does_not_lock(visit, shoebox):
-    page = unlocked(visit, shoebox, f"#/browse?open={image_at(shoebox, 'cat/4')['id']}", **PHONE)
-    expect_open(page, "4.jpg")
+    page = unlocked(visit, shoebox, "#/browse?label=cat", **PHONE)
     point = point_in(page.locator("#lock-up"))
+    tile(page, "cat/5.jpg").tap()
+    expect_open(page, "5.jpg")
     double_tap(page, point, expect(viewer(page)).to_be_hidden)
     page.get_by_role("link", name="Trash").tap()
     expect(page.get_by_text("The trash is empty")).to_be_visible()
