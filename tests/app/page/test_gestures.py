@@ -42,8 +42,8 @@ def test_a_double_click_on_a_thumbnail_deletes_nothing_and_on_delete_one_photo(v
     point = point_in(delete)
     page.keyboard.press("Escape")
     page.wait_for_url(lambda url: "open=" not in url)
-    place = "(it, [x, y]) => Object.assign(it.style, {position: 'fixed', zIndex: 5, left: x - 50 + 'px', top: y - 70 + 'px', width: '100px'})"
-    tile(page, "cat/4.jpg").evaluate(place, point)
+    beneath_delete = "position: fixed; z-index: 5; width: 100px; left: {}px; top: {}px; translate: -50% -50%"
+    tile(page, "cat/4.jpg").evaluate("(it, css) => it.style.cssText += css", beneath_delete.format(*point))
     double_click(page, point, expect(delete).to_be_visible)
     expect_open(page, "4.jpg")
 
