@@ -5,15 +5,17 @@ import random
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from PIL import Image, ImageEnhance, ImageOps
+from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
 
 # Views of each photo beside the photo itself: enough to fill out a class, few enough to index in moments.
 VIEWS = 4
 QUALITY = 90
 # The sample that is offered first: it has matches, a class and a place.
 LEADING_SAMPLE = "palace.jpg"
+# A description, one that names a town, and one that only the words in a picture can answer.
+SENTENCES = ["a man with a camera", "a tower by a lake in Beijing", "the receipt for cardamom buns"]
+RECEIPT = {"Espresso": "2.80", "Cardamom buns": "7.00", "Lemonade": "3.40", "Total": "13.20"}
 
 
 @dataclass(frozen=True)
@@ -53,15 +55,17 @@ PHOTOS = {
 OTHER_MOTORCYCLE = Photo("motorcycle_right.png", "motorcycle", PHOTOS["motorcycle"].credit)
 
 
+def has_pictures(target: Path) -> bool:
+    """Whether `write_pictures` has run to its end."""
+    return (target / "complete").exists()
+
+
 def write_pictures(target: Path) -> None:
-    """Makes `target`, whole or not at all: photos/ to index, and samples/ to ask with."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=target.parent) as scratch:
-        draft = Path(scratch, "pictures")
-        _write_photos(draft / "photos")
-        for name, picture in _samples().items():
-            _save(picture, draft / "samples" / f"{name}.jpg")
-        draft.rename(target)
+    """Fills `target` with photos/ to index, and samples/ to ask with."""
+    _write_photos(target / "photos")
+    for name, picture in _samples().items():
+        _save(picture, target / "samples" / f"{name}.jpg")
+    (target / "complete").touch()
 
 
 def _write_photos(folder: Path) -> None:
@@ -81,6 +85,8 @@ def _write_photos(folder: Path) -> None:
     add(PHOTOS["cat"], "cat-copy", PHOTOS["cat"].open())
     add(PHOTOS["espresso"], "espresso-small", PHOTOS["espresso"].open().reduce(2))
 
+    add(Photo("", "paper", "Drawn for the demo"), "scan", _receipt())
+
     with (folder / "manifest.csv").open("w", newline="", encoding="utf-8") as file:
         manifest = csv.writer(file)
         manifest.writerow(["path", "credit", "lat", "lon"])
@@ -95,7 +101,36 @@ def _samples() -> dict[str, Image.Image]:
     pair = Image.new("RGB", (720, 480))
     for left, name in ((0, "dahlia"), (360, "espresso")):
         pair.paste(ImageOps.fit(PHOTOS[name].open(), (360, 480)), (left, 0))
-    return views | {"motorcycle": OTHER_MOTORCYCLE.open(), "flower and coffee": pair}
+    return views | {
+        "motorcycle": OTHER_MOTORCYCLE.open(),
+        "flower and coffee": pair,
+        "postcards": _postcards(),
+    }
+
+
+def _postcards() -> Image.Image:
+    """A scene in which each thing is small: three of the photos, lying askew on a table."""
+    table = ImageOps.colorize(Image.linear_gradient("L").resize((1200, 800)), "#b08b5e", "#7a5634")
+    for name, corner, degrees in (
+        ("astronaut", (70, 60), 8),
+        ("palace", (690, 90), -6),
+        ("cat", (380, 450), 4),
+    ):
+        card = ImageOps.expand(ImageOps.contain(PHOTOS[name].open(), (360, 300)), 10, "white")
+        card = card.convert("RGBA").rotate(degrees, Image.Resampling.BICUBIC, expand=True)
+        table.paste(card, corner, card)
+    return table
+
+
+def _receipt() -> Image.Image:
+    paper = Image.new("RGB", (480, 560), "#f6f3ea")
+    pen, font = ImageDraw.Draw(paper), ImageFont.load_default(30)
+    pen.text((240, 80), "RECEIPT", "#222", ImageFont.load_default(44), anchor="mm")
+    for row, (item, price) in enumerate(RECEIPT.items()):
+        pen.text((40, 190 + 64 * row), item, "#222", font, anchor="lm")
+        pen.text((440, 190 + 64 * row), price, "#222", font, anchor="rm")
+    pen.text((240, 490), "Thank you", "#222", font, anchor="mm")
+    return paper
 
 
 def _view(whole: Image.Image, seed: str) -> Image.Image:

@@ -76,6 +76,9 @@ class Result(Image):
         None, description="`x,y,w,h` in this picture's pixels, where only a part of it matches."
     )
     query_region: str | None = Field(None, description="The same, where only a part of the query does.")
+    query_frame: int | None = Field(
+        None, description="Which of an upload's pages or sampled frames matched, if it has several."
+    )
     copies: list[int] = Field([], description="With `fold_copies`, the ids of the identical files left out.")
 
 
@@ -282,6 +285,15 @@ class Tags(BaseModel):
     tags: list[TagCount]
 
 
+class PlaceCount(BaseModel):
+    place: str
+    images: int
+
+
+class Places(BaseModel):
+    places: list[PlaceCount]
+
+
 class FolderCount(BaseModel):
     folder: str = Field(description="Relative to an indexed folder, as the filter `folder` takes it.")
     images: int
@@ -330,6 +342,7 @@ class PageSetup(BaseModel):
     tile_url: str | None = Field(description="Street tiles for the map, if the operator has named any.")
     tile_credit: str = Field(description="Whom the map must credit for them, as plain text.")
     samples: list[Sample] = Field(description="Queries to try, in the demo.")
+    sentences: list[str] = Field([], description="Sentences to try there.")
 
 
 class Health(BaseModel):

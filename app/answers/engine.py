@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from copy import copy
+from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
@@ -86,6 +87,8 @@ class Engine:
         asked_at = time.perf_counter()
         media = decoder(read_media, file, self.encoder.preset.side, region=region, most_frames=frames)
         probes = [self._probe(picture, region) for picture in media.pictures]
+        if len(probes) > 1:
+            probes = [replace(probe, frame=frame) for frame, probe in enumerate(probes)]
         is_photo = media.kind == "image" and len(probes) == 1
         enlarged = enlarger(file, media.pictures[0], region, decoder) if is_photo else None
         return Query(probes, media.kind == "video", media.location, asked_at=asked_at, enlarged=enlarged)
@@ -163,8 +166,8 @@ class Engine:
         world = self._world if self.text.knows_the_world else None
         return self.reader.answer(lambda snapshot: geocode(snapshot, query, world))
 
-    def analyze(self, query: Query, options: SearchOptions) -> Analysis:
-        analysis = Analysis(search=self.search(query, options), classify=None, geocode=None)
+    def analyze(self, query: Query, options: SearchOptions, examples: Examples = NO_EXAMPLES) -> Analysis:
+        analysis = Analysis(search=self.search(query, options, examples), classify=None, geocode=None)
         with suppress(Conflict):
             analysis.classify = self.classify(query)
         with suppress(Conflict):

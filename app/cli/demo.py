@@ -32,13 +32,13 @@ def demo(
 
     Search by description follows in the background, after a download of 1.5 GB. --no-text does without.
     """
-    from app.demo import write_pictures
+    from app.demo import has_pictures, write_pictures
     from app.upkeep.indexing import IndexRequest
     from indexer.sync.update import Workforce
 
     settings = read_settings(host=host, port=port)
     pictures, collection = demo_directory() / "pictures", demo_directory() / "collection"
-    if not pictures.exists():
+    if not has_pictures(pictures):
         if not (find_spec("skimage") and find_spec("sklearn")):
             raise CollectionError(NO_PHOTOS)
         write_pictures(pictures)

@@ -19,6 +19,8 @@ from app.schemas import (
     Info,
     LabelCount,
     Labels,
+    PlaceCount,
+    Places,
     TagCount,
     Tags,
     Timeline,
@@ -88,6 +90,13 @@ def tags(call: Call, limit: NameLimit = 1000, offset: Whole = 0) -> Tags:
     """The tags in use, in order, each with its number of images."""
     counts = records.tag_counts(call.catalogue, limit, offset)
     return Tags(tags=[TagCount(tag=tag, images=count) for tag, count in counts])
+
+
+@router.get("/api/places", **needs(Access.READ))
+def places(call: Call, limit: NameLimit = 1000, offset: Whole = 0) -> Places:
+    """The towns that images were taken in or near, in order, each with its number of images."""
+    counts = records.place_counts(call.catalogue, limit, offset)
+    return Places(places=[PlaceCount(place=place, images=count) for place, count in counts])
 
 
 @router.get("/api/folders", **needs(Access.READ))

@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse, PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from app.answers.status import MOST_FAILED, status
-from app.demo import LEADING_SAMPLE
+from app.demo import LEADING_SAMPLE, SENTENCES
 from app.http import monitoring
 from app.http.access import Access
 from app.http.guard import Call, GuardedRoute, needs
@@ -36,6 +36,7 @@ def page_setup(call: Call) -> PageSetup:
             "tile_url": service.settings.tile_url,
             "tile_credit": service.settings.tile_credit,
             "samples": [Sample(name=name, url=f"/samples/{quote(name)}") for name in names],
+            "sentences": SENTENCES if names else [],
         }
     )
 

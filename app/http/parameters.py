@@ -29,6 +29,12 @@ ImageId = Annotated[int, Path(ge=0, le=LARGEST_ID)]
 ExampleId = Annotated[int, Field(ge=0, le=LARGEST_ID)]
 Whole = Annotated[int, Query(ge=0, le=LARGEST_ID)]
 Frame = Annotated[int, Query(ge=0, le=LARGEST_ID, description="A page of a TIFF or a frame of a video.")]
+QueryFrame = Annotated[
+    int | None,
+    Query(
+        ge=0, le=LARGEST_ID, description="A page or a video's frame. Of an upload: a result's `query_frame`."
+    ),
+]
 RegionText = Annotated[
     str | None,
     Query(description="`x,y,w,h`: the part to look at, in pixels of the upright original."),
@@ -115,5 +121,4 @@ class ExampleParameters(SearchParameters):
 
 Filtering = Annotated[FilterParameters, Query()]
 Paging = Annotated[PageParameters, Query()]
-Searching = Annotated[SearchParameters, Query()]
 SearchingByExamples = Annotated[ExampleParameters, Query()]

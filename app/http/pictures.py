@@ -4,11 +4,12 @@ from typing import Any
 
 from fastapi import APIRouter, Response, UploadFile
 
+from app.answers.engine import QUERY_FRAMES
 from app.http.access import Access
 from app.http.guard import Call, GuardedRoute, needs
 from app.http.originals import OriginalResponse, OutOfReach, open_original
-from app.http.parameters import Frame, ImageId
-from app.http.uploads import size_of
+from app.http.parameters import Frame, ImageId, QueryFrame
+from app.http.uploads import at_frame, size_of
 from indexer.catalogue import contents, records, trash
 from indexer.catalogue.records import Record
 from indexer.errors import NotFound
@@ -79,11 +80,12 @@ def original(call: Call, image_id: ImageId) -> Response:
 
 
 @router.post("/api/preview", **needs(Access.SEARCH, upload=True, responses=_JPEG))
-async def preview_upload(call: Call, file: UploadFile) -> Response:
+async def preview_upload(call: Call, file: UploadFile, frame: QueryFrame = None) -> Response:
     """An upload in a form that any browser shows. X-Width and X-Height are the upright original's size."""
 
     def draw(decoder: Decoder) -> Response:
-        picture = decoder(read_media, file.file, PREVIEW_SIDE, most_frames=1).pictures[0]
+        most = 1 if frame is None else QUERY_FRAMES
+        picture = at_frame(decoder(read_media, file.file, PREVIEW_SIDE, most_frames=most).pictures, frame)
         size = {"X-Width": str(picture.width), "X-Height": str(picture.height)}
         return Response(to_jpeg(picture.pixels, PREVIEW_SIDE, PREVIEW_QUALITY), 200, size, "image/jpeg")
 

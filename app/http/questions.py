@@ -1,5 +1,6 @@
 """Routes that ask about a picture: search, classify, geocode and compare."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, UploadFile
@@ -17,12 +18,12 @@ from app.http.parameters import (
     Frame,
     HowMany,
     ImageId,
+    QueryFrame,
     RegionText,
-    Searching,
     SearchingByExamples,
     TextField,
 )
-from app.http.uploads import size_of
+from app.http.uploads import at_frame, size_of
 from app.parsing import parse_region
 from app.retrieval.query import Query
 from app.schemas import Analysis, Classification, Comparison, Embedding, Geocode, Search
@@ -94,11 +95,15 @@ async def embed(call: Call, file: UploadFile, region: RegionText = None) -> Embe
 
 
 @router.post("/api/analyze", **needs(Access.SEARCH, 409, upload=True))
-async def analyze(call: Call, file: UploadFile, parameters: Searching, region: RegionText = None) -> Analysis:
+async def analyze(
+    call: Call, file: UploadFile, parameters: SearchingByExamples, region: RegionText = None
+) -> Analysis:
     """Search, classify and geocode from one encoding. A part that cannot be answered is null."""
     options = parameters.options(call.caller)
     analysis = await call.run(
-        lambda decoder: call.engine.analyze(_uploaded(call, file, region, decoder), options),
+        lambda decoder: call.engine.analyze(
+            _uploaded(call, file, region, decoder), options, parameters.examples(call.engine)
+        ),
         size_of(file),
     )
     return _concealed(call, analysis)
@@ -106,12 +111,18 @@ async def analyze(call: Call, file: UploadFile, parameters: Searching, region: R
 
 @router.get("/api/images/{image_id}/similar", **needs(Access.SEARCH, 404, 409, queued=True))
 async def similar(
-    call: Call, image_id: ImageId, parameters: Searching, frame: Frame = 0, region: RegionText = None
+    call: Call,
+    image_id: ImageId,
+    parameters: SearchingByExamples,
+    frame: Frame = 0,
+    region: RegionText = None,
 ) -> Search:
     """Search with one of the collection's own images, which is left out of the results."""
     options = parameters.options(call.caller)
     found = await call.run(
-        lambda decoder: call.engine.search(_recalled(call, image_id, frame, region, decoder), options)
+        lambda decoder: call.engine.search(
+            _recalled(call, image_id, frame, region, decoder), options, parameters.examples(call.engine)
+        )
     )
     call.conceal(found.results)
     return found
@@ -119,12 +130,18 @@ async def similar(
 
 @router.get("/api/images/{image_id}/analysis", **needs(Access.SEARCH, 404, 409, queued=True))
 async def analyze_own(
-    call: Call, image_id: ImageId, parameters: Searching, frame: Frame = 0, region: RegionText = None
+    call: Call,
+    image_id: ImageId,
+    parameters: SearchingByExamples,
+    frame: Frame = 0,
+    region: RegionText = None,
 ) -> Analysis:
     """Search, classify and geocode one of the collection's own images, by the others."""
     options = parameters.options(call.caller)
     analysis = await call.run(
-        lambda decoder: call.engine.analyze(_recalled(call, image_id, frame, region, decoder), options)
+        lambda decoder: call.engine.analyze(
+            _recalled(call, image_id, frame, region, decoder), options, parameters.examples(call.engine)
+        )
     )
     return _concealed(call, analysis)
 
@@ -135,20 +152,26 @@ async def compare(
     a: UploadFile | None = None,
     b: UploadFile | None = None,
     a_id: OwnImage = None,
-    a_frame: Frame = 0,
+    a_frame: QueryFrame = None,
     b_id: OwnImage = None,
-    b_frame: Frame = 0,
+    b_frame: QueryFrame = None,
     region: RegionText = None,
 ) -> Comparison:
     """Two pictures' score, matched points and shared outline. `region` applies to `a`."""
 
     def side(
-        name: str, file: UploadFile | None, own: int | None, frame: int, part: str | None, decoder: Decoder
+        name: str,
+        file: UploadFile | None,
+        own: int | None,
+        frame: int | None,
+        part: str | None,
+        decoder: Decoder,
     ) -> Query:
         if file is not None and own is None:
-            return _uploaded(call, file, part, decoder, frames=1)
+            query = _uploaded(call, file, part, decoder, 1 if frame is None else QUERY_FRAMES)
+            return replace(query, probes=[at_frame(query.probes, frame)])
         if file is None and own is not None:
-            return _recalled(call, own, frame, part, decoder)
+            return _recalled(call, own, frame or 0, part, decoder)
         raise bad_option(f"Give either a file in the multipart field `{name}`, or `{name}_id`.")
 
     return await call.run(

@@ -2,12 +2,16 @@
 
 import re
 from pathlib import PureWindowsPath
+from typing import TypeVar
 
 from fastapi import UploadFile
 from starlette.formparsers import MultiPartParser
 
+from app.parsing import BadOption
 from indexer.media import TooLarge
 from indexer.media.formats import HEAD_BYTES, is_image
+
+T = TypeVar("T")
 
 # Some decoders hold a whole image file in memory. A video is read a little at a time, and may be larger.
 MOST_IMAGE_BYTES = 500_000_000
@@ -28,6 +32,13 @@ def size_of(*files: UploadFile | None) -> int:
         if (file.size or 0) > MOST_IMAGE_BYTES and is_image(file.file.read(HEAD_BYTES)):
             raise TooLarge(f"The image is larger than the limit of {MOST_IMAGE_BYTES // 10**6} MB.")
     return sum(file.size or 0 for file in files if file)
+
+
+def at_frame(frames: list[T], frame: int | None) -> T:
+    """One of an upload's pages or sampled frames. By default, the first."""
+    if (frame or 0) >= len(frames):
+        raise BadOption(f"The file has no frame {frame}: its last is {len(frames) - 1}.")
+    return frames[frame or 0]
 
 
 def name_of(file: UploadFile) -> str:

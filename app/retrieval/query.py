@@ -65,6 +65,8 @@ class Probe:
     box: tuple[int, int, int, int]
     source: Unencoded | Encoding
     stored_windows: Floats | None = None
+    frame: int | None = None
+    """Which of an upload's pictures it is, if that has several."""
     by_words: KeptSearch = field(default_factory=lambda: KeptSearch(KEPT_BY_WORDS), init=False)
     by_embedding: KeptSearch = field(default_factory=lambda: KeptSearch(KEPT_BY_VECTOR), init=False)
     by_windows: KeptSearch = field(default_factory=lambda: KeptSearch(KEPT_BY_VECTOR), init=False)

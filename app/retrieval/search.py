@@ -61,6 +61,7 @@ class Match:
     def result(self, record: Record) -> Result:
         size = record.width, record.height
         result = Result.of(record, score=round(self.score, 6), verified=False, outline=None)
+        result.query_frame = self.probe.frame if self.probe else None
         if self.geometry and self.probe:
             in_query, corners = self.geometry.outline(self.probe.extent, np.divide(size, max(size)))
             result.verified = True

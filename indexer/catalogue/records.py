@@ -103,6 +103,11 @@ def tag_counts(catalogue: Catalogue, limit: int, offset: int) -> list[tuple[str,
     return catalogue.execute(sql, [limit, offset]).fetchall()
 
 
+def place_counts(catalogue: Catalogue, limit: int, offset: int) -> list[tuple[str, int]]:
+    sql = "SELECT place, count(*) FROM places GROUP BY place ORDER BY place LIMIT ? OFFSET ?"
+    return catalogue.execute(sql, [limit, offset]).fetchall()
+
+
 def label_counts(catalogue: Catalogue, limit: int = -1, offset: int = 0) -> list[tuple[str, int]]:
     return catalogue.execute(
         """SELECT label, count(*) FROM files WHERE state = 'present' AND label IS NOT NULL

@@ -8,7 +8,7 @@ def test_a_second_run_encodes_nothing_and_keeps_apart_from_the_users_collection(
     env = {"XDG_DATA_HOME": str(demo.home), "LOOKALIKE_COLLECTION": str(demo.home / "mine")}
     with serving(command="demo", env=env) as again:
         assert "0 encoded" in again.log()
-        assert again.get("/api/info").json()["images"] == 67
+        assert again.get("/api/info").json()["images"] == 68
     assert [path.name for path in demo.home.iterdir()] == ["lookalike"]
     assert [path.name for path in (demo.home / "lookalike").iterdir()] == ["demo"]
 
@@ -28,6 +28,7 @@ def test_each_sample_is_a_new_view_that_finds_its_subject(demo):
         "flower and coffee.jpg": {"flower", "coffee"},
         "motorcycle.jpg": {"motorcycle"},
         "palace.jpg": {"palace"},
+        "postcards.jpg": {"person", "palace", "cat"},
         "rocket.jpg": {"rocket"},
     }
 
@@ -38,6 +39,16 @@ def test_the_first_sample_has_all_three_answers(demo):
     assert analysis["search"]["results"][0]["verified"]
     assert analysis["classify"]["predictions"][0]["probability"] > 0.5
     assert analysis["geocode"]["estimate"]["place"] == "Beijing, China"
+
+
+def test_the_things_in_the_scene_are_found(demo):
+    scene = demo.get("/samples/postcards.jpg").content
+    objects = demo.post("/api/objects", files={"file": scene}).json()["objects"]
+    assert sorted(it["results"][0]["label"] for it in objects) == ["cat", "palace", "person"]
+
+
+def test_the_towns_of_the_photos_are_counted(demo):
+    assert {"place": "Beijing, China", "images": 5} in demo.get("/api/places").json()["places"]
 
 
 def test_every_photo_is_credited_and_only_known_places_are_given(demo):
