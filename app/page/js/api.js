@@ -9,6 +9,16 @@ const REFUSALS = {
   401: "This needs the collection's token.",
   403: "This needs the token that writes, and yours only reads.",
 };
+// What the page calls the fields that the server's sentences may begin with.
+const FIELDS = {
+  add_tags: "A tag",
+  q: "What you typed",
+  text: "What you typed",
+  name: "What you typed",
+  taken_after: "The first day",
+  taken_before: "The last day",
+};
+const UNANSWERED = "The server does not answer. Check that it is still running.";
 
 const otherTabs = new BroadcastChannel("lookalike-lock");
 
@@ -31,8 +41,14 @@ export async function request(method, path, { params, body, signal, token = held
   return response;
 }
 
-export const get = async (path, params, signal) => (await request("GET", path, { params, signal })).json();
-export const post = async (path, options) => (await request("POST", path, options)).json();
+export const get = (path, params, signal) => request("GET", path, { params, signal }).then(answerIn);
+export const post = (path, options) => request("POST", path, options).then(answerIn);
+
+/** The body may be cut short, or be a proxy's own page. */
+const answerIn = (response) =>
+  response.json().catch((error) => {
+    throw error.name === "AbortError" ? error : new Error(UNANSWERED);
+  });
 
 /**
  * Resolves to `{ status, answer }`. Unlike fetch, it heeds `signal` only while the body is on its way:
@@ -64,9 +80,13 @@ export async function fetchFile(url, name) {
 }
 
 function refusal(status, problem) {
-  const message = REFUSALS[status] ?? problem?.detail ?? `The server answered with status ${status}.`;
-  return Object.assign(new Error(message), { status });
+  const detail = problem?.detail ?? `The server answered with status ${status}.`;
+  return Object.assign(new Error(REFUSALS[status] ?? inPlainWords(detail)), { status });
 }
+
+/** "`changes.label` is not valid" becomes "The label is not valid". */
+const inPlainWords = (detail) =>
+  detail.replace(/^`(?:\w+\.)*(\w+)`/, (_, name) => FIELDS[name] ?? `The ${name.replaceAll("_", " ")}`).replaceAll("`", "");
 
 /** A browser reports a file that it cannot read just as it does a server that is down. */
 async function unsent(body) {
@@ -79,7 +99,7 @@ async function unsent(body) {
       return Object.assign(new Error(cause), { status: 422 });
     }
   }
-  return new Error("The server does not answer. Check that it is still running.");
+  return new Error(UNANSWERED);
 }
 
 export function form(fields) {

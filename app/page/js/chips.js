@@ -3,9 +3,9 @@
 import { shiftDay } from "./dates.js";
 import { el, failure, icon } from "./dom.js";
 import { chipsOf } from "./filters.js";
-import { count } from "./format.js";
 import { ask, field } from "./forms.js";
-import { areaOf, clusterLayer, createMap, photoMarker, showCollection } from "./maps.js";
+import { areaOf, createMap, showCollection } from "./maps.js";
+import { clusterLayer } from "./pins.js";
 import { mayI } from "./server.js";
 import { nameKinds, narrowed } from "./suggestions.js";
 
@@ -61,10 +61,8 @@ function askForArea(route) {
   const fields = [el("p.muted", "Move the map until it shows the area."), canvas];
   ask("Where it was taken", fields, "Filter", async () => narrowed(route, { area: areaOf(await made) }).go());
   const made = createMap(canvas).then(({ map }) => {
-    const mark = clusterLayer(map, ({ image, count: photos }, position) =>
-      photoMarker(position, image, count(photos, "image"), PIN, photos),
-    );
-    map.on("moveend", () => mark(route.with({ area: null })).catch(() => {})); // the pins are only a guide
+    const mark = clusterLayer(map, PIN);
+    map.on("moveend", () => mark(route.with({ area: null })));
     return showCollection(map, route);
   });
   made.catch((error) => canvas.replaceWith(failure(error)));

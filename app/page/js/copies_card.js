@@ -1,7 +1,7 @@
 // One group of copies: its files side by side, why one is kept, and the ways to choose otherwise.
 
 import { compareClosely } from "./close_up.js";
-import { el, fill } from "./dom.js";
+import { el, fill, isTransient } from "./dom.js";
 import { count, dateAndTime, degrees, directoryOf, fileSize, nameOf, number, pixels } from "./format.js";
 import { mayI } from "./server.js";
 import { tile } from "./tiles.js";
@@ -18,7 +18,10 @@ export function copiesCard(group, route, dismissed, choose) {
 
   function actionsOn(image, index) {
     const isAlone = images.every((it) => it.spare === (it !== image));
-    const compare = () => compareClosely(images[0], image).catch((error) => toast(error.message));
+    const compare = () =>
+      compareClosely(images[0], image).catch((error) =>
+        toast(error.message, isTransient(error) && { label: "Try again", run: compare }),
+      );
     return el(
       "div.row",
       mayI("write") &&

@@ -4,7 +4,7 @@ import { el, fill, icon } from "./dom.js";
 import { correct, moveToTrash } from "./edits.js";
 import { count, degrees, nameOf, number } from "./format.js";
 import { ask, askForToken, field } from "./forms.js";
-import { findTags, labelInput } from "./labels.js";
+import { findTags, knownLabel, labelInput } from "./labels.js";
 import { placePicker } from "./place_picker.js";
 import { toast } from "./toast.js";
 import { offerUndo } from "./undo.js";
@@ -24,6 +24,20 @@ function common(images, valueOf) {
   return values.size === 1 ? [...values][0] : null;
 }
 
+/**
+ * Where the images differ, the field starts empty, so emptiness cannot mean "none": a `box` must be ticked for that.
+ * `check(value)` refuses an empty value without it.
+ */
+function clearing(images, noun, valueOf) {
+  if (new Set(images.map(valueOf)).size === 1) return { hint: " (empty for none)", check() {} };
+  const [tick, name] = [el("input", { type: "checkbox" }), `Take every ${noun} off`];
+  function check(value) {
+    if (!value && !tick.checked) throw new Error(`Their ${noun}s differ. Give one, or tick “${name}”.`);
+    if (value && tick.checked) throw new Error(`Give a ${noun} or tick “${name}”, not both.`);
+  }
+  return { hint: "", box: el("label.row", tick, name), check };
+}
+
 async function save(images, onSaved, change) {
   const undo = await correct(images, change);
   onSaved?.();
@@ -31,9 +45,12 @@ async function save(images, onSaved, change) {
 }
 
 export function editLabel(images, onSaved) {
-  const input = labelInput({ name: "label", value: common(images, ({ label }) => label) });
-  ask(`Label ${these(images)}`, field("Label (empty for none)", input), "Save", async (values) => {
-    const label = values.label.trim() || null;
+  const labelOf = ({ label }) => label;
+  const { hint, box, check } = clearing(images, "label", labelOf);
+  const input = labelInput({ name: "label", value: common(images, labelOf) });
+  ask(`Label ${these(images)}`, [field(`Label${hint}`, input), box], "Save", async (values) => {
+    const label = await knownLabel(values.label, images);
+    check(label);
     const undo = await save(images, onSaved, { label });
     offerUndo(label ? `Labelled ${named(images)} “${label}”.` : `Took the label off ${named(images)}.`, undo);
   });
@@ -75,11 +92,14 @@ function tagInput() {
 }
 
 export function editPlace(images, onSaved) {
-  const before = common(images, ({ location }) => location && degrees(location)) ?? "";
-  const picker = placePicker(before);
-  ask(`Place ${these(images)}`, picker.fields, "Save", async ({ place }) => {
+  const placeOf = ({ location }) => location && degrees(location);
+  const { hint, box, check } = clearing(images, "place", placeOf);
+  const before = common(images, placeOf) ?? "";
+  const picker = placePicker(`Town, or latitude and longitude${hint}`, before);
+  ask(`Place ${these(images)}`, [...picker.fields, box], "Save", async ({ place }) => {
     if (before && place === before) return; // or it would be rounded
     const location = await picker.location();
+    check(location);
     const undo = await save(images, onSaved, { location });
     const where = location && (images[0].place ?? degrees(location));
     offerUndo(where ? `Placed ${named(images)}: ${where}.` : `Took the place off ${named(images)}.`, undo);

@@ -3,10 +3,12 @@
 import { form, request, signIn, upload } from "./api.js";
 import { el } from "./dom.js";
 import { ACCEPT } from "./intake.js";
-import { labelInput } from "./labels.js";
+import { knownLabel, labelInput } from "./labels.js";
 import { Route } from "./route.js";
-import { announceChange } from "./server.js";
+import { announceChange, mayI } from "./server.js";
 import { toast } from "./toast.js";
+
+const ONLY_READS = "That token only reads. Editing needs the one that writes.";
 
 export const field = (name, ...control) => el("label.field", el("span", name), ...control);
 
@@ -26,7 +28,8 @@ export function ask(title, fields, action, submit, { heedsSignal = false } = {})
       await submit(Object.fromEntries(new FormData(event.target)), stopper.signal);
       dialog.close();
     } catch (error) {
-      fault.textContent = error.message;
+      if (dialog.open) fault.textContent = error.message;
+      else if (error.name !== "AbortError") toast(error.message); // Back has closed it
     }
     button.disabled = cancel.disabled = false;
   }
@@ -53,7 +56,7 @@ export function askForToken() {
   ];
   ask("Enter the token", fields, "Unlock", async ({ token }) => {
     await signIn(token);
-    announceChange();
+    announceChange().then(() => mayI("write") || toast(ONLY_READS));
   });
 }
 

@@ -1,11 +1,16 @@
-// One gesture does one thing. The second click of a double click would land on whatever the first has put there.
+// Double clicks, double taps and swipes. One gesture does one thing.
 
 // Not every browser counts taps, as all count clicks. A tap this soon after another, and this near, is its second.
 const DOUBLE_TAP_MS = 400;
 const DOUBLE_TAP_PX = 32;
 // These are meant to be pressed again and again, or have their own use for a double click.
 const REPEATABLE = ".repeatable, .leaflet-control-zoom a, .map, video, input:not([type=checkbox])";
+// A swipe goes this far across, and at most half as far up or down.
+const SWIPE_PX = 50;
+// A drag this near a player's foot is on its controls.
+const CONTROLS_PX = 72;
 
+/** The second click of a double click would land on whatever the first has put there. */
 export function ignoreSecondClicks() {
   let [last, isTouch, isIgnored] = [null, false, false];
 
@@ -39,4 +44,21 @@ export function ignoreSecondClicks() {
 function swallow(event) {
   event.preventDefault();
   event.stopImmediatePropagation();
+}
+
+/** Calls `step(1)` when one finger swipes left over `node`, and `step(-1)` when it swipes right. */
+export function onSwipe(node, step) {
+  let start = null;
+  function ontouchstart({ touches, target }) {
+    const isOnControls = target.matches("video") && target.getBoundingClientRect().bottom - touches[0].clientY < CONTROLS_PX;
+    // On a magnified page, a finger pans.
+    start = touches.length === 1 && !isOnControls && visualViewport.scale <= 1 ? touches[0] : null;
+  }
+  function ontouchend({ changedTouches: [end] }) {
+    if (!start) return;
+    const [across, down] = [end.clientX - start.clientX, end.clientY - start.clientY];
+    if (Math.abs(across) > Math.max(SWIPE_PX, 2 * Math.abs(down))) step(-Math.sign(across));
+  }
+  node.addEventListener("touchstart", ontouchstart, { passive: true });
+  node.addEventListener("touchend", ontouchend);
 }

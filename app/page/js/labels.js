@@ -47,6 +47,18 @@ export async function findNames(kind, text) {
 export const findLabels = (text) => findNames("label", text);
 export const findTags = (text) => findNames("tag", text);
 
+/**
+ * What is typed as a label, or null. One that the collection has in another case is spelt as it is there,
+ * unless only the `relabelled` images have it: that is how its spelling is changed.
+ */
+export async function knownLabel(typed, relabelled = []) {
+  const text = typed.normalize().trim();
+  if (!text) return null;
+  const isKept = ({ label, images }) => images > relabelled.filter((it) => it.label === label).length;
+  const same = (await findLabels(text)).filter(({ label }) => label.toLowerCase() === text.toLowerCase());
+  return same.some(({ label }) => label === text) ? text : (same.find(isKept)?.label ?? text);
+}
+
 /** A text box that suggests labels, and its list of suggestions. Both go into the page. */
 export function labelInput(attributes) {
   const list = el("datalist", { id: `labels-${++lists}` });

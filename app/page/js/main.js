@@ -56,13 +56,13 @@ function render() {
 
   const [last, arriving] = [shown, shown?.key !== key];
   if (arriving) {
-    if (last) last.scroll = scrollY;
-    shown = (returning && kept.get(key)) || { key, scroll: 0, ...makeView(route.beneath) };
+    if (last) last.scrolls = scrollsIn(last.node);
+    shown = (returning && kept.get(key)) || { key, scrolls: [[window, 0, 0]], ...makeView(route.beneath) };
     kept.delete(key);
     kept.set(key, shown);
     if (kept.size > KEPT_VIEWS) kept.delete(kept.keys().next().value);
     fill($("main"), shown.node);
-    scrollTo(0, shown.scroll);
+    for (const [scroller, x, y] of shown.scrolls) scroller.scrollTo(x, y);
     dressBar(route);
   }
   if (shown.href !== route.beneath.href) {
@@ -73,6 +73,19 @@ function render() {
   // The address keeps the picture, which opens once the token is given.
   syncViewer(isLocked(route) ? route.beneath : route, shown.query);
   if (arriving && last) $("main").focus({ preventScroll: true });
+}
+
+/** An element forgets how far it was scrolled when it leaves the page. */
+function scrollsIn(node) {
+  const scrolled = [...node.querySelectorAll("*")].filter((it) => it.scrollTop || it.scrollLeft);
+  return [[window, 0, scrollY], ...scrolled.map((it) => [it, it.scrollLeft, it.scrollTop])];
+}
+
+/** For "Try again", where a view could not even be made. */
+function remakeView() {
+  kept.delete(shown.key);
+  shown = null;
+  render();
 }
 
 function refreshIfStale() {
@@ -163,6 +176,11 @@ allowSelection($("main"));
 onNews(followServer);
 onChange(followChange);
 onLostToken(() => toast("The server has a new token.", { label: "Enter it", run: askForToken }));
+addEventListener("remake", remakeView);
+// The viewer alone is in the address. Any other dialog belongs to where it was opened.
+addEventListener("popstate", () => {
+  for (const dialog of document.querySelectorAll("dialog[open]:not(.viewer)")) dialog.close();
+});
 addEventListener("hashchange", ({ oldURL }) => {
   if (hasTokenLink()) takeToken(new URL(oldURL).hash).then(announceChange);
   else if (shown) render();

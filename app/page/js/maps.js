@@ -3,7 +3,6 @@
 import { get } from "./api.js";
 import { el } from "./dom.js";
 import { filtersOf } from "./filters.js";
-import { number } from "./format.js";
 import { degreesAcross, degreesOf, positionOf } from "./geography.js";
 import { landLayer } from "./land.js";
 import { server } from "./server.js";
@@ -14,14 +13,17 @@ const MAX_ZOOM = 20;
 const MAX_TILE_ZOOM = 18;
 // Photos within this many metres of each other cannot be told apart by their GPS tags.
 const ONE_SPOT_M = 5;
-const WORLD = [-170, -55, 170, 72];
+export const WORLD = [-170, -55, 170, 72];
 
 let leaflet;
 
 function loadLeaflet() {
   const load = (tag, attributes) =>
     new Promise((onload, reject) => {
-      const onerror = () => reject(new Error("The map could not be loaded. Reload the page."));
+      function onerror() {
+        leaflet = null;
+        reject(new Error("The map could not be loaded. Check that the server is still running."));
+      }
       document.head.prepend(el(tag, { ...attributes, onload, onerror }));
     });
   leaflet ??= Promise.all([
@@ -34,7 +36,7 @@ function loadLeaflet() {
 /** Leaflet takes a string for HTML: hand it elements, never users' text. */
 export async function createMap(container, options) {
   const L = await loadLeaflet();
-  const map = L.map(container, { minZoom: 1, maxZoom: MAX_ZOOM, worldCopyJump: true, ...options });
+  const map = L.map(container, { minZoom: 0, maxZoom: MAX_ZOOM, worldCopyJump: true, ...options });
   map.attributionControl.setPrefix("Leaflet");
   const attribution = el("span", {}, server.tile_credit).innerHTML;
   if (server.tile_url) {
@@ -54,28 +56,6 @@ export const closestZoom = () => 16;
 /** Whether no zoom would part what `bounds` holds. */
 export const isOneSpot = (map, bounds) =>
   map.getZoom() === MAX_ZOOM || bounds.getSouthWest().distanceTo(bounds.getNorthEast()) <= ONE_SPOT_M;
-
-/** `image` stands for `photos` of them. */
-export function photoMarker(position, image, title, side, photos) {
-  const badge = photos > 1 && el("span.badge", { "aria-hidden": "true" }, number(photos));
-  const html = el("span.pin", el("img", { src: image.thumbnail_url, alt: title }), badge);
-  const icon = L.divIcon({ html, className: "", iconSize: [side, side] });
-  return L.marker(position, { title, icon, riseOnHover: true });
-}
-
-/** Gives a function that marks the clusters in view, of the images that pass a route's filters. */
-export function clusterLayer(map, markerOf) {
-  const markers = L.layerGroup().addTo(map);
-  let stopper;
-  return async (route) => {
-    stopper?.abort();
-    stopper = new AbortController();
-    const zoom = map.getZoom() - 1; // a coarser grid, which leaves some map between the markers
-    const { clusters } = await get("map", { ...filtersOf(route), bbox: areaOf(map), zoom }, stopper.signal);
-    markers.clearLayers();
-    for (const it of clusters) markerOf(it, positionOf(it, map.getCenter().lng)).addTo(markers);
-  };
-}
 
 /** The `area` filter for just what the map shows. */
 export const areaOf = (map) =>

@@ -1,7 +1,7 @@
 // An image at its best: the thumbnail at once, then the preview, then a player if the browser can play it.
 
 import { originalOf, request } from "./api.js";
-import { el, fill } from "./dom.js";
+import { el, fill, retry } from "./dom.js";
 import { nameOf } from "./format.js";
 import { mayI } from "./server.js";
 
@@ -54,7 +54,13 @@ export function mediaOf(image, signal, explain) {
     signal.addEventListener("abort", () => (video.removeAttribute("src"), video.load()));
   }
 
-  load().catch((error) => signal.aborted || explain(error.message, error.status === 404));
+  function start() {
+    const again = () => (explain("", false), start());
+    const fail = (error) => explain([error.message, " ", retry(error, again)], error.status === 404);
+    load().catch((error) => signal.aborted || fail(error));
+  }
+
+  start();
   return node;
 }
 

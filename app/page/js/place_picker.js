@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { el, fill } from "./dom.js";
 import { degrees } from "./format.js";
 import { field } from "./forms.js";
-import { createMap } from "./maps.js";
+import { WORLD, boundsOf, createMap } from "./maps.js";
 
 const TOWN_ZOOM = 9;
 const ANGLE = String.raw`([-+−]?\d+(?:\.\d+)?)°?\s*`;
@@ -22,7 +22,7 @@ async function spotsOf(text) {
 }
 
 /** The `fields` of a form, and the `location()` that they stand for: null if they are empty. */
-export function placePicker(value) {
+export function placePicker(name, value) {
   const towns = el("datalist", { id: "towns" });
   const attributes = { name: "place", value, list: towns.id, autocomplete: "off", placeholder: "Lisbon" };
   const input = el("input", { ...attributes, oninput: preview, onfocus: () => input.select() });
@@ -31,7 +31,7 @@ export function placePicker(value) {
 
   const made = createMap(canvas).then(({ L, map }) => {
     const dot = L.circleMarker([0, 0], { radius: 7, className: "chosen-spot", interactive: false });
-    map.invalidateSize().setView([25, 0], 1);
+    map.invalidateSize().fitBounds(boundsOf(WORLD), { animate: false });
     map.on("click", ({ latlng }) => {
       input.value = degrees({ lat: latlng.lat, lon: latlng.wrap().lng });
       fill(meaning, "The spot that you clicked.");
@@ -65,7 +65,7 @@ export function placePicker(value) {
 
   preview();
   return {
-    fields: [field("Town, or latitude and longitude (empty for none)", input, towns), meaning, canvas],
+    fields: [field(name, input, towns), meaning, canvas],
     location,
   };
 }

@@ -58,6 +58,7 @@ export class ReviewQueue {
         decision.undo = await (accepted ? TOPICS[this.topic].accept(finding) : this.#reject(finding));
       } catch (error) {
         this.decided = this.decided.filter((it) => it !== decision);
+        this.#putBack(finding);
         throw error;
       }
     });
@@ -65,9 +66,22 @@ export class ReviewQueue {
 
   undo() {
     const decision = this.decided.pop();
-    this.waiting.unshift(decision.finding);
-    this.choose(decision.finding);
-    return this.#write(() => decision.undo?.());
+    this.#putBack(decision.finding);
+    return this.#write(async () => {
+      try {
+        await decision.undo?.();
+      } catch (error) {
+        this.decided.push(decision);
+        this.waiting = this.waiting.filter((it) => it !== decision.finding);
+        this.choose(this.#near(0));
+        throw error;
+      }
+    });
+  }
+
+  #putBack(finding) {
+    this.waiting = [finding, ...this.waiting.filter((it) => it !== finding)];
+    this.choose(finding);
   }
 
   #near(index) {

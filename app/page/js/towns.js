@@ -21,6 +21,7 @@ export function showTowns(L, map) {
   map.attributionControl.addAttribution("GeoNames");
   let stopper;
 
+  map.on("pinned", () => dodgePins(map.getContainer()));
   map.on("moveend", async () => {
     stopper?.abort();
     const { signal } = (stopper = new AbortController());
@@ -47,12 +48,32 @@ export function showTowns(L, map) {
         L.marker(position, { icon, interactive: false, keyboard: false, pane: "shadowPane" }).addTo(names);
       }
     }
+    dodgePins(map.getContainer());
     const pointedTo = outside.slice(0, Math.max(0, SIGNPOSTS - taken.length));
     fill(
       signposts,
       pointedTo.map((town) => signpost({ lat, lon }, town)),
     );
   });
+}
+
+/** A name that a pin would cover goes beneath that pin, or is left out if it has no room there either. */
+function dodgePins(container) {
+  const boxOf = (element) => element.getBoundingClientRect();
+  const taken = [...container.querySelectorAll(".pin, .pin .badge, .spot")].map(boxOf);
+  const coverOf = ({ left, right, top, bottom }) =>
+    taken.find((it) => it.left < right && left < it.right && it.top < bottom && top < it.bottom);
+  for (const name of container.querySelectorAll(".town span")) {
+    name.style.translate = "";
+    const [box, cover] = [boxOf(name), coverOf(boxOf(name))];
+    if (cover) {
+      const across = (cover.left + cover.right - box.left - box.right) / 2;
+      name.style.translate = `${across}px ${cover.bottom + 1 - box.top}px`;
+    }
+    const hasRoom = !coverOf(boxOf(name));
+    name.parentNode.style.visibility = hasRoom ? "" : "hidden";
+    if (hasRoom) taken.push(boxOf(name));
+  }
 }
 
 function signpost(from, town) {

@@ -2,10 +2,11 @@
 
 import { get, originalOf } from "./api.js";
 import { verdictOn } from "./comparison.js";
-import { el, failure, fill, icon, iconButton, notice } from "./dom.js";
+import { el, failure, fill, icon, iconButton, notice, retry } from "./dom.js";
 import { deleteImages, fateOf, unlockTo } from "./editors.js";
 import { factsOf } from "./facts.js";
 import { nameOf } from "./format.js";
+import { onSwipe } from "./gestures.js";
 import { onKeys } from "./keys.js";
 import { mediaOf } from "./media.js";
 import { redraw } from "./redraw.js";
@@ -37,6 +38,7 @@ let stopper = new AbortController();
 let open = null;
 
 onKeys(dialog, { ArrowLeft: () => step(-1), ArrowRight: () => step(1), Delete: remove });
+onSwipe(stage, step);
 onTilesChange(orient);
 onChange(refresh);
 
@@ -61,14 +63,14 @@ export async function syncViewer(route, query) {
     const known = imageOf.get(tileOf(open.id));
     await show(known?.frame === Number(frame ?? 0) ? known : await fetchImage(signal), signal);
   } catch (error) {
-    if (!signal.aborted) showFault(error);
+    if (!signal.aborted) showFault(error, () => syncViewer(route, query));
   }
 }
 
 const fetchImage = (signal) => get(`images/${open.id}`, { frame: open.frame }, signal);
 
 function onclose() {
-  if (dialog.open || !Route.current().params.open) return; // the address closed it
+  if (dialog.open || !open) return; // the address closed it, or a lock, which leaves the address as it is
   // Going back leaves no trace of the picture in the history, but a link opened afresh has nowhere to go back to.
   if (history.state?.overView) history.back();
   else Route.current().beneath.replace();
@@ -122,9 +124,9 @@ async function refresh() {
   }
 }
 
-function showFault(error) {
+function showFault(error, again) {
   title.textContent ||= "Image";
-  if (error.status !== 404) return fill(verdict, failure(error));
+  if (error.status !== 404) return fill(verdict, failure(error, retry(error, again)));
   open.image = null;
   for (const part of [caveat, verdict, facts, actions, words]) fill(part);
   const trash = mayI("read") && el("a.button", { href: new Route("trash").href }, "Look in the trash");

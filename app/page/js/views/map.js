@@ -1,19 +1,11 @@
 // The collection on a map, beside the photos in view.
 
-import { el, failure, fill, notice } from "../dom.js";
+import { el, failure, fill, notice, retry } from "../dom.js";
 import { chipsOf, filterParams, filtersOf } from "../filters.js";
 import { count } from "../format.js";
 import { degreesOf } from "../geography.js";
-import {
-  areaOf,
-  boundsOf,
-  closestZoom,
-  clusterLayer,
-  createMap,
-  isOneSpot,
-  photoMarker,
-  showCollection,
-} from "../maps.js";
+import { areaOf, boundsOf, closestZoom, createMap, isOneSpot, showCollection } from "../maps.js";
+import { clusterLayer } from "../pins.js";
 import { Route, queryString } from "../route.js";
 import { searchBox } from "../search_box.js";
 import { server } from "../server.js";
@@ -49,25 +41,29 @@ class Atlas {
       : "Zoom out, or move the map.";
     fill(this.#remark, images === 0 && notice("Nothing here", advice));
   });
+  #canvas = el("div");
   #route = null;
+  /** A promise of the map. */
+  #made = null;
   #pin;
   /** The `at` that the map has. */
   #placed;
 
   constructor() {
-    const canvas = el("div.map", { role: "group", "aria-label": "Map of the collection" });
     const heading = el("header.heading", this.#title, this.#total, this.#allInView);
     const found = el("div.found", this.#box.node, heading, this.#remark, this.#timeline.node);
-    this.node = el("div.atlas", canvas, found);
-    this.made = createMap(canvas).then(({ map }) => {
-      this.#pin = clusterLayer(map, (cluster, position) =>
-        photoMarker(position, cluster.image, count(cluster.count, "image"), PIN, cluster.count).on(
-          "click keypress",
-          () => choose(map, cluster),
-        ),
-      );
-      return map.on("moveend", () => this.#moved(map));
+    this.node = el("div.atlas", this.#canvas, found);
+  }
+
+  async #make() {
+    const canvas = el("div.map", { role: "group", "aria-label": "Map of the collection" });
+    this.#canvas.replaceWith((this.#canvas = canvas));
+    const { map } = await createMap(canvas).catch((error) => {
+      this.#made = null;
+      throw error;
     });
+    this.#pin = clusterLayer(map, PIN, (cluster) => choose(map, cluster));
+    return map.on("moveend", () => this.#moved(map));
   }
 
   update(route) {
@@ -96,9 +92,9 @@ class Atlas {
   }
 
   #withMap(work) {
-    return this.made
-      .then(work)
-      .catch((error) => error.name === "AbortError" || fill(this.#remark, failure(error)));
+    const again = () => fill(this.#remark) && this.update(this.#route);
+    const showFault = (error) => fill(this.#remark, failure(error, retry(error, again)));
+    return (this.#made ??= this.#make()).then(work).catch(showFault);
   }
 
   #moved(map) {
@@ -113,10 +109,16 @@ class Atlas {
 }
 
 /** Fits the map to a cluster's photos, or opens them where no zoom would part them. */
-function choose(map, { count: photos, bbox, image }) {
-  const [route, bounds] = [Route.current(), boundsOf(bbox, map.getCenter().lng)];
+function choose(map, { image, photos, bounds }) {
+  const route = Route.current();
   if (photos === 1) return route.opening(image).go();
-  if (!isOneSpot(map, bounds)) return map.fitBounds(bounds, { padding: [PIN, PIN] });
+  if (!isOneSpot(map, bounds)) {
+    const zoom = Math.max(map.getBoundsZoom(bounds, false, L.point(2 * PIN, 2 * PIN)), map.getZoom() + 1);
+    const middle = map.project(bounds.getSouthWest()).add(map.project(bounds.getNorthEast())).divideBy(2);
+    return route.with({ at: atOf(map.unproject(middle).wrap(), zoom) }).go();
+  }
   const at = map.getZoom() < closestZoom() ? atOf(bounds.getCenter().wrap(), closestZoom()) : route.params.at;
-  route.with({ at, spot: bbox.join() }).opening(image).go();
+  // A centimetre wider, so that no rounding leaves a photo out.
+  const spot = degreesOf(bounds.toBBoxString()).map((edge, index) => (edge + (index < 2 ? -1e-7 : 1e-7)).toFixed(8));
+  route.with({ at, spot: spot.join() }).opening(image).go();
 }

@@ -93,11 +93,11 @@ class Desk {
   }
 
   decide(accepted) {
-    if (this.queue.current && mayI("write")) this.#follow(this.queue.decide(accepted));
+    if (this.queue.current && mayI("write")) this.#follow(this.queue.decide(accepted), "Not saved.");
   }
 
   undo() {
-    if (this.queue.decided.length) this.#follow(this.queue.undo());
+    if (this.queue.decided.length) this.#follow(this.queue.undo(), "Not undone.");
   }
 
   step(by) {
@@ -105,8 +105,8 @@ class Desk {
     this.queue.choose(waiting[waiting.indexOf(current) + by] ?? current);
   }
 
-  #follow(change) {
-    change.catch((error) => toast(error.message)).then(() => this.load());
+  #follow(change, ifFailed) {
+    change.catch((error) => toast(`${ifFailed} ${error.message}`)).then(() => this.load());
   }
 
   #draw() {
@@ -117,14 +117,15 @@ class Desk {
     this.#drawStrip();
     const notes = review.notes.map((note) => el("p.muted", note));
     const lack = this.topic.lack?.(server.info);
-    if (review.fault) fill(this.#notes, failure(new Error(review.fault)));
+    const again = el("button", { onclick: () => this.load(true) }, "Try again");
+    if (review.fault) fill(this.#notes, failure(new Error(review.fault), again));
     else if (lack && !current) fill(this.#notes, notice(...lack));
     else fill(this.#notes, !current && !review.work && this.#nothing(), notes);
   }
 
   #drawState() {
     const { review, left, decided, topic, ofRejected } = this.queue;
-    const { work, outdated, fault, rejected } = review;
+    const { work, outdated, rejected } = review;
     const say = (node, text) => (fill(node, text).hidden = !text);
     const last = decided.at(-1);
     say(this.#left, left > 0 && `${number(left)} ${ofRejected ? "rejected" : "to review"}`);
@@ -136,7 +137,7 @@ class Desk {
     );
     this.#other.href = new Route("review", { topic, rejected: ofRejected ? null : 1 }).href;
     this.#undo.hidden = !last;
-    this.#again.hidden = Boolean(work) || !(outdated || fault);
+    this.#again.hidden = Boolean(work) || !outdated;
     this.#state.hidden = false;
   }
 

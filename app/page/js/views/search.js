@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { classCard } from "../class_card.js";
-import { el, failure, fill, notice } from "../dom.js";
+import { el, failure, fill, notice, retry } from "../dom.js";
 import { NO_FILTERS, asKeywords, chipsOf, filterParams, filtersOf } from "../filters.js";
 import { number } from "../format.js";
 import { pickButton } from "../intake.js";
@@ -24,6 +24,8 @@ const MODES = [
 // Of the images whose names have a sentence's words. Browse has the rest.
 const NAMED = 12;
 
+const remakeView = () => dispatchEvent(new Event("remake"));
+
 export function searchView(route) {
   const node = el("div", el("h1.unseen", "Results"));
   const query = queryAt(route);
@@ -36,11 +38,11 @@ export function searchView(route) {
       show(made.node);
       // A file that cannot be shown cannot be searched either.
       found.picture?.catch((error) =>
-        made.node.replaceWith(failure(error, pickButton("Choose another file"))),
+        made.node.replaceWith(failure(error, retry(error, remakeView), pickButton("Choose another file"))),
       );
       return made;
     },
-    (error) => show(failure(error, pickButton("Choose a file"))),
+    (error) => show(failure(error, retry(error, remakeView), pickButton("Choose a file"))),
   );
   return {
     node,

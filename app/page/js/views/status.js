@@ -2,7 +2,7 @@
 
 import { progressOf } from "../activity.js";
 import { get } from "../api.js";
-import { el, failure, fill } from "../dom.js";
+import { el, failure, fill, retry } from "../dom.js";
 import { count } from "../format.js";
 import { passProgress } from "../passes.js";
 import { server } from "../server.js";
@@ -51,7 +51,7 @@ export function statusView() {
         ),
       );
     } catch (error) {
-      fill(troubles, failure(error));
+      fill(troubles, failure(error, retry(error, refresh)));
     }
   }
 
