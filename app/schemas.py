@@ -355,6 +355,37 @@ class Work(BaseModel):
     total: int = Field(description="Zero where the stage cannot be counted.")
 
 
+class Images(BaseModel):
+    images: list[Image]
+
+
+class ImageCluster(BaseModel):
+    id: int = Field(description="That of its most typical image.")
+    name: str | None = Field(description="From the list of everyday things, where one fits. It needs SigLIP.")
+    size: int
+    images: list[Image] = Field(description="Most typical first.")
+
+
+class Clusters(BaseModel):
+    clusters: list[ImageCluster] = Field(description="Largest first.")
+    left_out: int = Field(description="The images that pass the filters and are in no cluster.")
+    work: Work | None = Field(description="Until this is null, ask again: newer clusters are on their way.")
+
+
+class LayoutPoint(BaseModel):
+    id: int
+    x: float = Field(description="From 0 to 1, as `y` is. Only nearness has a meaning.")
+    y: float
+    cluster: int | None = Field(description="Its cluster's `id`.")
+    label: str | None
+
+
+class Layout(BaseModel):
+    points: list[LayoutPoint]
+    total: int = Field(description="The images that pass the filters. Of many, only a sample has points.")
+    work: Work | None = Field(description="As for the clusters.")
+
+
 class Trouble(BaseModel):
     path: str
     reason: str

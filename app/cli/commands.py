@@ -11,6 +11,7 @@ from app.cli import (
     audit,
     browse,
     care,
+    clusters,
     demo,
     duplicates,
     evaluate,
@@ -32,6 +33,7 @@ cli.command()(demo.demo)
 cli.command()(index.index)
 cli.command()(serve.serve)
 cli.command()(duplicates.duplicates)
+cli.command()(clusters.clusters)
 cli.command()(audit.audit)
 cli.command()(ask.search)
 cli.command()(objects.objects)

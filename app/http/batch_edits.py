@@ -41,10 +41,9 @@ class Restorations(BaseModel):
     not_restored: list[int] = Field(description="Restoring one of these alone either works or says why not.")
 
 
-class Change(Remarks):
+class Edit(Remarks):
     """A field that is left out stays as it is, and null clears it."""
 
-    id: Id
     add_tags: TagList = Field([], description="To those that it has.")
     remove_tags: TagList = Field([], description="In any case.")
     reset: list[Amendable] = Field(
@@ -53,14 +52,22 @@ class Change(Remarks):
 
     @model_validator(mode="after")
     def _says_each_thing_once(self) -> Self:
-        touched = [*self.fields, *self.reset, *["tags"] * bool(self.add_tags or self.remove_tags)]
-        if len(set(touched)) < len(touched):
+        if len(set(self.touched)) < len(self.touched):
             raise ValueError("it changes one field in two ways")
         return self
 
     @property
-    def amendment(self) -> Amendment:
-        return Amendment(self.id, self.description, self.fields, self.reset, self.add_tags, self.remove_tags)
+    def touched(self) -> list[str]:
+        return [*self.fields, *self.reset, *["tags"] * bool(self.add_tags or self.remove_tags)]
+
+    def amendment(self, image_id: int) -> Amendment:
+        return Amendment(image_id, self.description, self.fields, self.reset, self.add_tags, self.remove_tags)
+
+
+class Change(Edit):
+    """An edit of one image."""
+
+    id: Id
 
 
 class Changes(BaseModel):
@@ -104,7 +111,7 @@ async def patch_by_filter(call: Call, parameters: Filtering, patch: Patch) -> Up
 @router.post("/api/batch/correct", **_EDITING)
 async def correct_each(call: Call, body: Changes) -> Changed:
     """Label, place, date or tag images."""
-    amendments = [it.amendment for it in body.changes]
+    amendments = [it.amendment(it.id) for it in body.changes]
     done = await call.workload.edit(lambda: amend_each(call.collection, amendments))
     found = {it.record.id for it in done}
     return Changed(

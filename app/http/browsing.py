@@ -10,12 +10,13 @@ from app.answers.trash import list_trash
 from app.http.access import Access
 from app.http.descriptions import ExternalId
 from app.http.guard import Call, GuardedRoute, needs
-from app.http.parameters import MOST_RESULTS, Filtering, Frame, ImageId, Paging, Whole
+from app.http.parameters import MOST_RESULTS, ExampleId, Filtering, Frame, ImageId, Paging, Whole
 from app.schemas import (
     FolderCount,
     Folders,
     Image,
     ImagePage,
+    Images,
     Info,
     LabelCount,
     Labels,
@@ -47,6 +48,14 @@ def images(call: Call, parameters: Paging) -> ImagePage:
     page = browse(call.catalogue, call.masks, parameters.filters(call.caller), parameters.sort, *place)
     call.conceal(page.images)
     return page
+
+
+@router.get("/api/batch/images", **needs(Access.READ))
+def images_by_id(
+    call: Call, ids: Annotated[list[ExampleId], Query(alias="id", max_length=MOST_RESULTS)]
+) -> Images:
+    """The images with these ids, in this order. Those that are gone are left out."""
+    return Images(images=[Image.of(it) for it in records.by_ids(call.catalogue, ids)])
 
 
 @router.get("/api/timeline", **needs(Access.READ))

@@ -16,6 +16,7 @@ from starlette.types import Receive, Scope, Send
 from app.answers.engine import Engine
 from app.answers.live_engine import LiveEngine
 from app.audit.review import Reviews
+from app.explore.explorer import Explorer
 from app.http.access import Access, Caller, Gate
 from app.http.errors import documented
 from app.http.private_labels import PrivateLabels, is_folder_name
@@ -46,6 +47,7 @@ class Service:
     reviews: Reviews
     samples: Path | None
     private_labels: PrivateLabels = field(default_factory=PrivateLabels)
+    explorer: Explorer = field(default_factory=Explorer)
 
 
 @dataclass(frozen=True)

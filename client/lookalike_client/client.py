@@ -1,6 +1,7 @@
 """The questions that a server answers, and the changes that it takes."""
 
 import json
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from datetime import date
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Body = TypeVar("Body", bound=BaseModel)
+Pending = TypeVar("Pending", bodies.Clusters, bodies.Layout)
 Region = tuple[int, int, int, int]
 Key = int | str
 """An image's id, or as text its external_id."""
@@ -28,6 +30,7 @@ Key = int | str
 # The most that the server takes in one request.
 PAGE = 500
 DELETIONS = 1000
+POLL_EVERY_S = 0.5
 
 
 class Filters(TypedDict, total=False):
@@ -253,6 +256,34 @@ class Client:
         """Of a group's images, `keep` only one, `keep_too` a spare one, or keep all. With none, undo the choice."""
         body = {"images": list(images), "keep": keep, "keep_too": keep_too, "not_copies": not_copies}
         self._connection.request("POST", "api/duplicates/choices", json=body)
+
+    def clusters(self, **filters: Unpack[Filters]) -> list[bodies.ImageCluster]:
+        """The images that pass, grouped by what they show: largest cluster first, and most typical image first."""
+        found = self._when_done(bodies.Clusters, "api/clusters", {**filters, "limit": PAGE}).clusters
+        for cluster in found:
+            for offset in range(PAGE, cluster.size, PAGE):
+                options = {**filters, "limit": PAGE, "offset": offset}
+                cluster.images += self._ask(
+                    bodies.ImageCluster, "GET", f"api/clusters/{cluster.id}", options
+                ).images
+        return found
+
+    def update_cluster(
+        self, cluster_id: int, change: Mapping[str, Any], **filters: Unpack[Filters]
+    ) -> bodies.Updates:
+        """`{"label": "cat"}` or `{"add_tags": ["pets"]}` for a whole cluster, with the filters that found it."""
+        answer = self._connection.request("PATCH", f"api/clusters/{cluster_id}", filters, json=dict(change))
+        return bodies.Updates.model_validate_json(answer)
+
+    def layout(self, **filters: Unpack[Filters]) -> bodies.Layout:
+        """A point in the plane for each of up to 20,000 images, near its look-alikes."""
+        return self._when_done(bodies.Layout, "api/layout", filters)
+
+    def _when_done(self, kind: type[Pending], path: str, options: Mapping[str, Any]) -> Pending:
+        """Ask until the server's work in the background is over."""
+        while (answer := self._ask(kind, "GET", path, options)).work:
+            time.sleep(POLL_EVERY_S)
+        return answer
 
     def _ask(
         self,

@@ -133,7 +133,7 @@ def rebuild(builder: Builder, derivations: Sequence[Derivation[Any]], afresh: bo
     collection, catalogue = builder.collection, builder.collection.catalogue
     afresh = afresh or not is_whole(collection)
     for derivation in derivations:
-        with _publishing(collection):
+        with publishing(collection):
             if catalogue.is_superseded:  # the conversion has brought everything up to date
                 return
             if afresh or stale(catalogue, [derivation]):
@@ -156,7 +156,8 @@ def _pieces(catalogue: Catalogue, key: str) -> dict[str, Piece]:
 
 
 @contextmanager
-def _publishing(collection: Collection) -> Iterator[None]:
+def publishing(collection: Collection) -> Iterator[None]:
+    """Hold the publish lock, and afterwards remove the directories that no piece names."""
     with collection.lock("publish"):
         try:
             yield

@@ -57,11 +57,15 @@ class Masks:
 
     def selection(self, filters: Filters) -> Selection:
         """The images that pass. Call it within a transaction."""
+        return Selection(*self.columns(filters, "file_id", "taken"))
+
+    def columns(self, filters: Filters, *names: str) -> list[Ints]:
+        """Columns of `Pairs`, for the first frame of each image that passes. Call it within a transaction."""
         pairs = self._current_pairs()
         rows = pairs.passing(self._catalogue, filters.condition(self._catalogue)) & (
             pairs.columns["frame"] == 0
         )
-        return Selection(pairs.columns["file_id"][rows], pairs.columns["taken"][rows])
+        return [pairs.columns[name][rows] for name in names]
 
     def _current_pairs(self) -> Pairs:
         self._pairs = pairs = Pairs.current(self._catalogue, self._pairs)

@@ -1,0 +1,1 @@
+"""Seeing what a collection holds: its clusters and its layout."""

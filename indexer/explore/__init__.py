@@ -1,0 +1,1 @@
+"""Overviews: the clusters and the layout of a collection, or of what passes a filter."""
