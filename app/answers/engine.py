@@ -11,7 +11,7 @@ from typing import BinaryIO
 import numpy as np
 
 from app.answers.compare import compare
-from app.answers.derivations import DERIVATIONS, refresh
+from app.answers.derivations import DERIVATIONS, rebuild_after_migration
 from app.classification.classify import classify
 from app.classification.naming import name
 from app.geo.geocode import geocode
@@ -51,8 +51,7 @@ class Engine:
     def __init__(
         self, collection: Collection, scheduler: str | None = None, model_threads: int | None = None
     ) -> None:
-        if collection.catalogue.get("migrated"):  # which may have dropped pieces that the answers need
-            refresh(collection, usable_cores())
+        rebuild_after_migration(collection, usable_cores())
         self._searchers = None
         if scheduler:
             from indexer.cluster.segments import DaskSearchers

@@ -16,7 +16,7 @@ from app.stages import timed
 from indexer.filters.filters import EVERYTHING
 from indexer.indexes.snapshot import Snapshot
 from indexer.passes.siglip import store
-from indexer.passes.siglip.index import TEXT, WINDOWS
+from indexer.passes.siglip.index import READ_FOR_A_SENTENCE, TEXT, WINDOWS
 from models.arrays import Floats, Ints, Mask, among, largest
 from models.matching.evidence import probability
 from models.siglip.exclusion import split_exclusions
@@ -66,7 +66,9 @@ def _best_of(snapshot: Snapshot, query: SentenceQuery, allowed: Mask) -> list[Ma
     lookups, indexes = query.lookups(), filter(None, (snapshot.piece(TEXT), snapshot.piece(WINDOWS)))
     count = max(SHORTLIST // len(lookups), TAKEN)
     candidates = [
-        index.shortlist(vector, allowed, count).frame_ids for index in indexes for vector in lookups
+        index.shortlist(vector, allowed, count, READ_FOR_A_SENTENCE // len(lookups)).frame_ids
+        for index in indexes
+        for vector in lookups
     ]
     frame_ids, pictures = _stored_windows(snapshot, np.unique(np.concatenate(candidates)))
     totals = query.log_odds(snapshot.catalogue.preset.tuning["sentences"], pictures)

@@ -4,6 +4,7 @@ import io
 import random
 import shutil
 import time
+from collections import Counter
 from itertools import pairwise
 from unittest.mock import patch
 
@@ -14,11 +15,11 @@ from app.answers.derivations import refresh
 from app.answers.engine import Engine
 from app.duplicates.groups import duplicates as find_duplicates
 from benchmarks import sets
-from benchmarks.scale.distractors import FOLDER, Distractors, hide, text_vectors_like, top_up
+from benchmarks.scale.distractors import FOLDER, Distractors, hide, top_up
 from benchmarks.scale.gauges import costs, files_in
-from benchmarks.scale.queries import TARGETS, in_quarters
+from benchmarks.scale.queries import DESCRIBED, TARGETS, in_quarters
 from indexer.catalogue import contents, derived, edits, file_rows
-from indexer.catalogue.collection import Collection
+from indexer.catalogue.collection import CATALOGUE, Collection
 from indexer.catalogue.derived import Builder
 from indexer.catalogue.folders import FolderOptions
 from indexer.description import Description
@@ -26,10 +27,7 @@ from indexer.duplicates.pair_store import DIRECTORY
 from indexer.filters import store as filtered
 from indexer.indexes.picture_index import SEGMENTS
 from indexer.indexes.vocabulary import Vocabulary
-from indexer.passes import runner
 from indexer.passes.siglip import SIGLIP
-from indexer.passes.siglip import store as text_vectors
-from indexer.passes.siglip.model import TextModel
 from indexer.scanning.listing import Entry, Listing
 from indexer.sync.plan import make_plan
 from indexer.sync.sources import Source
@@ -38,18 +36,17 @@ from indexer.threads import usable_cores
 from tests.samples.copies import cropped, scaled
 
 BACKGROUND = ("world", "london", "caltech", "scene15")
-BYTES_AN_IMAGE = 42_000
+BYTES_AN_IMAGE = 38_000
 COPIED_A_SET = 10
 # A smaller collection has room for only the first of the real sets.
-ALL_SETS_FROM = 2000
-REAL_TEXT_VECTORS = 100
+ALL_SETS_FROM = 3000
 
 
 def fill(arguments, root):
     def real(name):
         return sets.engine_for(arguments, name).collection
 
-    targets = TARGETS if arguments.size >= ALL_SETS_FROM else TARGETS[:1]
+    targets = (*TARGETS, DESCRIBED) if arguments.size >= ALL_SETS_FROM else TARGETS[:1]
     collection = hide({name: real(name) for name in targets}, root)
     needed = BYTES_AN_IMAGE * (arguments.size - filtered.count(collection.catalogue))
     if shutil.disk_usage(root).free < needed:
@@ -79,26 +76,11 @@ def build(_, root):
                 builder.publish(SEGMENTS.kind, piece)
             for merged in derived.leftovers(collection):
                 shutil.rmtree(merged)
+    with costs("SigLIP's indexes") as siglip:
+        derived.rebuild(Builder(collection), SIGLIP.indexes())
     with costs("S3R and geocoder") as rest:
         refresh(collection, usable_cores())
-    return segments | rest
-
-
-def text(arguments, root):
-    """Turns on search by description, with vectors that are generated from a few real ones."""
-    collection, model = Collection(root), TextModel()
-    catalogue, files = collection.catalogue, sorted((arguments.data / "holidays").rglob("*.jpg"))
-    photos = (Image.open(it).convert("RGB") for it in random.Random(0).sample(files, REAL_TEXT_VECTORS))
-    frame_ids = contents.frame_ids(catalogue).tolist()
-    _, vectors = text_vectors_like(np.stack([model.picture(np.asarray(it)) for it in photos]), len(frame_ids))
-    runner.turn(SIGLIP, catalogue, True)
-    with catalogue.writing():
-        for frame_id, vector in zip(frame_ids, vectors, strict=True):
-            text_vectors.store(catalogue, frame_id, vector)
-        runner.record(SIGLIP, catalogue, dict.fromkeys(contents.frame_ids(catalogue).tolist()), frame_ids[-1])
-    with costs("its index") as figures:
-        refresh(collection)
-    return figures
+    return segments | siglip | rest
 
 
 def duplicates(arguments, root):
@@ -119,14 +101,16 @@ def duplicates(arguments, root):
 
 
 def disk(_, root):
-    collection = Collection(root)
-    size = sum(path.stat().st_size for path in files_in(root) if path.parent != collection.model.directory)
+    """KB an image. Searches read the indexes, and should find them in memory."""
+    collection, sizes = Collection(root), Counter()
+    for path in files_in(collection.derived):
+        kind = path.parent.name.partition("-")[0]
+        sizes["word lists" if "words" in path.name and kind == "segment" else kind] += path.stat().st_size
+    sizes["all indexes"] = sizes.total()
     thumbnails = collection.catalogue.value("SELECT sum(length(jpeg)) FROM thumbnails")
-    return {
-        "KB an image, thumbnails and model aside": (size - thumbnails)
-        / filtered.count(collection.catalogue)
-        / 1000
-    }
+    sizes["catalogue, thumbnails aside"] = (root / CATALOGUE).stat().st_size - thumbnails
+    sizes["thumbnails"] = thumbnails
+    return {name: f"{size / filtered.count(collection.catalogue) / 1000:.2f}" for name, size in sizes.items()}
 
 
 def upkeep(arguments, root):

@@ -14,6 +14,11 @@ from indexer.catalogue.collection import Collection, ModelChoice
 from indexer.catalogue.folders import FolderOptions, remember
 from indexer.encoding.encoder import Appearance, Content, Encoding, Frame
 from indexer.filters import store as filtered
+from indexer.passes import runner
+from indexer.passes.ocr import OCR
+from indexer.passes.ocr import store as lines
+from indexer.passes.siglip import SIGLIP
+from indexer.passes.siglip import store as text_vectors
 from models.arrays import unit
 from models.features.keypoints import Keypoints
 from models.features.patches import Patches
@@ -27,6 +32,8 @@ KINDS = 4096
 INHERITED = 0.8
 SHELVES = 50
 TAGS = 20
+# One distractor in so many has words in it.
+WITH_WORDS = 10
 FILES_A_SKU = 4
 FILES_A_FOLDER = 1000
 FOLDER = Path("/generated")
@@ -36,15 +43,19 @@ _BATCH = 500
 class Distractors:
     """Each is bred from real pictures, and is a copy of none.
 
-    Its features mix eight pictures', and its patches the first two's. Its keypoints have the visual words of
-    those two at shuffled places, and each descriptor takes its 16 cells from two real ones of that word.
+    Its features and SigLIP vectors mix eight pictures', and its patches the first two's. Its keypoints have the
+    visual words of those two at shuffled places. Each descriptor takes its 16 cells from two real ones of its word.
     """
 
     def __init__(self, collections):
-        self._records, self._real = zip(*(pair for it in collections for pair in _images(it)), strict=True)
+        self._records, self._real, windows = zip(
+            *(each for it in collections for each in _images(it)), strict=True
+        )
         features = np.stack([it.appearance.features for it in self._real])
         self._mean = features.mean(axis=0)
         self._deviations = features - self._mean
+        self._mean_windows = np.mean(windows, axis=0)
+        self._window_deviations = np.stack(windows) - self._mean_windows
 
         sample = np.concatenate([it.keypoints[::50].descriptors for it in self._real])
         codebook = Codebook.kmeans(sample, KINDS)
@@ -55,10 +66,11 @@ class Distractors:
         self._starts = self._counts.cumsum() - self._counts
 
     def make(self, number):
-        """The content and description of the distractor with this number, the same every time."""
+        """The content, description and windows of the distractor with this number, the same every time."""
         random = np.random.default_rng(number)
         parents = random.integers(len(self._real), size=len(SHARES))
         features = unit(self._mean + SHARES @ self._deviations[parents])
+        windows = unit(self._mean_windows + np.tensordot(SHARES, self._window_deviations[parents], 1))
         patches, keypoints = self._patches(random, *parents[:2]), self._keypoints(random, *parents[:2])
         like = self._records[parents[0]]
         thumbnail = cv2.imencode(".jpg", patches.colours)[1].tobytes()
@@ -75,7 +87,7 @@ class Distractors:
             north, east = random.normal(0, 0.05, 2)
             given |= {"lat": like.location.lat + north, "lon": like.location.lon + east}
         name = hashlib.sha256(str(number).encode()).hexdigest()[: len(like.content)]
-        return Content(name, like.size + number, "image", Annotations(), [frame]), given
+        return Content(name, like.size + number, "image", Annotations(), [frame]), given, windows
 
     def _patches(self, random, first, second):
         ours, theirs = (self._real[parent].appearance.patches for parent in (first, second))
@@ -109,7 +121,7 @@ def hide(targets, root):
     if not filtered.count(catalogue):
         with catalogue.writing():
             for name, target in targets.items():
-                for it, encoding in _images(target):
+                for it, encoding, windows in _images(target):
                     thumbnail = contents.thumbnail(target.catalogue, it.frame_id)
                     frames = [Frame(encoding, thumbnail, it.width, it.height, None)]
                     given = {"metadata": {"shows": f"{name}/{it.label}"}}
@@ -118,6 +130,7 @@ def hide(targets, root):
                         f"{name}/{it.path}",
                         Content(it.content, it.size, "image", Annotations(), frames),
                         given,
+                        windows,
                     )
     return collection
 
@@ -129,10 +142,23 @@ def top_up(collection, distractors, size):
         with catalogue.writing():
             for number in range(start, min(start + _BATCH, size)):
                 insert(catalogue, f"{number // FILES_A_FOLDER:04}/{number}.jpg", *distractors.make(number))
+                if number % WITH_WORDS == 0:
+                    receipt = [
+                        lines.StoredLine(it, [[0, 0]] * 4)
+                        for it in (f"shop{number % SHELVES}", f"total {number}")
+                    ]
+                    lines.write(catalogue, contents.last_frame_id(catalogue), receipt)
+    for pass_ in SIGLIP, OCR:
+        runner.turn(pass_, catalogue, True)
+        with catalogue.writing():
+            frame_ids = contents.frame_ids(catalogue).tolist()
+            runner.record(pass_, catalogue, dict.fromkeys(frame_ids), frame_ids[-1])
 
 
-def insert(catalogue, path, content, given):
+def insert(catalogue, path, content, given, windows=None):
     contents.store(catalogue, content)
+    if windows is not None:
+        text_vectors.store(catalogue, contents.last_frame_id(catalogue), windows[0], windows[1:])
     catalogue.execute(
         "INSERT INTO files (folder, path, size, mtime_ns, content, state, given) VALUES (1, ?, ?, 0, ?, 'present', ?)",
         [path.encode(), content.size, content.hash, json.dumps(given, separators=(",", ":"))],
@@ -142,7 +168,11 @@ def insert(catalogue, path, content, given):
 def _images(collection):
     catalogue = collection.catalogue
     encodings = dict(contents.encodings(catalogue, contents.frame_ids(catalogue)))
-    return [(it, encodings[it.frame_id]) for it in filtered.by_frame_ids(catalogue, list(encodings))]
+    windows = dict(zip(*text_vectors.read_windows(catalogue, contents.frame_ids(catalogue)), strict=True))
+    return [
+        (it, encodings[it.frame_id], windows[it.frame_id])
+        for it in filtered.by_frame_ids(catalogue, list(encodings))
+    ]
 
 
 def _bytes(random, shape):

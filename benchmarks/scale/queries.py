@@ -1,8 +1,10 @@
-"""The real sets that are hidden in the collection, and the same few queries of each at every size."""
+"""The real sets that are hidden in the collection, and the few queries of each that are timed."""
 
 from app.evaluate.asking import query_files
 
-TARGETS = ("covers", "holidays", "ukbench", "oxford")
+TARGETS = ("covers", "holidays", "ukbench", "oxford", "logos")
+# Its queries are sentences.
+DESCRIBED = "flickr"
 QUERIES_A_SET = 40
 
 

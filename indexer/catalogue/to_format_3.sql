@@ -14,6 +14,9 @@ CREATE TABLE postponed_frames (
 UPDATE state SET value = json_remove(value, '$.classes', '$.joint_classes', '$.calibration') WHERE key = 'published';
 REPLACE INTO state VALUES ('migrated', 'true');
 
+-- Large collections have new forms of their indexes. This outdates the old ones, which serve until they are rebuilt.
+UPDATE state SET value = value + 1 WHERE key = 'frame_edits';
+
 -- More dates, tags and ratings are read than before, so the next `index` reads every file's annotations again.
 UPDATE files SET sidecars = NULL;
 DELETE FROM state WHERE key = 'settled';

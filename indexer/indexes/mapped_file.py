@@ -2,8 +2,9 @@
 
 import mmap
 import time
+from collections.abc import Iterable
 from pathlib import Path
-from typing import cast
+from typing import SupportsInt, cast
 
 import numpy as np
 
@@ -22,18 +23,24 @@ class MappedFile:
         mapped = np.memmap(path, np.uint8, "r")
         self.bytes: Bytes = np.asarray(mapped)
         self._mapping = cast(mmap.mmap, mapped.base)
+        self._address: int = self.bytes.ctypes.data
+
+    def positions_of(self, pointers: Iterable[SupportsInt]) -> Ints:
+        """Where in the file a library's pointers lead. One that leads elsewhere gets the nearer end."""
+        addresses = np.fromiter(map(int, pointers), np.int64)
+        return (addresses - self._address).clip(0, len(self.bytes) - 1)
 
     def fetch(self, starts: Ints, lengths: Ints | int) -> None:
         """Begin reading these parts, unless they seem to be in memory.
 
         Left to page faults, they would come one after another, each with much around it that is not wanted.
         """
-        if hasattr(mmap, "MADV_WILLNEED") and not self._seems_cached(starts):  # Windows has no such advice
+        if hasattr(mmap, "MADV_WILLNEED") and not self.seems_cached(starts):  # Windows has no such advice
             spare = starts % mmap.PAGESIZE
             for start, length in zip((starts - spare).tolist(), (lengths + spare).tolist(), strict=True):
                 self._mapping.madvise(mmap.MADV_WILLNEED, start, length)
 
-    def _seems_cached(self, starts: Ints) -> bool:
+    def seems_cached(self, starts: Ints) -> bool:
         for start in starts[:: len(starts) // SAMPLED + 1].tolist():
             began = time.perf_counter()
             self._mapping[start]

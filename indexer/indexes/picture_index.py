@@ -15,6 +15,8 @@ from models.arrays import Ints
 
 # A segment is rewritten once this share of it is deleted frames, which searches have to mask.
 MOST_DEAD = 0.25
+# From this many frames, words get short codes. They miss some faint matches, but the full ones would take 2 GB.
+SHORT_FROM = 150_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,8 @@ class Segments(Derivation[PictureIndex]):
     """The derivation of the picture index. The piece's first directory is the vocabulary.
 
     Its notes are the frames that the vocabulary was `trained_for`, the last id that it was meant to cover
-    (`trained_at`), and the `last_frame_id` in any segment.
+    (`trained_at`), the `last_frame_id` in any segment, and whether the segments have `short` codes. If so they
+    keep them, until the vocabulary is trained again.
     """
 
     kind = "segments"
@@ -58,8 +61,9 @@ class Segments(Derivation[PictureIndex]):
             name = builder.write(Vocabulary.train(collection, living, expected))
             trained = {"trained_for": expected, "trained_at": newest + builder.still_to_come}
             piece = Piece([name], trained | {"last_frame_id": 0})
-        piece = self._extended(builder, piece, living)
-        return replace(piece, names=[piece.names[0], *_merged(builder, piece.names[1:], living)])
+        short = bool(piece.notes.get("short")) or expected >= SHORT_FROM
+        piece = self._extended(builder, replace(piece, notes=piece.notes | {"short": short}), living)
+        return replace(piece, names=[piece.names[0], *_merged(builder, piece.names[1:], living, short)])
 
     def load(self, loader: Loader, piece: Piece, before: PictureIndex | None) -> PictureIndex | None:
         collection = loader.collection
@@ -85,7 +89,9 @@ class Segments(Derivation[PictureIndex]):
         in_steps = published(catalogue).get(self.kind, Piece()).names[:1] in ([], piece.names[:1])
         for start in range(0, len(new), MOST_FRAMES):
             frame_ids = new[start : start + MOST_FRAMES]
-            segment = Segment.build(catalogue, vocabulary, frame_ids, builder.threads)
+            segment = Segment.build(
+                catalogue, vocabulary, frame_ids, builder.threads, bool(piece.notes["short"])
+            )
             names = [builder.write(segment)] if segment else []
             del segment  # or two would be in memory while the next is built
             notes = piece.notes | {"last_frame_id": int(frame_ids[-1])}
@@ -107,17 +113,18 @@ def _load_vocabulary(collection: Collection, directory: Path) -> Vocabulary:
     return Vocabulary.load(directory, collection.model.preset.embedding_size)
 
 
-def _merged(builder: Builder, names: list[str], living: Ints) -> list[str]:
+def _merged(builder: Builder, names: list[str], living: Ints, short: bool) -> list[str]:
     loaded = {name: Segment.load(builder.collection.derived / name) for name in names}
     sizes = {name: int(np.count_nonzero(rows_of(living, it.frame_ids) >= 0)) for name, it in loaded.items()}
     kept = [name for name in names if sizes[name]]
     merged = []
     for run in merge_runs([sizes[name] for name in kept], MOST_FRAMES):
         first = kept[run.start]
-        if len(run) == 1 and sizes[first] >= (1 - MOST_DEAD) * len(loaded[first].frame_ids):
+        is_mostly_living = sizes[first] >= (1 - MOST_DEAD) * len(loaded[first].frame_ids)
+        if len(run) == 1 and is_mostly_living and loaded[first].words.is_short == short:
             merged.append(first)
         else:
-            merged.append(builder.write(Segment.merge([loaded[kept[index]] for index in run], living)))
+            merged.append(builder.write(Segment.merge([loaded[kept[index]] for index in run], living, short)))
     return merged
 
 

@@ -12,15 +12,17 @@ import numpy as np
 
 from indexer.catalogue import contents
 from indexer.catalogue.catalogue import Catalogue
-from indexer.indexes.inverted_file import InvertedFile, Postings
+from indexer.indexes.inverted_file import InvertedFile
+from indexer.indexes.postings import Postings
 from indexer.indexes.vector_index import VectorIndex
 from indexer.indexes.vocabulary import Vocabulary
 from models.arrays import Floats, Ints, Mask, largest
 from models.features.keypoints import Keypoints
-from models.words.codebook import LARGEST_FOR_FAISS, LARGEST_IN_FLOATS, Codebook
+from models.words.codebook import LARGEST_IN_FLOATS, Codebook
 from models.words.match_kernel import CodedWords, code_words
 
-# Building one holds about 22 KB a frame in memory. Each segment more costs a search 1,200 scattered reads.
+# Building one holds up to 22 KB a frame in memory. Each segment more costs a search 1,200 scattered reads.
+# Short codes leave room for 131,072 rows.
 MOST_FRAMES = 100_000
 # A segment merges with the one before it once it is this share of it: lower keeps fewer, and rewrites more.
 MERGE_SHARE = 1 / 3
@@ -54,9 +56,14 @@ class Segment:
 
     @classmethod
     def build(
-        cls, catalogue: Catalogue, vocabulary: Vocabulary, frame_ids: Ints, threads: int = 1
+        cls,
+        catalogue: Catalogue,
+        vocabulary: Vocabulary,
+        frame_ids: Ints,
+        threads: int = 1,
+        short: bool = False,
     ) -> Self | None:
-        """Index these frames. None if all have been deleted meanwhile."""
+        """Index these frames, with full or `short` codes. None if all have been deleted meanwhile."""
         code = _coder(vocabulary.codebook, len(frame_ids))
         found: list[int] = []
         embeddings: list[Floats] = []
@@ -75,13 +82,16 @@ class Segment:
                 yield Postings.of(list(coded), first_row)
 
         with ThreadPoolExecutor(threads) as pool:
-            words = InvertedFile.build(batches(pool), len(vocabulary.codebook), len(frame_ids))
+            words = InvertedFile.build(batches(pool), len(vocabulary.codebook), len(frame_ids), short)
         vectors = VectorIndex.build(embeddings)
         return cls(np.array(found), vectors, words) if vectors else None
 
     @classmethod
-    def merge(cls, parts: Sequence["Segment"], living: Ints | None = None) -> Self:
-        """Neighbouring segments as one, with only the `living` frames, of which there must be some."""
+    def merge(cls, parts: Sequence["Segment"], living: Ints | None = None, short: bool = False) -> Self:
+        """Neighbouring segments as one, with only the `living` frames, of which there must be some.
+
+        Full codes can be made `short`, but not the reverse.
+        """
         frame_ids = np.concatenate([part.frame_ids for part in parts])
         frame_ids = frame_ids if living is None else np.intersect1d(frame_ids, living)
         new_rows = [rows_of(frame_ids, part.frame_ids) for part in parts]
@@ -89,7 +99,7 @@ class Segment:
         vectors = VectorIndex.build(part.vectors[np.flatnonzero(rows >= 0)] for part, rows in pairs)
         assert vectors is not None
         postings = (batch.renumbered(rows) for part, rows in pairs for batch in part.words.postings())
-        words = InvertedFile.build(postings, len(parts[0].words.pictures_with), len(frame_ids))
+        words = InvertedFile.build(postings, len(parts[0].words.pictures_with), len(frame_ids), short)
         return cls(frame_ids, vectors, words)
 
     @classmethod
@@ -112,7 +122,7 @@ class Segment:
         return Hits(frame_ids[best], scores[best])
 
     def by_embedding(self, embedding: Floats, allowed: Mask, count: int) -> Hits:
-        compiled = len(self.words.pictures_with) > LARGEST_FOR_FAISS  # as its words are scanned
+        compiled = self.words.is_short  # which has loaded numba
         rows, cosines = self.vectors.search(embedding, allowed.take(self.frame_ids), count, compiled)
         return Hits(self.frame_ids[rows], cosines)
 

@@ -14,8 +14,9 @@ from indexer.catalogue.derived import Derivation
 from indexer.filters.filters import EVERYTHING, Filters
 from indexer.filters.masks import Masks
 from indexer.indexes.classes import CLASSES, Classes
-from indexer.indexes.inverted_file import InvertedFile, Postings
+from indexer.indexes.inverted_file import InvertedFile
 from indexer.indexes.picture_index import SEGMENTS
+from indexer.indexes.postings import Postings
 from indexer.indexes.segment import Hits, Outline, Segment
 from indexer.indexes.vocabulary import Vocabulary
 from indexer.threads import usable_cores

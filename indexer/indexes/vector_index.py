@@ -30,7 +30,7 @@ class VectorIndex:
     sketches: Bytes
     centre: Floats
     file: MappedFile | None = None
-    """Once it is stored. The vectors are the last thing in it."""
+    """Once it is stored."""
 
     @classmethod
     def build(cls, batches: Iterable[Floats]) -> Self | None:
@@ -65,7 +65,8 @@ class VectorIndex:
     def __getitem__(self, rows: Ints) -> Floats:
         if self.file:
             size = self.vectors.code_size
-            self.file.fetch(len(self.file.bytes) - size * (self.vectors.ntotal - rows), size)
+            starts = self.file.positions_of([self.vectors.codes.data()]) + size * rows
+            self.file.fetch(starts[starts < len(self.file.bytes)], size)
         # FAISS's own `reconstruct_batch` decodes a row at a time, and takes twice as long.
         codes = faiss.rev_swig_ptr(self.vectors.codes.data(), self.vectors.codes.size())
         found: Floats = self.vectors.sa_decode(codes.reshape(self.vectors.ntotal, -1).take(rows, axis=0))

@@ -5,19 +5,19 @@ and Jégou, ICCV 2013), then its four WSA values. One Hamming distance compares 
 """
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from models.arrays import Bytes, Floats, Ints
+from models.arrays import Bytes, Floats, Ints, Mask
 from models.features.keypoints import Keypoints
 from models.words.codebook import Codebook
 from models.words.wsa import arrangement
 
 CODE_BITS = 160
 CODE_BYTES = CODE_BITS // 8
-# In an inverted file a code has its picture's row beside it.
-ROW_BYTES = 8
-POSTING_BYTES = CODE_BYTES + ROW_BYTES
+# A query keeps the values behind so many of its first signs, to weigh the bits of short codes.
+KEPT_RESIDUALS = 48
 # Codes this far apart are no match. Wider finds more of a changed view, and far more chance matches.
 RADIUS = 56
 RADIUS_IN_A_CROWD = 52
@@ -48,10 +48,15 @@ _ROTATION = _rotation()
 
 @dataclass(frozen=True)
 class CodedWords:
-    """A picture's (W,) distinct `words` and their (W, 20) `codes`."""
+    """A picture's (W,) distinct `words` and their (W, 20) `codes`. A query needs its (W, 48) `residuals` too."""
 
     words: Ints
     codes: Bytes
+    residuals: Floats | None = None
+
+    def __getitem__(self, chosen: Mask) -> Self:
+        residuals = None if self.residuals is None else self.residuals[chosen]
+        return type(self)(self.words[chosen], self.codes[chosen], residuals)
 
 
 def code_words(keypoints: Keypoints, codebook: Codebook, words_each: int = 1) -> CodedWords:
@@ -64,9 +69,9 @@ def code_words(keypoints: Keypoints, codebook: Codebook, words_each: int = 1) ->
     by_word = np.argsort(assigned, axis=None, kind="stable")
     sorted_words = assigned.ravel()[by_word]
     residuals = descriptors[by_word // words_each] - codebook.words[sorted_words]
-    summed = _sum_runs(residuals, np.searchsorted(sorted_words, words))
-    bits = np.hstack([summed @ _ROTATION > 0, (counters[:, :, None] > _THERMOMETER).reshape(len(words), -1)])
-    return CodedWords(words, np.packbits(bits, axis=1))
+    rotated = _sum_runs(residuals, np.searchsorted(sorted_words, words)) @ _ROTATION
+    bits = np.hstack([rotated > 0, (counters[:, :, None] > _THERMOMETER).reshape(len(words), -1)])
+    return CodedWords(words, np.packbits(bits, axis=1), rotated[:, :KEPT_RESIDUALS].copy())
 
 
 def radius(pictures: int) -> int:

@@ -16,9 +16,13 @@ from indexer.catalogue.derived import Builder, Derivation, Loader, Piece
 from indexer.indexes.picture_index import MOST_DEAD
 from indexer.indexes.segment import MOST_FRAMES, Hits, merge_runs
 from indexer.passes.siglip import SIGLIP
-from indexer.passes.siglip.parts import TextPart, WindowPart
+from indexer.passes.siglip.parts import DIVIDED_FROM, TextPart, WindowPart
 from models.arrays import Floats, Mask
 from models.siglip.windows import WIDTH
+
+# A search reads the cells of about so many allowed frames, however large the collection. More misses fewer.
+# A picture has its matches in a few cells. A sentence lies far from all pictures, and has them in many.
+READ_FOR_A_PICTURE, READ_FOR_A_SENTENCE = 40_000, 120_000
 
 
 @dataclass(frozen=True)
@@ -40,10 +44,11 @@ class TextIndex:
         total = sum((len(part.frame_ids) * part.mean for part in self.parts), np.zeros(WIDTH, np.float32))
         return total / max(self.size, 1)
 
-    def shortlist(self, vector: Floats, allowed: Mask, count: int) -> Hits:
+    def shortlist(self, vector: Floats, allowed: Mask, count: int, read: int = READ_FOR_A_PICTURE) -> Hits:
         """The allowed frames with the largest estimated products with a (768,) vector. It reads no catalogue."""
         vector = vector.astype(np.float32)
-        return Hits.merge([part.search(vector, allowed, count) for part in self.parts], count)
+        share = read / max(int(np.count_nonzero(allowed[: self.last_frame_id + 1])), read)
+        return Hits.merge([part.search(vector, allowed, count, share) for part in self.parts], count)
 
 
 class _Indexing(Derivation[TextIndex]):
@@ -66,14 +71,14 @@ class _Indexing(Derivation[TextIndex]):
         last = self.last_stored(catalogue)
         living = contents.frame_ids(catalogue)
         living = living[living <= last]
-        old = [np.load(builder.collection.derived / name / "frames.npy") for name in earlier.names]
-        ends = np.searchsorted(living, [0, *(frame_ids[-1] for frame_ids in old)], "right").tolist()
+        old = [self.part_type.load(builder.collection.derived / name) for name in earlier.names]
+        ends = np.searchsorted(living, [0, *(part.frame_ids[-1] for part in old)], "right").tolist()
         ends += [*range(ends[-1] + MOST_FRAMES, len(living), MOST_FRAMES), len(living)]
         names = []
         for run in merge_runs(np.diff(ends).tolist(), MOST_FRAMES):
             frame_ids = living[ends[run.start] : ends[run.stop]]
             is_unchanged = run.start < len(old) and ends[run.start + 1] == ends[run.stop]
-            if is_unchanged and len(frame_ids) >= (1 - MOST_DEAD) * len(old[run.start]):
+            if is_unchanged and _still_serves(old[run.start], len(frame_ids)):
                 names.append(earlier.names[run.start])
             elif part := self.part_type.build(catalogue, frame_ids):
                 names.append(builder.write(part))
@@ -82,6 +87,12 @@ class _Indexing(Derivation[TextIndex]):
     def load(self, loader: Loader, piece: Piece, before: TextIndex | None) -> TextIndex:
         parts = tuple(map(partial(loader.read, load=self.part_type.load), piece.names))
         return TextIndex(loader.collection.catalogue, parts, piece.notes.get("last_frame_id", 0))
+
+
+def _still_serves(part: TextPart, living: int) -> bool:
+    """Whether most of its frames are living, and it has cells if it is large."""
+    size = len(part.frame_ids)
+    return living >= (1 - MOST_DEAD) * size and (part.is_divided or size < DIVIDED_FROM)
 
 
 class _WholeIndexing(_Indexing):

@@ -1,5 +1,6 @@
 """A collection and a backup that release 0.2.0 wrote open whole. `format_2/make.py` says how they were used."""
 
+import io
 import json
 import shutil
 import subprocess
@@ -10,10 +11,17 @@ from types import SimpleNamespace
 
 import pytest
 
+from app.answers.derivations import DERIVATIONS, refresh
+from app.answers.engine import Engine
+from app.retrieval.search import SearchOptions
 from indexer.catalogue.collection import Collection
+from indexer.catalogue.derived import stale
 from indexer.catalogue.migrations import FORMAT_VERSION
+from indexer.indexes import picture_index
 from indexer.maintenance.backup import back_up, restore
 from indexer.maintenance.check import check
+from indexer.passes.siglip import index as text_index
+from indexer.passes.siglip import parts
 from tests.indexer.catalogue.format_2.make import ROUTES, TOKEN, fill
 from tests.indexer.catalogue.test_migrations import KILLED_AT_THE_END, layout, read
 from tests.library import picture
@@ -63,6 +71,27 @@ def test_every_files_dates_and_tags_are_due_to_be_read_again(old):
     assert read(old.root, stamps) != [(None,)]
     Collection(old.root)
     assert read(old.root, stamps) == [(None,)]
+
+
+def test_a_large_one_is_searched_in_its_old_indexes_until_a_rebuild_gives_it_new_ones(old, monkeypatch):
+    monkeypatch.setattr(picture_index, "SHORT_FROM", 1)
+    for module in parts, text_index:
+        monkeypatch.setattr(module, "DIVIDED_FROM", 1)
+    engine = Engine(Collection(old.root))
+
+    def forms_and_first_result():
+        snapshot = engine.reader.snapshot()
+        [found] = engine.search(
+            engine.read(io.BytesIO(picture(2))), SearchOptions(k=1, mode="instance")
+        ).results
+        [segment], [part] = snapshot.segments, snapshot.piece(text_index.TEXT).parts
+        return segment.words.is_short, part.is_divided, found.path, found.verified
+
+    assert forms_and_first_result() == (False, False, "pets/2.jpg", True)
+    assert {"segments", "text"} <= stale(engine.collection.catalogue, DERIVATIONS).keys()
+    refresh(engine.collection)
+    assert forms_and_first_result() == (True, True, "pets/2.jpg", True)
+    assert check(engine.collection).problems == []
 
 
 def test_its_backup_is_restored_and_the_restore_undone(old):

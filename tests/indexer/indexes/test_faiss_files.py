@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from indexer.indexes import faiss_files
-from indexer.indexes.inverted_file import InvertedFile, Postings
+from indexer.indexes.inverted_file import InvertedFile
 from indexer.indexes.mapped_file import MappedFile
+from indexer.indexes.postings import Postings
 
 VECTORS = np.eye(8, dtype=np.float32)
 

@@ -20,7 +20,7 @@ def test_fetching_asks_the_disk_for_the_parts_and_little_else(tmp_path, monkeypa
         file.write(os.urandom(4 << 20))
         os.fsync(file.fileno())
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-    monkeypatch.setattr(MappedFile, "_seems_cached", lambda *_: False)
+    monkeypatch.setattr(MappedFile, "seems_cached", lambda *_: False)
     mapped, before = MappedFile(tmp_path / "file"), bytes_read()
     mapped.fetch(np.arange(8) * 500_001, 10_000)
     fetched = bytes_read() - before

@@ -61,10 +61,10 @@ def test_a_long_build_that_is_stopped_keeps_its_full_segments(album_collection, 
     with collection.catalogue.writing():
         collection.catalogue.put("published", {})
 
-    def stopped_at_the_third(catalogue, vocabulary, frame_ids, threads):
+    def stopped_at_the_third(catalogue, vocabulary, frame_ids, *options):
         if frame_ids[0] > 10:
             raise KeyboardInterrupt
-        return build(catalogue, vocabulary, frame_ids, threads)
+        return build(catalogue, vocabulary, frame_ids, *options)
 
     monkeypatch.setattr(picture_index, "MOST_FRAMES", 5)
     monkeypatch.setattr(Segment, "build", stopped_at_the_third)
@@ -74,6 +74,25 @@ def test_a_long_build_that_is_stopped_keeps_its_full_segments(album_collection, 
     assert (len(piece.names[1:]), piece.notes["last_frame_id"]) == (2, 10)
     assert derived.is_whole(collection)
     assert derived.stale(collection.catalogue, [SEGMENTS])
+
+
+def test_a_collection_gets_short_codes_once_it_is_large_and_keeps_them_as_it_shrinks(
+    album_collection, monkeypatch
+):
+    collection = Collection(album_collection)
+    catalogue, reader = collection.catalogue, Reader(collection)
+    frame_ids = contents.frame_ids(catalogue)
+    monkeypatch.setattr(picture_index, "SHORT_FROM", len(frame_ids) - 1)
+    for doomed in frame_ids[:1], frame_ids[1:10]:
+        with catalogue.writing():
+            for frame_id in doomed.tolist():
+                catalogue.execute("DELETE FROM frames WHERE id = ?", [frame_id])
+        rebuild(Builder(collection), [SEGMENTS])
+        snapshot, living = reader.snapshot(), contents.frame_ids(catalogue)
+        [segment] = snapshot.segments
+        assert segment.words.is_short and segment.frame_ids.tolist() == living.tolist()
+        own = contents.keypoints(catalogue, living[-1:])[living[-1]]
+        assert living[-1] in snapshot.by_words(own, np.ones(frame_ids[-1] + 1, bool), 1).frame_ids
 
 
 def test_no_frame_has_a_row_among_none():

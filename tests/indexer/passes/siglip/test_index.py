@@ -5,7 +5,7 @@ from indexer.catalogue import contents
 from indexer.catalogue.derived import Builder, published, rebuild
 from indexer.indexes.reader import Reader
 from indexer.passes import runner
-from indexer.passes.siglip import SIGLIP
+from indexer.passes.siglip import SIGLIP, parts
 from indexer.passes.siglip import index as text_index
 from indexer.passes.siglip import store as text_vectors
 from indexer.passes.siglip.index import TEXT, WINDOWS
@@ -23,9 +23,15 @@ def add_frames(catalogue, random, count):
         runner.record(SIGLIP, catalogue, dict.fromkeys(contents.frame_ids(catalogue).tolist()), frame_id)
 
 
+def divide_from(monkeypatch, frames):
+    for module in parts, text_index:
+        monkeypatch.setattr(module, "DIVIDED_FROM", frames)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_however_it_grows_and_shrinks_its_shortlist_holds_the_best(library, monkeypatch, seed):
     monkeypatch.setattr(text_index, "MOST_FRAMES", 300)
+    divide_from(monkeypatch, 100)
     catalogue, random = library.collection.catalogue, np.random.default_rng(seed)
     reader = Reader(library.collection, [TEXT])
     runner.turn(SIGLIP, catalogue, on=True)
@@ -50,7 +56,11 @@ def test_however_it_grows_and_shrinks_its_shortlist_holds_the_best(library, monk
     assert len(published(catalogue)[TEXT.kind].names) < 12
 
 
-def test_a_frame_is_found_by_any_of_its_windows_and_one_without_windows_by_its_whole(library):
+@pytest.mark.parametrize("divided_from", [100, 1000])
+def test_a_frame_is_found_by_any_of_its_windows_and_one_without_windows_by_its_whole(
+    library, monkeypatch, divided_from
+):
+    divide_from(monkeypatch, divided_from)
     catalogue, random = library.collection.catalogue, np.random.default_rng(0)
     runner.turn(SIGLIP, catalogue, on=True)
     add_frames(catalogue, random, 200)
@@ -71,3 +81,22 @@ def test_a_frame_is_found_by_any_of_its_windows_and_one_without_windows_by_its_w
         allowed[frame_ids[row]] = False
         assert frame_ids[row] not in by_window.shortlist(centred, allowed, 3).frame_ids
         allowed[frame_ids[row]] = True
+
+
+def test_a_large_part_is_divided_and_a_search_reads_only_enough_cells_for_its_filter(library, monkeypatch):
+    catalogue, random = library.collection.catalogue, np.random.default_rng(0)
+    runner.turn(SIGLIP, catalogue, on=True)
+    add_frames(catalogue, random, 900)
+    rebuild(Builder(library.collection), [TEXT])
+    divide_from(monkeypatch, 900)
+    add_frames(catalogue, random, 1)
+    rebuild(Builder(library.collection), [TEXT])
+    index = Reader(library.collection, [TEXT]).snapshot().piece(TEXT)
+    assert [part.is_divided for part in index.parts] == [True, False]
+
+    frame_ids, vectors = text_vectors.read(catalogue, np.arange(1, 902, 30))
+    everything, few = np.ones(902, bool), np.isin(np.arange(902), frame_ids)
+    for frame_id, centred in zip(frame_ids, unit(vectors - index.mean), strict=True):
+        found = index.shortlist(centred, everything, 901, read=200).frame_ids
+        assert found[0] == frame_id and len(found) < 500
+        assert sorted(index.shortlist(centred, few, 901, read=200).frame_ids) == frame_ids.tolist()
