@@ -15,6 +15,7 @@ import { undo } from "./undo.js";
 import { syncViewer } from "./viewer.js";
 import { browseView } from "./views/browse.js";
 import { duplicatesView } from "./views/duplicates.js";
+import { exploreView } from "./views/explore.js";
 import { homeView } from "./views/home.js";
 import { mapView } from "./views/map.js";
 import { reviewView } from "./views/review.js";
@@ -30,6 +31,7 @@ const VIEWS = {
   search: { make: searchView, needs: "search", title: "Results" },
   browse: { make: browseView, needs: "read", title: "Browse" },
   map: { make: mapView, needs: "read", title: "Map" },
+  explore: { make: exploreView, needs: "read", title: "Explore" },
   duplicates: { make: duplicatesView, needs: "read", title: "Duplicates" },
   review: { make: reviewView, needs: "read", title: "Review" },
   trash: { make: trashView, needs: "read", title: "Trash", needsNoImages: true },

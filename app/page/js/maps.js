@@ -17,7 +17,7 @@ export const WORLD = [-170, -55, 170, 72];
 
 let leaflet;
 
-function loadLeaflet() {
+export function loadLeaflet() {
   const load = (tag, attributes) =>
     new Promise((onload, reject) => {
       function onerror() {

@@ -10,7 +10,7 @@ import { fetcherOf, imageOf, onTilesChange, sequence, shownTiles, tileOf } from 
 import { toast } from "./toast.js";
 
 // Each is fetched, and held in the tab.
-const MOST_SELECTED = 10_000;
+export const MOST_SELECTED = 10_000;
 
 /** Images by their ids. */
 const selected = new Map();
@@ -78,6 +78,13 @@ async function pick(parts, toggle) {
 }
 
 export const selectAll = (list) => pick(sequence(list), true);
+
+/** In place of what was selected. They need no tiles. */
+export function selectOnly(images) {
+  clear();
+  for (const image of images) selected.set(image.id, image);
+  mark();
+}
 
 function pickTile(link, asRange) {
   const all = sequence();
