@@ -28,7 +28,7 @@ from app.schemas import (
     Trash,
 )
 from indexer.catalogue import records
-from indexer.filters.store import subfolder_counts
+from indexer.filters.store import label_counts, place_counts, subfolder_counts, tag_counts
 from indexer.names import readable
 
 MOST_LABELS = 10_000
@@ -83,35 +83,36 @@ def image_by_key(call: Call, external_id: ExternalId) -> Image:
 
 
 @router.get("/api/labels", **needs(Access.SEARCH))
-def labels(call: Call, limit: NameLimit = 1000, offset: Whole = 0) -> Labels:
-    """The labels in use, in order, each with its number of images."""
+def labels(call: Call, parameters: Filtering, limit: NameLimit = 1000, offset: Whole = 0) -> Labels:
+    """The labels in use, in order, each with its number of images that pass the filters."""
+    filters = parameters.filters(call.caller)
     if private := call.caller.private_labels:
-        counts = [it for it in records.label_counts(call.catalogue) if it[0] not in private][
+        counts = [it for it in label_counts(call.catalogue, filters) if it[0] not in private][
             offset : offset + limit
         ]
     else:
-        counts = records.label_counts(call.catalogue, limit, offset)
+        counts = label_counts(call.catalogue, filters, limit, offset)
     return Labels(labels=[LabelCount(label=label, images=count) for label, count in counts])
 
 
 @router.get("/api/tags", **needs(Access.READ))
-def tags(call: Call, limit: NameLimit = 1000, offset: Whole = 0) -> Tags:
+def tags(call: Call, parameters: Filtering, limit: NameLimit = 1000, offset: Whole = 0) -> Tags:
     """The tags in use, in order, each with its number of images."""
-    counts = records.tag_counts(call.catalogue, limit, offset)
+    counts = tag_counts(call.catalogue, parameters.filters(call.caller), limit, offset)
     return Tags(tags=[TagCount(tag=tag, images=count) for tag, count in counts])
 
 
 @router.get("/api/places", **needs(Access.READ))
-def places(call: Call, limit: NameLimit = 1000, offset: Whole = 0) -> Places:
+def places(call: Call, parameters: Filtering, limit: NameLimit = 1000, offset: Whole = 0) -> Places:
     """The towns that images were taken in or near, in order, each with its number of images."""
-    counts = records.place_counts(call.catalogue, limit, offset)
+    counts = place_counts(call.catalogue, parameters.filters(call.caller), limit, offset)
     return Places(places=[PlaceCount(place=place, images=count) for place, count in counts])
 
 
 @router.get("/api/folders", **needs(Access.READ))
-def folders(call: Call, limit: NameLimit = 1000, offset: Whole = 0) -> Folders:
+def folders(call: Call, parameters: Filtering, limit: NameLimit = 1000, offset: Whole = 0) -> Folders:
     """The subfolders, in order, each with the number of images in or below it."""
-    counts = subfolder_counts(call.catalogue)[offset : offset + limit]
+    counts = subfolder_counts(call.catalogue, parameters.filters(call.caller))[offset : offset + limit]
     return Folders(folders=[FolderCount(folder=readable(path), images=count) for path, count in counts])
 
 

@@ -34,11 +34,21 @@ ToTrash = Annotated[
     bool, Query(description="Keep an upload for 30 days, to be restored. Without this it is erased.")
 ]
 
+SkipKnown = Annotated[
+    bool, Query(description="If any image has these very bytes, add nothing and answer with that one.")
+]
+
 
 @router.post("/api/images", status_code=201, **_ADDING)
-async def add(call: Call, file: UploadFile, description: UploadDescription, response: Response) -> Image:
+async def add(
+    call: Call,
+    file: UploadFile,
+    description: UploadDescription,
+    response: Response,
+    skip_known: SkipKnown = False,
+) -> Image:
     """Add an image or video. Sending the same bytes and description again finds the first record."""
-    image, response.status_code = await keep(call, file, description, replacing=False)
+    image, response.status_code = await keep(call, file, description, replacing=False, skip_known=skip_known)
     return image
 
 
@@ -96,16 +106,20 @@ async def restore(call: Call, image_id: ImageId) -> Image:
     )
 
 
-async def keep(call: Call, file: UploadFile, description: Description, replacing: bool) -> tuple[Image, int]:
+async def keep(
+    call: Call, file: UploadFile, description: Description, replacing: bool, skip_known: bool = False
+) -> tuple[Image, int]:
     """The image, and the status that says whether it is new."""
     engine = call.engine  # one for both steps: its collection takes no other model's encoding
     content = await call.run(partial(engine.encoder.content, file.file), size_of(file))
     try:
         record, is_new = await call.workload.edit(
-            lambda: edits.add(engine.collection, file.file, name_of(file), content, description, replacing)
+            lambda: edits.add(
+                engine.collection, file.file, name_of(file), content, description, replacing, skip_known
+            )
         )
     except Outdated:
-        return await keep(call, file, description, replacing)
+        return await keep(call, file, description, replacing, skip_known)
     return Image.of(record), 201 if is_new else 200
 
 

@@ -44,6 +44,23 @@ _SENTENCES = {
     "Not Found": "There is no such route: /docs lists them.",
     "Method Not Allowed": "This route takes another method: /docs lists them.",
 }
+# In place of pydantic's, by its type of error. The rest are plain enough, or are our own.
+_CAUSES = {
+    "missing": "it is missing",
+    "extra_forbidden": "there is no such field",
+    "string_too_long": "it is longer than {max_length:,} characters",
+    "string_unicode": "it is not valid Unicode",
+    "too_long": "it has more than {max_length:,} items",
+    "greater_than_equal": "it must be at least {ge:,}",
+    "less_than_equal": "it must be at most {le:,}",
+    "literal_error": "it must be {expected}",
+    "string_type": "it must be text",
+    "list_type": "it must be a list",
+    **dict.fromkeys(("int_parsing", "int_type", "int_from_float"), "it must be a whole number"),
+    **dict.fromkeys(("float_parsing", "float_type", "finite_number"), "it must be a number"),
+    **dict.fromkeys(("bool_parsing", "bool_type"), "it must be true or false"),
+    **dict.fromkeys(("dict_type", "model_type", "model_attributes_type"), "it must be a JSON object"),
+}
 
 
 def documented(statuses: Iterable[int]) -> dict[int, Any]:
@@ -98,6 +115,11 @@ def _sentence(fault: Mapping[str, Any]) -> str:
         return f"Send the image or video as a file in the multipart field `{name}`."
     if not name and place == "body" and fault["type"] != "value_error":
         return "The body must be a JSON object, sent with Content-Type: application/json."
-    cause = fault["msg"].removeprefix("Value error, ").rstrip(".")
-    cause = cause[0].lower() + cause[1:]
-    return f"{f'`{name}`' if name else 'The request'} is not valid: {cause}."
+    return f"{f'`{name}`' if name else 'The request'} is not valid: {_cause(fault)}."
+
+
+def _cause(fault: Mapping[str, Any]) -> str:
+    if plain := _CAUSES.get(fault["type"]):
+        return plain.format_map(fault.get("ctx", {}))
+    cause: str = fault["msg"].removeprefix("Value error, ").rstrip(".")
+    return cause[0].lower() + cause[1:]

@@ -25,17 +25,21 @@ def add(
     content: Content,
     description: Description,
     replacing: bool = False,
+    skip_known: bool = False,
 ) -> tuple[Record, bool]:
     """Keep an upload. Returns its record, and whether that is new.
 
     With `replacing`, it takes the place of the image that has its key. Without, sending the same bytes and
-    description again finds the first record, so a retry does no harm.
+    description again finds the first record, so a retry does no harm. With `skip_known`, the same bytes are enough.
     """
     with (
         originals.drafted(collection, file) as draft,
         originals.removed_on_failure(collection, content.hash),
         editing(collection) as released,
     ):
+        known = "SELECT min(id) FROM files WHERE state = 'present' AND content = ?"
+        if skip_known and (known_id := collection.catalogue.value(known, [content.hash])):
+            return find(collection, known_id), False
         image_id, is_new = _add(collection, draft, name, content, description, replacing, released)
         return updated_record(collection, image_id), is_new
 

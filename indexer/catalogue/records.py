@@ -1,4 +1,4 @@
-"""Reading images from the catalogue: by id, key or content, and counted by label or tag."""
+"""Reading images from the catalogue: by id, key or content, and counted by label."""
 
 import json
 import os
@@ -97,22 +97,15 @@ def files_with(catalogue: Catalogue, content: str) -> list[Record]:
     return select(catalogue, "files.content = ? AND position = 0", [content])
 
 
-def tag_counts(catalogue: Catalogue, limit: int, offset: int) -> list[tuple[str, int]]:
-    """Each tag with its number of images. Tags that differ only in case count as one."""
-    sql = "SELECT min(tag), count(*) FROM tags GROUP BY caseless ORDER BY caseless LIMIT ? OFFSET ?"
-    return catalogue.execute(sql, [limit, offset]).fetchall()
-
-
-def place_counts(catalogue: Catalogue, limit: int, offset: int) -> list[tuple[str, int]]:
-    sql = "SELECT place, count(*) FROM places GROUP BY place ORDER BY place LIMIT ? OFFSET ?"
-    return catalogue.execute(sql, [limit, offset]).fetchall()
-
-
-def label_counts(catalogue: Catalogue, limit: int = -1, offset: int = 0) -> list[tuple[str, int]]:
+def label_counts(
+    catalogue: Catalogue, limit: int = -1, offset: int = 0, passing: tuple[str, Sequence[Any]] = ("TRUE", ())
+) -> list[tuple[str, int]]:
+    """Each label with its number of images, among those `passing` an SQL condition with its parameters."""
+    condition, parameters = passing
     return catalogue.execute(
-        """SELECT label, count(*) FROM files WHERE state = 'present' AND label IS NOT NULL
-           GROUP BY label ORDER BY label LIMIT ? OFFSET ?""",
-        [limit, offset],
+        f"""SELECT label, count(*) FROM files WHERE state = 'present' AND label IS NOT NULL AND {condition}
+            GROUP BY label ORDER BY label LIMIT ? OFFSET ?""",
+        [*parameters, limit, offset],
     ).fetchall()
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -95,12 +96,24 @@ def _downloaded(wanted: Published) -> Path:
         except Exception as error:  # the hub's client passes on the errors of several transports
             raise CollectionError(f"{failure} ({_first_cause(error)}). {wanted.advice}") from error
         if wanted.is_at(Path(file)):
+            _remove_parts(wanted, Path(file))
             return Path(file)
     raise CollectionError(f"{failure}: what arrived has the wrong SHA-256. {wanted.advice}")
+
+
+def _remove_parts(wanted: Published, file: Path) -> None:
+    """A download that is killed leaves its part in the hub's cache, and the client never uses or removes it."""
+    for part in (file.parents[2] / "blobs").glob(f"{wanted.sha256}.*.incomplete"):
+        with suppress(OSError):
+            part.unlink()
 
 
 def _first_cause(error: BaseException) -> str:
     """On one line. The client reports a refused connection, a proxy or a bad certificate as "not cached"."""
     while error.__cause__ is not None:
         error = error.__cause__
+    if status := getattr(getattr(error, "response", None), "status_code", None):
+        return f"the hub answered with status {status}"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
     return " ".join(str(error).split()).rstrip(".") or type(error).__name__

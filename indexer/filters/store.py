@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 from typing import Any
 
+from indexer.catalogue import records
 from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.records import FILES_FIRST, FRAMES_FIRST, JSON_LIST, Record, by_id, select
 from indexer.filters.conditions import COLUMNS, Column, Condition, Lookup, as_sql
@@ -67,17 +68,38 @@ def any_match(catalogue: Catalogue, filters: Filters) -> bool:
     return bool(catalogue.value(f"SELECT 1 FROM files WHERE {condition} LIMIT 1", parameters))
 
 
-def subfolder_counts(catalogue: Catalogue) -> list[tuple[str, int]]:
+def label_counts(
+    catalogue: Catalogue, filters: Filters, limit: int = -1, offset: int = 0
+) -> list[tuple[str, int]]:
+    return records.label_counts(catalogue, limit, offset, as_sql(filters.condition(catalogue)))
+
+
+def tag_counts(catalogue: Catalogue, filters: Filters, limit: int, offset: int) -> list[tuple[str, int]]:
+    """Each tag with its number of images. Tags that differ only in case count as one."""
+    among, parameters = _among(catalogue, filters)
+    sql = f"SELECT min(tag), count(*) FROM tags {among} GROUP BY caseless ORDER BY caseless LIMIT ? OFFSET ?"
+    return catalogue.execute(sql, [*parameters, limit, offset]).fetchall()
+
+
+def place_counts(catalogue: Catalogue, filters: Filters, limit: int, offset: int) -> list[tuple[str, int]]:
+    among, parameters = _among(catalogue, filters)
+    sql = f"SELECT place, count(*) FROM places {among} GROUP BY place ORDER BY place LIMIT ? OFFSET ?"
+    return catalogue.execute(sql, [*parameters, limit, offset]).fetchall()
+
+
+def subfolder_counts(catalogue: Catalogue, filters: Filters) -> list[tuple[str, int]]:
     """Each subfolder's relative path, in order, with the number of images in or below it."""
-    return _subfolder_counts(catalogue, catalogue.revision())
+    return _subfolder_counts(catalogue, filters, catalogue.revision())
 
 
-@lru_cache(maxsize=1)
-def _subfolder_counts(catalogue: Catalogue, revision: int) -> list[tuple[str, int]]:
+@lru_cache(maxsize=2)
+def _subfolder_counts(catalogue: Catalogue, filters: Filters, revision: int) -> list[tuple[str, int]]:
+    condition, parameters = _passes(catalogue, filters)
     # Trimming all but slashes from its end leaves a path's folder.
     rows = catalogue.execute(
-        """SELECT CAST(rtrim(path, replace(path, '/', '')) AS BLOB), count(*) FROM files
-           WHERE state = 'present' AND folder IS NOT NULL GROUP BY 1"""
+        f"""SELECT CAST(rtrim(path, replace(path, '/', '')) AS BLOB), count(*) FROM files
+            WHERE {condition} AND folder IS NOT NULL GROUP BY 1""",
+        parameters,
     )
     counts = Counter[str]()
     for path, count in rows:
@@ -107,6 +129,14 @@ def pairs(
         f"SELECT {listed} FROM {tables} WHERE state = 'present' AND {passes}", parameters
     )
     return [it or "" for it in found]
+
+
+def _among(catalogue: Catalogue, filters: Filters) -> tuple[str, list[Any]]:
+    """The WHERE clause, if any, that leaves a look-up table's rows of the images that pass."""
+    if filters == EVERYTHING:
+        return "", []
+    condition, parameters = _passes(catalogue, filters)
+    return f"WHERE file IN (SELECT id FROM files WHERE {condition})", parameters
 
 
 def _passes(catalogue: Catalogue, filters: Filters) -> tuple[str, list[Any]]:

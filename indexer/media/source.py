@@ -78,7 +78,7 @@ def decoding(file: BinaryIO) -> Iterator[BinaryIO]:
             raise MemoryError from error
         if isinstance(error, NotImplementedError) or _UNSUPPORTED.search(_cause(error)):
             raise Unsupported(f"This variant of the format ({_cause(error)})") from error
-        raise Damaged(f"The file is damaged or cut short ({_cause(error)}).") from error
+        raise Damaged("The file is damaged or cut short.") from error
     finally:
         if watched.failure:
             raise watched.failure

@@ -2,11 +2,13 @@
 
 import { form, request, signIn, upload } from "./api.js";
 import { el } from "./dom.js";
+import { moveToTrash } from "./edits.js";
 import { ACCEPT } from "./intake.js";
 import { knownLabel, labelInput } from "./labels.js";
 import { Route } from "./route.js";
 import { announceChange, mayI } from "./server.js";
 import { toast } from "./toast.js";
+import { offerUndo } from "./undo.js";
 
 const ONLY_READS = "That token only reads. Editing needs the one that writes.";
 
@@ -69,12 +71,15 @@ export function askForImage() {
 }
 
 async function addImage({ file, label }, signal) {
-  const params = { label: label.trim() || null };
+  const params = { label: await knownLabel(label), skip_known: true };
   const { status, answer: image } = await upload("images", { params, body: form({ file }), signal });
   // Cancel may come after the server has the whole file. An image that it already had is not ours to take back.
   if (signal.aborted && status === 201) {
     await request("DELETE", `images/${image.id}`).catch((error) => toast(`It was added. ${error.message}`));
   }
   await announceChange();
-  if (!signal.aborted) new Route("browse", { label: image.label }).opening(image).go();
+  if (signal.aborted) return;
+  new Route("browse", { label: image.label }).opening(image).go();
+  if (status === 201) offerUndo(`Added ${file.name}.`, () => moveToTrash([image]));
+  else toast(`That file is in the collection already, as ${image.path}. Nothing was added.`);
 }

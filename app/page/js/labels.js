@@ -2,11 +2,14 @@
 
 import { get } from "./api.js";
 import { el, fill } from "./dom.js";
+import { queryString } from "./route.js";
 import { onChange } from "./server.js";
 
 const SUGGESTIONS = 50;
 // The most that the server gives at once.
 const PAGE = 10000;
+// Each set of filters has its own.
+const KEPT_LISTS = 12;
 
 const fetched = new Map();
 const inOrder = new Intl.Collator("en", { numeric: true }).compare;
@@ -20,21 +23,26 @@ const folded = (text) =>
     .replace(/\p{Mark}/gu, "")
     .toLowerCase();
 
-async function fetchAll(kind) {
+async function fetchAll(kind, filters) {
   const entries = [];
   for (let offset = 0; offset === entries.length; offset += PAGE) {
-    entries.push(...(await get(`${kind}s`, { limit: PAGE, offset }))[`${kind}s`]);
+    entries.push(...(await get(`${kind}s`, { ...filters, limit: PAGE, offset }))[`${kind}s`]);
   }
   return entries
     .map((entry) => ({ ...entry, key: folded(entry[kind]) }))
     .sort((a, b) => inOrder(a.key, b.key));
 }
 
-/** Each `{ [kind], images }` that contains `text`, whatever its case and accents. Those that start with it come first. */
-export async function findNames(kind, text) {
-  if (!fetched.has(kind)) fetched.set(kind, fetchAll(kind));
-  const entries = await fetched.get(kind).catch((error) => {
-    fetched.delete(kind);
+/**
+ * Each `{ [kind], images }` that contains `text`, whatever its case and accents. Those that start with it come first.
+ * Only the images that pass the `filters` count.
+ */
+export async function findNames(kind, text, filters = {}) {
+  const list = kind + queryString(filters);
+  if (!fetched.has(list)) fetched.set(list, fetchAll(kind, filters));
+  if (fetched.size > KEPT_LISTS) fetched.delete(fetched.keys().next().value);
+  const entries = await fetched.get(list).catch((error) => {
+    fetched.delete(list);
     throw error;
   });
   const wanted = folded(text.trim());
@@ -44,7 +52,7 @@ export async function findNames(kind, text) {
   ];
 }
 
-export const findLabels = (text) => findNames("label", text);
+export const findLabels = (text, filters) => findNames("label", text, filters);
 export const findTags = (text) => findNames("tag", text);
 
 /**

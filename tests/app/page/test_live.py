@@ -1,7 +1,10 @@
 """The page and the log, while a served folder changes under them."""
 
 import shutil
+from contextlib import suppress
+from pathlib import Path
 
+import psutil
 from playwright.sync_api import expect
 
 from indexer.catalogue.collection import Collection
@@ -12,6 +15,16 @@ from tests.running import serving, wait_until
 
 # For what waits on an indexer's start.
 INDEXED = {"timeout": 120_000}
+
+
+def workers_of(server, collection):
+    """The server's child processes that have opened the collection."""
+    found = set()
+    for child in psutil.Process(server.process.pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            if any(Path(it.path).is_relative_to(collection.root) for it in child.open_files()):
+                found.add(child.pid)
+    return found
 
 
 def test_the_page_and_the_log_follow_a_folder(visit, tmp_path):
@@ -52,8 +65,11 @@ def test_the_page_and_the_log_follow_a_folder(visit, tmp_path):
         assert "None was removed" in detail(fewer, 409)
         page.get_by_role("button", name="Remove…").click()
         with collection.lock("index"):  # as when the server is indexing something else
+            before = workers_of(server, collection)
             page.get_by_role("button", name="Remove", exact=True).click()
-            page.wait_for_timeout(3000)
+            wait_until(lambda: workers_of(server, collection) - before)
+            expect(page.get_by_role("button", name="Remove", exact=True)).to_be_disabled()
+            assert body(server.get("/api/info"))["images"] == 61
         expect(page.get_by_text("1 image can be searched")).to_be_visible(**INDEXED)
         expect(page.get_by_text("can no longer be found")).to_be_hidden()
         again = server.post("/api/removals", params={"folder": str(folder), "images": 60})

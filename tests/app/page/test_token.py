@@ -20,10 +20,13 @@ def test_a_shared_link_asks_for_the_token_and_a_restart_asks_again(visit, album_
         enter(page, "a-wrong-one")
         expect(page.get_by_text("not this server's token")).to_be_visible()
         expect(page.get_by_text("Bearer")).to_have_count(0)
+        enter(page, READ_TOKEN)
+        expect(page.locator(".toast")).to_contain_text("That token only reads")
+        button(page, "Unlock to edit").click()
         enter(page, f" {server.base_url}/#token={printed_token(server)} ")
         picture = page.get_by_role("dialog").get_by_role("img", name="0.jpg")
         expect(picture).to_have_js_property("naturalWidth", 512)  # by the cookie
-        page.keyboard.press("Escape")
+        expect(button(page, "Delete")).to_be_visible()
 
         other = page.context.new_page()
         other.goto("/#/browse")
@@ -35,8 +38,9 @@ def test_a_shared_link_asks_for_the_token_and_a_restart_asks_again(visit, album_
         other.close()
 
         page.goto(f"#token={printed_token(server)}")
-        expect(button(page, "Add image")).to_be_visible()
-        assert page.url.endswith("#/browse")
+        expect(picture).to_be_visible()  # the lock has left it in the address
+        page.keyboard.press("Escape")
+        page.wait_for_url("**/#/browse")
 
     expect(page.get_by_text("The server does not answer")).to_be_visible()
     with serving("--collection", album_collection, "--port", server.base_url.port) as again:

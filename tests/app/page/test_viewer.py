@@ -157,6 +157,11 @@ def test_matched_points_go_when_the_video_leaves_their_frame(visit, shoebox, cli
     page = visit(shoebox, f"#/search?like={query['id']}&open={found['id']}")
     video, points = page.locator("video"), page.locator(".comparison")
     expect(points).to_be_visible()
+    points.evaluate(
+        "it => it.style.pointerEvents = 'all'"
+    )  # so that a point's element is what is drawn there
+    drawn_at = "([x, y]) => Boolean(document.elementFromPoint(x, y).closest('.comparison'))"
+    assert [page.evaluate(drawn_at, point_in(video, down=it)) for it in (0.5, 0.95)] == [True, False]
     matched_at = video.evaluate("video => video.currentTime")
     video.evaluate("video => { video.currentTime = 5 }")
     expect(points).to_be_hidden()

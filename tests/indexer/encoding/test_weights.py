@@ -2,13 +2,14 @@ import hashlib
 import os
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from subprocess import PIPE
 
 import pytest
 
 from indexer.encoding.weights import Published, find_weights
 from indexer.errors import CollectionError
+from tests.hub import KEPT_AT_ONCE, mock_hub
+from tests.running import wait_until
 
 
 def published(repository, data):
@@ -34,55 +35,52 @@ def test_a_file_with_other_bytes_is_refused_with_the_right_ones_address(tmp_path
         find_weights(tmp_path, SMALL)
 
 
-class Hub(BaseHTTPRequestHandler):
-    def do_HEAD(self):
-        self.server.requests.append((self.path, self.headers["Authorization"]))
-        self.send_response(self.server.status)
-        for name, value in {
-            "X-Repo-Commit": SMALL.revision,
-            "ETag": SMALL.sha256,
-            "Content-Length": 5,
-        }.items():
-            self.send_header(name, value)
-        self.end_headers()
-
-    def do_GET(self):
-        self.do_HEAD()
-        self.wfile.write(self.server.bodies.pop(0))
-
-
 @pytest.fixture
-def hub():
-    with HTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.requests, server.status = [], 200
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+def hub(tmp_path):
+    with mock_hub(SMALL, tmp_path) as server:
         yield server
-        server.shutdown()
 
 
-def download(hub, home):
+def start_download(hub):
     """In a process of its own, since the hub's client reads its settings on import."""
-    code = f"from indexer.encoding.weights import *; print(find_weights(None, {SMALL!r}).read_text())"
-    settings = {
-        "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
-        "HF_HOME": str(home),
-        "HF_TOKEN": "hf_made_up",
-    }
+    code = f"from indexer.encoding.weights import *; print(find_weights(None, {hub.file!r}).read_text()[-5:])"
     inherited = {key: value for key, value in os.environ.items() if not key.startswith("HF_")}
-    done = subprocess.run(
-        [sys.executable, "-c", code], env=inherited | settings, capture_output=True, text=True
-    )
-    return (done.stdout or done.stderr).splitlines()[-1]
+    env = inherited | hub.environment | {"HF_TOKEN": "hf_made_up"}
+    return subprocess.Popen([sys.executable, "-c", code], env=env, stdout=PIPE, stderr=PIPE, text=True)
 
 
-def test_a_download_is_pinned_sends_no_token_and_is_repeated_if_damaged(hub, tmp_path):
+def download(hub):
+    out, errors = start_download(hub).communicate()
+    return (out or errors).splitlines()[-1]
+
+
+def test_a_download_is_pinned_sends_no_token_and_is_repeated_if_damaged(hub):
     hub.bodies = [b"smell", b"small"]
-    assert download(hub, tmp_path) == "small"
+    assert download(hub) == "small"
     assert set(hub.requests) == {(f"/maker/small/resolve/{SMALL.revision}/model.safetensors", None)}
 
 
-@pytest.mark.parametrize(("status", "cause"), [(200, "wrong SHA-256"), (403, "403")])
-def test_a_failed_download_names_its_cause(status, cause, hub, tmp_path):
+@pytest.mark.parametrize(
+    ("status", "cause"), [(200, "wrong SHA-256"), (403, "(the hub answered with status 403)")]
+)
+def test_a_failed_download_names_its_cause(status, cause, hub):
     hub.status, hub.bodies = status, [b"smell"] * 2
-    error = download(hub, tmp_path)
+    error = download(hub)
     assert cause in error and "--model-folder" in error
+
+
+def test_a_dropped_connection_is_resumed_where_it_broke(hub):
+    data = bytes(KEPT_AT_ONCE) + b"large"
+    hub.file, hub.bodies = published("maker/large", data), [data[:-2], data]
+    assert download(hub) == "large"
+    assert hub.starts == [0, KEPT_AT_ONCE]
+
+
+def test_a_download_that_was_killed_is_made_again_and_leaves_no_part(hub, tmp_path):
+    with start_download(hub) as stalled:
+        wait_until(lambda: hub.starts)
+        stalled.kill()
+    assert list(tmp_path.rglob("*.incomplete"))
+    hub.bodies = [b"small"]
+    assert download(hub) == "small"
+    assert not list(tmp_path.rglob("*.incomplete"))

@@ -44,7 +44,9 @@ export function browseView() {
   }
 
   async function listLabels() {
-    const found = server.info.labels ? await findLabels("").catch(() => []) : [];
+    const [asked, others] = [route, filtersOf(route.with({ label: null }))];
+    const found = server.info.labels ? await findLabels("", others).catch(() => []) : [];
+    if (asked !== route) return;
     const chosen = valuesOf(route, "label");
     const links = found.slice(0, LISTED_LABELS).map(({ label, images }) => {
       const isChosen = chosen.includes(label);
