@@ -12,6 +12,7 @@ from scipy import fft, sparse
 
 from models.arrays import Floats
 from models.explore.neighbours import Neighbours
+from models.projection import Projection
 
 Points = NDArray[np.complexfloating[Any, Any]]
 
@@ -32,7 +33,7 @@ def lay_out(vectors: Floats, neighbours: Neighbours) -> Floats:
         return np.full((len(vectors), 2), 0.5, np.float32)
     edges = sparse.coo_array(neighbours.graph(_affinities(neighbours.cosines) / 2))
     random = np.random.default_rng(0)
-    points, speed = _start(vectors, random), np.zeros(len(vectors), np.complex64)
+    points, speed = _start(vectors), np.zeros(len(vectors), np.complex64)
     for steps, exaggeration, momentum in PHASES:
         # No force could part points that coincide.
         points = points + 0.001 * _as_points(random.standard_normal((len(points), 2), np.float32))
@@ -59,17 +60,14 @@ def _affinities(cosines: Floats) -> Floats:
     return weights
 
 
-def _start(vectors: Floats, random: np.random.Generator) -> Points:
+def _start(vectors: Floats) -> Points:
     """Along the two principal axes, which keeps the broad arrangement."""
-    centred = vectors - vectors.mean(axis=0)
-    axes = random.standard_normal((vectors.shape[1], 2), np.float32)
-    for _ in range(10):  # power iteration
-        axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
-    return _as_points(0.1 * (centred @ axes))
+    return _as_points(0.1 * (vectors @ Projection.fit(vectors, 2).axes))
 
 
 def _as_points(positions: Floats) -> Points:
-    points: Points = positions[:, 0] + 1j * positions[:, 1]
+    """From (N, 2), or from (N, 1) where the vectors vary in one way only."""
+    points: Points = positions @ np.array([1, 1j], np.complex64)[: positions.shape[1]]
     return points
 
 
