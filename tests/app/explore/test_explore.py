@@ -1,19 +1,24 @@
 """Clusters and layouts, from the command line, over HTTP and in the client. The album has six things, thrice each."""
 
 import shutil
+import tarfile
+from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
+from app.explore.explorer import Explorer
 from indexer.catalogue import contents
+from indexer.catalogue.collection import Collection
 from indexer.explore import making
 from indexer.explore.keeping import MOST_KEPT, keep_overview, kept_overview
 from indexer.explore.overview import NO_OVERVIEW, Overview
 from indexer.filters.filters import Filters
+from indexer.filters.masks import Masks
 from lookalike_client import Client, LookalikeError
 from tests.app.http.calls import TOKEN, bearer, body, detail, jpeg
-from tests.running import lookalike, lookalike_json, serving
+from tests.running import lookalike, lookalike_json, serving, wait_until
 
 THINGS = ["astronaut", "camera", "chelsea", "china", "coffee", "rocket"]
 
@@ -143,6 +148,15 @@ def test_only_the_latest_overviews_are_kept_and_a_damaged_one_is_passed_over(lib
     assert kept_overview(library.collection, each[3]) is NO_OVERVIEW
 
 
+def test_a_read_only_collection_is_explored_without_keeping_anything(album_collection):
+    collection = Collection(album_collection)
+    collection.catalogue.is_read_only = True
+    explorer, masks = Explorer(), Masks(collection.catalogue)
+    wait_until(lambda: not explorer.explore(collection, masks, Filters()).work)
+    assert len(explorer.latest(collection, masks, Filters()).clusters().clusters) == 6
+    assert not kept_files(album_collection)
+
+
 @pytest.mark.slow
 def test_siglip_names_the_clusters_once_it_is_turned_on(album, album_collection):
     lookalike("clusters", "--collection", album_collection)
@@ -154,6 +168,9 @@ def test_siglip_names_the_clusters_once_it_is_turned_on(album, album_collection)
 
 @pytest.mark.slow
 def test_the_papers_features_are_clustered_too(album, tmp_path):
-    lookalike("index", album.folder, "--features", "sift", "--collection", tmp_path / "sift")
-    found = folders(lookalike_json("clusters", "--collection", tmp_path / "sift")["clusters"])
+    with tarfile.open(Path(__file__).parents[2] / "indexer/catalogue/format_1/sift.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")  # its codebook is trained already
+    here = "--collection", tmp_path / "collection"
+    lookalike("index", album.folder, *here)
+    found = folders(lookalike_json("clusters", "--folder", album.folder, *here)["clusters"])
     assert len(found) >= 2 and all(len(set(it)) == 1 for it in found)
