@@ -35,7 +35,7 @@ function clearing(images, noun, valueOf) {
     if (!value && !tick.checked) throw new Error(`Their ${noun}s differ. Give one, or tick “${name}”.`);
     if (value && tick.checked) throw new Error(`Give a ${noun} or tick “${name}”, not both.`);
   }
-  return { hint: "", box: el("label.row", tick, name), check };
+  return { hint: "", box: el("label", tick, ` ${name}`), check };
 }
 
 async function save(images, onSaved, change) {

@@ -57,7 +57,7 @@ export function showTowns(L, map) {
   });
 }
 
-/** A name that a pin would cover goes beneath that pin, or is left out if it has no room there either. */
+/** A name that a pin would cover goes left of its dot, or beneath a pin that is on the dot. Without room, it is left out. */
 function dodgePins(container) {
   const boxOf = (element) => element.getBoundingClientRect();
   const taken = [...container.querySelectorAll(".pin, .pin .badge, .spot")].map(boxOf);
@@ -65,11 +65,12 @@ function dodgePins(container) {
     taken.find((it) => it.left < right && left < it.right && it.top < bottom && top < it.bottom);
   for (const name of container.querySelectorAll(".town span")) {
     name.style.translate = "";
-    const [box, cover] = [boxOf(name), coverOf(boxOf(name))];
-    if (cover) {
-      const across = (cover.left + cover.right - box.left - box.right) / 2;
-      name.style.translate = `${across}px ${cover.bottom + 1 - box.top}px`;
-    }
+    const [box, dot] = [boxOf(name), boxOf(name.parentNode)];
+    const pin = coverOf(dot);
+    if (pin) {
+      const across = (pin.left + pin.right - box.left - box.right) / 2;
+      name.style.translate = `${across}px ${pin.bottom + 1 - box.top}px`;
+    } else if (coverOf(box)) name.style.translate = `${dot.left + dot.right - box.left - box.right}px`;
     const hasRoom = !coverOf(boxOf(name));
     name.parentNode.style.visibility = hasRoom ? "" : "hidden";
     if (hasRoom) taken.push(boxOf(name));
