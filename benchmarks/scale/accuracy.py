@@ -3,8 +3,8 @@
 import io
 import math
 import tempfile
-from collections import defaultdict
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from unittest.mock import patch
@@ -12,12 +12,11 @@ from unittest.mock import patch
 from app.answers.engine import Engine
 from app.evaluate.asking import query_files
 from app.evaluate.metrics import DEPTH, average_precision
-from app.evaluate.sentences import query_sentences
 from app.retrieval.query import Query
 from app.retrieval.search import SearchOptions
 from benchmarks import sets
 from benchmarks.encoded_queries import afresh
-from benchmarks.scale.queries import DESCRIBED, TARGETS
+from benchmarks.scale.queries import TARGETS, captions
 from indexer.catalogue.collection import Collection
 from indexer.filters import store as filtered
 from indexer.filters.filters import Filters
@@ -27,50 +26,63 @@ from indexer.indexes.snapshot import Snapshot
 from indexer.passes.siglip.index import TextIndex
 from models.words import match_kernel
 
-MOST_QUERIES, SENTENCES = 100, 200
+MOST_QUERIES = 100
 
 
 def accuracy(arguments, root):
-    engine = Engine(Collection(root))
+    engine, figures = Engine(Collection(root)), {}
     with tempfile.TemporaryDirectory(dir=root.parent) as scratch:
         full = _with_full_codes(engine.reader.snapshot(), Path(scratch))
-        figures, shared = {}, defaultdict(list)
-        for name in (*TARGETS, DESCRIBED):
-            own, scores = sets.engine_for(arguments, name), []
-            ways = (own, nullcontext), (engine, nullcontext), (engine, lambda: _exhaustive(full))
-            for label, query, options in _questions(arguments.data / name / "query", engine):
-                answers = []
-                for asked, way in ways:
-                    with way():
-                        answers.append(asked.search(afresh(query), options).results)
-                scores.append([_score(own, name, label, it) for it in answers])
-                top, exact = ({it.id for it in results[:10]} for results in answers[1:])
-                shared["sentences" if options.text else "pictures"].append(len(top & exact))
-            measure = "recall@10" if name == DESCRIBED else "mAP"
-            figures[f"{name}, {measure}: alone / among all / exhaustively"] = " / ".join(
-                f"{100 * fmean(it):.1f}" for it in zip(*scores, strict=True)
-            )
-    return figures | {f"top 10 as exhaustive, {kind}, %": 10 * fmean(it) for kind, it in shared.items()}
+
+        def answers(query, options):
+            found = engine.search(afresh(query), options).results
+            with _exhaustive(full):
+                return found, engine.search(afresh(query), options).results
+
+        for title, name, questions in _trials(arguments, engine):
+            own, scores, shared = sets.engine_for(arguments, name), [], []
+            for label, query, options in questions:
+                alone, among = own.search(afresh(query), options).results, answers(query, options)
+                scores.append([_precision(own, name, label, it) for it in (alone, *among)])
+                shared.append(_shared(*among))
+            means = " / ".join(f"{100 * fmean(it):.1f}" for it in zip(*scores, strict=True))
+            figures[f"{title}: mAP alone / among all / exhaustively"] = means
+            figures[f"{title}: top 10 as exhaustive, %"] = fmean(shared)
+        shared = [_shared(*answers(Query([]), SearchOptions(k=10, text=it))) for it in captions(arguments)]
+    return figures | {"captions: top 10 as exhaustive, %": fmean(shared)}
 
 
-def _questions(folder, engine):
-    """Each with its label."""
-    if sentences := query_sentences(folder):
-        for it in sets.spread(sentences, SENTENCES):
-            yield it.label, Query([]), SearchOptions(k=10, text=it.text)
-    else:
-        for it in sets.spread(query_files(folder), MOST_QUERIES):
-            yield it.label, engine.read(io.BytesIO(it.file.read_bytes())), SearchOptions(k=DEPTH)
+def _trials(arguments, engine):
+    """Each has a title, a set, and questions with their labels."""
+
+    def files(name):
+        return sets.spread(query_files(arguments.data / name / "query"), MOST_QUERIES)
+
+    options = SearchOptions(k=DEPTH)
+    for name in TARGETS:
+        yield (
+            name,
+            name,
+            ((it.label, engine.read(io.BytesIO(it.file.read_bytes())), options) for it in files(name)),
+        )
+    brands = sorted({it.label for it in files("logos")})
+    yield (
+        "logos by name",
+        "logos",
+        ((it, Query([]), replace(options, text=f"the {it} logo")) for it in brands),
+    )
 
 
-def _score(own, name, label, results):
-    """A hidden image has its set and label as metadata. A distractor has none, but may have the same label."""
+def _shared(results, exact):
+    return 10 * len({it.id for it in results[:10]} & {it.id for it in exact[:10]})
+
+
+def _precision(own, name, label, results):
+    """A hidden image has its set and label as metadata. A distractor has a shelf, and may have the same label."""
     right = [
         it.metadata.get("shows") == f"{name}/{label}" or (it.label == label and "shelf" not in it.metadata)
         for it in results
     ]
-    if name == DESCRIBED:
-        return any(right)
     return average_precision(right, filtered.count(own.collection.catalogue, Filters(labels=(label,))))
 
 

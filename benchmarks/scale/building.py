@@ -17,7 +17,7 @@ from app.duplicates.groups import duplicates as find_duplicates
 from benchmarks import sets
 from benchmarks.scale.distractors import FOLDER, Distractors, hide, top_up
 from benchmarks.scale.gauges import costs, files_in
-from benchmarks.scale.queries import DESCRIBED, TARGETS, in_quarters
+from benchmarks.scale.queries import TARGETS, in_quarters
 from indexer.catalogue import contents, derived, edits, file_rows
 from indexer.catalogue.collection import CATALOGUE, Collection
 from indexer.catalogue.derived import Builder
@@ -35,18 +35,18 @@ from indexer.sync.update import PUBLISH_EVERY
 from indexer.threads import usable_cores
 from tests.samples.copies import cropped, scaled
 
-BACKGROUND = ("world", "london", "caltech", "scene15")
+BACKGROUND = ("london", "caltech", "scene15")
 BYTES_AN_IMAGE = 38_000
 COPIED_A_SET = 10
 # A smaller collection has room for only the first of the real sets.
-ALL_SETS_FROM = 3000
+ALL_SETS_FROM = 2000
 
 
 def fill(arguments, root):
     def real(name):
         return sets.engine_for(arguments, name).collection
 
-    targets = (*TARGETS, DESCRIBED) if arguments.size >= ALL_SETS_FROM else TARGETS[:1]
+    targets = TARGETS if arguments.size >= ALL_SETS_FROM else TARGETS[:1]
     collection = hide({name: real(name) for name in targets}, root)
     needed = BYTES_AN_IMAGE * (arguments.size - filtered.count(collection.catalogue))
     if shutil.disk_usage(root).free < needed:

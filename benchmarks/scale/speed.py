@@ -7,10 +7,11 @@ from threading import Event
 
 from app.answers.engine import Engine
 from app.answers.info import info
+from app.retrieval.query import Query
 from app.retrieval.search import SearchOptions
 from benchmarks.encoded_queries import afresh, encoded
 from benchmarks.scale.gauges import forget_cached, own_memory_mb, timed
-from benchmarks.scale.queries import in_quarters
+from benchmarks.scale.queries import captions, in_quarters
 from indexer.catalogue import edits
 from indexer.catalogue.collection import Collection
 from indexer.description import Description
@@ -34,6 +35,10 @@ def speed(arguments, root):
     engine = Engine(Collection(root))
     figures["preloading"] = timed(preload, engine.collection, Event())[0]
     figures |= _searches("warm", engine, quarters[1] + quarters[2] + quarters[3])
+    sentences = (SearchOptions(text=it) for it in captions(arguments))
+    figures["warm: a sentence, with its encoding"] = median(
+        timed(engine.search, Query([]), it)[0] for it in sentences
+    )
 
     rounds, file = [], quarters[1][len(quarters[1]) // 3]
     query = encoded(engine.read, file)
