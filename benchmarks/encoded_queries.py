@@ -8,9 +8,10 @@ def encoded(read, photo):
     """`read` is an engine's, and `photo` a file's bytes."""
     query = read(io.BytesIO(photo))
     [probe] = query.probes
-    probe.begin_appearance()
+    probe.begin_appearance(with_text=True)
     probe.keypoints()
     probe.appearance()
+    probe.windows()
     return query
 
 

@@ -160,10 +160,10 @@ class Engine:
         return self.reader.answer(lambda snapshot: classify(snapshot, query, k, self.text))
 
     @timed("geocode")
-    def geocode(self, query: Query) -> Geocode:
+    def geocode(self, query: Query, rescore: bool = True) -> Geocode:
         query.begin_appearances()
         world = self._world if self.text.knows_the_world else None
-        return self.reader.answer(lambda snapshot: geocode(snapshot, query, world))
+        return self.reader.answer(lambda snapshot: geocode(snapshot, query, world, rescore))
 
     def analyze(self, query: Query, options: SearchOptions, examples: Examples = NO_EXAMPLES) -> Analysis:
         analysis = Analysis(search=self.search(query, options, examples), classify=None, geocode=None)

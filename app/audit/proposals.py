@@ -203,7 +203,7 @@ def _queries(engine: Engine, record: Record) -> list[Query]:
 
 
 def _by_looks(engine: Engine, record: Record, query: Query) -> PlaceProposal | None:
-    found = engine.geocode(query)
+    found = engine.geocode(query, rescore=False)
     if found.estimate is None:
         return None
     witness = found.evidence[0] if found.evidence else None

@@ -28,8 +28,13 @@ PLACELESS = "It shows a page, a dish or an object, which could be anywhere."
 SHOWN = 8
 
 
-def geocode(snapshot: Snapshot, query: Query, world: WorldPlaces | None = None) -> Geocode:
-    """The query's place. A `world` rules out other towns, and answers where the collection cannot."""
+def geocode(
+    snapshot: Snapshot, query: Query, world: WorldPlaces | None = None, rescore: bool = True
+) -> Geocode:
+    """The query's place. A `world` rules out other towns, and answers where the collection cannot.
+
+    To `rescore` the evidence, as a search would score it, costs a second search.
+    """
     rankings = rank_scenes(snapshot, query.probes, others(snapshot, query, LOCATED))
     fix = locate(snapshot, rankings)
     if fix is None and world is None:
@@ -38,7 +43,7 @@ def geocode(snapshot: Snapshot, query: Query, world: WorldPlaces | None = None) 
         world.same_town(snapshot, query, fix.vote.modes[0].place) if world and fix else SAME_TOWN_PRIOR
     )
     estimates = [estimate_of(circle) for circle in circles_of(snapshot, fix, same_town)] if fix else []
-    evidence = _evidence(snapshot, query, rankings, fix) if fix and estimates else []
+    evidence = _evidence(snapshot, query, rankings, fix, rescore) if fix and estimates else []
     if world and not estimates:
         estimates = world.estimates(snapshot, query, fix)
     activated = (
@@ -80,7 +85,9 @@ def _reason(fix: Fix | None) -> str:
     return ONLY_ALIKE if fix.clues.same_area >= ALIKE_FROM else UNLIKE
 
 
-def _evidence(snapshot: Snapshot, query: Query, rankings: list[Ranking], fix: Fix) -> list[Result]:
+def _evidence(
+    snapshot: Snapshot, query: Query, rankings: list[Ranking], fix: Fix, rescore: bool
+) -> list[Result]:
     matches = {match.frame_id: match for match in best_matches(query.probes, rankings)}
     voters = [scene for scene, voted in zip(fix.scenes, fix.vote.modes[0].voters, strict=True) if voted]
     shown: dict[int, Record] = {}  # by image, so that a video shows only its best moment
@@ -88,4 +95,5 @@ def _evidence(snapshot: Snapshot, query: Query, rankings: list[Ranking], fix: Fi
         if len(shown) < SHOWN:
             shown.setdefault(scene.id, scene)
     scenes = {scene.frame_id: scene for scene in shown.values()}
-    return [it.result(scenes[it.frame_id]) for it in rescored(snapshot, [matches[it] for it in scenes])]
+    found = [matches[it] for it in scenes]
+    return [it.result(scenes[it.frame_id]) for it in (rescored(snapshot, found) if rescore else found)]

@@ -51,8 +51,6 @@ def back_up(collection: Collection, target: Path, progress: Progress = no_progre
         sound = _copy_originals(root, target, copied, progress)
         progress("Copying the catalogue")
         draft = catalogue if catalogue.exists() else copying.draft_in(target)
-        if draft != catalogue:
-            backup_store.copy_whole(root / CATALOGUE, draft)
         with backup_store.mirroring(root / CATALOGUE, draft) as mirror:
             for content in mirror.uploads() - sound:  # added since the files were copied, lost, or erased
                 if _copy_original(root, target, content, copied):

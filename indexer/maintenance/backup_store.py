@@ -54,15 +54,21 @@ def identity_of(file: Path) -> str | None:
 
 @contextmanager
 def mirroring(source: Path, target: Path) -> Iterator["Mirror"]:
-    """One transaction, which sees the source as of one moment. It is committed when the block ends."""
+    """One transaction, which sees the source as of one moment. It is committed when the block ends.
+
+    A target that does not exist yet is copied whole, and has no rows to compare.
+    """
+    if is_new := not target.exists():
+        copy_whole(source, target)
     with closing(connect(target)) as connection:
         connection.execute("ATTACH ? AS source", [address(source, read_only=True)])
         with connection:
             connection.execute("BEGIN IMMEDIATE")
             connection.execute("PRAGMA defer_foreign_keys = ON")
-            _drop_other_models(connection)
-            for table in (*_data_tables(connection), *_COUNTERS):
-                _mirror(connection, table)
+            if not is_new:
+                _drop_other_models(connection)
+                for table in (*_data_tables(connection), *_COUNTERS):
+                    _mirror(connection, table)
             yield Mirror(connection)
             lookups.catch_up(connection)
             [(revision,)] = connection.execute("SELECT coalesce(max(revision), 0) FROM main.changes")

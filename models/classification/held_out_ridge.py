@@ -47,8 +47,7 @@ class RidgeScores:
     def of(cls, features: Floats, examples: Examples) -> Self:
         """From (N, D) features. Time is cubic in N."""
         labels, rows = examples.labels, np.arange(len(features))
-        held_out = _held_out(features, examples)
-        supports = _supports(features, labels, held_out)
+        supports, held_out = _supports(features, examples)
         is_own = labels[:, None] == np.arange(supports.shape[1])
         rival = np.where(is_own, -np.inf, supports).argmax(axis=1)
         cosines = np.where(held_out, -np.inf, examples.embeddings @ examples.embeddings.T)
@@ -71,25 +70,22 @@ def is_most_of_label(examples: Examples) -> Mask:
 
 def held_out_supports(features: Floats, examples: Examples) -> Floats:
     """(N, K): each picture's held-out support for every label."""
-    return _supports(features, examples.labels, _held_out(features, examples))
+    return _supports(features, examples)[0]
 
 
-def _held_out(features: Floats, examples: Examples) -> Mask:
-    """(N, N): the pictures left out in scoring each one: itself, its group and its copies."""
-    found: Mask = (_centred_cosines(features) > COPY_COSINE) | (examples.leaders[:, None] == examples.leaders)
-    return found
-
-
-def _supports(features: Floats, labels: Ints, held_out: Mask) -> Floats:
-    influences = _influences(np.exp(KERNEL_STEEPNESS * (_centred_cosines(features) - 1)), held_out)
+def _supports(features: Floats, examples: Examples) -> tuple[Floats, Mask]:
+    """The (N, K) supports, and the (N, N) pictures left out in scoring each one: itself, its group and its copies."""
+    labels, centred = examples.labels, unit(features - features.mean(axis=0))
+    cosines = centred @ centred.T
+    held_out = (cosines > COPY_COSINE) | (examples.leaders[:, None] == examples.leaders)
+    influences = _influences(np.exp(KERNEL_STEEPNESS * (cosines - 1)), held_out)
     given = labels[:, None] == np.arange(labels.max() + 1)
     likelihoods = np.where(given, 1 - SUPPOSED_MISTAKES, SUPPOSED_MISTAKES / max(labels.max(), 1))
     scores = influences @ given.astype(np.float32)
     for _ in range(ROUNDS - 1):
         believed = softmax(SHARPNESS * scores) * likelihoods
         scores = influences @ (believed / believed.sum(axis=1, keepdims=True)).astype(np.float32)
-    supports: Floats = scores / np.hypot(np.linalg.norm(scores, axis=1, keepdims=True), FAINT)
-    return supports
+    return scores / np.hypot(np.linalg.norm(scores, axis=1, keepdims=True), FAINT), held_out
 
 
 def _influences(kernel: Floats, held_out: Mask) -> Floats:
@@ -107,11 +103,6 @@ def _influences(kernel: Floats, held_out: Mask) -> Floats:
         influences[rows] = -np.linalg.solve(inverse[np.ix_(left_out, left_out)], picked).T @ inverse[left_out]
     influences[held_out] = 0
     return influences
-
-
-def _centred_cosines(features: Floats) -> Floats:
-    centred = unit(features - features.mean(axis=0))
-    return centred @ centred.T
 
 
 def _closeness(cosines: Floats, counted: Mask) -> Floats:

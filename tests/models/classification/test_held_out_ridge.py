@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from models.classification.held_out_ridge import RIDGE, _voices
+from models.classification.held_out_ridge import RIDGE, _influences
 
 
 @settings(max_examples=15)
@@ -17,4 +17,4 @@ def test_held_out_scores_are_those_of_training_without_the_held_out(seed):
         @ np.linalg.solve(kernel[np.ix_(kept, kept)] + RIDGE * np.eye(kept.sum()), targets[kept])
         for row, kept in enumerate(~held_out)
     ]
-    assert np.allclose(_voices(kernel, held_out) @ targets, slow, atol=1e-4)
+    assert np.allclose(_influences(kernel, held_out) @ targets, slow, atol=1e-4)
