@@ -1,6 +1,6 @@
 """The time of every feature, through HTTP, the client and the command line.
 
-It works on copies of collections that have labels, places, tags, dates and search by description.
+It works on copies of collections that have labels, places, tags, dates, words and search by description.
 """
 
 import argparse
@@ -8,12 +8,17 @@ import itertools
 import shutil
 import statistics
 import tempfile
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from app.answers.engine import Engine
+from app.audit.proposals import label_proposals, place_proposals
 from benchmarks.scale.gauges import timed
 from benchmarks.sets import print_table
+from indexer.catalogue.collection import Collection
 from lookalike_client import Client
 from tests.running import lookalike, serving, wait_until
 
@@ -21,6 +26,8 @@ TOKEN = "benchmark-token-0123456789"
 BATCH = 16
 # Searches that are not timed, while a server that has just started reads its indexes in.
 RUNNING_IN = 20
+# Proposals are timed between these two images, as all of a large collection's would take an hour.
+PROPOSALS_FROM, PROPOSALS_TO = 50, 150
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,17 @@ def over_http(http, photos, video):
     near, image = f"{place['lat']},{place['lon']}", get("images").json()["images"][0]["id"]
     texts, new, added, trashed = sentences(), itertools.count(10), [], []
 
+    like, other, unlike = (it["id"] for it in get("images", limit=3).json()["images"])
+    sku = get("images", tag=tag).json()["images"][0]["metadata"]["sku"]
+    with_words = get("images", q="total").json()["images"][0]["id"]
+
+    def explored(route, **options):
+        wait_until(lambda: get(route, **options).json()["work"] is None, 600)
+
+    def tag_a_product():
+        change = {"add_tags": [f"new{next(new)}"]}
+        http.patch("/api/images", params={"where": f"sku:{sku}"}, json=change).raise_for_status()
+
     def trash():
         trashed.append(added.pop())
         http.delete(f"/api/images/{trashed[-1]}", params={"trash": True}).raise_for_status()
@@ -73,6 +91,11 @@ def over_http(http, photos, video):
         "more like this": lambda: get(f"images/{image}/similar"),
         "search by text": lambda: get("search", text=next(texts)),
         "search by picture and text": lambda: upload("search", text=next(texts)),
+        "search by three examples": lambda: get("search", like=[like, other], unlike=unlike),
+        "search by text, with words in pictures": lambda: get(
+            "search", text=f"a receipt from shop{next(new) % 50}"
+        ),
+        "objects": lambda: upload("objects"),
         "classify": lambda: upload("classify"),
         "classify among candidates": lambda: upload("classify", candidate=["a bus", "a church"]),
         "geocode": lambda: upload("geocode"),
@@ -81,12 +104,17 @@ def over_http(http, photos, video):
         "browse": lambda: get("images"),
         "browse by date": lambda: get("images", sort="-taken_at"),
         "browse by keyword": lambda: get("images", q="jpg"),
+        "browse by a word in pictures": lambda: get("images", q=f"shop{next(new) % 50}"),
+        "a picture's words": lambda: get(f"images/{with_words}/words"),
+        "clusters, once found": lambda: explored("clusters"),
+        "layout, once found": lambda: explored("layout"),
         "thumbnail": lambda: get(f"images/{image}/thumbnail"),
         **{it: lambda it=it: get(it) for it in ("timeline", "tags", "labels", "map", "info", "status")},
     }
     yield from (Feature(name, use, 5) for name, use in uses.items())
     yield Feature("search with a video", lambda: upload("search", video), 3)
     uses = {
+        "tag a product's pictures": tag_a_product,
         "duplicates, once checked": lambda: get("duplicates"),
         "add": lambda: added.append(upload("images")["id"]),
         "move to the trash": trash,
@@ -129,19 +157,33 @@ def on_the_command_line(collection, photos, home):
     yield Feature("`--help`", lambda: lookalike("--help"))
     yield from (command(f"`{it}`", it) for it in ("info", "trash", "list"))
     yield command("`list -q`", "list", "-q", "jpg")
-    yield from (command(f"`{it}`", it, next(photos)) for it in ("search", "classify", "geocode"))
+    yield from (command(f"`{it}`", it, next(photos)) for it in ("search", "classify", "geocode", "objects"))
     yield command("`search --text`", "search", "--text", next(sentences()))
     yield command(f"`search` of {BATCH} files", "search", batch, "--csv", home / "found.csv")
     yield command("`duplicates`, the first time", "duplicates")
     yield command("`duplicates`, again", "duplicates")
     yield command("`audit`", "audit")
-    yield command("`classify --unlabelled`", "classify", "--unlabelled", "--csv", home / "labels.csv")
-    yield command("`geocode --unlocated`", "geocode", "--unlocated", "--csv", home / "places.csv")
+    yield command("`clusters`, the first time", "clusters")
+    yield command("`clusters`, again", "clusters")
     (new := home / "new").mkdir()
     shutil.copy(next(photos), new)
     yield command("`index` of one new photo", "index", new)
     yield command("`backup`, the first time", "backup", home / "backup")
     yield command("`backup`, again", "backup", home / "backup")
+
+
+def proposal_ms(propose, collection):
+    """For each image, once the workers are under way."""
+    times = {}
+
+    def progress(_, done, __):
+        times[done] = time.perf_counter()
+        if done == PROPOSALS_TO:
+            raise InterruptedError
+
+    with suppress(InterruptedError):
+        propose(Engine(Collection(collection)), progress)
+    return round(1000 * (times[PROPOSALS_TO] - times[PROPOSALS_FROM]) / (PROPOSALS_TO - PROPOSALS_FROM))
 
 
 def measure(collection, folder, video):
@@ -151,7 +193,10 @@ def measure(collection, folder, video):
             collection, Path(home, "collection"), ignore=shutil.ignore_patterns("duplicates")
         )
         features = itertools.chain(on_the_command_line(copy, photos, Path(home)), served(copy, photos, video))
-        return {feature.name: feature.median_ms() for feature in features}
+        return {
+            "`classify --unlabelled`, an image": proposal_ms(label_proposals, copy),
+            "`geocode --unlocated`, an image": proposal_ms(place_proposals, copy),
+        } | {feature.name: feature.median_ms() for feature in features}
 
 
 def main():
