@@ -123,3 +123,10 @@ def test_undo_takes_back_changes_of_every_kind_in_turn(visit, shoebox):
     page.context.set_offline(False)
     page.locator(".toast").get_by_role("button", name="Try again").click()
     expect(page.get_by_role("button", name="Keep this too")).to_have_count(2)
+
+
+def test_a_double_click_on_a_map_still_zooms(visit, shoebox):
+    page = visit(shoebox, "#/map?at=0,0,3")
+    expect(page.locator(".map canvas").first).to_be_attached()
+    page.locator(".map").dblclick()
+    page.wait_for_url(lambda url: url.endswith("%2C4"))
