@@ -10,6 +10,9 @@ from pydantic import BaseModel, Field, PlainSerializer
 Mode = Literal["auto", "instance", "similar", "category"]
 Point = tuple[float, float]
 
+# The file in a download that says, a line for each, which images it lacks.
+NOT_INCLUDED = "NOT-INCLUDED.txt"
+
 # Where a proxy has put the server that is answering. An Address gains it as it is written out.
 root_path = ContextVar("root_path", default="")
 Address = Annotated[str, PlainSerializer(lambda path: root_path.get() + path, return_type=str)]
@@ -262,6 +265,12 @@ class Updates(BaseModel):
     ids: list[int]
 
 
+class Changed(BaseModel):
+    images: list[Image]
+    not_found: list[int]
+    undo: list[dict[str, Any]] = Field(description="The `changes` that take these back.")
+
+
 class Deletions(BaseModel):
     deleted: int
     not_found: list[int | str]
@@ -422,6 +431,56 @@ class Status(BaseModel):
     failed: list[Trouble] = Field(
         description="The first files that could not be read. `/api/info` counts them all."
     )
+
+
+class Suggestion(BaseModel):
+    claim: str = Field(description="What to name in rejecting it.")
+    confidence: float = Field(description="For an outlier, its score.")
+    label: str | None = Field(None, description="The label that it should have.")
+    estimate: Estimate | None = Field(None, description="The place that it should have.")
+    evidence: str | None = Field(None, description="Why that place, in plain words.")
+    witness_id: int | None = Field(None, description="The geotagged image that speaks for it most.")
+
+
+class Finding(Suggestion):
+    image: Image
+
+
+class Review(BaseModel):
+    findings: list[Finding] = Field(description="Likeliest first.")
+    total: int = Field(description="Those that wait for a decision.")
+    rejected: int
+    notes: list[str] = Field(description="What could not be judged, and why.")
+    work: Work | None = Field(description="Until this is null, ask again: more may be found.")
+    fault: str | None = Field(description="Why the run stopped early.")
+    outdated: bool = Field(description="The collection has changed since the run began.")
+
+
+class Share(BaseModel):
+    id: int
+    name: str
+    filters: dict[str, Any] = Field(description="Those that it was made with.")
+    is_selection: bool = Field(description="It was made with `ids`, and so never gains an image.")
+    images: int = Field(description="How many it opens now.")
+    originals: bool
+    created_at: datetime
+    expires_at: datetime | None
+
+
+class NewShare(Share):
+    token: str = Field(description="It is shown only this once.")
+    url: Address = Field(description="The gallery's link, on this server.")
+
+
+class Shares(BaseModel):
+    shares: list[Share]
+
+
+class HeldShare(BaseModel):
+    name: str
+    originals: bool
+    expires_at: datetime | None
+    text: bool = Field(description="Search by description is on.")
 
 
 class Problem(BaseModel):

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel, Field
-
 from app.answers.engine import Engine
 from app.audit.labels import audit_labels
 from app.audit.proposals import each_label_proposal, each_place_proposal
-from app.schemas import Estimate
+from app.schemas import Suggestion
 from indexer.audit.rejection_store import Topic
 from indexer.catalogue import proposed
 from indexer.catalogue.collection import Collection
@@ -29,15 +27,6 @@ SOURCES: dict[Topic, Source] = {
 }
 
 NO_PLACES = "No image has a place, so there is nothing to propose one from."
-
-
-class Suggestion(BaseModel):
-    claim: str = Field(description="What to name in rejecting it.")
-    confidence: float = Field(description="For an outlier, its score.")
-    label: str | None = Field(None, description="The label that it should have.")
-    estimate: Estimate | None = Field(None, description="The place that it should have.")
-    evidence: str | None = Field(None, description="Why that place, in plain words.")
-    witness_id: int | None = Field(None, description="The geotagged image that speaks for it most.")
 
 
 @dataclass(frozen=True)

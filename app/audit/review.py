@@ -8,10 +8,8 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
-from pydantic import BaseModel, Field
-
-from app.audit.leads import SOURCES, Lead, Source, Suggestion, leads
-from app.schemas import Image, Work
+from app.audit.leads import SOURCES, Lead, Source, leads
+from app.schemas import Finding, Image, Review, Work
 from indexer.audit import rejection_store
 from indexer.audit import store as audit_rows
 from indexer.audit.rejection_store import Topic
@@ -19,20 +17,6 @@ from indexer.catalogue import records
 from indexer.catalogue.collection import Collection
 from indexer.children import Child, ChildDied, fault_in, yield_to_searches
 from indexer.names import readable
-
-
-class Finding(Suggestion):
-    image: Image
-
-
-class Review(BaseModel):
-    findings: list[Finding] = Field(description="Likeliest first.")
-    total: int = Field(description="Those that wait for a decision.")
-    rejected: int
-    notes: list[str] = Field(description="What could not be judged, and why.")
-    work: Work | None = Field(description="Until this is null, ask again: more may be found.")
-    fault: str | None = Field(description="Why the run stopped early.")
-    outdated: bool = Field(description="The collection has changed since the run began.")
 
 
 @dataclass

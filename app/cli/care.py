@@ -1,4 +1,4 @@
-"""Looking after a collection: `info`, `check`, `export`, `forget` and `relink`."""
+"""Looking after a collection: `info`, `check`, `forget` and `relink`."""
 
 import json
 from dataclasses import asdict
@@ -12,7 +12,6 @@ from app.cli.progress import showing_progress
 from app.cli.terminal import counted, note, say, say_json
 from indexer.catalogue import folders
 from indexer.locks import BRIEFLY
-from indexer.names import readable
 
 
 def info(collection: CollectionOption = None, as_json: JsonOption = False) -> None:
@@ -85,43 +84,6 @@ def check(
             say(line)
     if found.problems:
         raise typer.Exit(1)
-
-
-def export(
-    directory: Annotated[
-        Path | None,
-        typer.Argument(
-            metavar="DIR", help="Where to write. Default: lookalike-export, unless an option is given."
-        ),
-    ] = None,
-    codebook: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the codebook, for `index --codebook`.")
-    ] = None,
-    xmp: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="Write sidecars with the tags, places and dates, for other programs."
-        ),
-    ] = None,
-    collection: CollectionOption = None,
-) -> None:
-    """Write images.csv and, in the same order, vectors.npy."""
-    from indexer.maintenance.export import TABLE, VECTORS, export_codebook, export_images
-    from indexer.maintenance.export_sidecars import export_sidecars
-
-    opened = open_collection(collection)
-    if codebook:
-        export_codebook(opened, codebook)
-        say(f"Wrote {codebook}.")
-    if xmp:
-        sidecars = export_sidecars(opened, xmp)
-        for file, reason in sidecars.skipped.items():
-            note(f"Not exported: {readable(file)}: {reason}")
-        say(f"Wrote {counted(sidecars.written, 'sidecar')} to {xmp}.")
-    if directory or not (codebook or xmp):
-        directory = directory or Path("lookalike-export")
-        rows = export_images(opened, directory)
-        say(f"Wrote {counted(rows, 'row')} to {directory / TABLE} and {directory / VECTORS}.")
 
 
 def forget(

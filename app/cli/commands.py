@@ -15,10 +15,12 @@ from app.cli import (
     demo,
     duplicates,
     evaluate,
+    export,
     index,
     objects,
     safety,
     serve,
+    shares,
     words,
 )
 from app.cli.faults import explain
@@ -47,7 +49,9 @@ cli.command()(care.check)
 cli.command()(safety.trash)
 cli.command()(safety.backup)
 cli.command()(safety.restore)
-cli.command()(care.export)
+cli.command()(export.export)
+cli.command()(shares.share)
+cli.command()(shares.shares)
 cli.command()(care.forget)
 cli.command()(care.relink)
 cli.add_typer(evaluate.evaluate, name="evaluate")

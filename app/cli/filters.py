@@ -4,11 +4,12 @@ import inspect
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from indexer.filters.filters import Filters
+if TYPE_CHECKING:
+    from app.parsing import FilterOptions
 
 
 def _flag(kind: Any, text: str, *names: str, metavar: str | None = None) -> Any:
@@ -39,25 +40,33 @@ FLAGS = {
 
 
 def with_filters(command: Callable[..., None]) -> Callable[..., None]:
-    """The command's `filters` parameter becomes the flags, and is given what they come to."""
+    """The command's `filters` parameter becomes the flags, and is given what they come to.
+
+    One named `filter_options` is given them as they were typed.
+    """
+    declared = inspect.signature(command).parameters
 
     @wraps(command)
     def flagged(**given: Any) -> None:
-        command(filters=_parsed({name: given.pop(name) for name in FLAGS}), **given)
+        options = _checked({name: given.pop(name) for name in FLAGS})
+        if "filters" in declared:
+            command(filters=options.parsed(), **given)
+        else:
+            command(filter_options=options, **given)
 
     keyword = inspect.Parameter.KEYWORD_ONLY
     flags = [inspect.Parameter(name, keyword, default=None, annotation=flag) for name, flag in FLAGS.items()]
     parameters = [
         each
-        for own in inspect.signature(command).parameters.values()
-        for each in (flags if own.name == "filters" else [own.replace(kind=keyword)])
+        for own in declared.values()
+        for each in (flags if own.name in ("filters", "filter_options") else [own.replace(kind=keyword)])
     ]
     vars(flagged)["__signature__"] = inspect.Signature(parameters)
     flagged.__annotations__ = {it.name: it.annotation for it in parameters}
     return flagged
 
 
-def _parsed(flags: dict[str, Any]) -> Filters:
+def _checked(flags: dict[str, Any]) -> "FilterOptions":
     from pydantic import ValidationError
 
     from app.parsing import BadOption, FilterOptions
@@ -65,8 +74,7 @@ def _parsed(flags: dict[str, Any]) -> Filters:
     if (folder := flags["folder"]) and (Path(folder).is_absolute() or folder.startswith(".")):
         flags["folder"] = str(Path(folder).resolve())
     try:
-        options = FilterOptions(**{name: value for name, value in flags.items() if value is not None})
+        return FilterOptions(**{name: value for name, value in flags.items() if value is not None})
     except ValidationError as error:
         fault = error.errors()[0]
         raise BadOption(f"--{str(fault['loc'][0]).replace('_', '-')} is not valid: {fault['msg']}.") from None
-    return options.parsed()

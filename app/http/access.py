@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from app.http.settings import ServerSettings
+from app.shares.links import Grant
 
 _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-", "x-real-ip", "cf-connecting-ip", "true-client-ip")
 
@@ -37,6 +38,8 @@ class Caller:
     is_public: bool = False
     """They have their access from --public, and not from a token or from being on this machine."""
     private_labels: frozenset[str] = frozenset()
+    share: Grant | None = None
+    """The share that they hold. They may then do just what `share_rules` opens."""
 
     @property
     def sees_folder_labels(self) -> bool:
@@ -82,8 +85,7 @@ class Gate:
         self.cookie = hmac.new(secret, b"session", "sha256").hexdigest()
 
     def identify(self, request: Request) -> Caller:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        token = token.strip() if scheme.lower() == "bearer" else ""
+        token = bearer_token(request)
         if _matches(token, self.token):
             return Caller(Access.WRITE, (403, "is not allowed"), "token")
         if _matches(token, self._read_token):
@@ -106,6 +108,16 @@ class Gate:
             public_keys=self._public_keys,
             is_public=not (is_known or is_local),
         )
+
+    def holder_of(self, share: Grant) -> Caller:
+        """They get no more for being on this machine, or from `--public`."""
+        refusal = 403, "is not open to a share"
+        return Caller(Access.SEARCH, refusal, public_keys=self._public_keys, is_public=True, share=share)
+
+
+def bearer_token(request: Request) -> str:
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
 
 
 def _matches(given: str, secret: str | None) -> bool:

@@ -1,6 +1,6 @@
 """Routes that change many images at once, each in one transaction."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -10,7 +10,7 @@ from app.http.descriptions import Metadata, Name, Remarks, TagList
 from app.http.guard import Call, GuardedRoute, needs
 from app.http.parameters import LARGEST_ID, Filtering
 from app.parsing import BadOption
-from app.schemas import Deletions, Image, Updates
+from app.schemas import Changed, Deletions, Image, Updates
 from indexer.catalogue import edits, trash
 from indexer.catalogue.amendments import Amendable, Amendment, amend_each
 from indexer.catalogue.collection import Collection
@@ -80,12 +80,6 @@ class Changes(BaseModel):
         if len({it.id for it in self.changes}) < len(self.changes):
             raise ValueError("two of the `changes` have the same `id`")
         return self
-
-
-class Changed(BaseModel):
-    images: list[Image]
-    not_found: list[int]
-    undo: list[dict[str, Any]] = Field(description="The `changes` that take these back.")
 
 
 class Patch(Remarks):

@@ -42,7 +42,7 @@ NameLimit = Annotated[int, Query(ge=1, le=MOST_LABELS)]
 @router.get("/api/images", **needs(Access.SEARCH))
 def images(call: Call, parameters: Paging) -> ImagePage:
     """To read them all, pass each page's `next_after` as the next one's `after`."""
-    if parameters.sort != "id":
+    if parameters.sort != "id" and not call.caller.share:
         call.caller.require(Access.READ, "Sorting by date")
     place = parameters.limit, parameters.offset, parameters.after
     page = browse(call.catalogue, call.masks, parameters.filters(call.caller), parameters.sort, *place)

@@ -17,7 +17,8 @@ from app.answers.engine import Engine
 from app.answers.live_engine import LiveEngine
 from app.audit.review import Reviews
 from app.explore.explorer import Explorer
-from app.http.access import Access, Caller, Gate
+from app.http import share_rules
+from app.http.access import Access, Caller, Gate, bearer_token
 from app.http.errors import documented
 from app.http.private_labels import PrivateLabels, is_folder_name
 from app.http.settings import ServerSettings
@@ -97,7 +98,10 @@ class _Call:
                 )
                 if is_named or image.label in self.caller.private_labels:
                     image.label = None
-                image.conceal(self.caller.public_keys)
+                if self.caller.share:
+                    share_rules.conceal(image, self.caller.share, self.caller.public_keys)
+                else:
+                    image.conceal(self.caller.public_keys)
 
 
 async def _this_call(request: Request) -> _Call:
@@ -140,7 +144,17 @@ class GuardedRoute(APIRoute):
         async def guarded(request: Request) -> Response:
             service: Service = request.app.state.service
             caller = service.gate.identify(request)
-            caller.require(needed)
+            bearer = "" if caller.credential == "token" else bearer_token(request)
+            if not needed or (token := share_rules.take_token(request, bearer)) is None:
+                caller.require(needed)
+                return await answer(request, service, caller)
+            with share_rules.without_causes():
+                share = await run_in_threadpool(
+                    lambda: share_rules.admit(service.live.engine.collection.catalogue, token, request)
+                )
+                return await answer(request, service, service.gate.holder_of(share))
+
+        async def answer(request: Request, service: Service, caller: Caller) -> Response:
             if needed and not caller.sees_folder_labels:
                 labels = await run_in_threadpool(
                     lambda: service.private_labels.of(service.live.engine.collection.catalogue)

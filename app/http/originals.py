@@ -2,7 +2,6 @@
 
 import os
 import stat
-from pathlib import PurePosixPath
 from typing import BinaryIO, Literal
 
 from starlette.exceptions import HTTPException
@@ -14,8 +13,7 @@ from indexer.catalogue.collection import Collection
 from indexer.catalogue.records import Record
 from indexer.errors import NotFound
 from indexer.hashing import content_hash
-from indexer.media.formats import HEAD_BYTES, media_type_of
-from indexer.names import readable
+from indexer.media.formats import HEAD_BYTES, SUFFIXES, media_type_of, suffix_of
 
 # A player asks for a video in many ranges, and only the first need wait for its hash.
 MOST_REMEMBERED = 4096
@@ -46,12 +44,18 @@ def open_original(collection: Collection, record: Record) -> BinaryIO:
     raise OutOfReach("changed", f"The original of image {record.id} has changed since it was indexed.")
 
 
+def anonymous_name(record: Record) -> str:
+    """A name for the original that tells nothing of its own but the format."""
+    suffix = suffix_of(record.path)
+    return f"image-{record.id}{suffix if suffix in SUFFIXES else ''}"
+
+
 class OriginalResponse(FileResponse):
     """Sends an open original, in ranges if asked, as a download. It closes the file."""
 
     chunk_size = 1 << 20
 
-    def __init__(self, file: BinaryIO, record: Record) -> None:
+    def __init__(self, file: BinaryIO, name: str) -> None:
         self._file = file
         file.seek(0)
         media_type = media_type_of(file.read(HEAD_BYTES))
@@ -62,7 +66,7 @@ class OriginalResponse(FileResponse):
             file.name if os.name == "nt" else f"/dev/fd/{file.fileno()}",
             headers={"Content-Security-Policy": "default-src 'none'; sandbox"},
             media_type=media_type,
-            filename=PurePosixPath(readable(record.path)).name,
+            filename=name,
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Annotated
 
 from fastapi import Form, Path, Query
-from pydantic import Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from app.answers.engine import Engine
 from app.http.access import Access, Caller
@@ -22,6 +22,8 @@ MOST_RESULTS = 500
 MOST_OFFSET = 5000
 # Liked pictures, and as many unliked. Each costs a search, as each of a query video's frames does.
 MOST_EXAMPLES = 12
+# The images that one download or share may name by their ids.
+MOST_SELECTED = 10_000
 # What SQLite's integers hold, and JavaScript's.
 LARGEST_ID = 2**53 - 1
 
@@ -48,13 +50,21 @@ Candidates = Annotated[
 MOST_PUBLIC_CANDIDATES = 50
 # The filters that tell an anonymous caller nothing that the results do not. Metadata is judged by its keys.
 _PUBLIC_FILTERS = {"label", "kind", "where", "filter"}
+_DATE_FILTERS = {"taken_after", "taken_before"}
 _NO_LABEL = "\x01"
+
+
+class Selected(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    ids: list[ExampleId] = Field(min_length=1, max_length=MOST_SELECTED)
 
 
 class FilterParameters(FilterOptions):
     def filters(self, caller: Caller) -> Filters:
+        public = _PUBLIC_FILTERS | _DATE_FILTERS if caller.share else _PUBLIC_FILTERS
         for name, field in FilterOptions.model_fields.items():
-            if name not in _PUBLIC_FILTERS and getattr(self, name) != field.default:
+            if name not in public and getattr(self, name) != field.default:
                 caller.require(Access.READ, f"A filter by `{name}`")
         filters = self.parsed(caller.public_keys)
         caller.require_keys(keys_of(AllOf(filters.metadata)), "A filter by private metadata")
@@ -63,7 +73,7 @@ class FilterParameters(FilterOptions):
             _NO_LABEL if unicodedata.normalize("NFC", it) in caller.private_labels else it
             for it in filters.labels
         )
-        return replace(filters, labels=tuple(labels))
+        return replace(filters, labels=tuple(labels), within=caller.share.filters if caller.share else None)
 
 
 class PageParameters(FilterParameters):

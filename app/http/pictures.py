@@ -1,5 +1,6 @@
 """Routes that give pixels: thumbnails, previews and originals."""
 
+from pathlib import PurePosixPath
 from typing import Any
 
 from fastapi import APIRouter, Response, UploadFile
@@ -7,7 +8,7 @@ from fastapi import APIRouter, Response, UploadFile
 from app.answers.engine import QUERY_FRAMES
 from app.http.access import Access
 from app.http.guard import Call, GuardedRoute, needs
-from app.http.originals import OriginalResponse, OutOfReach, open_original
+from app.http.originals import OriginalResponse, OutOfReach, anonymous_name, open_original
 from app.http.parameters import Frame, ImageId, QueryFrame
 from app.http.uploads import at_frame, size_of
 from indexer.catalogue import contents, records, trash
@@ -15,6 +16,7 @@ from indexer.catalogue.records import Record
 from indexer.errors import NotFound
 from indexer.media import MediaError, read_media, read_picture, to_jpeg
 from indexer.media.decoder import Decoder
+from indexer.names import readable
 
 PREVIEW_SIDE = 1600
 PREVIEW_QUALITY = 85
@@ -56,13 +58,9 @@ async def preview(call: Call, image_id: ImageId, frame: Frame = 0) -> Response:
 
     def draw(decoder: Decoder) -> Response:
         record, why = records.by_id(call.catalogue, image_id, frame), "private"
-        if call.may_read:
+        if call.may_read or call.caller.share:
             try:
-                with open_original(call.collection, record) as file:
-                    picture = decoder(read_picture, file, PREVIEW_SIDE, page=frame, time_s=record.time_s)
-                return Response(
-                    to_jpeg(picture.pixels, PREVIEW_SIDE, PREVIEW_QUALITY), 200, None, "image/jpeg"
-                )
+                return Response(draw_preview(call, record, decoder), 200, None, "image/jpeg")
             except OutOfReach as error:
                 why = error.why
             except (MediaError, OSError):
@@ -76,7 +74,8 @@ async def preview(call: Call, image_id: ImageId, frame: Frame = 0) -> Response:
 def original(call: Call, image_id: ImageId) -> Response:
     """The original, byte for byte."""
     record = records.by_id(call.catalogue, image_id)
-    return OriginalResponse(open_original(call.collection, record), record)
+    name = PurePosixPath(readable(record.path)).name if call.may_read else anonymous_name(record)
+    return OriginalResponse(open_original(call.collection, record), name)
 
 
 @router.post("/api/preview", **needs(Access.SEARCH, upload=True, responses=_JPEG))
@@ -90,6 +89,12 @@ async def preview_upload(call: Call, file: UploadFile, frame: QueryFrame = None)
         return Response(to_jpeg(picture.pixels, PREVIEW_SIDE, PREVIEW_QUALITY), 200, size, "image/jpeg")
 
     return await call.run(draw, size_of(file))
+
+
+def draw_preview(call: Call, record: Record, decoder: Decoder) -> bytes:
+    with open_original(call.collection, record) as file:
+        picture = decoder(read_picture, file, PREVIEW_SIDE, page=record.frame, time_s=record.time_s)
+    return to_jpeg(picture.pixels, PREVIEW_SIDE, PREVIEW_QUALITY)
 
 
 def _thumbnail(call: Call, record: Record) -> bytes:

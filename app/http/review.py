@@ -4,11 +4,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from app.audit.review import Review
 from app.http.access import Access
 from app.http.guard import Call, GuardedRoute, needs
 from app.http.parameters import MOST_RESULTS, ImageId, Whole
 from app.parsing import Text
+from app.schemas import Review
 from indexer.audit import rejection_store
 from indexer.audit.rejection_store import Topic
 

@@ -14,6 +14,7 @@ from app.http import (
     batch_edits,
     batches,
     browsing,
+    downloads,
     duplicates,
     editing,
     explore,
@@ -24,6 +25,8 @@ from app.http import (
     pictures,
     questions,
     review,
+    share_rules,
+    shares,
     text,
     words,
 )
@@ -66,6 +69,8 @@ def create_app(service: Service) -> ASGIApp:
         duplicates,
         review,
         pictures,
+        downloads,
+        shares,
         words,
         editing,
         housekeeping,
@@ -112,6 +117,7 @@ def _describe_token(app: FastAPI) -> None:
     def openapi() -> dict[str, Any]:
         schema = generate()
         schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        share_rules.describe(schema)
         return schema
 
     app.openapi = openapi  # type: ignore[method-assign]

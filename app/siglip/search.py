@@ -35,7 +35,7 @@ def search_by_text(
     text.require_on()
     if options.mode != "auto":
         raise BadOption("`mode` is for a picture alone. Leave it out with `text`.")
-    index, frames = snapshot.piece(TEXT), snapshot.mask(EVERYTHING)
+    index, frames = snapshot.piece(TEXT), snapshot.mask(options.filters.within or EVERYTHING)
     assert index is not None
     done = np.count_nonzero(frames[: index.last_frame_id + 1])
     coverage = Coverage(done=int(done), total=int(np.count_nonzero(frames)))

@@ -2,10 +2,13 @@
 
 import json
 import time
+import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from datetime import date
+from datetime import date, datetime
 from itertools import islice, repeat
+from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, Self, TypedDict, TypeVar, Unpack
 from urllib.parse import quote
 
@@ -24,12 +27,13 @@ if TYPE_CHECKING:
 Body = TypeVar("Body", bound=BaseModel)
 Pending = TypeVar("Pending", bodies.Clusters, bodies.Layout)
 Region = tuple[int, int, int, int]
+Topic = Literal["mislabelled", "outliers", "labels", "places"]
 Key = int | str
 """An image's id, or as text its external_id."""
 
 # The most that the server takes in one request.
 PAGE = 500
-DELETIONS = 1000
+EDITS = 1000
 POLL_EVERY_S = 0.5
 
 
@@ -218,9 +222,25 @@ class Client:
         answer = self._connection.request("PATCH", "api/images", filters, **_merge_patch(patch))
         return bodies.Updates.model_validate_json(answer)
 
+    def update_each(self, changes: Iterable[Mapping[str, Any]]) -> bodies.Changed:
+        """Give each image its own change: `{"id": 7, "label": "cat"}`. To take them back, pass the answer's `undo`."""
+        whole, waiting = bodies.Changed(images=[], not_found=[], undo=[]), iter(changes)
+        while batch := list(islice(waiting, EDITS)):
+            content, headers = (
+                json.dumps({"changes": batch}, default=str),
+                {"Content-Type": "application/json"},
+            )
+            part = bodies.Changed.model_validate_json(
+                self._connection.request("POST", "api/batch/correct", content=content, headers=headers)
+            )
+            whole.images += part.images
+            whole.not_found += part.not_found
+            whole.undo += part.undo
+        return whole
+
     def delete(self, *keys: Key, trash: bool = False) -> bodies.Deletions:
         whole, waiting = bodies.Deletions(deleted=0, not_found=[]), iter(keys)
-        while batch := list(islice(waiting, DELETIONS)):
+        while batch := list(islice(waiting, EDITS)):
             ids, names = (
                 [int(it) for it in batch if not isinstance(it, str)],
                 [it for it in batch if isinstance(it, str)],
@@ -284,6 +304,68 @@ class Client:
         while (answer := self._ask(kind, "GET", path, options)).work:
             time.sleep(POLL_EVERY_S)
         return answer
+
+    def review(self, topic: Topic, rejected: bool = False) -> bodies.Review:
+        """All the findings of a topic, for the collection as it is now. It waits until the server has looked."""
+        path, options = f"api/review/{topic}", {"limit": PAGE, "rejected": rejected}
+        whole = self._ask(bodies.Review, "GET", path, {**options, "afresh": True})
+        while whole.work:
+            time.sleep(POLL_EVERY_S)
+            whole = self._ask(bodies.Review, "GET", path, options)
+        if whole.fault:
+            raise LookalikeError(whole.fault)
+        for offset in range(PAGE, whole.rejected if rejected else whole.total, PAGE):
+            whole.findings += self._ask(bodies.Review, "GET", path, {**options, "offset": offset}).findings
+        return whole
+
+    def audit(self) -> dict[Topic, bodies.Review]:
+        """The reviews of "mislabelled" and "outliers". Their `notes` name the labels that are often confused."""
+        return {"mislabelled": self.review("mislabelled"), "outliers": self.review("outliers")}
+
+    def reject(self, topic: Topic, finding: bodies.Finding, undo: bool = False) -> None:
+        """The finding is listed no more. To accept one, correct its image."""
+        path = f"api/review/{topic}/rejected/{finding.image.id}"
+        self._connection.request("DELETE" if undo else "PUT", path, {"claim": finding.claim})
+
+    def download(
+        self, file: str | PathLike[str], ids: Iterable[int] | None = None, **filters: Unpack[Filters]
+    ) -> list[str]:
+        """Save the originals in a new ZIP file. Returns a line for each image that was out of reach."""
+        method, body = ("GET", None) if ids is None else ("POST", {"ids": list(ids)})
+        with Path(file).open("xb") as target:
+            try:
+                self._connection.receive(target, method, "api/download", filters, json=body)
+            except BaseException:
+                target.close()
+                Path(file).unlink()
+                raise
+        with zipfile.ZipFile(file) as archive:
+            lacks_some = bodies.NOT_INCLUDED in archive.namelist()
+            return archive.read(bodies.NOT_INCLUDED).decode().splitlines() if lacks_some else []
+
+    def share(
+        self,
+        ids: Iterable[int] | None = None,
+        name: str = "",
+        originals: bool = False,
+        expires_at: datetime | None = None,
+        **filters: Unpack[Filters],
+    ) -> bodies.NewShare:
+        """A read-only link to some images, with its whole `url`. Its `token` serves another Client too."""
+        options = {**filters, "name": name, "originals": originals}
+        options["expires_at"] = expires_at and expires_at.astimezone()
+        body = None if ids is None else {"ids": list(ids)}
+        made = bodies.NewShare.model_validate_json(
+            self._connection.request("POST", "api/shares", options, json=body)
+        )
+        made.url = str(self._connection.http.base_url.join(made.url))
+        return made
+
+    def shares(self) -> list[bodies.Share]:
+        return self._ask(bodies.Shares, "GET", "api/shares").shares
+
+    def revoke(self, share_id: int) -> None:
+        self._connection.request("DELETE", f"api/shares/{share_id}")
 
     def _ask(
         self,

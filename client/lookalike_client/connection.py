@@ -1,11 +1,12 @@
 """Requests to the server: its token, its refusals, and waiting when it is busy."""
 
+import io
 import json
 import os
 import time
 from collections.abc import Mapping
 from datetime import date
-from typing import Any
+from typing import Any, BinaryIO
 
 import httpx
 
@@ -33,19 +34,30 @@ class Connection:
         self._retries = retries
 
     def request(self, method: str, path: str, options: Mapping[str, Any] | None = None, **body: Any) -> bytes:
-        """The answer's body. A refusal with Retry-After has changed nothing, so it is sent again after that time."""
+        """The answer's body."""
+        answer = io.BytesIO()
+        self.receive(answer, method, path, options, **body)
+        return answer.getvalue()
+
+    def receive(
+        self, file: BinaryIO, method: str, path: str, options: Mapping[str, Any] | None = None, **body: Any
+    ) -> None:
+        """Write the answer's body as it comes. A refusal with Retry-After has changed nothing, and is sent again."""
         parameters = {name: _parameter(name, it) for name, it in (options or {}).items() if it is not None}
         for tries_left in range(self._retries, -1, -1):
             try:
-                response = self.http.request(method, path, params=parameters or None, **body)
+                with self.http.stream(method, path, params=parameters or None, **body) as response:
+                    if response.is_success:
+                        file.seek(0)
+                        file.truncate()
+                        return file.writelines(response.iter_bytes())
+                    response.read()
             except httpx.TransportError as error:
                 # A server closes a connection after a 500, perhaps just as the next request is sent on it.
                 if tries_left and method == "GET" and isinstance(error, _DROPPED):
                     continue
                 cause = str(error).rstrip(".") or type(error).__name__
                 raise NoAnswer(f"The server at {self.http.base_url} did not answer ({cause}).") from error
-            if response.is_success:
-                return response.content
             wait_s = response.headers.get("retry-after", "")
             if not (tries_left and response.status_code in (429, 503) and wait_s.isdecimal()):
                 break

@@ -82,17 +82,6 @@ def sibling_frame_ids(catalogue: Catalogue, frame_ids: Sequence[int]) -> list[in
     return [row[0] for row in catalogue.execute(sql, [json.dumps(list(frame_ids))])]
 
 
-def count_with_frames(catalogue: Catalogue) -> int:
-    """The number of frames, counting each once for every file that has it."""
-    return int(
-        catalogue.value("SELECT count(*) FROM files JOIN frames USING (content) WHERE state = 'present'")
-    )
-
-
-def metadata_keys(catalogue: Catalogue) -> list[str]:
-    return [key for (key,) in catalogue.execute("SELECT DISTINCT key FROM facts ORDER BY 1")]
-
-
 def files_with(catalogue: Catalogue, content: str) -> list[Record]:
     return select(catalogue, "files.content = ? AND position = 0", [content])
 

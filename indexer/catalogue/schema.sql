@@ -125,3 +125,15 @@ CREATE TABLE rejections (
     content TEXT NOT NULL,
     PRIMARY KEY (file, topic, claim)
 ) WITHOUT ROWID;
+
+-- Read-only links. A revoked one keeps its row, with an expiry of zero, so that a restore cannot open it again.
+CREATE TABLE shares (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    token_hash TEXT NOT NULL UNIQUE,
+    created_at REAL NOT NULL,
+    name TEXT NOT NULL,
+    filters TEXT NOT NULL,  -- as they were typed, in JSON
+    ids TEXT NOT NULL,      -- a JSON list of images, or null
+    originals INTEGER NOT NULL,
+    expires_at REAL
+);

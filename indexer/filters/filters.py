@@ -55,6 +55,9 @@ class Filters:
     located: bool | None = None
     outside_groups: tuple[str, tuple[str, ...]] | None = None
     """"label" or a metadata key, and the values to leave out."""
+    ids: tuple[int, ...] | None = None
+    within: "Filters | None" = None
+    """A share's filters. To its holder, the images that pass them are the whole collection."""
 
     def condition(self, catalogue: Catalogue) -> AllOf:
         parts = [
@@ -86,6 +89,10 @@ class Filters:
             parts.append(_is("is_located", self.located))
         if self.outside_groups:
             parts.append(Not(_in_group(self.outside_groups[0], list(self.outside_groups[1]))))
+        if self.ids is not None:
+            parts.append(Lookup("files", f"files.id IN {_LIST}", (json.dumps(self.ids),)))
+        if self.within:
+            parts.append(self.within.condition(catalogue))
         return AllOf(tuple(parts))
 
 

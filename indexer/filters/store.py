@@ -38,15 +38,32 @@ def page(catalogue: Catalogue, filters: Filters, limit: int, offset: int = 0, af
     return sorted(found, key=lambda record: record.id)
 
 
-def every_frame(catalogue: Catalogue) -> Iterator[Record]:
-    """Each image at each of its frames, in order of id."""
+def every_image(catalogue: Catalogue, filters: Filters = EVERYTHING) -> Iterator[Record]:
+    """In order of id."""
     after = 0
-    while images := page(catalogue, EVERYTHING, 1024, after=after):
+    while images := page(catalogue, filters, 1024, after=after):
         after = images[-1].id
-        for first in images:
-            frames = catalogue.value("SELECT count(*) FROM frames WHERE content = ?", [first.content])
-            yield first
-            yield from (by_id(catalogue, first.id, frame) for frame in range(1, frames))
+        yield from images
+
+
+def every_frame(catalogue: Catalogue, filters: Filters = EVERYTHING) -> Iterator[Record]:
+    """Each image at each of its frames, in order of id."""
+    for first in every_image(catalogue, filters):
+        frames = catalogue.value("SELECT count(*) FROM frames WHERE content = ?", [first.content])
+        yield first
+        yield from (by_id(catalogue, first.id, frame) for frame in range(1, frames))
+
+
+def count_frames(catalogue: Catalogue, filters: Filters) -> int:
+    """The number of frames, counting each once for every file that has it."""
+    condition, parameters = _passes(catalogue, filters)
+    return int(catalogue.value(f"SELECT count(*) FROM {FILES_FIRST} WHERE {condition}", parameters))
+
+
+def metadata_keys(catalogue: Catalogue, filters: Filters) -> list[str]:
+    condition, parameters = _passes(catalogue, filters)
+    sql = f"SELECT DISTINCT key FROM facts WHERE file IN (SELECT id FROM files WHERE {condition}) ORDER BY 1"
+    return [key for (key,) in catalogue.execute(sql, parameters)]
 
 
 def any_group(catalogue: Catalogue, key: str) -> bool:

@@ -18,6 +18,7 @@ from indexer.locks import BRIEFLY
 from indexer.maintenance import backup_store, copying
 from indexer.names import is_within, readable
 from indexer.progress import Progress, no_progress
+from indexer.shares import store as shares
 
 # A backup keeps this many earlier states. Each takes as much room as the catalogue.
 EARLIER_STATES = 3
@@ -77,6 +78,7 @@ def restore(backup: Path, root: Path, progress: Progress = no_progress, replace:
         progress("Copying the catalogue")
         draft = copying.draft_in(root)
         backup_store.copy_whole(backup / CATALOGUE, draft)
+        shares.copy_revocations(root / CATALOGUE, draft)
         copied.previous = _set_aside(root)
         for model in models_in(root):  # every collection's first model has the same name
             if not _has_same_checksums(model, backup / model.name):

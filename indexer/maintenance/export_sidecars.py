@@ -11,13 +11,14 @@ from indexer.annotations.xmp import MOST_BYTES
 from indexer.annotations.xmp_writer import Sidecar
 from indexer.catalogue.catalogue import Catalogue
 from indexer.catalogue.collection import Collection
-from indexer.catalogue.folders import known_folders, subfolder_names
+from indexer.catalogue.folders import subfolder_names
 from indexer.catalogue.records import Record
 from indexer.errors import CollectionError
 from indexer.filters import store as filtered
+from indexer.filters.filters import EVERYTHING, Filters
 from indexer.maintenance import store
-from indexer.maintenance.export import new_file
-from indexer.names import Paths, readable
+from indexer.maintenance.export import new_file, require_images, require_outside
+from indexer.names import readable
 from indexer.scanning.attachments import Attachments
 
 _RATINGS = {None, "-1", "0", "1", "2", "3", "4", "5"}
@@ -40,17 +41,13 @@ class _Job:
     tags_before: tuple[str, ...]
 
 
-def export_sidecars(collection: Collection, directory: Path) -> SidecarExport:
+def export_sidecars(collection: Collection, directory: Path, filters: Filters = EVERYTHING) -> SidecarExport:
     """Write a sidecar for each image that has, or was cleared of, tags, a place, a date or a caption."""
     catalogue, result = collection.catalogue, SidecarExport()
+    require_images(catalogue, filters)
     with catalogue.reading():
-        jobs = dict(_jobs(catalogue, directory, result.skipped))
-    indexed = Paths(known_folders(catalogue))
-    for parent in {directory, *(file.parent for file in jobs)}:
-        if folder := indexed.holding(parent):
-            raise CollectionError(
-                f"That would write into {readable(folder)}, which is indexed. Name another place."
-            )
+        jobs = dict(_jobs(catalogue, filters, directory, result.skipped))
+    require_outside(catalogue, {directory, *(file.parent for file in jobs)})
     if taken := next((file for file in jobs if os.path.lexists(file)), None):
         raise CollectionError(f"{readable(taken)} exists already. Name an empty place.")
     for file, job in jobs.items():
@@ -66,12 +63,12 @@ def export_sidecars(collection: Collection, directory: Path) -> SidecarExport:
     return result
 
 
-def _jobs(catalogue: Catalogue, directory: Path, skipped: dict[Path, str]) -> Iterator[tuple[Path, _Job]]:
+def _jobs(
+    catalogue: Catalogue, filters: Filters, directory: Path, skipped: dict[Path, str]
+) -> Iterator[tuple[Path, _Job]]:
     trees = {path: directory / name for path, name in subfolder_names(catalogue).items()}
     attachments = Attachments(catalogue)
-    for image in filtered.every_frame(catalogue):
-        if image.frame:
-            continue
+    for image in filtered.every_image(catalogue, filters):
         corrected, tags_before = _corrections(catalogue, image)
         if not corrected and _annotations(image) == Annotations():
             continue

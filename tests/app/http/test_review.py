@@ -5,6 +5,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from lookalike_client import Client
 from tests.app.http.calls import bearer, body, detail, image_at
 from tests.app.shoebox import MISLABELLED, PALACE, UNLABELLED
 from tests.running import lookalike_json, wait_until
@@ -125,3 +126,19 @@ def test_an_image_has_its_offset_in_the_timeline(shoebox):
     offsets = [body(shoebox.get(f"/api/timeline/{it['id']}"))["offset"] for it in newest_first]
     assert offsets == list(range(len(newest_first)))
     detail(shoebox.get(f"/api/timeline/{newest_first[0]['id']}", params={"label": "cat"}), 404)
+
+
+def test_the_client_audits_rejects_and_corrects_in_bulk(shoebox, monkeypatch):
+    monkeypatch.setattr("lookalike_client.client.PAGE", 1)
+    monkeypatch.setattr("lookalike_client.client.EDITS", 1)
+    with Client(str(shoebox.base_url), shoebox.token) as client:
+        [found] = client.audit()["mislabelled"].findings
+        assert (found.image.path, found.label) == (MISLABELLED, "coffee")
+        client.reject("mislabelled", found)
+        assert client.review("mislabelled", rejected=True).findings == [found]
+        client.reject("mislabelled", found, undo=True)
+
+        proposed = client.review("labels").findings
+        done = client.update_each({"id": it.image.id, "label": it.label} for it in proposed)
+        assert {it.path for it in done.images if it.label == "palace"} == set(UNLABELLED)
+        assert {it.label for it in client.update_each(done.undo).images} == {None}

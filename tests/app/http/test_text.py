@@ -44,6 +44,14 @@ def ask(client, route, content, status=200, headers=None, **parameters):
     )
 
 
+def test_a_share_is_searched_by_sentence_and_covers_only_its_own_images(described):
+    holder = bearer(body(described.post("/api/shares", params={"label": ["coffee", "rocket"]}), 201)["token"])
+    found = body(described.get("/api/search", params={"text": "a cat"}, headers=holder))
+    assert found["coverage"] == {"done": 6, "total": 6}
+    assert len(found["results"]) == 6 and found["results"][0]["score"] < 0.2
+    assert find(described, "a cup of coffee", holder)[0]["external_id"].startswith("coffee")
+
+
 def test_while_it_is_off_every_question_says_how_to_turn_it_on(local):
     for response in (
         local.get("/api/search", params={"text": "a cat"}),
