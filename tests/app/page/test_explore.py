@@ -1,10 +1,11 @@
 """Explore: the clusters, the plane and its lasso. The shoebox has cats, a palace, coffee, and copies of a rocket."""
 
+import math
 import re
 
 from playwright.sync_api import expect
 
-from tests.app.http.calls import body
+from tests.app.http.calls import bearer, body, jpeg, upload
 from tests.app.page.keeping import save_form, undo, unlocked, viewer
 from tests.app.page.looking import PHONE, expect_accessible, in_firefox_too, point_in
 from tests.running import wait_until
@@ -19,8 +20,10 @@ def entry(page, size):
 
 
 def square_around(locator, reach):
-    x, y = point_in(locator)
-    return [(x + across * reach, y + down * reach) for across, down in ((-1, -1), (1, -1), (1, 1), (-1, 1))]
+    """The corners, beginning with the one nearest the plane's middle, where no button lies."""
+    (x, y), middle = point_in(locator), point_in(locator.page.locator(".map"))
+    across, down = math.copysign(reach, middle[0] - x), math.copysign(reach, middle[1] - y)
+    return [(x + across, y + down), (x - across, y + down), (x - across, y - down), (x + across, y - down)]
 
 
 def cat_pin(page, server):
@@ -91,3 +94,12 @@ def test_a_finger_draws_the_lasso_and_a_filter_may_leave_no_cluster(visit, shoeb
     page.evaluate("location.hash = '#/explore?folder=loose&cluster=1'")
     expect(page.get_by_text("Too few of these pictures are alike.")).to_be_visible()
     expect(page.locator(".pin")).to_have_count(2)
+
+
+def test_new_pictures_get_their_cluster_without_a_reload(visit, shoebox):
+    page = visit(shoebox, "#/explore")
+    expect(entry(page, 8)).to_be_visible()
+    for number in range(4):
+        body(shoebox.post("/api/images", files=upload(jpeg("flower", number)), headers=bearer()), 201)
+    expect(entry(page, 4)).to_be_visible()
+    expect(page.locator(".busy")).to_have_count(0)
