@@ -89,7 +89,8 @@ def test_the_read_only_token_reads_everything_and_changes_nothing(public):
     assert {("put", "/api/text"), ("delete", "/api/text"), ("post", "/api/images")} <= set(refused)
     paths = public.get("/openapi.json").json()["paths"].values()
     writes = [method for methods in paths for method, it in methods.items() if it["x-access"] == "write"]
-    assert sorted(method for method, _ in refused) == sorted(writes) and "get" not in writes
+    assert sorted(method for method, _ in refused) == sorted(writes)
+    assert [path for method, path in refused if method == "get"] == ["/api/shares"]
 
 
 def test_a_token_buys_a_cookie_that_only_reads_and_only_from_the_page(public):
