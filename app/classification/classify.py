@@ -25,6 +25,7 @@ from indexer.passes.siglip.model import NOT_CONVERTED
 from models.arrays import Floats, largest
 from models.classification.label_model import COMPARED_EXAMPLES
 from models.classification.label_vote import combine
+from models.classification.predictability import joins_group
 from models.matching.evidence import beyond_overlay
 
 # The share that a closer look cuts from each side. More enlarges a small object, and loses more of a large one.
@@ -100,13 +101,13 @@ def _closer_look(source: Unencoded) -> Floats:
 
 
 def _familiarity(snapshot: Snapshot, classes: Classes, probe: Probe) -> float:
-    """The probability that a picture, which must have been ranked, is of a class that S3R was tested on."""
+    """The probability that a picture, which must have been ranked, is of a class or a group that S3R knows."""
     features, pairing = probe.appearance().features, probe.pairing
     assert pairing
-    if not classes.model.predictability[classes.model.likeliest(features)]:
-        return 0
     examples = classes.likeliest_examples(features)
     cosines, resemblance = snapshot.embeddings(examples) @ snapshot.embed(features), None
+    if not (classes.model.predictability[classes.model.likeliest(features)] or joins_group(cosines)):
+        return 0
     if pairing.has_patches:
         nearest = examples[largest(cosines, COMPARED_EXAMPLES)]
         resemblance = float(pairing.agreement(nearest, ()).resemblance.mean())

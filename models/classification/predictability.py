@@ -109,6 +109,11 @@ def is_usable(examples: Examples, predictabilities: Floats) -> bool:
     return bool(predictabilities.max() >= 0.5 or (examples.group_counts == 1).mean() > 0.5)
 
 
+def joins_group(cosines: Floats) -> bool:
+    """Whether a picture with these (n,) cosines to a group of near-identical pictures is one more of them."""
+    return len(cosines) > 1 and bool(cosines.max() >= _group_cosine(TIGHTEST_CLASS))
+
+
 def _separations(labels: Ints, scores: Floats) -> Floats:
     """(2, K): each label's least and median ROC area against another, from (n,) labels and their (n, K) scores."""
     tested = np.bincount(labels, minlength=scores.shape[1])
@@ -135,12 +140,16 @@ def _leaders(embeddings: Floats, tightest: float) -> Ints:
     cosines = embeddings @ embeddings.T
     leaders = np.full(len(cosines), -1)
     usual = min(np.median(cosines[~np.eye(len(cosines), dtype=bool)]), tightest) if len(cosines) > 1 else 0
-    near = cosines >= usual + GROUP_FROM * (1 - usual)
+    near = cosines >= _group_cosine(usual)
     for row in np.argsort(-near.sum(axis=1), kind="stable"):
         if leaders[row] < 0:
             leaders[near[row] & (leaders < 0)] = row
             leaders[row] = row
     return leaders
+
+
+def _group_cosine(usual: float) -> float:
+    return usual + GROUP_FROM * (1 - usual)
 
 
 def _sums(embeddings: Floats, labels: Ints) -> Floats:

@@ -108,7 +108,7 @@ def test_an_upload_comes_back_upright_in_a_form_that_browsers_show(local):
 
 @pytest.mark.parametrize(
     ("content", "status", "cause"),
-    [(b"", 415, "empty"), (b"%PDF-1.7 ...", 415, "not an image"), (None, 422, "damaged or cut short")],
+    [(b"", 415, "empty"), (b"Dear Anna, ...", 415, "not an image"), (None, 422, "damaged or cut short")],
 )
 @pytest.mark.parametrize("route", ["search", "geocode", "preview"])
 def test_a_bad_upload_is_refused_with_its_cause(local, route, content, status, cause):
