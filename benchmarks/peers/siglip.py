@@ -2,8 +2,8 @@
 
 It runs in an environment of its own (see docs/speed.md), and shares no code with Lookalike.
 
-    text_peer.py index FOLDER DIRECTORY     prints pictures a second, not counting the model's loading
-    text_peer.py serve DIRECTORY PORT
+    siglip.py index FOLDER DIRECTORY     prints pictures a second, not counting the model's loading
+    siglip.py serve DIRECTORY PORT
 """
 
 import sys
@@ -13,17 +13,18 @@ from pathlib import Path
 import numpy as np
 import torch
 from PIL import Image
+from precision import QUICKEST
 from transformers import AutoImageProcessor, AutoModel, AutoTokenizer
 
 MODEL = "google/siglip2-base-patch16-224"
 BATCH = 8
 
-model = AutoModel.from_pretrained(MODEL).eval()
+model = AutoModel.from_pretrained(MODEL, dtype=QUICKEST).eval()
 
 
 @torch.inference_mode()
 def embed(tower, inputs):
-    return torch.nn.functional.normalize(tower(**inputs).pooler_output).numpy()
+    return torch.nn.functional.normalize(tower(**inputs).pooler_output.float()).numpy()
 
 
 def index(folder, directory):

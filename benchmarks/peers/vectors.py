@@ -2,7 +2,7 @@
 
 It runs in an environment of its own (see docs/speed.md), and shares no code with Lookalike.
 
-    peer_vectors.py MODEL SET FILE.npz
+    vectors.py MODEL SET FILE.npz
 """
 
 import sys

@@ -1,6 +1,7 @@
 """Lookalike and its peers side by side, each as a whole process with its defaults.
 
-Lookalike's indexing includes its passes, and its searches use them. `--passes none` measures it without.
+Lookalike's indexing includes its `--passes`, and its searches use them. They choose the peer too: the backbone
+for none, SigLIP 2 for text, and SigLIP 2 with RapidOCR for both, where a tenth of the pictures are receipts.
 """
 
 import os
@@ -14,6 +15,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
 
 import httpx
@@ -32,6 +34,7 @@ from tests.running import free_port
 
 SETS = ["holidays", "ukbench", "oxford", "covers", "world", "london"]
 WEB_SIDE, LARGE_PIXELS = 800, 12_000_000
+SIGLIP_NAME = "google/siglip2-base-patch16-224"
 # No product may inherit this process's limits, and the peer need not ask the hub about its cached model.
 ENVIRONMENT = {key: value for key, value in os.environ.items() if key not in THREAD_COUNTS}
 
@@ -67,9 +70,10 @@ class Peer:
     python: str
     script: Path
     model: str | Path
+    indexing: str = "index"
 
     def index(self, folder, directory):
-        return [self.python, self.script, "index", self.model, folder, directory]
+        return [self.python, self.script, self.indexing, self.model, folder, directory]
 
     def serve(self, directory, port):
         return [self.python, self.script, "serve", self.model, directory, str(port)]
@@ -87,7 +91,7 @@ def enlarged(sources, folder, large):
             side = (
                 round(max(picture.size) * (LARGE_PIXELS / picture.width / picture.height) ** 0.5)
                 if large
-                else WEB_SIDE
+                else max(WEB_SIDE, *picture.size)
             )
             pixels = np.asarray(ImageOps.contain(picture, (side, side)))
             tiled = np.tile(grain, (side // 500 + 1, side // 500 + 1, 1))[
@@ -200,9 +204,12 @@ def has_vnni():
 def products_of(arguments, work):
     """Lookalike comes first, since the int8 peer borrows the model of its collection."""
     ours = Lookalike(arguments.features, arguments.python, arguments.features)
-    model = arguments.peer_model or PRESETS[arguments.features].backbone
+    model = SIGLIP_NAME if "text" in arguments.passes else PRESETS[arguments.features].backbone
+    indexing = "index-and-read" if "ocr" in arguments.passes else "index"
     peers = {
-        "transformers": Peer(Path(model).name, arguments.peer_python, SCRIPTS / "dinov2.py", model),
+        "transformers": Peer(
+            Path(model).name, arguments.peer_python, SCRIPTS / "embedding.py", model, indexing
+        ),
         "int8": Peer(f"{ours.name}-int8", ours.python, SCRIPTS / "dinov2_int8.py", work / f"{ours.name}-web"),
     }
     return [ours, *(peers[name] for name in arguments.peers)]
@@ -216,6 +223,9 @@ def measure(arguments, products, work):
         return chance.sample(files, min(count, len(files)))
 
     web = photos(SETS, "database", arguments.web)
+    if "ocr" in arguments.passes:
+        receipts = cycle(photos(["receipts"], "database", len(web)))
+        web[::10] = islice(receipts, len(web[::10]))
     queries = {
         "with a match": photos(SETS[:4], "query", arguments.queries),
         "without": photos(["caltech"], "query", arguments.queries),
@@ -261,25 +271,23 @@ def main():
     options.add_argument("--queries", type=int, default=100, help="searches with a match, and without")
     with_backbone = [name for name, preset in PRESETS.items() if preset.backbone]
     options.add_argument("--features", choices=with_backbone, default=DEFAULT_PRESET.name)
-    options.add_argument("--peer-model", help="for transformers, if not the backbone of those features")
     peers = ["transformers", "int8"]
-    options.add_argument("--peers", nargs="*", choices=peers, default=peers)
-    options.add_argument("--passes", help="such as text, or none; by default those of a new collection")
+    options.add_argument("--peers", nargs="*", choices=peers, default=peers[:1])
+    options.add_argument("--passes", choices=["none", "text", "text,ocr"], default="text")
     parts = ["web", "large", "search", "size"]
     options.add_argument(
         "--only", nargs="+", choices=parts, default=parts, help="search needs an earlier run of web"
     )
     arguments = options.parse_args()
-    work = arguments.collections / "speed"
-    del ENVIRONMENT[DEFAULTS_VARIABLE]
-    if arguments.passes:
-        ENVIRONMENT[DEFAULTS_VARIABLE] = arguments.passes
-    if "text" in (arguments.passes or "text"):
+    work = arguments.collections / "speed" / arguments.passes
+    ENVIRONMENT[DEFAULTS_VARIABLE] = arguments.passes
+    if "text" in arguments.passes:
         TextModel()
         SIGLIP.warm_up()  # or the first server would compute its lists while it is being timed
     products = products_of(arguments, work)
-    print(f"{usable_cores()} cores, {'with' if has_vnni() else 'without'} VNNI.")
-    print(f"Lookalike has {arguments.features} features. Its passes: {arguments.passes or 'the defaults'}.\n")
+    precision = subprocess.check_output([arguments.peer_python, SCRIPTS / "precision.py"], text=True).strip()
+    print(f"{usable_cores()} cores, {'with' if has_vnni() else 'without'} VNNI. PyTorch runs in {precision}.")
+    print(f"Lookalike has {arguments.features} features. Its passes: {arguments.passes}.\n")
     headings = ["", "Lookalike", *(it for peer in arguments.peers for it in (peer, "Better by"))]
     print_table(headings, (row_of(*it) for it in measure(arguments, products, work)))
 

@@ -1,9 +1,10 @@
-"""The peer: what a user would build instead, from transformers' DINOv2, FAISS and FastAPI.
+"""The peer: what a user would build instead, from transformers' DINOv2 or SigLIP 2, FAISS and FastAPI.
 
 It runs in an environment of its own (see docs/speed.md), and shares no code with Lookalike.
 
-    peer.py index MODEL FOLDER DIRECTORY
-    peer.py serve MODEL DIRECTORY PORT
+    embedding.py index MODEL FOLDER DIRECTORY
+    embedding.py index-and-read MODEL FOLDER DIRECTORY    with RapidOCR's words too
+    embedding.py serve MODEL DIRECTORY PORT
 """
 
 import json
@@ -16,13 +17,14 @@ from pathlib import Path
 import faiss
 import torch
 from PIL import Image, ImageOps
-from transformers import AutoImageProcessor, AutoModel
+from precision import QUICKEST
+from transformers import AutoImageProcessor, AutoModel, SiglipVisionModel
 
 COMMAND, MODEL, *ARGUMENTS = sys.argv[1:]
 BATCH = 8
 
 processor = AutoImageProcessor.from_pretrained(MODEL)
-model = AutoModel.from_pretrained(MODEL).eval()
+model = (SiglipVisionModel if "siglip" in MODEL else AutoModel).from_pretrained(MODEL, dtype=QUICKEST).eval()
 
 
 def pixels_of(file):
@@ -33,7 +35,7 @@ def pixels_of(file):
 
 @torch.inference_mode()
 def embed(batch):
-    return torch.nn.functional.normalize(model(pixel_values=batch).last_hidden_state[:, 0]).numpy()
+    return torch.nn.functional.normalize(model(pixel_values=batch.to(QUICKEST)).pooler_output.float()).numpy()
 
 
 def index(folder, directory):
@@ -51,6 +53,15 @@ def index(folder, directory):
     Path(directory).mkdir(exist_ok=True)
     faiss.write_index(vectors, f"{directory}/vectors.faiss")
     Path(directory, "paths.json").write_text(json.dumps([str(file) for file in files]))
+
+
+def index_and_read(folder, directory):
+    from rapidocr import RapidOCR
+
+    index(folder, directory)
+    read = RapidOCR()
+    lines = [read(file).txts for file in sorted(Path(folder).rglob("*.jpg"))]
+    Path(directory, "words.json").write_text(json.dumps(lines))
 
 
 def serve(directory, port):
@@ -87,4 +98,4 @@ def serve(directory, port):
 
 
 if __name__ == "__main__":
-    {"index": index, "serve": serve}[COMMAND](*ARGUMENTS)
+    {"index": index, "index-and-read": index_and_read, "serve": serve}[COMMAND](*ARGUMENTS)
