@@ -2,10 +2,10 @@
 
 import hashlib
 import pickle
+from dataclasses import replace
 from functools import partial
-from types import SimpleNamespace
 
-from models.siglip.windows import STORED
+import numpy as np
 
 
 def _cached(directory, encode, pixels):
@@ -17,10 +17,10 @@ def _cached(directory, encode, pixels):
     return pickle.loads(file.read_bytes())
 
 
-def _stored_windows(directory, tokens_of, pixels):
-    """In place of SigLIP's tokens, which are large: only the windows that classes and places pool from them."""
-    windows = _cached(directory, lambda it: tokens_of(it).pool(STORED), pixels)
-    return SimpleNamespace(pool=lambda asked: windows if asked is STORED else tokens_of(pixels).pool(asked))
+def _cached_tokens(directory, tokens_of, head, pixels):
+    """They take 600 KB a picture."""
+    found = _cached(directory, lambda it: replace(tokens_of(it), head=None), pixels)
+    return replace(found, head=head)
 
 
 def with_cache(engine, collections):
@@ -33,5 +33,6 @@ def with_cache(engine, collections):
     encoder.keypoints = partial(_cached, home / f"{model.preset.name}-keypoints", encoder.keypoints)
     if engine.text.is_ready:
         siglip = engine.text.knowledge().model
-        siglip.tokens = partial(_stored_windows, home / "siglip-windows", siglip.tokens)
+        head = siglip.tokens(np.zeros((1, 1, 3), np.uint8)).head
+        siglip.tokens = partial(_cached_tokens, home / "siglip-tokens", siglip.tokens, head)
     return engine

@@ -24,7 +24,12 @@ def test_a_look_alike_of_the_best_result_overtakes_an_unrelated_one():
     assert lifted(vectors, np.array([2, -1, -2.0])).argsort()[::-1].tolist() == [0, 2, 1]
 
 
-def test_copies_of_a_result_change_nothing_for_it():
-    vectors, log_odds = unit(np.array([[1, 0.0], [1, 0.5]])), np.array([2, -2.0])
-    with_copies = lifted(vectors[[0, 1, 1, 1]], log_odds[[0, 1, 1, 1]])
-    assert np.allclose(with_copies[1:], lifted(vectors, log_odds)[1])
+def test_a_copy_of_a_result_is_no_evidence_for_it():
+    vectors, log_odds = np.array([[0, 1.0], [1, 0], [1, 0]]), np.array([2, 0, -2.0])
+    assert lifted(vectors, log_odds).tolist() == log_odds.tolist()
+
+
+def test_what_all_the_candidates_have_in_common_links_none_of_them():
+    vectors, log_odds = unit(np.eye(200) + 0.1), np.array([2.0] + [-2.0] * 199)
+    assert vectors[0] @ vectors[1] > 0.7
+    assert lifted(vectors, log_odds)[1:].max() < -1.9
