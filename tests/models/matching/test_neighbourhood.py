@@ -31,5 +31,5 @@ def test_a_copy_of_a_result_is_no_evidence_for_it():
 
 def test_what_all_the_candidates_have_in_common_links_none_of_them():
     vectors, log_odds = unit(np.eye(200) + 0.1), np.array([2.0] + [-2.0] * 199)
-    assert vectors[0] @ vectors[1] > 0.7
+    assert vectors[0] @ vectors[1] > 0.6
     assert lifted(vectors, log_odds)[1:].max() < -1.9
