@@ -348,6 +348,7 @@ class Sample(BaseModel):
 class PageSetup(BaseModel):
     access: Literal["none", "search", "read", "write"] = Field(description="What this caller may do.")
     credential: Literal["token", "cookie"] | None = Field(description="What the server knew this caller by.")
+    trash: bool = Field(description="Whether they may see the trash, which `--public` never opens.")
     tile_url: str | None = Field(description="Street tiles for the map, if the operator has named any.")
     tile_credit: str = Field(description="Whom the map must credit for them, as plain text.")
     samples: list[Sample] = Field(description="Queries to try, in the demo.")

@@ -33,6 +33,7 @@ def page_setup(call: Call) -> PageSetup:
         {
             "access": call.caller.access.name.lower(),
             "credential": call.caller.credential,
+            "trash": call.may_read and not call.caller.is_public,
             "tile_url": service.settings.tile_url,
             "tile_credit": service.settings.tile_credit,
             "samples": [Sample(name=name, url=f"/samples/{quote(name)}") for name in names],

@@ -20,6 +20,7 @@ import { homeView } from "./views/home.js";
 import { mapView } from "./views/map.js";
 import { reviewView } from "./views/review.js";
 import { searchView } from "./views/search.js";
+import { sharesView } from "./views/shares.js";
 import { statusView } from "./views/status.js";
 import { trashView } from "./views/trash.js";
 
@@ -34,7 +35,8 @@ const VIEWS = {
   explore: { make: exploreView, needs: "read", title: "Explore" },
   duplicates: { make: duplicatesView, needs: "read", title: "Duplicates" },
   review: { make: reviewView, needs: "read", title: "Review" },
-  trash: { make: trashView, needs: "read", title: "Trash", needsNoImages: true },
+  shares: { make: sharesView, needs: "write", title: "Shares", needsNoImages: true },
+  trash: { make: trashView, needs: "trash", title: "Trash", needsNoImages: true },
   status: { make: statusView, needs: "read", title: "Status", needsNoImages: true },
 };
 // Views that Back finds as they were left, scroll and all.
@@ -105,7 +107,7 @@ function makeView(route) {
   if (isLocked(route)) {
     const unlock = el("button.primary", { onclick: askForToken }, "Enter the token");
     const advice = "Open the link that the server printed, or enter its token.";
-    return plainView(() => notice("This collection is private", advice, unlock));
+    return plainView(() => notice(mayI("read") ? "This view is private" : "This collection is private", advice, unlock));
   }
   if (server.info.images > 0 || view.needsNoImages) return view.make(route);
   const waiting = plainView(emptyNotice);
@@ -131,7 +133,11 @@ function emptyNotice() {
 
 function dressBar({ name }) {
   document.title = [viewNamed(name)?.title, "Lookalike"].filter(Boolean).join(" · ");
-  for (const link of $("nav").children) link.ariaCurrent = link.dataset.views.includes(name) ? "page" : null;
+  for (const link of $("nav").children) {
+    const views = link.dataset.views.split(" ");
+    link.ariaCurrent = views.includes(name) ? "page" : null;
+    link.hidden = isLocked({ name: views[0] });
+  }
   $("nav").hidden = !mayI("read");
   $("#add").hidden = !mayI("write");
   $("#unlock").hidden = mayI("write");
@@ -143,7 +149,7 @@ function followServer() {
   if (server.fault) return shown || fill($("main"), failure(server.fault, el("p.busy", "Trying again…")));
   dressBar(Route.current());
   const before = terms;
-  terms = JSON.stringify([server.access, server.info?.text, passesOn(server.status), server.info?.images === 0]);
+  terms = JSON.stringify([server.access, server.trash, server.info?.text, passesOn(server.status), server.info?.images === 0]);
   if (terms === before) return shown.news?.();
   kept.clear();
   shown = null;

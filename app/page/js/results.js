@@ -4,7 +4,10 @@ import { el, failure, fill, isTransient, keepingFocus, notice } from "./dom.js";
 import { Feed } from "./feed.js";
 import { number } from "./format.js";
 import { redraw } from "./redraw.js";
+import { selectImages } from "./selection.js";
+import { mayI } from "./server.js";
 import { tile } from "./tiles.js";
+import { toast } from "./toast.js";
 
 const PAGE = 40;
 // The most that the server gives at once, and the deepest that it ranks.
@@ -54,8 +57,8 @@ export class ResultList {
       "div.results",
       tier("named", heading("By name", "these words are in the path, label, tags or place"), this.#allNamed),
       this.#verdict,
-      tier("verified", heading("Verified matches", "the very same thing")),
-      tier("alike", heading(...(route.params.text ? FITTING : ALIKE))),
+      tier("verified", heading("Verified matches", "the very same thing"), this.#selector("verified")),
+      tier("alike", heading(...(route.params.text ? FITTING : ALIKE)), this.#selector("alike")),
       this.#folded,
       this.feed.end,
     );
@@ -85,6 +88,32 @@ export class ResultList {
     this.#judge();
     // A list that had ended may go on now.
     if (!this.#hasMore && fresh.length === wanted && wanted <= LAST_OFFSET) this.feed.start();
+  }
+
+  /** A button that selects a whole tier, with the results that are still to be fetched. */
+  #selector(name) {
+    const onclick = async ({ target }) => {
+      target.disabled = true;
+      try {
+        const all = await this.#allButWeak();
+        if (this.node.isConnected) selectImages(all.filter((it) => tierOf(it) === name), true);
+      } catch (error) {
+        toast(error.message);
+      }
+      target.disabled = false;
+    };
+    return mayI("read") && el("button.link.select-all", { onclick }, "Select all");
+  }
+
+  async #allButWeak() {
+    const all = [...this.#results];
+    let hasMore = this.#hasMore && all.at(-1).score >= WEAK;
+    while (hasMore && all.length <= LAST_OFFSET) {
+      const page = await this.source.page({ k: MOST, offset: all.length, min_score: WEAK });
+      all.push(...page);
+      hasMore = page.length === MOST;
+    }
+    return all;
   }
 
   async #loadPage(signal) {

@@ -1,11 +1,13 @@
-// Picking several tiles, in any view, to label, tag, place or delete their images together.
+// Picking several tiles, in any view, to download, share, label, tag, place or delete their images together.
 
 import { el, icon, iconButton } from "./dom.js";
+import { download } from "./download.js";
 import { deleteImages, editLabel, editPlace, editTags } from "./editors.js";
 import { number } from "./format.js";
 import { onKeys } from "./keys.js";
 import { Route } from "./route.js";
-import { mayI, onChange } from "./server.js";
+import { mayI, onChange, server } from "./server.js";
+import { shareImages } from "./sharing.js";
 import { fetcherOf, imageOf, onTilesChange, sequence, shownTiles, tileOf } from "./tiles.js";
 import { toast } from "./toast.js";
 
@@ -21,15 +23,20 @@ const tally = el("strong", { role: "status" });
 // An edit ends the selection: its images may leave the view, and would then be part of the next edit unseen.
 const action = (symbol, name, run) =>
   el("button.quiet", { onclick: () => run([...selected.values()], clear) }, icon(symbol), el("span", name));
+const forWriters = [
+  action("link", "Share", shareImages),
+  action("label", "Label", editLabel),
+  action("tag", "Tag", editTags),
+  action("pin", "Place", editPlace),
+  action("trash", "Delete", remove),
+];
 const bar = el(
   "section.selection",
   { "aria-label": "Selection", hidden: true },
   iconButton("cross", "Clear the selection", clear),
   tally,
-  action("label", "Label", editLabel),
-  action("tag", "Tag", editTags),
-  action("pin", "Place", editPlace),
-  action("trash", "Delete", remove),
+  action("download", "Download", (images) => download({ ids: images.map(({ id }) => id) })),
+  forWriters,
 );
 
 function mark() {
@@ -42,6 +49,7 @@ function mark() {
     link.classList.toggle("anchor", id === anchor);
   }
   bar.hidden = !isOn;
+  for (const button of forWriters) button.hidden = !mayI("write");
   const text = `${number(selected.size)} selected`;
   if (tally.textContent !== text) tally.textContent = text; // or it would be read out again
 }
@@ -61,29 +69,32 @@ function remove(images) {
 /** Adds the images of these tiles and undrawn batches. If it has them all already, it may `toggle` them off. */
 async function pick(parts, toggle) {
   const size = parts.reduce((sum, part) => sum + Number(part.style.getPropertyValue("--tiles") || 1), 0);
-  const tooMany = () => toast(`At most ${number(MOST_SELECTED)} images can be selected at once.`);
   if (size > MOST_SELECTED) return tooMany();
   try {
-    const images = (
-      await Promise.all(parts.map((part) => imageOf.get(part) ?? fetcherOf.get(part)()))
-    ).flat();
-    const added = images.filter(({ id }) => !selected.has(id));
-    if (selected.size + added.length > MOST_SELECTED) return tooMany();
-    if (toggle && !added.length) for (const { id } of images) selected.delete(id);
-    for (const image of added) selected.set(image.id, image);
+    const images = await Promise.all(parts.map((part) => imageOf.get(part) ?? fetcherOf.get(part)()));
+    selectImages(images.flat(), toggle);
   } catch (error) {
     toast(error.message);
   }
+}
+
+/** As `pick`, for images that need have no tiles. */
+export function selectImages(images, toggle) {
+  const added = images.filter(({ id }) => !selected.has(id));
+  if (selected.size + added.length > MOST_SELECTED) return tooMany();
+  if (toggle && !added.length) for (const { id } of images) selected.delete(id);
+  for (const image of added) selected.set(image.id, image);
   mark();
 }
+
+const tooMany = () => toast(`At most ${number(MOST_SELECTED)} images can be selected at once.`);
 
 export const selectAll = (list) => pick(sequence(list), true);
 
 /** In place of what was selected. They need no tiles. */
 export function selectOnly(images) {
   clear();
-  for (const image of images) selected.set(image.id, image);
-  mark();
+  selectImages(images);
 }
 
 function pickTile(link, asRange) {
@@ -110,7 +121,7 @@ function towards(link, key) {
 
 function onclick(event) {
   const link = event.target.closest(".tile");
-  if (!link || !mayI("write") || !(selected.size || event.shiftKey || event.target.closest(".pick"))) return;
+  if (!link || !mayI("read") || !(selected.size || event.shiftKey || event.target.closest(".pick"))) return;
   event.preventDefault();
   pickTile(link, event.shiftKey);
 }
@@ -118,11 +129,11 @@ function onclick(event) {
 function onkeydown(event) {
   const { target, key, shiftKey, altKey, metaKey } = event;
   if (!target.matches(".tile") || altKey || metaKey) return;
-  if (key === " " && mayI("write")) pickTile(target, shiftKey);
+  if (key === " " && mayI("read")) pickTile(target, shiftKey);
   else if (key.startsWith("Arrow")) {
     const next = towards(target, key);
     next?.focus();
-    if (next && shiftKey && mayI("write")) {
+    if (next && shiftKey && mayI("read")) {
       anchor = imageOf.get(target).id;
       pickTile(next, true);
     }
@@ -134,7 +145,7 @@ export function allowSelection(main) {
   main.after(bar);
   main.addEventListener("click", onclick);
   main.addEventListener("keydown", onkeydown);
-  onKeys(bar, { Escape: clear, Delete: () => remove([...selected.values()]) });
+  onKeys(bar, { Escape: clear, Delete: () => mayI("write") && remove([...selected.values()]) });
   onTilesChange(mark);
   // Nothing may stay selected that cannot be seen or changed.
   let view = Route.current().beneath.href;
@@ -142,5 +153,9 @@ export function allowSelection(main) {
     if (view !== Route.current().beneath.href) clear();
     view = Route.current().beneath.href;
   });
-  onChange(() => mayI("write") || clear());
+  let access = server.access;
+  onChange(() => {
+    if (access !== server.access) clear();
+    access = server.access;
+  });
 }

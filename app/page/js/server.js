@@ -13,7 +13,8 @@ const RESTS_A_POLL = 4;
 export const server = { access: "none", samples: [], info: null, status: null, fault: null };
 
 const allows = (access, level) => LEVELS.indexOf(access) >= LEVELS.indexOf(level);
-export const mayI = (level) => allows(server.access, level);
+/** One of the levels, or "trash", which some who may read are not shown. */
+export const mayI = (level) => (level === "trash" ? server.trash : allows(server.access, level));
 
 const listeners = { news: [], change: [], lostToken: [] };
 const tell = (event) => Promise.all(listeners[event].map((listener) => listener()));

@@ -31,7 +31,7 @@ export function tile(image, route, note = image.label ?? image.path?.split("/").
     "a.tile",
     { href: route.opening(image).href, title: image.path, "data-id": image.id },
     picture,
-    mayI("write") && el("span.pick", { title: "Select (Space)" }, icon("check")),
+    mayI("read") && el("span.pick", { title: "Select (Space)" }, icon("check")),
     el("span.name", nameOf(image)),
     el("span.note", note),
   );

@@ -6,7 +6,6 @@ import { busy, el, failure, fill, retry } from "./dom.js";
 import { months, number } from "./format.js";
 import { redraw } from "./redraw.js";
 import { selectAll } from "./selection.js";
-import { mayI } from "./server.js";
 import { fetcherOf, tile, tileOf } from "./tiles.js";
 
 // It fills whole rows at each number of columns that a batch can have.
@@ -132,7 +131,7 @@ function periodsOf({ months, undated }) {
 
 function section() {
   const grid = el("div.batches");
-  const all = mayI("write") && el("button.link", { onclick: () => selectAll(grid) }, "Select all");
+  const all = el("button.link", { onclick: () => selectAll(grid) }, "Select all");
   return el("section.period", el("header", el("h2"), el("span.muted"), all), grid);
 }
 

@@ -129,7 +129,7 @@ function showFault(error, again) {
   if (error.status !== 404) return fill(verdict, failure(error, retry(error, again)));
   open.image = null;
   for (const part of [caveat, verdict, facts, actions, words]) fill(part);
-  const trash = mayI("read") && el("a.button", { href: new Route("trash").href }, "Look in the trash");
+  const trash = mayI("trash") && el("a.button", { href: new Route("trash").href }, "Look in the trash");
   fill(
     stage,
     notice("This image is not in the collection", "It was deleted, or its file has moved away.", trash),

@@ -90,9 +90,10 @@ def test_a_finger_selects_and_an_upload_is_erased_only_when_asked_twice(visit, s
     assert not list(shoebox.root.glob("originals/*/*"))
 
 
-def test_nothing_can_be_selected_without_the_token(visit, shoebox):
+def test_without_the_token_a_selection_cannot_be_deleted(visit, shoebox):
     page = visit(shoebox, "#/browse?label=cat")
     tile(page, "cat/0.jpg").press("Space")
-    tile(page, "cat/0.jpg").click(position={"x": 20, "y": 20})
-    expect(viewer(page)).to_be_visible()
-    expect(page.locator(".pick, .selection:visible")).to_have_count(0)
+    expect(page.get_by_text("1 selected")).to_be_visible()
+    page.keyboard.press("Delete")
+    expect(page.get_by_text("1 selected")).to_be_visible()
+    assert not [it for it in page.requests if it.method != "GET"]

@@ -1,13 +1,15 @@
 // The whole collection as a timeline, or what passes the search box's filters.
 
-import { el, fill, notice } from "../dom.js";
+import { el, fill, icon, notice } from "../dom.js";
+import { download } from "../download.js";
 import { filtersOf, valuesOf } from "../filters.js";
 import { count, number } from "../format.js";
 import { findLabels } from "../labels.js";
 import { redraw } from "../redraw.js";
 import { Route } from "../route.js";
 import { searchBox } from "../search_box.js";
-import { server } from "../server.js";
+import { mayI, server } from "../server.js";
+import { shareFiltered } from "../sharing.js";
 import { Timeline } from "../timeline.js";
 
 // The rest are found by typing in the search box.
@@ -21,6 +23,7 @@ export function browseView() {
     el("nav", { "aria-label": "Years" }, el("h2", "Years"), years),
     el("nav", { "aria-label": "Labels" }, el("h2", "Labels"), labels, more),
   );
+  const tools = el("div.row.tools");
   const box = searchBox();
   const timeline = new Timeline(counted);
   let route, startOf;
@@ -35,6 +38,7 @@ export function browseView() {
 
   function counted(images, listed) {
     total.textContent = count(images, "image");
+    redraw(tools, images > 0 ? offers(filtersOf(route), images) : [], offer);
     const everything = el("a.button", { href: new Route("browse").href }, "Show all images");
     fill(nothing, images === 0 && notice("No image passes these filters", "Take one away.", everything));
     startOf = new Map(listed.map(({ name, node }) => [name, node]));
@@ -70,15 +74,28 @@ export function browseView() {
     title.textContent = [filters.label ?? (isFiltered ? "Filtered images" : "All images")].flat().join(", ");
     box.update(route);
     fill(total);
+    fill(tools);
     fill(nothing);
     scrollTo(0, 0);
     return Promise.all([timeline.show(route, filters), listLabels()]);
   }
 
-  const found = el("div.found", el("header.heading", title, total), nothing, timeline.node);
+  const found = el("div.found", el("header.heading", title, total, tools), nothing, timeline.node);
   return {
     node: el("div.browse", el("div.asking", box.node), side, found),
     update,
     refresh: () => Promise.all([timeline.refresh(), listLabels()]),
   };
+}
+
+/** What can be done with all that pass. A share needs a filter, so that none opens everything by a slip. */
+function offers(params, images) {
+  const mayShare = mayI("write") && Object.keys(params).length > 0;
+  return (mayShare ? ["Download", "Share"] : ["Download"]).map((name) => ({ name, params, images }));
+}
+
+function offer({ name, params, images }) {
+  const [symbol, onclick] =
+    name === "Share" ? ["link", () => shareFiltered(params, images)] : ["download", () => download({ params })];
+  return el("button.quiet", { onclick, "data-id": name }, icon(symbol), `${name} all`);
 }

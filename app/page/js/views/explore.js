@@ -11,7 +11,6 @@ import { Plane } from "../plane.js";
 import { Route, queryString, refine } from "../route.js";
 import { searchBox } from "../search_box.js";
 import { selectOnly } from "../selection.js";
-import { mayI } from "../server.js";
 import { toast } from "../toast.js";
 
 // The thumbnails in a cluster's entry.
@@ -190,7 +189,7 @@ class Explore {
     this.#show(listed);
     this.#paint();
     const select = (images) => listed === this.#listed && this.node.isConnected && selectOnly(images);
-    if (mayI("write")) everyImage(fetchPage).then(select, (error) => toast(error.message));
+    everyImage(fetchPage).then(select, (error) => toast(error.message));
   }
 
   #recolour() {
