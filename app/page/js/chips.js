@@ -2,23 +2,24 @@
 
 import { shiftDay } from "./dates.js";
 import { el, failure, icon } from "./dom.js";
+import { exampleChips } from "./examples.js";
 import { chipsOf } from "./filters.js";
 import { ask, field } from "./forms.js";
 import { areaOf, createMap, showCollection } from "./maps.js";
 import { clusterLayer } from "./pins.js";
 import { mayI } from "./server.js";
-import { nameKinds, narrowed } from "./suggestions.js";
+import { nameKinds } from "./suggestions.js";
 
 // A pin's side, in pixels.
 const PIN = 34;
 
-/** `listAll(kind)` offers the labels, the tags or the folders to choose from. */
-export function filterChips(route, listAll) {
+/** `refine(changes)` goes to the view with other filters. `listAll(kind)` offers the labels, tags or folders. */
+export function filterChips(route, refine, listAll) {
   const inForce = chipsOf(route).map(({ icon: name, text, removal }) =>
     el(
       "button.chip",
       {
-        onclick: () => narrowed(route, removal).go(),
+        onclick: () => refine(removal),
         title: text,
         "aria-label": `Remove the filter ${text}`,
       },
@@ -29,16 +30,17 @@ export function filterChips(route, listAll) {
   );
   const adder = (name, text, onclick) => el("button.adder", { onclick }, icon(name), text);
   return [
+    ...exampleChips(route, refine),
     ...inForce,
-    mayI("read") && adder("calendar", "Date", () => askForDates(route)),
+    mayI("read") && adder("calendar", "Date", () => askForDates(route, refine)),
     ...nameKinds(route).map((kind) =>
       adder(kind, kind[0].toUpperCase() + kind.slice(1), () => listAll(kind)),
     ),
-    mayI("read") && route.name !== "map" && adder("pin", "Area", () => askForArea(route)),
+    mayI("read") && route.name !== "map" && adder("pin", "Area", () => askForArea(route, refine)),
   ];
 }
 
-function askForDates(route) {
+function askForDates(route, refine) {
   const day = (name, text, by) =>
     el("input", {
       name,
@@ -52,14 +54,14 @@ function askForDates(route) {
   ];
   ask("When it was taken", fields, "Filter", ({ first, last }) => {
     if (first && last && first > last) throw new Error("The last day comes before the first.");
-    narrowed(route, { taken_after: first, taken_before: last && shiftDay(last, 1) }).go();
+    return refine({ taken_after: first, taken_before: last && shiftDay(last, 1) });
   });
 }
 
-function askForArea(route) {
+function askForArea(route, refine) {
   const canvas = el("div.map", { role: "group", "aria-label": "Map of the area" });
   const fields = [el("p.muted", "Move the map until it shows the area."), canvas];
-  ask("Where it was taken", fields, "Filter", async () => narrowed(route, { area: areaOf(await made) }).go());
+  ask("Where it was taken", fields, "Filter", async () => refine({ area: areaOf(await made) }));
   const made = createMap(canvas).then(({ map }) => {
     const mark = clusterLayer(map, PIN);
     map.on("moveend", () => mark(route.with({ area: null })));

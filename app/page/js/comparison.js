@@ -18,9 +18,9 @@ export function verdictOn(comparison, image, stage) {
       drawComparison(stage, stage.firstChild, stage.lastChild, { ...comparison, outline, outline_in_a });
       return [score(image), "What is marked looks alike, but is not confirmed."];
     }
-    // Search may have confirmed it from another frame of a video than the one on show.
+    // Search may have confirmed it from an example, or from a part of the query.
     const text = image.verified
-      ? "Verified by the search, in another view of the query."
+      ? "Verified by the search, from an example or a part of the query."
       : "No shared region found.";
     return [score(image.score == null ? comparison : image), text];
   }

@@ -2,7 +2,7 @@
 
 import { el, iconButton } from "./dom.js";
 import { editLabel, editPlace, editTags } from "./editors.js";
-import { dateAndTime, degrees, directoryOf, fileSize, moment, pixels } from "./format.js";
+import { count, dateAndTime, degrees, directoryOf, fileSize, moment, pixels } from "./format.js";
 import { closestZoom } from "./maps.js";
 import { Route } from "./route.js";
 import { mayI } from "./server.js";
@@ -35,6 +35,7 @@ export function factsOf(image) {
       editTags,
     ),
     fact("Folder", directory ? linked(directory, "browse", { folder: directory }) : image.path && "Uploads"),
+    fact("Copies", image.copies?.length > 0 && linked(count(image.copies.length + 1, "identical file"), "duplicates")),
     fact("Size", `${pixels(image)}, ${fileSize(image.bytes)}`),
     image.kind === "video"
       ? fact("Moment", moment(image.time_s ?? 0))

@@ -4,7 +4,7 @@ import { datesText } from "./dates.js";
 import { distance } from "./format.js";
 import { widthOf } from "./geography.js";
 
-const NAMES = "q label tag folder taken_after taken_before kind has_location area near radius_km".split(" ");
+const NAMES = "q town label tag folder taken_after taken_before kind has_location area near radius_km".split(" ");
 
 /** For `Route.with`. */
 export const NO_FILTERS = Object.fromEntries(NAMES.map((name) => [name, null]));
@@ -15,10 +15,11 @@ export const filterParams = ({ params }) =>
 /** The last word may be unfinished: "pal" finds "palace". */
 export const asKeywords = (typed) => String(typed).replace(/[\p{L}\p{N}]$/u, "$&*");
 
-/** As the API takes them. */
+/** As the API takes them. A town is a phrase among the keywords, so a folder of that name passes too. */
 export function filtersOf(route) {
-  const filters = filterParams(route);
-  return filters.q ? { ...filters, q: asKeywords(filters.q) } : filters;
+  const { q, town, ...filters } = filterParams(route);
+  const words = [...valuesOf(route, "town").map((name) => `"${name}"`), q && asKeywords(q)].filter(Boolean);
+  return words.length ? { ...filters, q: words.join(" ") } : filters;
 }
 
 export const valuesOf = (route, name) => [route.params[name] ?? []].flat();
@@ -31,9 +32,9 @@ export function chipsOf(route) {
     text,
     removal: Object.fromEntries(names.map((name) => [name, null])),
   });
-  const each = (name) =>
+  const each = (name, icon = name) =>
     valuesOf(route, name).map((text, _, all) => ({
-      icon: name,
+      icon,
       text,
       removal: { [name]: all.filter((other) => other !== text) },
     }));
@@ -41,6 +42,7 @@ export function chipsOf(route) {
     q && chip("lens", `“${q}”`, "q"),
     (taken_after || taken_before) &&
       chip("calendar", datesText(taken_after, taken_before), "taken_after", "taken_before"),
+    ...each("town", "pin"),
     ...each("label"),
     ...each("tag"),
     folder && chip("folder", folder, "folder"),

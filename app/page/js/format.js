@@ -37,8 +37,10 @@ export const directoryOf = (image, root = image.folder) =>
 // A camera's time is read and shown as UTC, so that the browser's own zone cannot shift it.
 const calendar = (options) => new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", ...options });
 const DATE_AND_TIME = calendar({ dateStyle: "long", timeStyle: "short" });
+const DATE = calendar({ dateStyle: "medium" });
 const MONTH = calendar({ month: "long", year: "numeric" });
 
 export const dateAndTime = (takenAt) => DATE_AND_TIME.format(new Date(`${takenAt.slice(0, 19)}Z`));
+export const shortDate = (takenAt) => DATE.format(new Date(takenAt.slice(0, 10)));
 export const months = (first, last) => MONTH.formatRange(new Date(first), new Date(last));
 export const day = (instant) => new Date(instant).toLocaleDateString("en-GB", { dateStyle: "long" });

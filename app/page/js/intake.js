@@ -1,6 +1,8 @@
 // The ways a photo comes in: picked, taken, dropped or pasted.
 
 import { el } from "./dom.js";
+import { hasExamples } from "./examples.js";
+import { filterParams } from "./filters.js";
 import { remember } from "./query.js";
 import { Route } from "./route.js";
 import { toast } from "./toast.js";
@@ -9,10 +11,16 @@ import { toast } from "./toast.js";
 export const ACCEPT =
   "image/*,video/*,.heic,.heif,.avif,.jxl,.jp2,.psd,.avi,.mts,.m2ts,.dng,.cr2,.cr3,.nef,.arw,.raf,.orf,.rw2";
 
-const searchWith = (file) => new Route("search", { upload: remember(file) }).go();
 export const pickPhoto = () => pick({ accept: ACCEPT });
 export const takePhoto = () => pick({ accept: "image/*", capture: "environment" });
 export const pickButton = (text) => el("button.primary", { onclick: pickPhoto }, text);
+
+/** The filters stay. The examples were about the last query. */
+function searchWith(file) {
+  const [last, hasChips] = [Route.current(), document.querySelector("main .search-box")];
+  if (hasExamples(last)) toast("A new picture starts without the examples. Back returns to them.");
+  new Route("search", { ...(hasChips && filterParams(last)), upload: remember(file) }).go();
+}
 
 function pick(attributes) {
   document.querySelector("#picker")?.remove();

@@ -22,6 +22,14 @@ export const passFaults = () =>
     .filter((pass) => pass.fault)
     .map(({ title, fault }) => el("p", `${capitalised(title)} has stopped, and will be tried again. ${fault}`));
 
+/** What to say where words find nothing, if a pass has yet to reach some pictures. */
+export function waitAdvice() {
+  const pass = server.status?.passes.find((it) => it.on && it.done + it.postponed < it.total);
+  if (!pass) return null;
+  const reached = `${capitalised(pass.title)} has reached ${number(pass.done)} of ${count(pass.total, "picture")}`;
+  return `${reached}. Wait for the rest: results will appear here by themselves.`;
+}
+
 function offer({ title, option, download_bytes, seconds_left }) {
   const turnOn = () => request("PUT", option).then(announceChange, (error) => toast(error.message));
   const download = download_bytes ? `a ${(download_bytes / 1e9).toFixed(1)} GB download` : "no download";

@@ -7,6 +7,7 @@ import { way, wayText } from "./geography.js";
 import { areaOf } from "./maps.js";
 import { drawPlaces } from "./place_map.js";
 import { Route, refine } from "./route.js";
+import { imageOf } from "./tiles.js";
 import { toast } from "./toast.js";
 
 // With less confidence, a place is called a guess.
@@ -86,12 +87,13 @@ function coordinates(spot) {
 }
 
 function evidenceList(evidence) {
-  const entry = (image) =>
-    el(
-      "button",
-      { onclick: () => Route.current().opening(image).go(), title: image.path },
-      el("img", { src: image.thumbnail_url, alt: `Evidence: ${nameOf(image)}` }),
-    );
+  function entry(image) {
+    const onclick = () => Route.current().opening(image, "evidence").go();
+    const picture = el("img", { src: image.thumbnail_url, alt: `Evidence: ${nameOf(image)}` });
+    const button = el("button", { onclick, title: image.path }, picture);
+    imageOf.set(button, image);
+    return button;
+  }
   return el(
     "div.evidence",
     el("p.muted", `Evidence: ${count(evidence.length, "photo")}`),

@@ -61,7 +61,7 @@ export async function drawPlaces(canvas, { known, estimate, others, evidence }) 
       const [best, bounds] = [group[0], L.latLngBounds(group.map((image) => position(image.location)))];
       const choose = () =>
         isOneSpot(map, bounds)
-          ? Route.current().opening(best).go()
+          ? Route.current().opening(best, "evidence").go()
           : map.fitBounds(bounds, { padding: [PIN, PIN] });
       const title = group.length > 1 ? count(group.length, "photo") : nameOf(best);
       photoMarker(position(best.location), best, title, PIN, group.length, liftOf(best))

@@ -1,4 +1,4 @@
-// What is searched for: an upload, one of the collection's images, or a sentence alone.
+// What is searched for: an upload, one of the collection's images, or a sentence and examples alone.
 
 import { fetchFile, form, get, post, previewOf, request } from "./api.js";
 import { nameOf } from "./format.js";
@@ -19,8 +19,8 @@ async function fetchSample({ url, name }) {
 }
 
 /** The query that an address names; null for an upload that this tab no longer has. */
-export async function queryAt({ params: { upload, sample, like, like_frame, text } }) {
-  if (text && !(upload || sample || like)) return new SentenceAlone();
+export async function queryAt({ params: { upload, sample, like, like_frame, text, more } }) {
+  if ((text || more) && !(upload || sample || like)) return new SentenceAlone();
   if (like) return new Member(await get(`images/${Number(like)}`, { frame: like_frame }));
   const offered = server.samples.find(({ name }) => name === sample);
   const file = offered ? await fetchSample(offered) : uploads.get(upload);
@@ -28,16 +28,28 @@ export async function queryAt({ params: { upload, sample, like, like_frame, text
 }
 
 class Upload {
+  #frames = {};
+
   constructor(file) {
     this.file = file;
     this.name = file.name;
     this.picture = this.#preview();
   }
 
+  /** As `picture`, for the frame that matched a result. */
+  pictureFor({ query_frame: frame }) {
+    if (frame == null) return this.picture;
+    this.#frames[frame] ??= this.#preview(frame).catch((error) => {
+      delete this.#frames[frame];
+      throw error;
+    });
+    return this.#frames[frame];
+  }
+
   /** A URL that the browser can show, and the original's upright size. */
-  async #preview() {
+  async #preview(frame) {
     // Browsers agree with the server on which way up a JPEG is. Other formats are left to the server.
-    if (this.file.type === "image/jpeg") {
+    if (this.file.type === "image/jpeg" && frame == null) {
       const image = Object.assign(new Image(), { src: URL.createObjectURL(this.file) });
       const shown = await image.decode().then(
         () => true,
@@ -45,7 +57,7 @@ class Upload {
       );
       if (shown) return { url: image.src, width: image.naturalWidth, height: image.naturalHeight };
     }
-    const response = await request("POST", "preview", { body: form({ file: this.file }) });
+    const response = await request("POST", "preview", { params: { frame }, body: form({ file: this.file }) });
     const [width, height] = ["X-Width", "X-Height"].map((name) => Number(response.headers.get(name)));
     return { url: URL.createObjectURL(await response.blob()), width, height };
   }
@@ -67,7 +79,7 @@ class Upload {
   }
 }
 
-/** It has no `picture`. The sentence itself is one of the parameters. */
+/** It has no `picture`. The sentence and the examples are among the parameters. */
 class SentenceAlone {
   async analyze(params, signal) {
     return { search: await this.search(params, signal), classify: null, geocode: null };
@@ -83,6 +95,10 @@ class Member {
     this.image = image;
     this.name = nameOf(image);
     this.picture = Promise.resolve({ url: previewOf(image), width: image.width, height: image.height });
+  }
+
+  pictureFor() {
+    return this.picture;
   }
 
   async analyze(params, signal) {

@@ -63,6 +63,13 @@ export class RegionPicker {
     this.#draw(this.#asShares(region));
   }
 
+  /** Another frame in its place, if that has the same size. Things are only found in the first. */
+  showFrame({ url, width, height }, isFirst) {
+    if (String([width, height]) !== String(this.size)) return;
+    this.node.firstChild.src = url;
+    this.#things.hidden = !isFirst;
+  }
+
   /** Marks `things`, each a `region` and a `name`, as buttons that pick it. Returns how many are parts. */
   mark(things) {
     const area = ({ region }) => (region[2] * region[3]) / (this.size[0] * this.size[1]);

@@ -16,18 +16,43 @@ const LAST_OFFSET = 5000;
 // Unrelated pictures score under this.
 const WEAK = 0.2;
 
-const ALIKE = ["Look-alikes", "similar, but not confirmed"];
+const TIERS = ["verified", "alike", "weak"];
+const ALIKE = ["Look-alikes", "similar, and only confirmed where ticked"];
 const FITTING = ["Matches", "what fits the description"];
 
 const heading = (title, meaning) => [el("h2", title), el("span.muted", meaning)];
-const tierOf = ({ verified, score }) =>
-  score == null ? "named" : verified ? "verified" : score >= WEAK ? "alike" : "weak";
+const tierOf = ({ verified, score }) => (verified ? "verified" : score >= WEAK ? "alike" : "weak");
+// A thumbnail's address holds the start of its file's hash.
+const contentOf = (image) => `${image.bytes} ${image.thumbnail_url.split("v=")[1]}`;
+
+/**
+ * By result, its tier. A page adds nothing to the tiers above the last that has begun: it would
+ * appear behind the back of someone who is scrolling or stepping through them.
+ */
+function tiersOf(results) {
+  const tiers = new Map();
+  for (let offset = 0, reached = 0; offset < results.length; offset += PAGE) {
+    const page = results.slice(offset, offset + PAGE);
+    const ranks = page.map((result) => Math.max(reached, TIERS.indexOf(tierOf(result))));
+    page.forEach((result, index) => tiers.set(result, TIERS[ranks[index]]));
+    reached = Math.max(...ranks);
+  }
+  return tiers;
+}
+
+/** Identical files are shown once, where the first comes, with the others' ids as its `copies`. */
+function folded(images) {
+  return [...Map.groupBy(images, contentOf).values()].map((same) => {
+    const ids = new Set(same.flatMap(({ id, copies = [] }) => [id, ...copies]));
+    return Object.assign(same[0], { copies: [...ids].slice(1) });
+  });
+}
 
 /**
  * `source` has:
  * - `page({ k, offset }, signal)`, which resolves to results;
  * - `named(signal)`, which resolves to the `images` whose names have the words, their `total` and an `href`, or to null;
- * - `advice`, for when no result is any good, and `remedies()`, the buttons for when the search is refused.
+ * - `advice()`, for when no result is any good, and `remedies()`, the buttons for when the search is refused.
  */
 export class ResultList {
   #tiers = {
@@ -142,11 +167,8 @@ export class ResultList {
   }
 
   #draw() {
-    // An image is shown once, where it first comes.
-    const images = [...Map.groupBy([...this.#named, ...this.#results], ({ id }) => id).values()].map(
-      ([it]) => it,
-    );
-    const dealt = Object.groupBy(images, tierOf);
+    const tiers = tiersOf(this.#results);
+    const dealt = Object.groupBy(folded([...this.#named, ...this.#results]), (it) => tiers.get(it) ?? "named");
     keepingFocus(this.node, () => {
       for (const [name, node] of Object.entries(this.#tiers))
         redraw(node, dealt[name] ?? [], (image) => tile(image, this.route));
@@ -158,7 +180,7 @@ export class ResultList {
   #judge() {
     const isPoor = this.#named.length === 0 && this.#results.every((result) => tierOf(result) === "weak");
     const title = this.#results.length ? "Nothing looks much like this" : "No results";
-    fill(this.#verdict, isPoor && notice(title, this.source.advice));
+    fill(this.#verdict, isPoor && notice(title, this.source.advice()));
     this.#folded.open ||= isPoor;
   }
 }

@@ -38,11 +38,12 @@ export class Route {
 
   /** The view itself, without the picture that may be open over it. */
   get beneath() {
-    return this.with({ open: null, frame: null });
+    return this.with({ open: null, frame: null, among: null });
   }
 
-  opening(image) {
-    return this.with({ open: image.id, frame: image.frame || null });
+  /** `among` is "evidence" to step through a place's evidence, and not through the view's tiles. */
+  opening(image, among = this.params.among) {
+    return this.with({ open: image.id, frame: image.frame || null, among });
   }
 
   go() {

@@ -11,6 +11,7 @@ export class Subject {
   #tools = el("div.tools");
   #hint = el("span.muted.for-mouse", "Drag to search a part");
   #hasLooked = false;
+  #best = null;
 
   constructor(query) {
     this.query = query;
@@ -46,6 +47,14 @@ export class Subject {
       name: best.label ?? nameOf(best),
     }));
     if (picker.mark(things)) fill(this.#hint, "Click a thing, or drag");
+  }
+
+  /** A video is shown at the frame that found its `best` result. If that cannot be had, the frame on show stays. */
+  async showFrameFor(best) {
+    if (best?.query_frame == null) return;
+    this.#best = best;
+    const picture = await this.query.pictureFor(best).catch(() => null);
+    if (picture && best === this.#best) (await this.picker)?.showFrame(picture, best.query_frame === 0);
   }
 
   async update(region) {

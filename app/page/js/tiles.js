@@ -1,12 +1,13 @@
 // Thumbnails that open their picture, and the order in which the page has them.
 
 import { el, fill, icon, svg } from "./dom.js";
-import { moment, nameOf, percent } from "./format.js";
+import { EXAMPLE_KINDS, withExample } from "./examples.js";
+import { count, moment, nameOf, percent, shortDate } from "./format.js";
 import { cuts } from "./names.js";
 import { cornersOf } from "./region.js";
 import { mayI } from "./server.js";
 
-// Taller or wider pictures than these are cropped, or a panorama would take a row to itself.
+// Taller or wider pictures than these get a margin, or a panorama would take a row to itself.
 const NARROWEST = 0.7;
 const WIDEST = 2.2;
 
@@ -18,14 +19,14 @@ export const imageOf = new WeakMap();
 export const fetcherOf = new WeakMap();
 
 /** A link that opens `image` over the view at `route`. */
-export function tile(image, route, note = image.label ?? image.path?.split("/").at(-2)) {
+export function tile(image, route, note = noteOn(image, route)) {
   const picture = el(
     "span.picture",
     el("img", { src: image.thumbnail_url, alt: "", loading: "lazy", draggable: "false" }),
     (image.outline || image.region) && outline(image),
     image.score != null && score(image),
-    image.kind === "video" &&
-      el("span.badge.moment", icon("play"), image.time_s ? moment(image.time_s) : "Video"),
+    el("span.corner", image.copies?.length > 0 && copies(image), image.kind === "video" && playing(image)),
+    route.name === "search" && steering(image, route),
   );
   const link = el(
     "a.tile",
@@ -40,6 +41,27 @@ export function tile(image, route, note = image.label ?? image.path?.split("/").
   return link;
 }
 
+function noteOn(image, { params }) {
+  const date = (params.taken_after || params.taken_before) && image.taken_at && shortDate(image.taken_at);
+  return [date, image.label ?? image.path?.split("/").at(-2)].filter(Boolean).join(" · ");
+}
+
+const playing = ({ time_s }) => el("span.badge.moment", icon("play"), time_s ? moment(time_s) : "Video");
+
+function copies({ copies: { length } }) {
+  const title = count(length + 1, "identical file");
+  return el("span.badge.copies", { title }, icon("copy"), String(length + 1), el("span.unseen", " identical files"));
+}
+
+/** For a mouse. A link can hold no buttons, so fingers and keys have them in the viewer. */
+function steering(image, route) {
+  const button = ({ name, symbol, title }) => {
+    const onclick = (event) => (event.preventDefault(), withExample(route, name, image).go());
+    return el("span", { title, onclick }, icon(symbol));
+  };
+  return el("span.steering", { "aria-hidden": "true" }, EXAMPLE_KINDS.map(button));
+}
+
 export function score({ score, verified }) {
   return verified
     ? el("span.badge.verified", icon("check"), el("span.unseen", "Verified, "), percent(score))
@@ -48,11 +70,7 @@ export function score({ score, verified }) {
 
 /** Where only a part matches, it is always shown. */
 function outline({ width, height, outline, region }) {
-  const attributes = {
-    class: region ? "outline part" : "outline",
-    viewBox: `0 0 ${width} ${height}`,
-    preserveAspectRatio: "xMidYMid slice",
-  };
+  const attributes = { class: region ? "outline part" : "outline", viewBox: `0 0 ${width} ${height}` };
   return svg("svg", attributes, svg("polygon", { points: (outline ?? cornersOf(region)).join(" ") }));
 }
 

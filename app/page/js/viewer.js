@@ -4,7 +4,9 @@ import { get, originalOf } from "./api.js";
 import { verdictOn } from "./comparison.js";
 import { el, failure, fill, icon, iconButton, notice, retry } from "./dom.js";
 import { deleteImages, fateOf, unlockTo } from "./editors.js";
+import { EXAMPLE_KINDS, withExample } from "./examples.js";
 import { factsOf } from "./facts.js";
+import { filterParams } from "./filters.js";
 import { nameOf } from "./format.js";
 import { onSwipe } from "./gestures.js";
 import { onKeys } from "./keys.js";
@@ -12,7 +14,7 @@ import { mediaOf } from "./media.js";
 import { redraw } from "./redraw.js";
 import { Route } from "./route.js";
 import { mayI, onChange } from "./server.js";
-import { imageOf, onTilesChange, seek, sequence, tileOf } from "./tiles.js";
+import { imageOf, onTilesChange, seek, sequence } from "./tiles.js";
 import { showWords } from "./words.js";
 
 const title = el("h2", { id: "viewer-title" });
@@ -50,17 +52,17 @@ export async function syncViewer(route, query) {
   for (const part of [title, stage, caveat, verdict, facts, actions, words]) fill(part);
   if (!route.params.open) {
     dialog.close();
-    tileOf(open?.id)?.focus({ preventScroll: true });
+    if (open) openerOf(open.id)?.focus({ preventScroll: true });
     open = null;
     return;
   }
 
-  const { frame, region } = route.params;
-  open = { id: Number(route.params.open), frame, region, query, neighbours: null, step: 0 };
+  const { frame, region, among } = route.params;
+  open = { id: Number(route.params.open), frame, region, among, query, neighbours: null, step: 0 };
   if (!dialog.open) dialog.showModal();
   orient();
   try {
-    const known = imageOf.get(tileOf(open.id));
+    const known = imageOf.get(openerOf(open.id));
     await show(known?.frame === Number(frame ?? 0) ? known : await fetchImage(signal), signal);
   } catch (error) {
     if (!signal.aborted) showFault(error, () => syncViewer(route, query));
@@ -68,6 +70,10 @@ export async function syncViewer(route, query) {
 }
 
 const fetchImage = (signal) => get(`images/${open.id}`, { frame: open.frame }, signal);
+
+/** What is stepped through: the view's tiles, or a place's evidence. */
+const openers = () => (open.among ? [...document.querySelectorAll("main .evidence button")] : sequence());
+const openerOf = (id) => openers().find((it) => imageOf.get(it)?.id === id);
 
 function onclose() {
   if (dialog.open || !open) return; // the address closed it, or a lock, which leaves the address as it is
@@ -79,12 +85,12 @@ function onclose() {
 /** Finds the neighbours as the view's tiles arrive. An image that leaves the view keeps those that it had. */
 function orient() {
   if (!open) return;
-  const all = sequence();
-  const index = all.indexOf(tileOf(open.id));
+  const all = openers();
+  const index = all.indexOf(openerOf(open.id));
   if (index >= 0) open.neighbours = { [-1]: all[index - 1], 1: all[index + 1] };
   previous.ariaDisabled = !open.neighbours?.[-1];
   next.ariaDisabled = !open.neighbours?.[1];
-  if (![-1, 1].every((by) => imageOf.has(open.neighbours?.[by]))) seek(open.id);
+  if (!open.among && ![-1, 1].every((by) => imageOf.has(open.neighbours?.[by]))) seek(open.id);
   if (open.step) step(open.step);
 }
 
@@ -94,8 +100,8 @@ function step(by) {
   const image = imageOf.get(neighbour);
   open.step = !image && (neighbour || !open.neighbours) ? by : 0;
   if (!image) return;
-  tileOf(image.id)?.closest("details")?.setAttribute("open", "");
-  tileOf(image.id)?.scrollIntoView({ block: "nearest" }); // which also draws in the next page
+  openerOf(image.id)?.closest("details")?.setAttribute("open", "");
+  openerOf(image.id)?.scrollIntoView({ block: "nearest" }); // which also draws in the next page
   Route.current().opening(image).replace();
 }
 
@@ -118,7 +124,7 @@ async function refresh() {
   try {
     const image = await fetchImage(signal);
     const isOnShow = image.thumbnail_url === open.image?.thumbnail_url; // the address has the file's hash
-    await (isOnShow ? describe(image) : show(image, signal));
+    await (isOnShow ? describe({ ...open.image, ...image }) : show(image, signal));
   } catch (error) {
     if (error.status === 404 && !signal.aborted) showFault(error);
   }
@@ -139,7 +145,7 @@ function showFault(error, again) {
 async function show(image, signal) {
   describe(image);
   const [{ region }, query] = [open, await open.query];
-  const asked = query && el("img", { src: (await query.picture).url, alt: "Your query" });
+  const asked = query && el("img", { alt: "Your query" });
   if (signal.aborted) return;
   const found = mediaOf(image, signal, (text, isOutOfReach) => {
     fill(caveat, text);
@@ -150,7 +156,9 @@ async function show(image, signal) {
     showWords(image, found, words, signal).catch(() => signal.aborted || fill(words));
   }
   if (!query) return;
-  const compare = (region) => query.compare({ b_id: image.id, b_frame: image.frame, region }, signal);
+  asked.src = (await query.pictureFor(image)).url;
+  const pair = { a_frame: image.query_frame, b_id: image.id, b_frame: image.frame };
+  const compare = (region) => query.compare({ ...pair, region }, signal);
   let comparison = await compare(region);
   // A small thing may be verified only in the part of an upload where the search found it.
   if (image.verified && !comparison.verified && query.file && image.query_region)
@@ -163,14 +171,25 @@ function describe(image) {
   title.textContent = nameOf(image);
   redraw(facts, [image], () => el("dl", factsOf(image)));
   if (actions.firstChild) return;
-  const like = new Route("search", { like: image.id, like_frame: image.frame || null });
   const hint = `Move it to the trash. ${fateOf([image])}`;
   fill(
     actions,
-    el("a.button.primary", { href: like.href }, icon("lens"), "More like this"),
+    searchesFrom(image),
     mayI("read") && el("a.button", { href: originalOf(image), download: nameOf(image) }, "Download"),
     mayI("write")
       ? el("button", { onclick: remove, title: hint }, icon("trash"), "Delete")
       : mayI("read") && unlockTo("edit"),
   );
+}
+
+/** Over results, the image can steer their search, or start another with the same filters. */
+function searchesFrom(image) {
+  const link = (selector, route, symbol, text) => el(selector, { href: route.href }, icon(symbol), text);
+  const [route, like] = [Route.current(), { like: image.id, like_frame: image.frame || null }];
+  if (route.name !== "search") return link("a.button.primary", new Route("search", like), "lens", "More like this");
+  const steer = ({ name, symbol, title }) => link("a.button", withExample(route, name, image), symbol, title);
+  return [
+    el("div.steer", EXAMPLE_KINDS.map(steer)),
+    link("a.button.primary", new Route("search", { ...filterParams(route), ...like }), "lens", "Search with this"),
+  ];
 }

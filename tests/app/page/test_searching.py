@@ -159,7 +159,7 @@ def test_weak_matches_are_folded_away_and_load_on_scrolling(visit, demo):
 
     page.get_by_text("Weak matches").click()
     page.keyboard.press("End")
-    expect(page.locator(".tile")).to_have_count(demo.get("/api/info").json()["images"])
+    expect(page.locator(".tile")).to_have_count(demo.get("/api/info").json()["images"] - 1)  # the cat's copy
 
 
 @in_firefox_too
@@ -172,7 +172,7 @@ def test_a_match_opens_beside_the_query_with_its_points_on_both(visit, demo):
     dots, read = page.locator(".comparison circle"), "all => all.map(it => it.getBoundingClientRect().x)"
     assert [x < middle for x in dots.evaluate_all(read)] == [True, False] * matched
 
-    page.get_by_role("link", name="More like this").click()
+    page.get_by_role("link", name="Search with this").click()
     expect(tier(page)).to_have_count(4)
     expect(tier(page).filter(has_text="palace.jpg")).to_have_count(0)
     expect(page.locator(".shares li").first).to_contain_text("palace")

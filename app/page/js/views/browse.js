@@ -5,6 +5,7 @@ import { download } from "../download.js";
 import { filtersOf, valuesOf } from "../filters.js";
 import { count, number } from "../format.js";
 import { findLabels } from "../labels.js";
+import { waitAdvice } from "../passes.js";
 import { redraw } from "../redraw.js";
 import { Route } from "../route.js";
 import { searchBox } from "../search_box.js";
@@ -40,7 +41,8 @@ export function browseView() {
     total.textContent = count(images, "image");
     redraw(tools, images > 0 ? offers(filtersOf(route), images) : [], offer);
     const everything = el("a.button", { href: new Route("browse").href }, "Show all images");
-    fill(nothing, images === 0 && notice("No image passes these filters", "Take one away.", everything));
+    const advice = (route.params.q && waitAdvice()) || "Take one away.";
+    fill(nothing, images === 0 && notice("No image passes these filters", advice, everything));
     startOf = new Map(listed.map(({ name, node }) => [name, node]));
     redraw(years, listed.length > 1 ? listed : [], ({ name, images }) =>
       entry("button", { onclick: () => startOf.get(name).scrollIntoView() }, name, images),

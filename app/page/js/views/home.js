@@ -7,9 +7,10 @@ import { mayI, server } from "../server.js";
 import { passOffers } from "../passes.js";
 
 export function homeView(route) {
-  const { info, samples } = server;
+  const { info, samples, sentences } = server;
   const box = (info.text || mayI("read")) && searchBox();
   const facts = el("p.muted");
+  const sentence = (text) => el("button", { onclick: () => box.search(text) }, `“${text}”`);
   const node = el(
     "div.home",
     el("h1", box ? "Search with words or a picture" : "Search with a picture"),
@@ -30,7 +31,12 @@ export function homeView(route) {
       el("p.muted", "Queries are not kept."),
     ),
     samples.length > 0 &&
-      el("section.samples", el("h2", "Or try one of these"), el("div", samples.map(sample))),
+      el(
+        "section.samples",
+        el("h2", "Or try one of these"),
+        el("div", samples.map(sample)),
+        info.text && el("p.row", sentences.map(sentence)),
+      ),
     el("footer", facts, mayI("read") && passOffers()),
   );
   const refresh = () => fill(facts, counts(), el("a", { href: "docs" }, "API"));

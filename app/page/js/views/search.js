@@ -3,9 +3,11 @@
 import { get } from "../api.js";
 import { classCard } from "../class_card.js";
 import { el, failure, fill, notice, retry } from "../dom.js";
-import { NO_FILTERS, asKeywords, chipsOf, filterParams, filtersOf } from "../filters.js";
+import { NO_EXAMPLES, examplesOf, hasExamples } from "../examples.js";
+import { NO_FILTERS, chipsOf, filterParams, filtersOf } from "../filters.js";
 import { number } from "../format.js";
 import { pickButton } from "../intake.js";
+import { waitAdvice } from "../passes.js";
 import { placeCard } from "../place_card.js";
 import { queryAt } from "../query.js";
 import { redraw } from "../redraw.js";
@@ -14,6 +16,7 @@ import { Route, refine } from "../route.js";
 import { searchBox } from "../search_box.js";
 import { mayI, server } from "../server.js";
 import { Subject } from "../subject.js";
+import { narrowed } from "../suggestions.js";
 
 const MODES = [
   ["auto", "Best", "The same thing first, then look-alikes"],
@@ -85,19 +88,16 @@ class Panels {
     this.#insights.classList.toggle("stale", region !== this.#analysed);
 
     const isFiltered = chipsOf(route).length > 0;
-    const widen = () => refine({ ...NO_FILTERS, region: null, mode: null });
+    const hasOptions = isFiltered || hasExamples(route) || region || mode !== "auto";
+    const widen = () => narrowed(route, { ...NO_FILTERS, ...NO_EXAMPLES, region: null, mode: null }).go();
+    const params = { ...filtersOf(route), ...examplesOf(route), mode: text ? null : mode, text, region };
     this.#list?.stop();
     this.#list = new ResultList(route, {
-      page: (page, signal) =>
-        this.#ask({ ...filtersOf(route), mode: text ? null : mode, text, region, ...page }, signal),
-      named: (signal) => (this.subject || !mayI("read") ? null : namedSo(route, signal)),
-      advice: isFiltered
-        ? "Take away a filter to search the whole collection."
-        : text
-          ? "Try other words, or more of them."
-          : "Try a part of the picture, or another mode.",
+      page: (page, signal) => this.#ask({ ...params, fold_copies: true, ...page }, signal),
+      named: (signal) => (this.subject || hasExamples(route) || !mayI("read") ? null : namedSo(route, signal)),
+      advice: () => this.#adviceFor(route),
       remedies: () => [
-        (isFiltered || region || mode !== "auto") && el("button", { onclick: widen }, "Clear the options"),
+        hasOptions && el("button", { onclick: widen }, "Clear the options"),
         this.subject && pickButton("Choose another file"),
       ],
     });
@@ -110,17 +110,27 @@ class Panels {
     return this.#list.refresh();
   }
 
+  #adviceFor(route) {
+    const { text, q } = route.params;
+    const wait = (text || q) && waitAdvice();
+    if (wait) return wait;
+    if (!this.#coverage.hidden) return "Wait for the rest of the pictures, and search again.";
+    if (chipsOf(route).length) return "Take away a filter to search the whole collection.";
+    if (hasExamples(route)) return "Take away an example.";
+    return text ? "Try other words, or more of them." : "Try a part of the picture, or another mode.";
+  }
+
   #offerModes() {
     this.#modes.querySelector("[value=category]").parentNode.hidden = server.info.labels === 0;
   }
 
   async #ask(params, signal) {
-    if (params.region === this.#analysed) return this.#resultsOf(await this.query.search(params, signal));
+    if (params.region === this.#analysed) return this.#resultsOf(await this.query.search(params, signal), params);
     const analysis = await this.query.analyze(params, signal);
     this.#analysed = params.region;
     this.#showCards(analysis);
     this.subject?.markThings();
-    return this.#resultsOf(analysis.search);
+    return this.#resultsOf(analysis.search, params);
   }
 
   /** One that has not changed stays, with its map as it was left. */
@@ -133,7 +143,8 @@ class Panels {
     this.#insights.classList.remove("stale");
   }
 
-  #resultsOf({ results, coverage }) {
+  #resultsOf({ results, coverage }, { offset }) {
+    if (offset === 0) this.subject?.showFrameFor(results[0]);
     const { done, total } = coverage ?? {};
     const note = done < total && `Only ${number(done)} of ${number(total)} pictures can be searched so far.`;
     fill(this.#coverage, note).hidden = !note;
@@ -148,6 +159,6 @@ function modeButton([value, name, title]) {
 
 async function namedSo(route, signal) {
   const q = [route.params.q, route.params.text].join(" ").trim();
-  const found = await get("images", { ...filtersOf(route), q: asKeywords(q), limit: NAMED }, signal);
-  return { ...found, href: new Route("browse", { ...filterParams(route), q }).href };
+  const all = new Route("browse", { ...filterParams(route), q });
+  return { ...(await get("images", { ...filtersOf(all), limit: NAMED }, signal)), href: all.href };
 }
