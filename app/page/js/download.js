@@ -9,7 +9,12 @@ export async function download({ ids, params, token }) {
   // A browser would show a refusal in place of the page, or not at all. So it is asked for here first, and dropped.
   const stopper = new AbortController();
   try {
-    await request(ids ? "POST" : "GET", "download", { params, body: ids && { ids }, signal: stopper.signal, token });
+    await request(ids ? "POST" : "GET", "download", {
+      params,
+      body: ids && { ids },
+      signal: stopper.signal,
+      token,
+    });
   } catch (error) {
     return toast(error.message);
   }

@@ -139,7 +139,7 @@ function dressBar({ name }) {
     link.hidden = isLocked({ name: views[0] });
   }
   $("nav").hidden = !mayI("read");
-  $("#add").hidden = !mayI("write");
+  $("#add").hidden = $("#shares").hidden = !mayI("write");
   $("#unlock").hidden = mayI("write");
   $("#lock-up").hidden = !server.credential;
 }

@@ -78,6 +78,13 @@ def test_select_all_takes_a_tier_of_results_even_beyond_those_fetched(visit, sho
     assert len(verified) > 2 and names_in(saved(page, button(page, "Download"))) == verified
 
 
+def test_on_a_phone_the_selections_bar_has_room_for_every_action(visit, shoebox):
+    page = unlocked(visit, shoebox, "#/browse?label=cat", **PHONE)
+    page.locator(".pick").first.tap()
+    for name in "Download", "Share", "Label", "Tag", "Place", "Delete":
+        expect(page.locator(".selection").get_by_role("button", name=name)).to_be_in_viewport(ratio=1)
+
+
 def test_a_share_is_made_opened_listed_and_revoked(visit, shoebox):
     page = unlocked(visit, shoebox, "#/browse?label=cat")
     button(page, "Share all").click()
@@ -98,8 +105,8 @@ def test_a_share_is_made_opened_listed_and_revoked(visit, shoebox):
     button(page, "Make the link").click()
     button(page, "Done").click()
     page.get_by_role("link", name="Shares").click()
-    expect(page.locator(".shares li").first).to_contain_text("1 image: a selectionOriginals")
-    entry = page.locator(".shares li", has_text=HOSTILE)
+    expect(page.locator(".open-shares li").first).to_contain_text("1 image: a selectionOriginals")
+    entry = page.locator(".open-shares li", has_text=HOSTILE)
     expect(entry).to_contain_text("7 images: catPreviews")
     expect_accessible(page)
     entry.get_by_role("button").click()

@@ -25,7 +25,9 @@ export class Grid {
   #tiles = el("div.prints");
   #end = el("div.end");
   node = el("div", this.#tiles, this.#end);
-  #watcher = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && this.more(), { rootMargin: "800px" });
+  #watcher = new IntersectionObserver((seen) => seen.at(-1).isIntersecting && this.more(), {
+    rootMargin: "800px",
+  });
   #loading = null;
 
   /** `fetchPage(offset)` resolves to `{ images, hasMore }`. `ifEmpty` is what to say of none. */
@@ -49,7 +51,10 @@ export class Grid {
       fill(this.#end, this.images.length === 0 && el("div.notice", el("h2", this.ifEmpty)));
       if (hasMore) this.#watcher.observe(this.#end);
     } catch (error) {
-      fill(this.#end, trouble(error, () => this.more()));
+      fill(
+        this.#end,
+        trouble(error, () => this.more()),
+      );
     }
   }
 }

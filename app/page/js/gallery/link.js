@@ -12,6 +12,10 @@ export const addressOf = (path, params) => address(path, withShare(params));
 
 /** An owner's token in this tab is not sent: they are to see what the holder does. */
 export async function ask(path, params, body) {
-  const response = await request(body ? "POST" : "GET", path, { params: withShare(params), body, token: null });
+  const response = await request(body ? "POST" : "GET", path, {
+    params: withShare(params),
+    body,
+    token: null,
+  });
   return response.json();
 }

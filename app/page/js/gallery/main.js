@@ -46,7 +46,11 @@ function render(slides) {
 
 function list(asked) {
   const { text, like, upload } = asked;
-  const title = text ? `“${text}”` : like ? "More like that one" : uploads[upload] && `Like ${uploads[upload].name}`;
+  const title = text
+    ? `“${text}”`
+    : like
+      ? "More like that one"
+      : uploads[upload] && `Like ${uploads[upload].name}`;
   const grid = title
     ? new Grid((offset) => pageOfResults(asked, offset), "None of these pictures fits")
     : new Grid(pageOfAll, "Nothing is shared here just now");

@@ -43,7 +43,11 @@ export class Slides {
       if (open === this.#open) this.#draw(image);
     } catch (error) {
       this.#title.textContent = "Picture";
-      if (open === this.#open) fill(this.#stage, trouble(error, () => this.show(id, grid, leave)));
+      if (open === this.#open)
+        fill(
+          this.#stage,
+          trouble(error, () => this.show(id, grid, leave)),
+        );
     }
   }
 
@@ -54,7 +58,9 @@ export class Slides {
     el("img", { src: preview, onload: () => (still.src = preview) });
     const onerror = () => player.replaceWith(still);
     const player =
-      image.kind === "video" && original && el("video", { src: original, poster: preview, controls: true, playsinline: true, onerror });
+      image.kind === "video" &&
+      original &&
+      el("video", { src: original, poster: preview, controls: true, playsinline: true, onerror });
     this.#title.textContent = titleOf(image);
     for (const by of [-1, 1]) this.#steppers[by].ariaDisabled = !this.#neighbour(by);
     fill(this.#stage, player || still);
@@ -62,7 +68,12 @@ export class Slides {
       this.#actions,
       image.kind === "video" && !original && el("p.muted", "This is one frame of a video."),
       el("a.button", { href: linkTo({ like: image.id }) }, icon("lens"), "More like this"),
-      el("a.button", { href: original || preview, download: original ? "" : `image-${image.id}.jpg` }, icon("download"), "Download"),
+      el(
+        "a.button",
+        { href: original || preview, download: original ? "" : `image-${image.id}.jpg` },
+        icon("download"),
+        "Download",
+      ),
     );
   }
 

@@ -25,7 +25,7 @@ export function sharesView() {
     }
   }
 
-  const node = el("div.shares", el("header.heading", el("h1", "Shares"), total), list, nothing);
+  const node = el("div.open-shares", el("header.heading", el("h1", "Shares"), total), list, nothing);
   return { node, update: refresh, refresh };
 }
 
@@ -39,22 +39,35 @@ function entry(share) {
   ];
   return el(
     "li",
-    el("div", el("strong", title), el("p", `${count(images, "image")}: `, scopeOf(share)), el("p.muted", terms.join(", "))),
+    el(
+      "div",
+      el("strong", title),
+      el("p", `${count(images, "image")}: `, scopeOf(share)),
+      el("p.muted", terms.join(", ")),
+    ),
     el("button", { "aria-label": `Revoke ${title}`, onclick: () => revoke(id, title) }, "Revoke"),
   );
 }
 
 /** It leads to its images, where Browse can show just those. */
 function scopeOf({ filters, is_selection }) {
-  const typed = Object.entries(filters).map(([name, value]) => [name, Array.isArray(value) ? value : String(value)]);
+  const typed = Object.entries(filters).map(([name, value]) => [
+    name,
+    Array.isArray(value) ? value : String(value),
+  ]);
   const route = new Route("browse", Object.fromEntries(typed));
   const others = typed.filter(([name]) => !(name in filterParams(route))).map((pair) => pair.join(" = "));
-  const text = [is_selection && "a selection", ...chipsOf(route).map(({ text }) => text), ...others].filter(Boolean).join(", ");
+  const text = [is_selection && "a selection", ...chipsOf(route).map(({ text }) => text), ...others]
+    .filter(Boolean)
+    .join(", ");
   return is_selection || others.length ? text : el("a", { href: route.href }, text);
 }
 
 function revoke(id, title) {
-  const warning = el("p", "The link stops working at once, for good. What was downloaded stays with its holders.");
+  const warning = el(
+    "p",
+    "The link stops working at once, for good. What was downloaded stays with its holders.",
+  );
   ask(`Revoke ${title}?`, warning, "Revoke", async () => {
     await request("DELETE", `shares/${id}`);
     await announceChange();
