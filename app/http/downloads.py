@@ -3,8 +3,8 @@
 import io
 import os
 import time
-from collections.abc import AsyncIterator
-from contextlib import closing
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, closing
 from dataclasses import replace
 from functools import partial
 from pathlib import PurePosixPath
@@ -16,6 +16,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import ValidationError
 from starlette.concurrency import iterate_in_threadpool, run_in_threadpool
 from starlette.exceptions import HTTPException
+from starlette.types import Receive, Scope, Send
 
 from app.http.access import Access
 from app.http.errors import bad_option
@@ -29,12 +30,12 @@ from app.shares.links import grant_of
 from indexer.catalogue import records
 from indexer.catalogue.folders import subfolder_names
 from indexer.catalogue.records import Record
-from indexer.errors import NotFound
+from indexer.errors import CollectionError, NotFound
 from indexer.filters.filters import EVERYTHING, Filters
 from indexer.maintenance.portable_names import PortableNames, natural_path
 from indexer.media import MediaError
 
-# A ZIP file ends with a directory, whose entries wait in memory.
+# A ZIP file ends with a directory, whose entries wait in memory at about 1.2 KB each.
 MOST_IMAGES = 100_000
 
 router = APIRouter(route_class=GuardedRoute, tags=["Pictures"], default_response_class=StreamingResponse)
@@ -82,35 +83,48 @@ def _response(call: Call, filters: Filters) -> StreamingResponse:
             413, f"That is {len(ids):,} images, and one download may have {MOST_IMAGES:,}. Add a filter."
         )
     left_out = [f"There is no image {it}." for it in sorted(set(filters.ids or ()).difference(ids))]
-    headers = {"Content-Disposition": 'attachment; filename="images.zip"', "X-Accel-Buffering": "no"}
-    return StreamingResponse(_chunks(call, ids, left_out), media_type="application/zip", headers=headers)
+    return _ZipResponse(_chunks(call, ids, left_out))
 
 
-async def _chunks(call: Call, ids: list[int], left_out: list[str]) -> AsyncIterator[bytes]:
-    archive, names, share = ZipStream(), PortableNames([NOT_INCLUDED]), call.caller.share
+class _ZipResponse(StreamingResponse):
+    """If the caller goes, it closes the file that is being sent, and does not leave that to the garbage collector."""
+
+    def __init__(self, chunks: AsyncGenerator[bytes]) -> None:
+        headers = {"Content-Disposition": 'attachment; filename="images.zip"', "X-Accel-Buffering": "no"}
+        super().__init__(chunks, media_type="application/zip", headers=headers)
+        self._chunks = chunks
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with aclosing(self._chunks):
+            await super().__call__(scope, receive, send)
+
+
+async def _chunks(call: Call, ids: list[int], left_out: list[str]) -> AsyncGenerator[bytes]:
+    names, share = PortableNames([NOT_INCLUDED]), call.caller.share
     subfolders = await run_in_threadpool(subfolder_names, call.catalogue)
-    for image_id in ids:
-        if share and not await run_in_threadpool(grant_of, call.catalogue, share.token):
-            left_out.append("The link was closed during the download, so the other images are missing.")
-            break
-        name = None
-        try:
-            image = await run_in_threadpool(records.by_id, call.catalogue, image_id)
-            [name] = names.claim([_shared_name(call, image) or natural_path(image, subfolders)], image.id)
-            file = await _open(call, image)
-        except (NotFound, MediaError, OSError) as error:
-            cause = error if isinstance(error, NotFound) else f"Image {image_id} cannot be read."
-            left_out.append(f"{name}: {cause}" if name else str(cause))
-            continue
-        # A share's files tell nothing of the originals but their bytes.
-        modified_s = time.time() if share else os.fstat(file.fileno()).st_mtime
-        with file, closing(archive.add(str(name), file, modified_s)) as chunks:
-            async for chunk in iterate_in_threadpool(chunks):
-                yield chunk
-    if left_out:
-        note = io.BytesIO("".join(f"{line}\n" for line in left_out).encode())
-        yield b"".join(archive.add(NOT_INCLUDED, note, time.time()))
-    yield await run_in_threadpool(archive.end)
+    with closing(ZipStream()) as archive:
+        for image_id in ids:
+            if share and not await run_in_threadpool(grant_of, call.catalogue, share.token):
+                left_out.append("The link was closed during the download, so the other images are missing.")
+                break
+            name = None
+            try:
+                image = await run_in_threadpool(records.by_id, call.catalogue, image_id)
+                [name] = names.claim([_shared_name(call, image) or natural_path(image, subfolders)], image.id)
+                file = await _open(call, image)
+            except (CollectionError, MediaError, OSError) as error:
+                cause = error if isinstance(error, NotFound) else f"Image {image_id} cannot be read."
+                left_out.append(f"{name}: {cause}" if name else str(cause))
+                continue
+            # A share's files tell nothing of the originals but their bytes.
+            modified_s = time.time() if share else os.fstat(file.fileno()).st_mtime
+            with file, closing(archive.add(str(name), file, modified_s)) as chunks:
+                async for chunk in iterate_in_threadpool(chunks):
+                    yield chunk
+        if left_out:
+            note = io.BytesIO("".join(f"{line}\n" for line in left_out).encode())
+            yield b"".join(archive.add(NOT_INCLUDED, note, time.time()))
+        yield await run_in_threadpool(archive.end)
 
 
 def _shared_name(call: Call, image: Record) -> PurePosixPath | None:

@@ -44,5 +44,9 @@ class ZipStream:
                 yield self._outbox.take()
 
     def end(self) -> bytes:
-        self._zip.close()
+        """The last bytes, with the directory."""
+        self.close()
         return self._outbox.take()
+
+    def close(self) -> None:
+        self._zip.close()

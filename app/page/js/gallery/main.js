@@ -15,7 +15,7 @@ const WEAK = 0.2;
 
 const main = document.querySelector("main");
 const [total, caption, body] = [el("span"), el("div.row.caption"), el("div")];
-const words = el("input", { type: "search", "aria-label": "Search", placeholder: "Describe a picture" });
+const words = el("input", { type: "search", "aria-label": "Search", placeholder: "Describe it" });
 const token = tokenInLink();
 /** The files that were searched with, by their place in this list. */
 const uploads = [];
