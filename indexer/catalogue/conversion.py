@@ -75,7 +75,9 @@ def drop_some_retired(catalogue: Catalogue) -> bool:
     some = "DELETE FROM next_encodings WHERE frame IN (SELECT frame FROM next_encodings LIMIT ?)"
     if catalogue.execute(some, [_DROPPED_AT_ONCE]).rowcount:
         return True
-    catalogue.execute("DELETE FROM stand_ins WHERE model <> ?", [catalogue.get("model") or FIRST_MODEL])
+    catalogue.execute(
+        "DELETE FROM thumbnail_fallbacks WHERE model <> ?", [catalogue.get("model") or FIRST_MODEL]
+    )
     catalogue.put("retired", None)
     return False
 

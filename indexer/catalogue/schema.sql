@@ -44,7 +44,7 @@ CREATE TABLE next_encodings (
 );
 
 -- Contents that were encoded for this model from their thumbnails, as their files could not be read.
-CREATE TABLE stand_ins (
+CREATE TABLE thumbnail_fallbacks (
     content TEXT REFERENCES contents ON DELETE CASCADE,
     model TEXT,
     PRIMARY KEY (content, model)

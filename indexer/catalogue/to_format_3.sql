@@ -1,5 +1,7 @@
 -- From format 2, which release 0.2.0 wrote, to format 3.
 
+ALTER TABLE stand_ins RENAME TO thumbnail_fallbacks;
+
 -- The SigLIP pass fills it in.
 ALTER TABLE text_vectors ADD COLUMN windows BLOB;
 
