@@ -31,11 +31,10 @@ JSON_LINES = "application/x-ndjson"
 
 Job = Callable[[], Awaitable[BaseModel]]
 
-router = APIRouter(
-    route_class=GuardedRoute, prefix="/api/batch", tags=["Batches"], form_limits={"max_files": MOST_FILES}
-)
+_batch_router = partial(APIRouter, route_class=GuardedRoute, prefix="/api/batch", tags=["Batches"])
+router = _batch_router(form_limits={"max_files": MOST_FILES})
 # Text fields are held in memory, so only this route, which needs the token, takes a large one.
-adding = APIRouter(route_class=GuardedRoute, form_limits={"max_fields": 2, "max_part_size": 16_000_000})
+adding = _batch_router(form_limits={"max_files": MOST_FILES, "max_fields": 2, "max_part_size": 16_000_000})
 log = logging.getLogger("lookalike")
 spool_batches_to_disk()
 
@@ -97,9 +96,6 @@ async def add_each(
 
     jobs = [partial(add, *pair) for pair in zip(file, _described(descriptions, len(file)), strict=True)]
     return await _answer(call, request, file, jobs, shared_faults=())
-
-
-router.include_router(adding)
 
 
 def _described(text: str, files: int) -> list[Description]:

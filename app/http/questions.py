@@ -94,7 +94,7 @@ async def embed(call: Call, file: UploadFile, region: RegionText = None) -> Embe
     )
 
 
-@router.post("/api/analyze", **needs(Access.SEARCH, 409, upload=True))
+@router.post("/api/analyze", **needs(Access.SEARCH, 404, 409, upload=True))
 async def analyze(
     call: Call, file: UploadFile, parameters: SearchingByExamples, region: RegionText = None
 ) -> Analysis:

@@ -75,8 +75,8 @@ def create_app(service: Service) -> ASGIApp:
         editing,
         housekeeping,
     )
-    for routes in areas:
-        app.include_router(routes.router, dependencies=[Depends(refuse_unknown)])
+    for router in (*(it.router for it in areas), batches.adding):
+        app.include_router(router, dependencies=[Depends(refuse_unknown)])
     if service.samples:
         app.frontend("/samples", directory=service.samples, fallback=None)
     for suffix, media_type in _PAGE_TYPES.items():

@@ -25,7 +25,7 @@ def test_a_mistaken_option_is_named(local, parameters, cause):
 def test_every_route_refuses_an_unknown_parameter(shop):
     for path, methods in body(shop.get("/openapi.json"))["paths"].items():
         for method in methods if path.startswith("/api/") else ():
-            address = path.format(image_id=1, external_id="key", topic="labels")
+            address = path.format(image_id=1, external_id="key", topic="labels", share_id=1)
             assert "`typo`" in detail(shop.request(method, address, params={"typo": 1}), 422), (method, path)
     assert shop.get("/healthz?monitor=1").status_code == 200
 
