@@ -1,6 +1,6 @@
 """Whether a RAW file or a Live Photo's clip was taken with the still of its name."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import BinaryIO
 
 import numpy as np
@@ -59,9 +59,12 @@ def _times_agree(one: str | None, other: str | None) -> bool:
     if not one or not other or "T00:00:00" in one:  # a bare date, or a clock that was never set
         return False
     first, second = datetime.fromisoformat(one), datetime.fromisoformat(other)
-    if not (first.tzinfo and second.tzinfo):
-        first, second = first.replace(tzinfo=None), second.replace(tzinfo=None)
-    return abs((first - second).total_seconds()) <= MOST_SECONDS_APART
+    # A time without an offset is in the other's zone or, as most videos have it, in UTC.
+    for zone in first.tzinfo or second.tzinfo or UTC, UTC:
+        gap = first.replace(tzinfo=first.tzinfo or zone) - second.replace(tzinfo=second.tzinfo or zone)
+        if abs(gap.total_seconds()) <= MOST_SECONDS_APART:
+            return True
+    return False
 
 
 def _edges(pixels: Bytes, aspect: float, zoom: float) -> Floats:
