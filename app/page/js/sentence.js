@@ -15,7 +15,8 @@ const FILLERS = new Set([...LINKS, ...wordsIn("my all photo photos picture pictu
 const TOWN_LINKS = wordsIn("in at near around from");
 const NEGATIONS = wordsIn("no not without except");
 
-const keyOf = (text) =>
+/** A text without its case, accents and punctuation. */
+export const keyOf = (text) =>
   text
     .normalize("NFD")
     .replace(/\p{Mark}/gu, "")

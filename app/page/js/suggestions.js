@@ -5,7 +5,7 @@ import { chipsOf, filterParams, valuesOf } from "./filters.js";
 import { count } from "./format.js";
 import { findNames } from "./labels.js";
 import { Route } from "./route.js";
-import { describes, readSentence } from "./sentence.js";
+import { describes, keyOf, readSentence } from "./sentence.js";
 import { mayI, server } from "./server.js";
 
 const KINDS = { label: "Label", tag: "Tag", folder: "Folder" };
@@ -52,7 +52,7 @@ export async function suggestionsFor(route, typed) {
   const chips = chipsOf(new Route(route.name, added));
   const understood = meanings(bare.with(added), reading.text, reading.keywords).find(Boolean);
   // A name alone is offered as that, further down.
-  const isOneName = reading.names[0]?.name.toLowerCase() === typed.toLowerCase();
+  const isOneName = reading.names.some(({ kind, name }) => kind !== "town" && keyOf(name) === keyOf(typed));
   const named = nameKinds(route).map((kind) => names(route, kind, typed, AMONG_OTHERS).catch(() => []));
   return [
     chips.length > 0 && !isOneName && understood && { ...understood, chips },
