@@ -17,6 +17,8 @@ from tests.running import lookalike
 
 # New collections get no pass, and so need no large model, unless a test asks for one.
 os.environ["LOOKALIKE_DEFAULT_PASSES"] = "none"
+# The tests start Python hundreds of times, and each start would compile every library again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
