@@ -40,7 +40,7 @@ def test_json_is_the_body_that_http_gives(album, query, cli):
 
 
 @pytest.mark.parametrize(
-    ("command", "best"), [("search", "/china/"), ("classify", "china"), ("geocode", "39.99")]
+    ("command", "best"), [("search", "/china/"), ("classify", "china"), ("geocode", "40.000,116.269")]
 )
 def test_a_table_has_the_best_answer_first(command, best, album, query, cli):
     assert best in cli(command, query, "--collection", album.collection).out.splitlines()[1]

@@ -5,6 +5,7 @@ from contextlib import closing, contextmanager, suppress
 
 import psutil
 import pytest
+import pyvips
 from PIL import Image
 
 from tests.app.http.calls import bearer, detail, encoded, jpeg, search, upload
@@ -56,7 +57,8 @@ def test_a_small_file_of_too_many_pixels_is_refused_before_it_is_decoded(public)
 
 
 def test_large_pictures_take_turns(local):
-    scan = upload(encoded(Image.new("RGB", (7000, 7000)), "PNG", compress_level=1))
+    # Interlaced, since any other PNG is reduced row by row.
+    scan = upload(pyvips.Image.black(7000, 7000, bands=4).pngsave_buffer(interlace=True, compression=1))
 
     def decoding_it():
         """One takes 200 MB."""

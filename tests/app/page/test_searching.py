@@ -112,7 +112,7 @@ def test_a_finger_scrolls_over_the_query_and_moves_a_box_that_is_there(visit, de
     page = visit(demo, PALACE, **PHONE)
     expect_best(page, "palace")
     picture, box = page.get_by_alt_text("Your query"), page.locator(".region")
-    page.get_by_role("button", name="Select").tap()
+    page.get_by_role("button", name="Select a part").tap()
     expect(page).to_have_url(re.compile("region=128%2C"))
     swipe(page, point_in(box), point_in(picture, 0))
     expect(page).to_have_url(re.compile("region=0%2C"))
