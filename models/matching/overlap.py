@@ -9,7 +9,7 @@ import numpy as np
 from models.arrays import Floats, Mask, largest
 from models.cached import cached
 from models.features.patches import recolouring, similarities
-from models.matching.evidence import MONOTONOUS, VERIFIED_FROM
+from models.matching.evidence import INLIERS_BY_CHANCE, MONOTONOUS, VERIFIED_FROM
 from models.matching.layout import Layout, within
 from models.matching.verification import Geometry, project
 
@@ -116,7 +116,8 @@ class Overlap:
         if self._upright_misfits is None:
             return 0
         misfit = np.median(self._upright_misfits)
-        return float(1 / (1 + (misfit / max(self._zoom, 1) / SAME_PIXELS_WITHIN) ** 4))
+        beyond_chance = np.interp(self.geometry.inliers, [INLIERS_BY_CHANCE, FEWEST_PASTED], [0, 1])
+        return float(beyond_chance / (1 + (misfit / max(self._zoom, 1) / SAME_PIXELS_WITHIN) ** 4))
 
     @property
     def is_copy(self) -> bool:
