@@ -80,7 +80,7 @@ export class ResultList {
     this.feed = new Feed((signal) => this.#loadPage(signal), "Searching…");
     this.node = el(
       "div.results",
-      tier("named", heading("By name", "these words are in the path, label, tags or place"), this.#allNamed),
+      tier("named", heading("By their words", "in the path, label, tags, place or the picture itself"), this.#allNamed),
       this.#verdict,
       tier("verified", heading("Verified matches", "the very same thing"), this.#selector("verified")),
       tier("alike", heading(...(route.params.text ? FITTING : ALIKE)), this.#selector("alike")),

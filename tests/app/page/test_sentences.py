@@ -59,7 +59,7 @@ def test_one_button_turns_it_on_and_then_words_search_and_steer(visit, album_col
 
         box.fill("Chels")
         box.press("Enter")
-        expect(tier(page, "By name").locator(".note")).to_have_text(["chelsea"] * 3)
+        expect(tier(page, "By their words").locator(".note")).to_have_text(["chelsea"] * 3)
 
         choose(page, save(view("coffee", 5), tmp_path / "query.jpg"), "Search with a picture")
         page.get_by_placeholder("Like this, but").fill("in red")
