@@ -23,6 +23,7 @@ import numpy as np
 import psutil
 from PIL import Image, ImageOps
 
+from app.evaluate.asking import query_files
 from benchmarks.peers import SCRIPTS
 from benchmarks.sets import parser, print_table
 from indexer.passes.runner import DEFAULTS_VARIABLE
@@ -215,6 +216,15 @@ def products_of(arguments, work):
     return [ours, *(peers[name] for name in arguments.peers)]
 
 
+def answerable(data, indexed):
+    """The queries that have a right answer among the indexed files."""
+    found = []
+    for name in SETS[:4]:
+        labels = {it.label for it in query_files(data / name / "database") if it.label and it.file in indexed}
+        found += [it.file for it in query_files(data / name / "query") if it.label in labels]
+    return found
+
+
 def measure(arguments, products, work):
     chance = random.Random(0)
 
@@ -227,7 +237,7 @@ def measure(arguments, products, work):
         receipts = cycle(photos(["receipts"], "database", len(web)))
         web[::10] = islice(receipts, len(web[::10]))
     queries = {
-        "with a match": photos(SETS[:4], "query", arguments.queries),
+        "with a match": chance.sample(answerable(arguments.data, set(web)), arguments.queries),
         "without": photos(["caltech"], "query", arguments.queries),
     }
     directories = [work / f"{product.name}-web" for product in products]
