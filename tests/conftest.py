@@ -29,7 +29,7 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
 def pytest_collection_modifyitems(items):
     for item in items:
-        if "data" in item.fixturenames:
+        if {"data", "browser"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)
 
 
