@@ -27,7 +27,7 @@ WHOLE_PHOTOS, SCENES, STRANGERS, SEED = 24, 12, 6, 0
 # Most queries are ordinary, so each counts as so many scenes.
 ORDINARY_WEIGHT = 2
 # A right first result is worth one. These are taken off for a wrong one that seems sure, and for each further search.
-SURE_MISTAKE, SEARCH_COST = 0.5, 0.04
+SURE_MISTAKE, SEARCH_COST = 0.5, 0.02
 # In a list of things, a wrong one costs as much as so many that are missed.
 WRONGLY_LISTED = 2
 
