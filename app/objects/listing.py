@@ -9,11 +9,9 @@ from app.schemas import FoundObject, Objects
 from indexer.indexes.snapshot import Snapshot
 from indexer.media import Unsupported
 from models.objects.boxes import WHOLE_BOX, area, containment, iou
-from models.objects.printed import Detail
 
 # The boxes that each method may propose. Each costs a search, but only true matches propose a printed thing.
 MOST_PRINTED, MOST_WINDOWS = 12, 6
-DETAIL = Detail(960 * 720, 5000)
 # Two boxes are one thing if they overlap so much, or if one lies so far within the other and they find the same.
 SAME_FROM_IOU = 0.4
 NESTED_FROM = 0.2
@@ -28,7 +26,7 @@ def list_objects(snapshot: Snapshot, query: Query, options: SearchOptions) -> Ob
     listed_from = max(scene.thresholds.listed_from, options.min_score)
 
     # Keypoints give the truest boxes, so theirs are kept first.
-    parts = [scene.part(it.box) for it in scene.printed(MOST_PRINTED, DETAIL)]
+    parts = [scene.part(it.box) for it in scene.printed(MOST_PRINTED)]
     parts = [it for it in parts if it.score >= listed_from]
     boxes = [it.box for it in scene.windows(MOST_WINDOWS)]
     others = [scene.part(box) for box in boxes if all(iou(box, it.box) < SAME_FROM_IOU for it in parts)]

@@ -12,7 +12,7 @@ from models.arrays import Bytes, Floats, Mask, unit
 from models.features.patches import Patches
 from models.objects.boxes import Proposal, best_apart
 from models.objects.objectness import BOXES, cohesion, window_contrasts
-from models.objects.printed import Detail, FineKeypoints
+from models.objects.printed import FineKeypoints
 from models.siglip.towers import PictureTokens
 
 # Boxes that overlap more than this are taken for one thing.
@@ -21,8 +21,8 @@ MOST_IOU = 0.15
 LIKENESS_WEIGHT = 2
 # So many windows are looked up in the index, for so many pictures each. Every window is then compared with those.
 LOOKED_UP, PICTURES_A_WINDOW = 4, 4
-# Of all the tiles' best hits by visual words, so many are checked by geometry, and three more for each box wanted.
-HITS_A_TILE, CHECKED = 2, 3
+# Of all the tiles' best hits by visual words, so many are checked by geometry, and two more for each box wanted.
+HITS_A_TILE, CHECKED = 2, 10
 
 
 @timed("windows")
@@ -39,16 +39,14 @@ def by_windows(
 
 
 @timed("fine_keypoints")
-def by_keypoints(
-    snapshot: Snapshot, pixels: Bytes, allowed: Mask, count: int, detail: Detail
-) -> list[Proposal]:
+def by_keypoints(snapshot: Snapshot, pixels: Bytes, allowed: Mask, count: int) -> list[Proposal]:
     """Where the collection's pictures lie within this one, with their inliers as strengths. Strongest first."""
-    fine = FineKeypoints.of(pixels, detail)
+    fine = FineKeypoints.of(pixels)
     hits = []
     for centre in fine.tile_centres():
         found = snapshot.by_words(fine.around(centre), allowed, HITS_A_TILE)
         hits += [(score, int(it), centre) for it, score in zip(found.frame_ids, found.scores, strict=True)]
-    hits = sorted(hits, key=lambda hit: -hit[0])[: CHECKED + 3 * count]
+    hits = sorted(hits, key=lambda hit: -hit[0])[: CHECKED + 2 * count]
     frame_ids = [frame_id for _, frame_id, _ in hits]
     stored = contents.keypoints(snapshot.catalogue, np.array(frame_ids, np.int64))
     sizes = {

@@ -16,7 +16,6 @@ from indexer.media.picture import View, scaled
 from indexer.passes.siglip.index import TEXT
 from models.arrays import Bytes, Floats
 from models.objects.boxes import Proposal, area
-from models.objects.printed import Detail
 
 # The results of a part that are looked at, to tell what it shows.
 RESULTS_JUDGED = 20
@@ -94,8 +93,8 @@ class Scene:
             self.probe.appearance().patches, tokens, self._index, self._allowed, count
         )
 
-    def printed(self, count: int, detail: Detail) -> list[Proposal]:
-        return proposals.by_keypoints(self._snapshot, self._pixels, self._allowed, count, detail)
+    def printed(self, count: int) -> list[Proposal]:
+        return proposals.by_keypoints(self._snapshot, self._pixels, self._allowed, count)
 
     def part(self, box: Floats) -> Part:
         """Search a (4,) box as if it had been drawn by hand."""

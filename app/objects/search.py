@@ -8,12 +8,9 @@ from app.retrieval.search import SearchOptions, search
 from app.schemas import Result
 from indexer.indexes.snapshot import Snapshot
 from models.objects.boxes import Proposal, area
-from models.objects.printed import Detail
 
 # The windows that may be searched. Each costs as much as the query itself.
 MOST_WINDOWS = 2
-# Every search that finds nothing sure pays for this, so it is coarser than a list of objects has.
-DETAIL = Detail(720 * 540, 2000)
 # A box that covers more of the query would only repeat its search.
 LARGEST_PART = 0.5
 
@@ -43,7 +40,7 @@ def best_part(scene: Scene, whole_score: float, thresholds: Thresholds) -> Part 
             if it.strength >= thresholds.least_strength and best_score() < thresholds.windows_under:
                 parts.append(scene.part(it.box))
     if best_score() < thresholds.keypoints_under:
-        parts += [scene.part(it.box) for it in filter(is_small, scene.printed(1, DETAIL))]
+        parts += [scene.part(it.box) for it in filter(is_small, scene.printed(1))]
 
     score, odds_ratio = best_score(), thresholds.least_odds_ratio
     if score < thresholds.least_score or score * (1 - whole_score) <= odds_ratio * whole_score * (1 - score):

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from app.objects.scene import Scene, Thresholds
-from app.objects.search import DETAIL, MOST_WINDOWS, best_part, is_small
+from app.objects.search import MOST_WINDOWS, best_part, is_small
 from app.retrieval.search import SearchOptions
 from benchmarks.accuracy.objects import pasted, whole_photos
 from benchmarks.fitting.held_out import held_out
@@ -27,12 +27,12 @@ WHOLE_PHOTOS, SCENES, STRANGERS, SEED = 24, 12, 6, 0
 # Most queries are ordinary, so each counts as so many scenes.
 ORDINARY_WEIGHT = 2
 # A right first result is worth one. These are taken off for a wrong one that seems sure, and for each further search.
-SURE_MISTAKE, SEARCH_COST = 0.5, 0.02
+SURE_MISTAKE, SEARCH_COST = 0.5, 0.01
 # In a list of things, a wrong one costs as much as so many that are missed.
 WRONGLY_LISTED = 2
 
 TRIED_UNDER = 0.15, 0.3, 0.5, 0.8
-STRENGTHS, SCORES, ODDS_RATIOS = (0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1), (0.2, 0.3, 0.4, 0.5, 0.6), (1, 2, 4, 8)
+STRENGTHS, SCORES, ODDS_RATIOS = (0.25, 0.4, 0.55, 0.7, 0.85, 1), (0.2, 0.3, 0.4, 0.5, 0.6), (1, 2, 4, 8)
 GRID = [
     Thresholds(*it, listed_from=0)
     for it in product(TRIED_UNDER, STRENGTHS, TRIED_UNDER, SCORES[:3], ODDS_RATIOS)
@@ -58,14 +58,14 @@ class RecordedScene:
         self.whole, self.searches = outcome(np.array([0.0, 0, 1, 1])), 0
         is_tried = self.whole.score < max(TRIED_UNDER)
         self._windows, self._printed = (
-            (scene.windows(MOST_WINDOWS), scene.printed(1, DETAIL)) if is_tried else ([], [])
+            (scene.windows(MOST_WINDOWS), scene.printed(1)) if is_tried else ([], [])
         )
         self._outcomes = {id(it.box): outcome(it.box) for it in self._windows + self._printed if is_small(it)}
 
     def windows(self, count):
         return self._windows
 
-    def printed(self, count, detail):
+    def printed(self, count):
         self.searches += 1
         return self._printed
 

@@ -10,18 +10,13 @@ from models.features.keypoints import Keypoints, detect
 from models.matching.verification import project, verify
 from models.objects.boxes import Proposal, area, bounds
 
-# A tile has this share of the picture's area. In a larger one, a small thing's visual words are lost among the others.
-TILE_SHARE = 0.07
+# The pixels in which keypoints are sought, and one keypoint for so many. More finds smaller things, and costs in step.
+AREA = 960 * 720
+PIXELS_A_KEYPOINT = 140
+# A tile's side, in those pixels. In a larger one, a small thing's visual words are lost among the others.
+TILE_SIDE = 220
 # Inliers that make a box worth a search of its own, which then verifies it or not. Chance seldom gives so many.
 FEWEST_INLIERS = 7
-
-
-@dataclass(frozen=True)
-class Detail:
-    """So many `keypoints` are sought in so many `pixels`. More finds smaller things, and costs in step."""
-
-    pixels: int
-    keypoints: int
 
 
 @dataclass(frozen=True)
@@ -33,12 +28,11 @@ class FineKeypoints:
     tile_side: float
 
     @classmethod
-    def of(cls, pixels: Bytes, detail: Detail) -> Self:
-        """A small picture is not enlarged, and so has fewer keypoints and tiles."""
+    def of(cls, pixels: Bytes) -> Self:
         sides = np.array(pixels.shape[1::-1])
-        share, extent = min(1, sides.prod() / detail.pixels), sides / sides.max()
-        keypoints = detect(pixels, round(share * detail.pixels), round(share * detail.keypoints))
-        return cls(keypoints, extent, (TILE_SHARE * extent.prod() / share) ** 0.5)
+        sought = min(AREA, int(sides.prod()))
+        tile_side = TILE_SIDE * (sides.prod() / sought) ** 0.5 / sides.max()
+        return cls(detect(pixels, sought, sought // PIXELS_A_KEYPOINT), sides / sides.max(), tile_side)
 
     def tile_centres(self) -> Floats:
         """(T, 2), of tiles that together cover the picture."""
