@@ -36,6 +36,11 @@ MEAN_SAMPLE = 500
 _helpers = ThreadPoolExecutor(usable_cores(), "segments")
 
 
+def ask_each(question: Callable[..., T], parts: Sequence[Any], frames: int) -> list[T]:
+    """The answer of each part of an index that holds so many frames. A large index uses every core."""
+    return list((_helpers.map if frames > SHARED_FROM else map)(question, parts))
+
+
 class Searchers(Protocol):
     """Other machines, which hold the published segments."""
 
@@ -130,8 +135,7 @@ class Snapshot:
         far = self.searchers.ask(self.remote, question, allowed) if self.searchers else []
         if allowed is None:  # a look-up, which is done before another thread could begin
             return [*far, *map(question, self.segments)]
-        each = _helpers.map if self._size > SHARED_FROM else map
-        return [*far, *each(partial(question, allowed=allowed), self.segments)]
+        return [*far, *ask_each(partial(question, allowed=allowed), self.segments, self._size)]
 
     def _reading_ahead(self, hits: Hits, count: int) -> Hits:
         if self._size > SHARED_FROM:

@@ -15,6 +15,7 @@ from indexer.catalogue.catalogue import Catalogue, Counter
 from indexer.catalogue.derived import Builder, Derivation, Loader, Piece
 from indexer.indexes.picture_index import MOST_DEAD
 from indexer.indexes.segment import MOST_FRAMES, Hits, merge_runs
+from indexer.indexes.snapshot import ask_each
 from indexer.passes.siglip import SIGLIP
 from indexer.passes.siglip.parts import DIVIDED_FROM, TextPart, WindowPart
 from models.arrays import Floats, Mask
@@ -48,7 +49,8 @@ class TextIndex:
         """The allowed frames with the largest estimated products with a (768,) vector. It reads no catalogue."""
         vector = vector.astype(np.float32)
         share = read / max(int(np.count_nonzero(allowed[: self.last_frame_id + 1])), read)
-        return Hits.merge([part.search(vector, allowed, count, share) for part in self.parts], count)
+        each = ask_each(lambda part: part.search(vector, allowed, count, share), self.parts, self.size)
+        return Hits.merge(each, count)
 
 
 class _Indexing(Derivation[TextIndex]):
