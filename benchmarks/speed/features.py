@@ -69,7 +69,7 @@ def over_http(http, photos, video):
         wait_until(lambda: get(route, **options).json()["work"] is None, 600)
 
     def tag_a_product():
-        change = {"add_tags": [f"new{next(new)}"]}
+        change = {"tags": [f"new{next(new)}"]}
         http.patch("/api/images", params={"where": f"sku:{sku}"}, json=change).raise_for_status()
 
     def trash():

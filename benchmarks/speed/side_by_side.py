@@ -236,8 +236,9 @@ def measure(arguments, products, work):
     if "ocr" in arguments.passes:
         receipts = cycle(photos(["receipts"], "database", len(web)))
         web[::10] = islice(receipts, len(web[::10]))
+    matched = answerable(arguments.data, set(web))
     queries = {
-        "with a match": chance.sample(answerable(arguments.data, set(web)), arguments.queries),
+        "with a match": chance.sample(matched, min(arguments.queries, len(matched))),
         "without": photos(["caltech"], "query", arguments.queries),
     }
     directories = [work / f"{product.name}-web" for product in products]
