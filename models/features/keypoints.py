@@ -1,6 +1,6 @@
 """RootSIFT keypoints, and the 256-bit codes in which their descriptors are kept."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import cv2
@@ -8,10 +8,12 @@ import numpy as np
 
 from models.arrays import Bytes, Floats, Ints, Mask, unit
 from models.features import sift
-from models.features.scale_space import octaves_of, strongest_blobs
+from models.features.scale_space import Blobs, Octave, octaves_of, strongest_blobs
 
 # A code says which of a descriptor's 128 values are above these two ranks.
 CODE_RANKS = [56, 102]
+# The samples about so many blobs stay in the processor's cache while they are described.
+BLOBS_AT_ONCE = 600
 
 # In a mirror the 4 × 4 cells swap sides about the point's own axis, and the 8 directions run backwards.
 MIRRORED_BINS = np.arange(128).reshape(4, 4, 8)[::-1, :, -np.arange(8)].ravel()
@@ -28,6 +30,10 @@ class Keypoints:
     scales: Floats
     angles: Floats
     codes: Bytes
+
+    @classmethod
+    def joined(cls, batches: list[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(it, field.name) for it in batches]) for field in fields(cls)))
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -65,13 +71,20 @@ def detect(pixels: Bytes, area: int, most_points: int) -> Keypoints:
     size = [max(1, round(side * zoom)) for side in grey.shape[::-1]]
     scaled = cv2.resize(grey, size, interpolation=cv2.INTER_AREA if zoom < 1 else cv2.INTER_CUBIC)
     octaves = octaves_of(np.asarray(scaled, np.uint8))
-    if not (blobs := strongest_blobs(octaves, most_points)):
-        return NO_KEYPOINTS
+    blobs, batches = strongest_blobs(octaves, most_points), list[Keypoints]()
+    for start in range(0, len(blobs), BLOBS_AT_ONCE):
+        if wanted := most_points - sum(map(len, batches)):
+            batches.append(_described(octaves, blobs[start : start + BLOBS_AT_ONCE], wanted))
+    return Keypoints.joined(batches) if batches else NO_KEYPOINTS
+
+
+def _described(octaves: list[Octave], blobs: Blobs, most_points: int) -> Keypoints:
     rows, angles = sift.angles_of(octaves, blobs)
     blobs, angles = blobs[rows[:most_points]], angles[:most_points]
     # Ranks survive RootSIFT's square root, so it need not be taken.
     codes = code(sift.describe(octaves, blobs, angles))
-    return Keypoints((blobs.centres + 0.5) / max(size), 2 * blobs.sigmas / max(size), angles, codes)
+    side = max(octaves[0].images.shape[1:])
+    return Keypoints((blobs.centres + 0.5) / side, 2 * blobs.sigmas / side, angles, codes)
 
 
 def code(descriptors: Floats) -> Bytes:

@@ -50,7 +50,7 @@ class Blobs:
     def __len__(self) -> int:
         return len(self.levels)
 
-    def __getitem__(self, rows: Ints) -> Self:
+    def __getitem__(self, rows: Ints | slice) -> Self:
         return type(self)(self.centres[rows], self.levels[rows])
 
     @property

@@ -43,7 +43,8 @@ class FineKeypoints:
     def around(self, centre: Floats, tiles: float = 1) -> Keypoints:
         """Those in a square so many tiles wide, as if it were a picture of its own."""
         side = tiles * self.tile_side
-        near = self.keypoints[np.abs(self.keypoints.positions - centre).max(axis=1) <= side / 2]
+        across, down = (np.abs(self.keypoints.positions[:, axis] - centre[axis]) for axis in (0, 1))
+        near = self.keypoints[np.flatnonzero(np.maximum(across, down) <= side / 2)]
         positions = ((near.positions - centre) / side + 0.5).astype(np.float32)
         return replace(near, positions=positions, scales=near.scales / side)
 
