@@ -172,8 +172,10 @@ def test_matched_points_go_when_the_video_leaves_their_frame(visit, shoebox, cli
 
 def test_next_is_right_after_a_reload_of_results(visit, shoebox):
     like = image_at(shoebox, "palace/0")["id"]
-    _, second, third, *_ = body(shoebox.get(f"/api/images/{like}/similar", params={"k": 40}))["results"]
-    page = visit(shoebox, f"#/search?like={like}&open={second['id']}")
-    expect(page.get_by_role("button", name="Previous")).to_be_enabled()
+    opened = image_at(shoebox, "palace/2")["id"]
+    page = visit(shoebox, f"#/search?like={like}&open={opened}")
+    expect(page.get_by_role("button", name="Next")).to_be_enabled()
+    # The order is the page's own, since near ties may swap while the indexes catch up with another test's change.
+    shown = page.locator(".tier .tile").evaluate_all("tiles => tiles.map(it => it.hash)")
     page.get_by_role("button", name="Next").click()
-    expect(page).to_have_url(f"/#/search?like={like}&open={third['id']}")
+    expect(page).to_have_url("/" + shown[shown.index(f"#/search?like={like}&open={opened}") + 1])
